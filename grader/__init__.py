@@ -1,0 +1,3 @@
+"""numgrade: an autograder for machine-learning courses."""
+
+__version__ = "0.1.0"

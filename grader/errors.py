@@ -1,0 +1,5 @@
+"""The one error that users are meant to see."""
+
+
+class GraderError(Exception):
+    """Wrong usage or set-up. The message is one line that names the cause and the fix."""

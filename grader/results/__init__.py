@@ -1,0 +1,1 @@
+"""What grading produces, and what a course's policy makes of it."""

@@ -1,0 +1,77 @@
+"""The layout of the folder that `grader grade` writes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from grader.errors import GraderError
+from grader.results.model import SCHEMA, Result
+
+Stored = TypeVar("Stored")
+
+
+class Record(msgspec.Struct, kw_only=True):
+    """All that is kept about one submission between runs."""
+
+    schema: int = SCHEMA
+    automatic: Result
+    """Before policy, with hidden details, for every exercise that was ever graded here."""
+    fingerprints: dict[str, str] = {}
+    """By exercise: a digest of everything that its result depends on."""
+    override_basis: dict[str, float | None] = {}
+    """The automatic score that lay under each override when it was first applied."""
+    scores: dict[str, float | None] = {}
+    """The final score last written for each student whom this submission counts for."""
+    written: str = ""
+    """A digest of what those students' files were last made from."""
+
+
+class _Version(msgspec.Struct):
+    schema: int
+
+
+@dataclass(frozen=True)
+class ResultsFolder:
+    root: Path
+
+    @property
+    def staff(self) -> Path:
+        return self.root / "staff"
+
+    def result_path(self, student: str) -> Path:
+        return self.root / "students" / student / "result.json"
+
+    def report_path(self, student: str) -> Path:
+        return self.root / "students" / student / "report.html"
+
+    def staff_report_path(self, student: str) -> Path:
+        return self.staff / "reports" / f"{student}.html"
+
+    def record_path(self, submission: str) -> Path:
+        return self.staff / "records" / f"{submission}.json"
+
+    def record(self, submission: str) -> Record | None:
+        path = self.record_path(submission)
+        return _read(path, Record) if path.exists() else None
+
+    def final_results(self) -> Iterator[Result]:
+        """Each student's result as that student may see it, in order of id."""
+        paths = sorted(self.root.glob("students/*/result.json"))
+        if not paths:
+            raise GraderError(
+                f"{self.root} holds no results. Name the folder given to `grader grade --out`."
+            )
+        return (_read(path, Result) for path in paths)
+
+
+def _read(path: Path, kind: type[Stored]) -> Stored:
+    data = path.read_bytes()
+    try:
+        if msgspec.json.decode(data, type=_Version).schema > SCHEMA:
+            raise GraderError(f"{path} was written by a newer numgrade. Upgrade to read it.")
+        return msgspec.json.decode(data, type=kind)
+    except msgspec.DecodeError as error:
+        raise GraderError(f"{path} is damaged ({error}). Delete it and grade again.") from error

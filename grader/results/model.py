@@ -1,0 +1,219 @@
+"""The one result model that every renderer reads.
+
+Strings that came from a submission have been through `grader.text.plain`, but are not escaped.
+"""
+
+from collections.abc import Iterable
+from datetime import datetime
+from enum import StrEnum
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from grader.source import SourceFile
+
+SCHEMA = 1
+
+
+class Status(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    NOT_STARTED = "not_started"
+    ERROR = "error"
+    TIMED_OUT = "timed_out"
+    OUT_OF_MEMORY = "out_of_memory"
+    BLOCKED = "blocked"
+    NOT_GRADED = "not_graded"
+
+
+class Location(Struct, frozen=True):
+    module: str
+    """A key of `ExerciseResult.sources`."""
+    line: int
+
+
+class Measurement(Struct, frozen=True):
+    """An accuracy (a fraction) or a CPU time (seconds), beside its thresholds."""
+
+    name: str
+    value: float
+    unit: str
+    """`fraction`, where thresholds are minima, or `seconds`, where the one threshold is a limit."""
+    thresholds: tuple[float, ...]
+    leaderboard: bool = False
+
+
+class Grid(Struct, frozen=True):
+    """A window on a vector or matrix, around its worst entry."""
+
+    returned: list[list[str]]
+    expected: list[list[str]]
+    wrong: list[list[bool]]
+    first_row: int
+    first_column: int
+    shape: tuple[int, ...]
+    """Of the whole array. A vector is shown as one row."""
+
+
+class Evidence(Struct, frozen=True, omit_defaults=True):
+    """What a failure looked like. For a hidden check, any of it could give its inputs away."""
+
+    call: str = ""
+    """`pairwise_l2(A, B)`"""
+    inputs: list[tuple[str, str]] = []
+    """Each argument's name and value."""
+    expected: str = ""
+    returned: str = ""
+    grid: Grid | None = None
+    traceback: str = ""
+    output: str = ""
+
+
+class Panel(Struct, frozen=True):
+    label: str
+    svg: str
+    """Markup made by `grader.pictures`, safe to put in a page as it is."""
+
+
+class Picture(Struct, frozen=True):
+    title: str
+    panels: list[Panel]
+
+
+class CheckResult(Struct, frozen=True, kw_only=True):
+    id: str
+    title: str
+    task: str
+    """The function or class that the check is about."""
+    hidden: bool
+    status: Status
+    score: float | None
+    max_score: float
+    message: str = ""
+    mistake: str | None = None
+    hint: str | None = None
+    location: Location | None = None
+    measurements: list[Measurement] = []
+    evidence: Evidence | None = None
+    pictures: list[Picture] = []
+
+
+class Note(Struct, frozen=True):
+    """Something about a file that costs no points in itself, such as a failing top-level line."""
+
+    message: str
+    location: Location | None = None
+
+
+class Adjustment(Struct, frozen=True):
+    """A change that policy made to the automatic score."""
+
+    kind: str
+    """`late` or `override`."""
+    reason: str
+    before: float | None
+    after: float | None
+    exercise: str | None = None
+
+
+class Comment(Struct, frozen=True):
+    text: str
+    exercise: str | None = None
+
+
+class ExerciseResult(Struct, frozen=True, kw_only=True):
+    name: str
+    title: str
+    score: float | None
+    max_score: float
+    checks: list[CheckResult]
+    notes: list[Note] = []
+    sources: dict[str, SourceFile] = {}
+    """The student's modules that this exercise loaded."""
+    hidden_points_not_run: float = 0
+    """What hidden checks are worth when only public ones ran. Not part of `max_score`."""
+    flags: list[str] = []
+    """For staff: why a person should look at this."""
+    sandboxed: bool = True
+    stand_in_data: bool = False
+    """Generated images took the place of CIFAR-10."""
+
+
+class Identity(Struct, frozen=True, omit_defaults=True):
+    """What an LMS download or the roster says about a student."""
+
+    name: str | None = None
+    email: str | None = None
+    ids: dict[str, str] = {}
+    """Further ids by kind: `canvas`, `moodle`, `sis`, `username`, `lti`."""
+
+
+class Result(Struct, frozen=True, kw_only=True):
+    schema: int = SCHEMA
+    student: str
+    course: str = ""
+    """The course's title."""
+    identity: Identity = Identity()
+    submitted_at: datetime | None = None
+    """Without a zone, the time is in the course's zone."""
+    score: float | None
+    """The final score, after `adjustments`."""
+    max_score: float
+    exercises: list[ExerciseResult]
+    notes: list[str] = []
+    adjustments: list[Adjustment] = []
+    comments: list[Comment] = []
+    flags: list[str] = []
+    """For staff: why a person should look at this."""
+    sandboxed: bool = True
+    stand_in_data: bool = False
+    hidden_published: bool = False
+
+
+def total(scores: Iterable[float | None]) -> float | None:
+    """The sum, or None if any part was not graded."""
+    known = []
+    for score in scores:
+        if score is None:
+            return None
+        known.append(score)
+    return round(sum(known), 6)
+
+
+def summed(student: str, course: str, exercises: list[ExerciseResult]) -> Result:
+    return Result(
+        student=student,
+        course=course,
+        score=total(exercise.score for exercise in exercises),
+        max_score=round(sum(exercise.max_score for exercise in exercises), 6),
+        exercises=exercises,
+        sandboxed=all(exercise.sandboxed for exercise in exercises),
+        stand_in_data=any(exercise.stand_in_data for exercise in exercises),
+    )
+
+
+_HIDDEN_MESSAGES = {
+    Status.PASSED: "",
+    Status.FAILED: "Your code's answer is not right for this hidden input.",
+    Status.NOT_STARTED: "Not started yet.",
+    Status.ERROR: "Your code stopped with an error on this hidden input.",
+    Status.TIMED_OUT: "Your code ran past the time limit on this hidden input.",
+    Status.OUT_OF_MEMORY: "Your code ran out of memory on this hidden input.",
+    Status.BLOCKED: "Your code tried something that this exercise does not allow.",
+    Status.NOT_GRADED: "This check was not graded. It is not a zero: the staff will look at it.",
+}
+
+
+def for_student(result: Result, *, publish_hidden: bool = False) -> Result:
+    """The result without what only staff may see. Every student-facing file starts here."""
+
+    def shown(check: CheckResult) -> CheckResult:
+        if publish_hidden or not check.hidden or check.status is Status.PASSED:
+            return check
+        return replace(check, message=_HIDDEN_MESSAGES[check.status], evidence=None)
+
+    exercises = [
+        replace(exercise, checks=[shown(check) for check in exercise.checks], flags=[])
+        for exercise in result.exercises
+    ]
+    return replace(result, exercises=exercises, flags=[], hidden_published=publish_hidden)

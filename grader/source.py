@@ -1,0 +1,32 @@
+"""A student's code as text, with enough to point at a line of it."""
+
+from msgspec import Struct
+
+
+class SourceFile(Struct, frozen=True, omit_defaults=True):
+    name: str
+    """The path as it was handed in."""
+    text: str
+    """Python source with `\\n` line ends. For a notebook, its code cells one after another."""
+    cells: tuple[tuple[int, int], ...] = ()
+    """For a notebook: each cell's first line in `text`, and its number, in order."""
+
+    def where(self, line: int) -> str:
+        """`knn.py, line 12`, or `knn.ipynb, cell 3, line 2`."""
+        for first, cell in reversed(self.cells):
+            if line >= first:
+                return f"{self.name}, cell {cell}, line {line - first + 1}"
+        return f"{self.name}, line {line}"
+
+
+class Work(Struct, frozen=True):
+    """What one student handed in, as the grader understands it."""
+
+    modules: dict[str, SourceFile] = {}
+    """By import name: `knn`, `helpers`, `utils.maths`. An exercise is the module of its name."""
+    missing: dict[str, str] = {}
+    """Exercises with no file, each with a message that lists what was found. They score zero."""
+    unclear: dict[str, str] = {}
+    """Exercises that need a person (two candidates, a corrupt archive), each with the reason."""
+    notes: list[str] = []
+    """What the student should know about how their files were read."""

@@ -1,0 +1,39 @@
+"""Keeping other people's text harmless wherever we write it."""
+
+import re
+
+# Control characters but tab and newline, bidirectional overrides, and what UTF-8 or XML refuse.
+_UNSAFE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def plain(text: str, limit: int | None = None) -> str:
+    """The text with unsafe characters spelled out, cut to `limit` characters."""
+    if limit is not None and len(text) > limit:
+        text = text[:limit] + "…"
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def one_line(text: str, limit: int | None = 200) -> str:
+    return plain(" ".join(text.split()), limit)
+
+
+def for_log(text: str) -> str:
+    """Text for a terminal or CI log, where `::` at a line's start and `##[` are commands."""
+    return re.sub(r"(?m)^(\s*):(?=:)", r"\1: ", plain(text)).replace("##[", "## [")
+
+
+def for_cell(text: str) -> str:
+    """Text for a spreadsheet cell, which would run it if it began like a formula."""
+    text = plain(text)
+    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def number(value: float) -> str:
+    """A score as people write it: 7, 7.5, 7.33."""
+    return f"{value:.2f}".rstrip("0").rstrip(".")
+
+
+def count(amount: float, noun: str) -> str:
+    return f"{number(amount)} {noun}{'' if amount == 1 else 's'}"

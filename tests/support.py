@@ -1,0 +1,41 @@
+"""What the tests share: running the real command."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+REPOSITORY = Path(__file__).resolve().parent.parent
+
+
+def grader(*arguments, cwd=REPOSITORY, env=None, expect=0, input=None, timeout=280):
+    """Run `grader` as a process, and insist on its exit status and on no traceback."""
+    done = subprocess.run(
+        [sys.executable, "-P", "-m", "grader", *map(str, arguments)],
+        cwd=cwd,
+        env={**os.environ, **{name: str(value) for name, value in (env or {}).items()}},
+        input=input or "",
+        capture_output=True,
+        encoding="utf-8",
+        timeout=timeout,
+    )
+    assert "Traceback (most recent call last)" not in done.stderr, done.stderr
+    assert expect is None or done.returncode == expect, done.stdout + done.stderr
+    return done
+
+
+def write_files(root, files):
+    for name, content in files.items():
+        path = root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return root
+
+
+def result_of(out, student):
+    return json.loads((out / "students" / student / "result.json").read_text(encoding="utf-8"))
+
+
+def reference_source(exercise):
+    return (REPOSITORY / "solutions" / exercise / f"{exercise}.py").read_text(encoding="utf-8")
