@@ -1,0 +1,84 @@
+"""Pictures for reports, as inline SVG. A check names the layers; `render` draws them later.
+
+    show("Clusters", yours=[pictures.points(X, labels), pictures.crosses(centroids)])
+
+A layer only keeps its arguments, so making one never fails and costs nothing.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from grader.results.model import Picture
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    kind: str
+    arguments: tuple[object, ...]
+
+
+def points(X: object, labels: object = None) -> Layer:
+    """`(n, 2)` points, with a colour and a shape for each label."""
+    return Layer("points", (X, labels))
+
+
+def rings(X: object) -> Layer:
+    """A ring around each of `(n, 2)` points, such as support vectors."""
+    return Layer("rings", (X,))
+
+
+def crosses(X: object) -> Layer:
+    """A cross at each of `(n, 2)` points, such as centroids."""
+    return Layer("crosses", (X,))
+
+
+def curve(x: object, y: object, label: object = None) -> Layer:
+    """A line through the points, in the order given."""
+    return Layer("curve", (x, y, label))
+
+
+def regions(xs: object, ys: object, labels: object) -> Layer:
+    """A shaded grid, where `labels[i][j]` is the class at `(xs[j], ys[i])`."""
+    return Layer("regions", (xs, ys, labels))
+
+
+def hyperplane(w: object, offset: object, margin: object = False) -> Layer:
+    """The line w·x = offset and, with `margin`, dashed lines at offset ± 1."""
+    return Layer("hyperplane", (w, offset, margin))
+
+
+def arrows(origin: object, vectors: object) -> Layer:
+    """An arrow from `origin` along each of `(k, 2)` vectors."""
+    return Layer("arrows", (origin, vectors))
+
+
+def tree(node: object, attribute_names: object = None) -> Layer:
+    """A leaf is a label; a node is `{"attribute": int, "children": {value: subtree}}`."""
+    return Layer("tree", (node, attribute_names))
+
+
+def confusion(y_true: object, y_pred: object, class_names: object) -> Layer:
+    """How often each true class, a row, was predicted as each class, a column."""
+    return Layer("confusion", (y_true, y_pred, class_names))
+
+
+def images(rows: object, captions: object = None) -> Layer:
+    """Rows of flat, channel-first 32×32 images, with a caption for each row or each image."""
+    return Layer("images", (rows, captions))
+
+
+def heatmap(matrix: object) -> Layer:
+    """A matrix, shaded by value."""
+    return Layer("heatmap", (matrix,))
+
+
+def figure(fig: object) -> Layer:
+    """A matplotlib figure that a student's function returned, redrawn."""
+    return Layer("figure", (fig,))
+
+
+def render(title: str, panels: Mapping[str, Layer | Sequence[Layer]]) -> Picture | None:
+    """The panels side by side, without any that cannot be drawn; None if that leaves none."""
+    from grader.pictures.compose import compose
+
+    return compose(title, panels)

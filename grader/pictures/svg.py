@@ -1,0 +1,80 @@
+"""The pieces of SVG that every picture uses. Ink is `currentColor`, so it suits any page."""
+
+from collections.abc import Iterator
+from html import escape
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+# After Okabe and Ito's colour-blind safe palette, shifted to show on both white and near-black.
+COLOURS = ("#2b86c9", "#e08a00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#b0a412", "#8a8f98")
+BLUE, ORANGE = COLOURS[:2]
+LETTER = 6.4
+"""A generous width for one character of text."""
+MOST_RUNS = 3000
+
+
+class Drawing(NamedTuple):
+    width: float
+    height: float
+    body: str
+    description: str
+
+
+def document(drawing: Drawing, label: str) -> str:
+    width, height = round(drawing.width), round(drawing.height)
+    return (
+        f'<svg role="img" aria-label="{escape(f"{label}: {drawing.description}")}" '
+        f'viewBox="0 0 {width} {height}" width="{width}" height="{height}" font-size="11" '
+        f'font-family="system-ui,sans-serif" text-anchor="middle" fill="currentColor">'
+        f"{drawing.body}</svg>"
+    )
+
+
+def text(x: float, y: float, content: str, attributes: str = "") -> str:
+    return f'<text x="{x:.0f}" y="{y:.0f}"{attributes}>{escape(content)}</text>'
+
+
+def turned(x: float, y: float, content: str, degrees: int = -90, attributes: str = "") -> str:
+    return text(x, y, content, f' transform="rotate({degrees} {x:.0f} {y:.0f})"{attributes}')
+
+
+END = ' text-anchor="end"'
+START = ' text-anchor="start"'
+
+
+def stroke(path: str, colour: str = "currentColor", width: float = 1, extra: str = "") -> str:
+    return f'<path d="{path}" fill="none" stroke="{colour}" stroke-width="{width}"{extra}/>'
+
+
+def repeated(pattern: str, rows: NDArray[Any]) -> str:
+    """The pattern filled in with each row; one `%` is far quicker than a loop."""
+    return pattern * len(rows) % tuple(rows.ravel().tolist())
+
+
+def patches(
+    grid: NDArray[Any], x_edges: NDArray[Any], y_edges: NDArray[Any]
+) -> Iterator[tuple[Any, str]]:
+    """Each value in the grid, with a path that covers its cells. A noisy grid is coarsened."""
+    while True:
+        starts = np.ones(grid.shape, dtype=bool)
+        starts[:, 1:] = grid[:, 1:] != grid[:, :-1]
+        if np.count_nonzero(starts) <= MOST_RUNS:
+            break
+        grid = grid[::2, ::2]
+        x_edges = np.append(x_edges[:-1:2], x_edges[-1])
+        y_edges = np.append(y_edges[:-1:2], y_edges[-1])
+    flat = np.flatnonzero(starts)
+    row, first = np.divmod(flat, grid.shape[1])
+    after = first + np.diff(flat, append=grid.size)
+    # Whole tenths of a unit are quicker to print than decimals; `shade` scales them back.
+    x, y = np.rint(x_edges * 10).astype(int), np.rint(y_edges * 10).astype(int)
+    runs = np.column_stack([x[first], y[row], x[after], y[row + 1], x[first]])
+    values = grid[row, first]
+    for value in sorted(set(values.tolist())):
+        yield value, repeated("M%d %dH%dV%dH%dz", runs[values == value])
+
+
+def shade(patch: str, colour: str, opacity: float) -> str:
+    return f'<path transform="scale(.1)" d="{patch}" fill="{colour}" fill-opacity="{opacity:.2f}"/>'
