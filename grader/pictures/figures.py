@@ -1,6 +1,7 @@
 """A student's matplotlib figure, redrawn from its contents."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from grader.pictures import svg
 from grader.pictures.frame import Frame
@@ -35,7 +36,8 @@ def _axes(axes: Axes) -> svg.Drawing:
     everything = np.vstack([np.empty((0, 2)), *lines, *(points for points, _ in scatters)])
     require(len(everything) <= MOST_POINTS)
     frame = Frame.around(everything)
-    parts, samples = [], {}
+    parts = []
+    samples: dict[str, str] = {}
     for scatter, (points, kept) in zip(axes.scatters, scatters, strict=True):
         colours = np.array(_colours(thinned(floats(scatter.colors, len(scatter.points), 4))[kept]))
         at = frame.place(points)
@@ -63,10 +65,10 @@ def _axes(axes: Axes) -> svg.Drawing:
     )
 
 
-def _visible(points: Floats) -> tuple[Floats, Floats]:
+def _visible(points: Floats) -> tuple[Floats, NDArray[np.bool_]]:
     """The points that matplotlib would draw, which skips NaN, and which of them those are."""
     few = np.asarray(thinned(points))
-    kept = (np.abs(few) <= LARGEST).all(axis=1)
+    kept = np.asarray((np.abs(few) <= LARGEST).all(axis=1))
     return floats(few[kept], None, 2), kept
 
 

@@ -1,0 +1,122 @@
+"""What to tell a student first: failures grouped by cause, tasks in order, the best fixes.
+
+The report and the terminal share this, so that they tell one story.
+"""
+
+from collections.abc import Hashable, Iterable
+
+from msgspec import Struct
+
+from grader.results.model import CheckResult, ExerciseResult, Result, Status, total
+
+
+class Problem(Struct, frozen=True):
+    """Checks that did not pass, all for one cause."""
+
+    exercise: ExerciseResult
+    checks: list[CheckResult]
+    """Public ones first, since they can show their evidence."""
+
+    @property
+    def lead(self) -> CheckResult:
+        """The check that stands for them all."""
+        return self.checks[0]
+
+    @property
+    def points(self) -> float:
+        """What fixing it would win. A check that was not graded has lost nothing."""
+        lost = (check.max_score - check.score for check in self.checks if check.score is not None)
+        return round(sum(lost), 6)
+
+    @property
+    def tasks(self) -> list[str]:
+        return list(dict.fromkeys(check.task for check in self.checks))
+
+
+class Task(Struct, frozen=True):
+    name: str
+    checks: list[CheckResult]
+    problems: list[Problem]
+    """Those that a check of this task leads. Its other failures belong to another task's."""
+    status: Status
+    score: float | None
+    max_score: float
+
+
+def problems(exercise: ExerciseResult) -> list[Problem]:
+    """One for each cause: a mistake within a task, or a status, message and location."""
+    unpassed = [check for check in exercise.checks if check.status is not Status.PASSED]
+    by_cause: dict[Hashable, Problem] = {}
+    by_place: dict[Hashable, Problem] = {}
+    for check in sorted(unpassed, key=lambda check: check.hidden):
+        place = (check.status, check.location)
+        problem = None
+        if _is_withheld(check) and check.status is not Status.FAILED:
+            # Its message is gone, but it stopped just as a public check did, on the same line.
+            problem = by_place.get((check.task, place)) or by_place.get(place)
+        if problem is None:
+            problem = by_cause.setdefault(_cause(check), Problem(exercise, []))
+        problem.checks.append(check)
+        if not check.hidden:
+            by_place.setdefault((check.task, place), problem)
+            if check.location is not None:
+                by_place.setdefault(place, problem)
+    return list(by_cause.values())
+
+
+def tasks(exercise: ExerciseResult) -> list[Task]:
+    """Failures first, then tasks not graded, not started and passed; else in teaching order."""
+    by_name: dict[str, list[CheckResult]] = {}
+    for check in exercise.checks:
+        by_name.setdefault(check.task, []).append(check)
+    found = problems(exercise)
+    listed = [
+        Task(
+            name,
+            checks,
+            [problem for problem in found if problem.lead.task == name],
+            status_of(checks),
+            total([check.score for check in checks]),
+            sum([check.max_score for check in checks]),
+        )
+        for name, checks in by_name.items()
+    ]
+    return sorted(listed, key=lambda task: urgency(task.status))
+
+
+def best_fixes(result: Result, limit: int = 3) -> list[Problem]:
+    """The fixes that win the most points. A task's unexplained wrong answers count as one."""
+    fixes: dict[Hashable, Problem] = {}
+    for exercise in result.exercises:
+        for problem in problems(exercise):
+            lead = problem.lead
+            unexplained = lead.status is Status.FAILED and lead.mistake is None
+            key = (exercise.name, lead.task if unexplained else len(fixes))
+            fixes.setdefault(key, Problem(exercise, [])).checks.extend(problem.checks)
+    worthwhile = [fix for fix in fixes.values() if fix.points > 0]
+    return sorted(worthwhile, key=lambda fix: -fix.points)[:limit]
+
+
+def status_of(checks: Iterable[CheckResult]) -> Status:
+    """The status of the first of the most urgent checks."""
+    return min([check.status for check in checks], key=urgency, default=Status.PASSED)
+
+
+_URGENCY = {Status.NOT_GRADED: 1, Status.NOT_STARTED: 2, Status.PASSED: 3}
+
+
+def urgency(status: Status) -> int:
+    """A sort key: 0 for every kind of failure, and highest for a pass."""
+    return _URGENCY.get(status, 0)
+
+
+def _is_withheld(check: CheckResult) -> bool:
+    return check.hidden and check.evidence is None and check.mistake is None
+
+
+def _cause(check: CheckResult) -> Hashable:
+    if check.mistake is not None:
+        return check.task, check.mistake
+    # Withheld failures share a stock message, which is no sign of a shared cause.
+    unplaced = _is_withheld(check) and check.location is None and urgency(check.status) == 0
+    return check.status, check.message, check.task if unplaced else check.location
