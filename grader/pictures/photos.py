@@ -1,6 +1,7 @@
 """Rows of CIFAR-10 images, as one small PNG."""
 
 import base64
+import functools
 import io
 from typing import Any
 
@@ -17,8 +18,6 @@ _CAPTION_HEIGHT = 9
 
 
 def images(rows: object, captions: Any) -> svg.Drawing:
-    from PIL import Image
-
     flat = array(rows, 3)
     require(flat.size and flat.ndim > 1 and flat.shape[-1] == 3 * SIDE * SIDE)
     if flat.ndim == 2:
@@ -32,18 +31,9 @@ def images(rows: object, captions: Any) -> svg.Drawing:
         flat = np.rint(flat * (255.0 if is_fraction else 1.0)).clip(0, 255).astype(np.uint8)
     height, width = flat.shape[:2]
     across, down = SIDE + GAP, SIDE + GAP + (0 if captions is None else _CAPTION_HEIGHT)
-    sheet = Image.new("RGB", (width * across, height * down), _SEE_THROUGH)
-    for i, row in enumerate(flat.reshape(height, width, 3, SIDE, SIDE).transpose(0, 1, 3, 4, 2)):
-        for j, pixels in enumerate(row):
-            sheet.paste(
-                Image.frombytes("RGB", (SIDE, SIDE), pixels.tobytes()), (j * across, i * down)
-            )
-    png = io.BytesIO()
-    sheet.save(png, "PNG", compress_level=1, transparency=_SEE_THROUGH)
-    parts = [
-        f'<image width="{sheet.width * ZOOM}" height="{sheet.height * ZOOM}" '
-        f'href="data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"/>'
-    ]
+    size = width * across * ZOOM, height * down * ZOOM
+    png = _sheet(flat.tobytes(), width, across, down)
+    parts = [f'<image width="{size[0]}" height="{size[1]}" href="data:image/png;base64,{png}"/>']
     said = []
     for i, caption in enumerate([] if captions is None else captions[:height]):
         y = (i * down + SIDE) * ZOOM + 12
@@ -52,8 +42,23 @@ def images(rows: object, captions: Any) -> svg.Drawing:
             for j, name in enumerate(names):
                 parts.append(svg.text((j * across + SIDE / 2) * ZOOM, y, name, ' font-size="10"'))
         else:
-            names = [word(caption, int(sheet.width * ZOOM / svg.LETTER))]
+            names = [word(caption, int(size[0] / svg.LETTER))]
             parts.append(svg.text(0, y, names[0], svg.START))
         said.append(", ".join(names))
     description = "; ".join([f"{count(height, 'row')} of {count(width, 'image')}", *said])
-    return svg.Drawing(sheet.width * ZOOM, sheet.height * ZOOM, "".join(parts), description)
+    return svg.Drawing(*size, "".join(parts), description)
+
+
+@functools.lru_cache(maxsize=16)
+def _sheet(pixels: bytes, columns: int, across: int, down: int) -> str:
+    """The PNG in base 64. Every right answer shows the same images, so it is worth keeping."""
+    from PIL import Image
+
+    tiles = np.frombuffer(pixels, np.uint8).reshape(-1, columns, 3, SIDE, SIDE)
+    sheet = np.empty((len(tiles), down, columns, across, 3), np.uint8)
+    sheet[:] = _SEE_THROUGH
+    sheet[:, :SIDE, :, :SIDE] = tiles.transpose(0, 3, 1, 4, 2)
+    png = io.BytesIO()
+    image = Image.fromarray(sheet.reshape(-1, columns * across, 3))
+    image.save(png, "PNG", compress_level=1, transparency=_SEE_THROUGH)
+    return base64.b64encode(png.getvalue()).decode()

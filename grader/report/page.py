@@ -1,20 +1,22 @@
 """A student's report: one HTML file that needs no network and no JavaScript."""
 
+import functools
 import math
 import re
 import traceback
+from html import escape
 from pathlib import Path
 from typing import NamedTuple
 
 import jinja2
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from grader.errors import GraderError
 from grader.report import highlight, summary
 from grader.report.summary import Problem, Task
 from grader.results.model import CheckResult, ExerciseResult, Location, Measurement, Result, Status
 from grader.templating import environment
-from grader.text import one_line, plain
+from grader.text import number, one_line, plain
 
 STATUS_NAMES = {
     Status.PASSED: "Passed",
@@ -81,20 +83,27 @@ def render_report(result: Result, course_root: Path | None, *, staff: bool = Fal
                 points_not_run=sum([item.hidden_points_not_run for item in result.exercises]),
                 status_names=STATUS_NAMES,
                 anchor=lambda check: anchors[id(check)],
-                prose=prose,
                 code_at=code_at,
                 meter=meter,
                 percent=percent,
+                points=points,
+                prose=prose,
             )
         )
     except jinja2.TemplateError as error:
         raise _template_fault(error) from error
 
 
+@functools.lru_cache(maxsize=1024)
 def prose(text: str) -> Markup:
     """Text as HTML, with what stands between backticks as code."""
-    html = escape(plain(text))
-    return Markup(_CODE.sub(r"<code>\1</code>", html)) if "`" in text else html
+    return Markup(_CODE.sub(r"<code>\1</code>", escape(plain(text))))
+
+
+@functools.lru_cache(maxsize=1024)
+def points(score: float | None, most: float) -> Markup:
+    """`1.5 / 2`. A score that is missing is never shown as zero."""
+    return Markup("not graded" if score is None else f"{number(score)} / {number(most)}")
 
 
 def percent(part: float | None, whole: float) -> int:
