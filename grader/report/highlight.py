@@ -40,11 +40,14 @@ class Line(NamedTuple):
     marked: bool = False
 
 
-_GAP = Line(None, Markup("⋯"))
+_GAP = Line(None, Markup('<span class="c">    ⋯</span>'))
 
 
-def excerpt(source: SourceFile, line: int) -> list[Line]:
-    """The function, if the line starts one; otherwise the line, marked, among its neighbours."""
+def excerpt(source: SourceFile, line: int, *, raised: bool = False) -> list[Line]:
+    """The function, if the line starts one; otherwise the line, marked, among its neighbours.
+
+    A `def` line is marked only if an error was `raised` there, as by a missing colon.
+    """
     lines = source.text.split("\n")
     if not 1 <= line <= len(lines):
         return []
@@ -66,7 +69,7 @@ def excerpt(source: SourceFile, line: int) -> list[Line]:
     shown = []
     for n in chosen[:MOST_LINES]:
         html = highlighted(plain(lines[n - 1], LONGEST_LINE))
-        shown.append(Line(n - cell_start + 1, html, n == line and not is_definition))
+        shown.append(Line(n - cell_start + 1, html, n == line and (raised or not is_definition)))
         if n + 1 in quoted and n + 1 != line:
             shown.append(_GAP)
     return [*shown, _GAP] if len(chosen) > MOST_LINES else shown

@@ -90,8 +90,15 @@ def render_report(result: Result, course_root: Path | None, *, staff: bool = Fal
                 prose=prose,
             )
         )
-    except jinja2.TemplateError as error:
-        raise _template_fault(error) from error
+    except Exception as error:
+        _blame_template(error)
+        raise
+
+
+def warm_up(course_root: Path | None) -> None:
+    """Pay once for the templates and the lexer, before forking processes that render."""
+    render_report(Result(student="", score=0, max_score=0, exercises=[]), course_root)
+    highlight.highlighted("")
 
 
 @functools.lru_cache(maxsize=1024)
@@ -111,12 +118,15 @@ def percent(part: float | None, whole: float) -> int:
     return math.floor(min(max(part / whole, 0), 1) * 100 + 1e-9) if part and whole else 0
 
 
-def code_at(exercise: ExerciseResult, location: Location | None) -> Code | None:
+def code_at(
+    exercise: ExerciseResult, location: Location | None, raised: bool = True
+) -> Code | None:
     if location is None:
         return None
     if (source := exercise.sources.get(location.module)) is None:
         return Code(f"{plain(location.module)}, line {location.line}", [])
-    return Code(plain(source.where(location.line)), highlight.excerpt(source, location.line))
+    lines = highlight.excerpt(source, location.line, raised=raised)
+    return Code(plain(source.where(location.line)), lines)
 
 
 def meter(measurement: Measurement) -> Meter:
@@ -173,7 +183,8 @@ def _rows(task: Task, causes: dict[int, Problem]) -> list[Row]:
         lead = problem.lead
         worth_showing = summary.urgency(lead.status) == 0 and lead.location not in places
         places.add(lead.location)
-        code = code_at(problem.exercise, lead.location) if worth_showing else None
+        raised = lead.status is Status.ERROR
+        code = code_at(problem.exercise, lead.location, raised) if worth_showing else None
         rows.append(Row(lead, problem, True, code))
         rows += [Row(check, problem) for check in problem.checks[1:] if check.task == task.name]
     listed = {id(row.check) for row in rows}
@@ -181,10 +192,14 @@ def _rows(task: Task, causes: dict[int, Problem]) -> list[Row]:
     return rows + sorted(rest, key=lambda row: row.problem is None)
 
 
-def _template_fault(error: jinja2.TemplateError) -> GraderError:
+def _blame_template(error: Exception) -> None:
+    """Name the file and line, if it was a template that failed and not our own code."""
     # Jinja rewrites tracebacks so that their frames name the templates.
     frames = traceback.extract_tb(error.__traceback__)
-    ours = [frame for frame in frames if frame.filename.endswith((".html", ".css"))]
-    place = f"{ours[-1].filename}, line {ours[-1].lineno}" if ours else "templates/report.html"
-    cause = f"no template {error}" if isinstance(error, jinja2.TemplateNotFound) else error.message
-    return GraderError(f"{place}: {one_line(str(cause)).rstrip('.')}. Fix or remove that template.")
+    templates = [frame for frame in frames if frame.filename.endswith((".html", ".css"))]
+    if templates and (templates[-1] is frames[-1] or isinstance(error, jinja2.TemplateError)):
+        place = f"{templates[-1].filename}, line {templates[-1].lineno}"
+        cause = one_line(str(error)).rstrip(".")
+        raise GraderError(f"{place}: {cause}. Fix or remove that template.") from error
+    if isinstance(error, UnicodeDecodeError):
+        raise GraderError("A file in templates/ is not UTF-8. Save it as UTF-8.") from error
