@@ -117,6 +117,7 @@ def _is_withheld(check: CheckResult) -> bool:
 def _cause(check: CheckResult) -> Hashable:
     if check.mistake is not None:
         return check.task, check.mistake
-    # Withheld failures share a stock message, which is no sign of a shared cause.
-    unplaced = _is_withheld(check) and check.location is None and urgency(check.status) == 0
+    # No message, or the stock one of a withheld failure, is no sign of a cause that tasks share.
+    says_nothing = not check.message or (_is_withheld(check) and urgency(check.status) == 0)
+    unplaced = says_nothing and check.location is None
     return check.status, check.message, check.task if unplaced else check.location
