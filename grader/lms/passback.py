@@ -1,0 +1,232 @@
+"""Sending grades to an LMS, with the rules that hold for every platform."""
+
+import statistics
+import time
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from enum import StrEnum
+from typing import Protocol
+
+from msgspec import structs
+
+from grader.lms.http import LmsError
+from grader.lms.matching import grade_of, match
+from grader.lms.receipts import Ledger, Receipt
+from grader.results.folder import ResultsFolder
+from grader.results.model import ExerciseResult, Identity, Result
+from grader.text import number
+
+# The last pause outlasts the second within which Moodle refuses another score.
+RETRY_PAUSES = (0.25, 1.1)
+FAILURES_IN_A_ROW = 5
+
+
+@dataclass(frozen=True)
+class Standing:
+    """What the LMS holds for one student now."""
+
+    score: float | None = None
+    receipt: Receipt | None = None
+    excused: bool = False
+    submitted_at: datetime | None = None
+    awaited: bool = False
+    """Nothing is handed in, and it is not due yet."""
+    group: str | None = None
+    """Set when a grade for one member is a grade for all."""
+    rounding: float = 0.005
+    """How far the gradebook's two decimals can move a score."""
+
+    def has(self, score: float | None) -> bool:
+        if self.score is None or score is None:
+            return self.score is score
+        return abs(self.score - score) <= max(self.rounding, 0.005) + 1e-9
+
+
+class Target(Protocol):
+    title: str
+    address: str
+    points: float | None
+    """What the assignment is worth there, or None if scores go as they are."""
+    attaches_report: bool
+
+    def people(self, results: Sequence[Result]) -> list[tuple[str, Identity]]:
+        """The LMS's students, each with their user id."""
+
+    def standings(self) -> dict[str, Standing]: ...
+
+    def standing(self, user: str) -> Standing: ...
+
+    def send(self, user: str, result: Result, score: float, comment: str) -> None: ...
+
+
+class Action(StrEnum):
+    SEND = "to send"
+    SENT = "sent"
+    UP_TO_DATE = "up to date"
+    LEFT_ALONE = "left alone"
+    HELD = "held back"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Step:
+    result: Result
+    action: Action
+    detail: str = ""
+    user: str = ""
+    receipt: Receipt | None = None
+    seen: Standing = field(default_factory=Standing)
+
+
+def read_results(folder: ResultsFolder) -> list[Result]:
+    """Without code, pictures and evidence, which would fill the memory in a large class."""
+
+    def slim(exercise: ExerciseResult) -> ExerciseResult:
+        checks = [structs.replace(c, evidence=None, pictures=[]) for c in exercise.checks]
+        return structs.replace(exercise, checks=checks, sources={})
+
+    results = []
+    for result in folder.final_results():
+        grade_of(result)  # refuses what was graded on stand-in data
+        results.append(structs.replace(result, exercises=list(map(slim, result.exercises))))
+    return results
+
+
+def usual_maximum(results: Sequence[Result]) -> float:
+    return max(statistics.multimode(result.max_score for result in results))
+
+
+def plan(
+    target: Target,
+    results: Sequence[Result],
+    ledger: Ledger,
+    only: Collection[str],
+    overwrite: bool,
+) -> list[Step]:
+    matching = match(results, target.people(results))
+    standings = target.standings()
+    usual = usual_maximum(results)
+    steps = [Step(result, Action.HELD, reason) for result, reason in matching.unmatched]
+    for result, user in matching.pairs:
+        seen = standings.get(user, Standing())
+        step = Step(result, Action.HELD, "", user, seen.receipt or ledger.sent.get(user), seen)
+        if result.max_score == usual:
+            step = _decide(target, step, overwrite and (not only or result.student in only))
+        else:
+            # Scaling would turn a part of the assignment into a grade for all of it.
+            odd = f"graded out of {number(result.max_score)}, but the class out of {number(usual)}"
+            step = replace(step, detail=f"{odd}; grade the same exercises for everyone")
+        steps.append(step)
+    steps = _keep_groups_together(steps, standings)
+    return [step for step in steps if not only or step.result.student in only]
+
+
+def _decide(target: Target, held: Step, overwrite: bool) -> Step:
+    result, seen, last = held.result, held.seen, held.receipt
+    if seen.excused:
+        return replace(held, action=Action.LEFT_ALONE, detail="excused")
+    if result.score is None:
+        return replace(held, detail="not graded; index.html says why")
+    if seen.awaited and not result.score:
+        return replace(held, action=Action.LEFT_ALONE, detail="nothing handed in, and not due yet")
+    graded = result.submitted_at
+    if graded and graded.tzinfo and seen.submitted_at and seen.submitted_at > graded:
+        return replace(held, detail="handed in again since; pull and grade again")
+    scale = target.points / result.max_score if target.points and result.max_score else 1
+    receipt = Receipt.of(result, round(result.score * scale, 2))
+    send = replace(held, action=Action.SEND, receipt=receipt)
+    if seen.has(receipt.score):
+        if last.digest == receipt.digest if last else not target.attaches_report:
+            return replace(send, action=Action.UP_TO_DATE)
+        return replace(send, detail=f"stays {_shown(seen.score)}, with new feedback")
+    change = f"{_shown(seen.score)} -> {_shown(receipt.score)}"
+    if seen.has(last.score if last else None):
+        return replace(send, detail=change)
+    if overwrite:
+        return replace(send, detail=f"{change}, over what a person entered")
+    return replace(
+        held,
+        detail=f"a person set {_shown(seen.score)} in the LMS, and ours is {_shown(receipt.score)};"
+        " record theirs as an override, or use --overwrite",
+    )
+
+
+def _keep_groups_together(steps: list[Step], standings: dict[str, Standing]) -> list[Step]:
+    """Send nothing to a group unless the same grade is right for every member."""
+    agreed = (Action.SEND, Action.UP_TO_DATE)
+    scores = {s.user: s.receipt.score if s.receipt and s.action in agreed else None for s in steps}
+    present = {(step.seen.group, step.seen.score) for step in steps}
+    wanted = defaultdict(set)
+    for user, seen in standings.items():
+        # A member with no result goes along with the group, unless they have a grade of their own.
+        own_grade = seen.score is not None and (seen.group, seen.score) not in present
+        if seen.group and not seen.excused and (user in scores or own_grade):
+            wanted[seen.group].add(scores.get(user, seen.score))
+    reason = "the LMS gives this group one grade, but its members' grades differ or are held back"
+    return [
+        replace(step, action=Action.HELD, detail=reason)
+        if step.action is Action.SEND and len(wanted.get(step.seen.group or "", ())) > 1
+        else step
+        for step in steps
+    ]
+
+
+def carry_out(target: Target, steps: Sequence[Step], ledger: Ledger) -> Iterator[Step]:
+    """Send what the plan says, and tell how each student ended."""
+    failures = 0
+    try:
+        for step in steps:
+            if step.action is Action.SEND and failures >= FAILURES_IN_A_ROW:
+                step = replace(step, action=Action.FAILED, detail="not tried: the LMS is failing")
+            elif step.action is Action.SEND:
+                try:
+                    step, failures = _deliver(target, step), 0
+                except LmsError as error:
+                    failures = failures + 1 if error.passing or error.status == 401 else 0
+                    step = replace(step, action=Action.FAILED, detail=str(error))
+            if step.receipt and step.action in (Action.SENT, Action.UP_TO_DATE):
+                ledger.sent[step.user] = step.receipt
+            yield step
+    finally:
+        ledger.save()
+
+
+def _deliver(target: Target, step: Step) -> Step:
+    for pause in RETRY_PAUSES:
+        try:
+            return _send_once(target, step)
+        except LmsError as error:
+            if not error.passing:
+                raise
+            time.sleep(pause)
+    return _send_once(target, step)
+
+
+def _send_once(target: Target, step: Step) -> Step:
+    """Look first: a person may have graded since the plan, or a lost answer hid our success."""
+    receipt, seen = step.receipt, step.seen
+    assert receipt is not None
+    now = target.standing(step.user)
+    arrived = now.has(receipt.score)
+    is_new = not seen.has(receipt.score)
+    if arrived and (now.receipt == receipt or (is_new and not target.attaches_report)):
+        return replace(step, action=Action.SENT)
+    moved = not (arrived or now.has(seen.score))
+    if moved or now.excused or now.submitted_at != seen.submitted_at:
+        return replace(step, action=Action.HELD, detail="changed in the LMS just now; push again")
+    target.send(step.user, step.result, receipt.score, _comment(step.result, receipt))
+    return replace(step, action=Action.SENT)
+
+
+def _comment(result: Result, receipt: Receipt) -> str:
+    lines = [f"Score: {_shown(result.score)} of {number(result.max_score)}"]
+    lines += [f"{e.title}: {_shown(e.score)} of {number(e.max_score)}" for e in result.exercises]
+    lines += [change.reason for change in result.adjustments]
+    lines += [comment.text for comment in result.comments]
+    return "\n".join([*lines, str(receipt)])
+
+
+def _shown(score: float | None) -> str:
+    return "no grade" if score is None else number(score)

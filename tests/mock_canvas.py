@@ -1,0 +1,133 @@
+"""Canvas's submissions API and its file store, with the rules that their documentation gives."""
+
+import email
+import email.policy
+import re
+
+from mock_server import MockServer
+
+TOKEN = "7~canvas-test-token"
+TEACHER = 900
+ASSIGNMENT = "/api/v1/courses/12/assignments/34"
+
+
+class Storage(MockServer):
+    """Another host, which must never see the token."""
+
+    def __init__(self):
+        super().__init__()
+        self.files = {}
+        self.confirm_at = None
+
+    def answer(self, request):
+        if "Authorization" in request.headers:
+            return 400, b"only one kind of authorisation is allowed", {}
+        if request.method == "GET":
+            return 200, self.files[int(request.path.rpartition("/")[2])], {}
+        heading = f"Content-Type: {request.headers['Content-Type']}\r\n\r\n".encode()
+        message = email.message_from_bytes(heading + request.body, policy=email.policy.HTTP)
+        fields = {
+            part.get_param("name", header="content-disposition"): part.get_payload(decode=True)
+            for part in message.iter_parts()
+        }
+        if list(fields) != ["key", "size", "file"] or int(fields["size"]) != len(fields["file"]):
+            return 400, b"the parameters must be unchanged, and the file last", {}
+        number = int(fields["key"])
+        self.files[number] = fields["file"]
+        if number % 2:
+            return 201, {"id": number}, {}
+        return 303, b"", {"Location": f"{self.confirm_at}/api/v1/files/{number}/create_success"}
+
+
+class Canvas(MockServer):
+    def __init__(self, storage):
+        super().__init__()
+        self.storage = storage
+        storage.confirm_at = self.url
+        self.assignment = {"id": 34, "course_id": 12, "name": "Lab", "points_possible": 4}
+        self.submissions = {}
+        self.before_single_read = lambda user: None
+        self._files = 0
+
+    @property
+    def env(self):
+        return {"CANVAS_URL": f"{self.url}/courses/12/assignments/34", "CANVAS_TOKEN": TOKEN}
+
+    def enrol(self, user, **fields):
+        self.submissions[user] = {
+            "assignment_id": 34,
+            "user_id": user,
+            "user": {"name": f"Student {user}", "login_id": f"s{user}"},
+            "score": None,
+            "submitted_at": None,
+            "submission_comments": [],
+            **fields,
+        }
+
+    def hand_in(self, user, when, files):
+        attachments = []
+        for name, content in files:
+            self._files += 1
+            self.storage.files[self._files] = content
+            url = f"{self.url}/files/{self._files}"
+            attachments.append(
+                {"id": self._files, "display_name": name, "url": url, "size": len(content)}
+            )
+        self.submissions[user].update(submitted_at=when, attachments=attachments)
+
+    def grade(self, user, score, grader=TEACHER):
+        submission = self.submissions[user]
+        lowered = score and score - submission.get("points_deducted", 0)
+        submission.update(entered_score=score, score=lowered, grader_id=grader)
+
+    def comment(self, user, text, author, report=None):
+        comments = self.submissions[user]["submission_comments"]
+        comments.append({"id": len(comments), "author_id": author, "comment": text, "file": report})
+
+    def scores(self):
+        return {user: one.get("entered_score") for user, one in self.submissions.items()}
+
+    def comments(self, user):
+        return self.submissions[user]["submission_comments"]
+
+    def answer(self, request):
+        if not request.headers.get("User-Agent"):
+            return 403, b"a User-Agent is required", {}
+        if (given := request.headers.get("Authorization")) != f"Bearer {TOKEN}":
+            return 401, {"errors": f"Invalid access token {given}"}, {"WWW-Authenticate": "Bearer"}
+        if request.path.startswith("/files/"):
+            return 302, b"", {"Location": self.storage.url + request.path}
+        if found := re.fullmatch(r"/api/v1/files/(\d+)/create_success", request.path):
+            return 200, {"id": int(found[1])}, {}
+        if request.path == "/api/v1/users/self":
+            return 200, {"id": TEACHER}, {}
+        if request.path == ASSIGNMENT:
+            return 200, self.assignment, {}
+        if request.path == f"{ASSIGNMENT}/submissions":
+            return 200, *self.page(
+                request, [self._shown(user, request) for user in self.submissions]
+            )
+        found = re.fullmatch(rf"{ASSIGNMENT}/submissions/(\d+)(/comments/files)?", request.path)
+        if not found or (user := int(found[1])) not in self.submissions:
+            return 404, {"errors": "The specified resource does not exist."}, {}
+        if found[2]:
+            self._files += 1
+            parameters = {"key": self._files, "size": request.form["size"]}
+            return 200, {"upload_url": self.storage.url, "upload_params": parameters}, {}
+        if request.method == "PUT":
+            self._update(user, request.form)
+        else:
+            self.before_single_read(user)
+        return 200, self._shown(user, request), {}
+
+    def _update(self, user, form):
+        group = self.submissions[user].get("group")
+        for member, submission in self.submissions.items():
+            if member == user or (group and submission.get("group") == group):
+                self.grade(member, float(form["submission[posted_grade]"]))
+        report = self.storage.files[int(form["comment[file_ids][]"])].decode()
+        self.comment(user, form["comment[text_comment]"], TEACHER, report)
+
+    def _shown(self, user, request):
+        left_out = {"user", "group", "submission_comments"} - {*request.query.get("include[]", ())}
+        return {key: value for key, value in self.submissions[user].items() if key not in left_out}
