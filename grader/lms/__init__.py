@@ -1,0 +1,1 @@
+"""Connections to learning management systems: gradebook files and grade passback."""

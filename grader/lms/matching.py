@@ -1,0 +1,89 @@
+"""Matching results to an LMS's people by ids, email or name. Nothing ambiguous is guessed."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Generic, Protocol, TypeVar
+
+from grader.errors import GraderError
+from grader.policy.allocation import listing
+from grader.policy.directory import Directory
+from grader.policy.people import label_of
+from grader.results.model import Identity, Result
+
+
+class Graded(Protocol):
+    """A `Result` or a `Grade`."""
+
+    @property
+    def student(self) -> str: ...
+    @property
+    def identity(self) -> Identity: ...
+
+
+Person = TypeVar("Person")
+Item = TypeVar("Item", bound=Graded)
+
+
+@dataclass(frozen=True, slots=True)
+class Grade:
+    """What a gradebook needs of a result; a whole class of these fits in memory."""
+
+    student: str
+    identity: Identity
+    score: float | None
+    """None when not graded, which must never be sent as a zero."""
+    max_score: float
+    submitted_at: datetime | None
+
+
+@dataclass(frozen=True)
+class Matching(Generic[Item, Person]):
+    pairs: list[tuple[Item, Person]]
+    """In the order of the results. No person comes twice."""
+    unmatched: list[tuple[Item, str]]
+    """Each with the reason."""
+    without_result: list[Person]
+
+
+def grade_of(result: Result) -> Grade:
+    """The result as a grade. Trial results are refused, so that none can reach a gradebook."""
+    if result.stand_in_data or any(exercise.stand_in_data for exercise in result.exercises):
+        raise GraderError(
+            f"The result of {result.student} was made with stand-in data, so it is not a grade. "
+            "Run `grader data`, then grade again without --stand-in-data."
+        )
+    return Grade(
+        result.student, result.identity, result.score, result.max_score, result.submitted_at
+    )
+
+
+def match(
+    results: Iterable[Item], people: Iterable[tuple[Person, Identity]]
+) -> Matching[Item, Person]:
+    """Pair each result with the one person whom it fits, if no other result fits that person.
+
+    An id or email of the same kind decides first, then the student's id against ids of any kind,
+    then the name, unless an id or email says that this is a namesake.
+    """
+    listed = list(people)
+    directory = Directory((index, identity) for index, (_, identity) in enumerate(listed))
+    fits = [(result, directory.find(result.identity, result.student)) for result in results]
+    claims: dict[int, list[str]] = defaultdict(list)
+    for result, found in fits:
+        if len(found) == 1:
+            claims[found[0]].append(result.student)
+    pairs, unmatched = [], []
+    for result, found in fits:
+        if not found:
+            unmatched.append((result, "matches nobody in the LMS"))
+        elif len(found) > 1:
+            labels = listing([label_of(listed[index][1]) for index in found])
+            unmatched.append((result, f"fits several people in the LMS ({labels})"))
+        elif len(rivals := claims[found[0]]) > 1:
+            unmatched.append((result, f"several results fit the same person ({listing(rivals)})"))
+        else:
+            pairs.append((result, listed[found[0]][0]))
+    rest = [person for index, (person, _) in enumerate(listed) if index not in claims]
+    return Matching(pairs, unmatched, rest)

@@ -1,0 +1,6 @@
+"""A course's rules on top of the automatic score: roster, deadlines, extensions and overrides."""
+
+from grader.policy.allocation import Allocation, HandedIn, Recipient
+from grader.policy.policy import Policy, load_policy
+
+__all__ = ["Allocation", "HandedIn", "Policy", "Recipient", "load_policy"]

@@ -1,0 +1,243 @@
+"""Deciding which students each submission counts for."""
+
+import hashlib
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, tzinfo
+from typing import Protocol
+
+from grader.policy.directory import Directory, is_group_kind, merged
+from grader.policy.entries import Entry
+from grader.policy.people import label_of
+from grader.policy.roster import Enrolled
+from grader.policy.times import in_order
+from grader.results.model import Identity
+from grader.sheets import folded
+
+_MAX_ID_BYTES = 120
+_NAMES_SHOWN = 5
+
+
+class HandedIn(Protocol):
+    @property
+    def id(self) -> str: ...
+    @property
+    def identity(self) -> Identity: ...
+    @property
+    def members(self) -> tuple[Identity, ...]: ...
+    @property
+    def submitted_at(self) -> datetime | None: ...
+    @property
+    def late(self) -> bool:
+        """The LMS's marker, which comes with no time."""
+
+
+@dataclass(eq=False)
+class Recipient:
+    """A student who gets a result."""
+
+    id: str
+    """Safe as a file name."""
+    identity: Identity
+    flags: list[str] = field(default_factory=list)
+    entries: list[Entry] = field(default_factory=list)
+    """The rows of the policy's sheets that are about this student; their own come last."""
+    sharing: Collection[str] = ()
+    """The ids of everyone whom the same submission counts for."""
+
+
+@dataclass
+class Allocation:
+    recipients: dict[str, list[Recipient]]
+    """By submission. No id is under two submissions."""
+    absent: list[Recipient]
+    """On the roster, and handed in nothing."""
+    notes: list[str]
+    """For staff."""
+
+
+@dataclass(eq=False)
+class Student:
+    identity: Identity
+    group: str | None = None
+    own: list[HandedIn] = field(default_factory=list)
+    shared: list[HandedIn] = field(default_factory=list)
+    """Handed in by others of the student's group."""
+    flags: list[str] = field(default_factory=list)
+    recipients: list[Recipient] = field(default_factory=list)
+
+
+class Allocator:
+    def __init__(
+        self, roster: Sequence[Enrolled], handed_in: Sequence[HandedIn], zone: tzinfo | None
+    ) -> None:
+        self._zone = zone
+        self._has_roster = bool(roster)
+        self.students = [Student(item.identity, item.group) for item in roster]
+        _forget_other_assignments_ids(self.students, handed_in)
+        self._enrolled = Directory((student, student.identity) for student in self.students)
+        self._unlisted: dict[str, Student] = {}
+        self.groups: dict[str, list[Student]] = defaultdict(list)
+        for student in self.students:
+            if student.group:
+                self.groups[group_key(student.group)].append(student)
+        self._taken = {_file_key(submission.id) for submission in handed_in}
+        self.allocation = Allocation({submission.id: [] for submission in handed_in}, [], [])
+        for submission in sorted(handed_in, key=lambda item: item.id):
+            self._claim(submission)
+        for student in self.students:
+            self._place(student)
+        for submission in handed_in:
+            self._finish(submission)
+
+    def _claim(self, submission: HandedIn) -> None:
+        members = [self._student(member) for member in submission.members]
+        team = self._team(submission)
+        if not team:
+            author = self._author(submission, members)
+            author.own.append(submission)
+            team = [author]
+        team = list(dict.fromkeys([*team, *members]))
+        groups = dict.fromkeys(group_key(student.group) for student in team if student.group)
+        team = list(dict.fromkeys([*team, *(mate for key in groups for mate in self.groups[key])]))
+        for student in team:
+            if not student.own or student.own[-1] is not submission:
+                student.shared.append(submission)
+
+    def _team(self, submission: HandedIn) -> list[Student]:
+        """The roster's group, if the submission is named after one and not after a student."""
+        for name in filter(None, (submission.id, submission.identity.name)):
+            group = self.groups.get(group_key(name))
+            if group and not self._enrolled.find(submission.identity, submission.id):
+                return group
+        return []
+
+    def _author(self, submission: HandedIn, members: list[Student]) -> Student:
+        if members:
+            directory = Directory(zip(members, submission.members, strict=True))
+            found = directory.find(submission.identity, submission.id)
+            if len(found) == 1:
+                return found[0]
+        return self._student(submission.identity, submission.id)
+
+    def _student(self, identity: Identity, submission: str | None = None) -> Student:
+        found = self._enrolled.find(identity, submission)
+        if len(found) == 1:
+            found[0].identity = merged(found[0].identity, _personal(identity))
+            return found[0]
+        # With no roster to join them, only equal descriptions are known to be one student.
+        key = repr(identity if identity.ids or identity.email else (identity, submission))
+        if key not in self._unlisted:
+            self._unlisted[key] = student = Student(_personal(identity))
+            self.students.append(student)
+            if self._has_roster:
+                label = submission or label_of(identity)
+                problem = (
+                    f"{label} fits several students on the roster "
+                    f"({listing([label_of(other.identity) for other in found])})"
+                    if found
+                    else f"{label} matches nobody on the roster"
+                )
+                student.flags.append(f"{problem}. Add the id to the right student's row.")
+                self.allocation.notes.append(student.flags[-1])
+                for other in found:
+                    other.flags.append(f"{problem}, so that submission may be this student's.")
+        return self._unlisted[key]
+
+    def _place(self, student: Student) -> None:
+        chosen = student.own or sorted(student.shared, key=self._time, reverse=True)[:1]
+        rivals = sorted(submission.id for submission in (*student.own, *student.shared))
+        if len(student.own) > 1:
+            self.allocation.notes.append(
+                f"{label_of(student.identity)} handed in {listing([s.id for s in student.own])}. "
+                "Each has a result; remove the one that does not count."
+            )
+        for submission in chosen:
+            flags = list(student.flags)
+            if len(rivals) > 1:
+                flags.append(
+                    f"Several submissions could count for this student ({listing(rivals)}). "
+                    f"This result is for {submission.id}; remove those that do not count."
+                )
+            identity = merged(student.identity, _group_ids(submission.identity))
+            name = submission.id if student.own else self._new_id(student.identity)
+            student.recipients.append(Recipient(name, identity, flags))
+            self.allocation.recipients[submission.id].append(student.recipients[-1])
+        if not chosen:
+            absent = Recipient(self._new_id(student.identity), student.identity, student.flags)
+            student.recipients.append(absent)
+            self.allocation.absent.append(absent)
+
+    def _finish(self, submission: HandedIn) -> None:
+        recipients = self.allocation.recipients[submission.id]
+        if not recipients:
+            # Every member has other work that counts, but no submission goes without a result.
+            flag = f"{submission.id} counts for nobody: each member has another submission."
+            recipients.append(Recipient(submission.id, Identity(), [flag]))
+            self.allocation.notes.append(flag)
+        recipients.sort(key=lambda recipient: recipient.id != submission.id)
+        sharing = frozenset(recipient.id for recipient in recipients)
+        for recipient in recipients:
+            recipient.sharing = sharing
+
+    def _time(self, submission: HandedIn) -> float:
+        at = submission.submitted_at
+        return float("-inf") if at is None else in_order(at, self._zone)
+
+    def _new_id(self, identity: Identity) -> str:
+        name = next(n for n in _file_names(label_of(identity)) if _file_key(n) not in self._taken)
+        self._taken.add(_file_key(name))
+        return name
+
+
+def group_key(name: str) -> str:
+    return folded(name) or name
+
+
+def listing(names: Sequence[str]) -> str:
+    more = len(names) - _NAMES_SHOWN
+    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
+
+
+def _forget_other_assignments_ids(students: list[Student], handed_in: Sequence[HandedIn]) -> None:
+    """Moodle numbers participants afresh in each assignment, and a roster lasts a term."""
+    current = {submission.identity.ids.get("moodle") for submission in handed_in} - {None}
+    if current and not any(student.identity.ids.get("moodle") in current for student in students):
+        for student in students:
+            ids = {kind: value for kind, value in student.identity.ids.items() if kind != "moodle"}
+            rest = Identity(student.identity.name, student.identity.email, ids)
+            student.identity = rest if label_of(rest) else student.identity
+
+
+def _personal(identity: Identity) -> Identity:
+    ids = {kind: value for kind, value in identity.ids.items() if not is_group_kind(kind)}
+    return Identity(identity.name, identity.email, ids)
+
+
+def _group_ids(identity: Identity) -> Identity:
+    return Identity(
+        ids={kind: value for kind, value in identity.ids.items() if is_group_kind(kind)}
+    )
+
+
+def _file_key(name: str) -> str:
+    """Equal for names that macOS or Windows would take for one file."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _file_names(label: str) -> Iterator[str]:
+    """The label made safe as a file name, then other names in case that one is taken."""
+    name = re.sub(r'[\x00-\x1f/\\:*?"<>|]+', "_", label).strip(". ") or "student"
+    if len(name.encode()) > _MAX_ID_BYTES:
+        digest = hashlib.sha256(name.encode()).hexdigest()[:8]
+        name = f"{name.encode()[: _MAX_ID_BYTES - 9].decode(errors='ignore')}-{digest}"
+    if re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?", name):
+        name = f"_{name}"
+    yield name
+    number = 2
+    while True:
+        yield f"{name}-{number}"
+        number += 1

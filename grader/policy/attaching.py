@@ -1,0 +1,89 @@
+"""Giving each row of the policy's sheets to the students whom it is about."""
+
+from collections.abc import Iterable, Iterator
+
+from grader.policy.allocation import Allocator, Recipient, Student, group_key, listing
+from grader.policy.directory import ROSTER, Directory
+from grader.policy.entries import Entry, Extension, HandInTime, Override
+from grader.policy.people import label_of
+from grader.results.model import Identity
+from grader.sheets import quoted
+
+
+def attach(entries: Iterable[Entry], allocator: Allocator) -> None:
+    finder = _Finder(allocator)
+    personal: list[tuple[Entry, list[Recipient]]] = []
+    shared: list[tuple[Entry, list[Recipient]]] = []
+    unmatched = {}
+    for entry in entries:
+        if recipients := finder.student(entry):
+            personal.append((entry, recipients))
+        elif recipients := finder.group(entry):
+            shared.append((entry, recipients))
+        else:
+            unmatched[entry.row.place] = label_of(entry.who)
+    allocator.allocation.notes += [
+        f"{place}: {quoted(label)} matches no student, so the row does nothing."
+        for place, label in unmatched.items()
+    ]
+    for found in (shared, personal):
+        refuse_repeats((entry, recipient.id) for entry, group in found for recipient in group)
+        for entry, recipients in found:
+            # A submission has one time, whichever member the sheet names.
+            is_time = isinstance(entry, HandInTime)
+            for recipient in finder.with_mates(recipients) if is_time else recipients:
+                recipient.entries.append(entry)
+
+
+def refuse_repeats(entries: Iterable[tuple[Entry, str]]) -> None:
+    """Two overrides or extensions of one thing for one student would leave us to guess."""
+    seen: dict[object, Entry] = {}
+    for entry, student in entries:
+        if isinstance(entry, Override | Extension):
+            exercise = entry.exercise if isinstance(entry, Override) else None
+            first = seen.setdefault((type(entry), student, entry.assignment, exercise), entry)
+            if first is not entry:
+                raise entry.row.error(
+                    f"row {first.row.number} already covers {label_of(entry.who)} "
+                    f"for {exercise or entry.assignment or 'everything'}. Keep one of the two."
+                )
+
+
+class _Finder:
+    def __init__(self, allocator: Allocator) -> None:
+        self._groups = allocator.groups
+        self._submissions = allocator.allocation.recipients
+        self._students = allocator.students
+        self._directory = Directory(self._identities())
+        self._by_id = {
+            recipient.id: recipient
+            for recipients in (*self._submissions.values(), allocator.allocation.absent)
+            for recipient in recipients
+        }
+
+    def _identities(self) -> Iterator[tuple[Student, Identity]]:
+        for student in self._students:
+            yield student, student.identity
+            for recipient in student.recipients:
+                yield student, Identity(ids={ROSTER: recipient.id})
+
+    def student(self, entry: Entry) -> list[Recipient]:
+        if recipient := self._by_id.get(entry.who.ids.get(ROSTER, "")):
+            return [recipient]
+        found = self._directory.find(entry.who)
+        if len(found) > 1:
+            raise entry.row.error(
+                f"{quoted(label_of(entry.who))} fits several students. Name one of them by id: "
+                f"{listing([student.recipients[0].id for student in found])}."
+            )
+        return found[0].recipients if found else []
+
+    def group(self, entry: Entry) -> list[Recipient]:
+        label = label_of(entry.who)
+        members = self._groups.get(group_key(label), [])
+        named = [recipient for member in members for recipient in member.recipients]
+        return named or self._submissions.get(label, [])
+
+    def with_mates(self, recipients: list[Recipient]) -> list[Recipient]:
+        ids = {name for recipient in recipients for name in (recipient.id, *recipient.sharing)}
+        return [self._by_id[name] for name in ids]
