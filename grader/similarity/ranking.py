@@ -1,0 +1,87 @@
+"""Which answers to one exercise share unusual fragments."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Hashes = NDArray[np.int64]
+
+# A fragment is ordinary once half of the class has it, or this many students: what so many
+# wrote points at nobody. The cap also keeps the work in proportion to the size of the class.
+MOST_AUTHORS = 200
+# In a class of a few, two or three students are "most of the class".
+FEW_AUTHORS = 3
+# Less than this much in common, counted in fragments that only the pair has, is chance.
+LEAST_EVIDENCE = 10.0
+# A ring of thirty would otherwise fill the list with its 435 pairs.
+PARTNERS = 5
+
+
+@dataclass(frozen=True)
+class Overlap:
+    first: int
+    second: int
+    share: float
+    """How much of the shorter answer's unusual code is also in the other."""
+    evidence: float
+    """The weight of the shared fragments. One that only this pair has weighs 1."""
+
+
+class Index:
+    """For each fragment that is neither given nor ordinary, the answers that hold it."""
+
+    def __init__(self, answers: Sequence[Hashes], given: Hashes) -> None:
+        self._answers = answers
+        hashes = np.concatenate(answers)
+        authors = np.repeat(np.arange(len(answers)), [len(answer) for answer in answers])
+        own = ~np.isin(hashes, given)
+        order = np.argsort(hashes[own], kind="stable")
+        hashes, self._authors = hashes[own][order], authors[own][order]
+        self._hashes, self._starts, self._counts = np.unique(
+            hashes, return_index=True, return_counts=True
+        )
+        started = len(np.unique(self._authors))
+        limit = max(FEW_AUTHORS, min(started // 2, MOST_AUTHORS))
+        rarity = np.log((started + 2) / np.maximum(self._counts, 2)) / np.log(started / 2 + 1.001)
+        self._weights = np.where(self._counts <= limit, rarity, 0.0)
+        self._totals = np.bincount(
+            self._authors, np.repeat(self._weights, self._counts), len(answers)
+        )
+
+    def unusual(self, answer: Hashes) -> Hashes:
+        return self._hashes[self._places(answer)]
+
+    def overlaps(self, least_share: float) -> list[Overlap]:
+        """Each answer's closest partners. The last answer is the reference: it keeps them all."""
+        found = {}
+        for author, answer in enumerate(self._answers):
+            close = self._partners(author, answer, least_share)
+            for overlap in close if author == len(self._answers) - 1 else close[:PARTNERS]:
+                found[overlap.first, overlap.second] = overlap
+        return list(found.values())
+
+    def _places(self, answer: Hashes) -> NDArray[np.intp]:
+        if not len(self._hashes):
+            return np.zeros(0, np.intp)
+        places = np.minimum(np.searchsorted(self._hashes, answer), len(self._hashes) - 1)
+        unusual = (self._hashes[places] == answer) & (self._weights[places] > 0)
+        return np.compress(unusual, places)
+
+    def _partners(self, author: int, answer: Hashes, least_share: float) -> list[Overlap]:
+        places = self._places(answer)
+        counts = self._counts[places]
+        skips = np.repeat(self._starts[places] - (np.cumsum(counts) - counts), counts)
+        holders = self._authors[skips + np.arange(len(skips))]
+        shared = np.bincount(holders, np.repeat(self._weights[places], counts), author + 1)
+        shared[author] = 0
+        others = np.flatnonzero(shared >= LEAST_EVIDENCE)
+        # Against the shorter answer, so that padding a copy with dead code hides nothing.
+        shares = shared[others] / np.minimum(self._totals[others], self._totals[author])
+        order = np.argsort(-shares * shared[others], kind="stable")
+        order = order[shares[order] >= least_share - 1e-9]
+        return [
+            Overlap(min(author, other), max(author, other), min(share, 1), float(shared[other]))
+            for other, share in zip(others[order].tolist(), shares[order].tolist(), strict=True)
+        ]

@@ -1,0 +1,135 @@
+"""`grader similarity`, and the fragments that it compares."""
+
+import csv
+import random
+
+import pytest
+from disguise import disguised
+from hypothesis import given
+from hypothesis import strategies as st
+from support import grader, write_files
+
+from grader.similarity.fragments import Fragments
+
+CALLS = ("sum", "mean", "exp", "log", "sqrt", "abs", "max", "min", "cumsum", "sort", "tanh")
+
+
+def invented(name, seed):
+    """A function that no other seed gives."""
+    rng = random.Random(seed)
+    known, lines = ["x", "y"], [f"def {name}(x, y):"]
+    for step in range(10):
+        left, right = rng.choice(known), rng.choice(known)
+        operator, power = rng.choice("+-*/@"), rng.randrange(2, 9)
+        lines.append(f"    t{step} = np.{rng.choice(CALLS)}({left} {operator} {right}) ** {power}")
+        known.append(f"t{step}")
+    return "\n".join([*lines, "    return t9 + t8", "", ""])
+
+
+STUB = "import numpy as np\n\n" + invented("given", "stub")
+FROM_THE_LECTURE = invented("lecture", "lecture")
+
+
+def answer(seed):
+    return STUB + FROM_THE_LECTURE + invented("first", seed) + invented("second", f"{seed}2")
+
+
+def compare(root, files, *options, **how):
+    course = {
+        "course.toml": 'title = "Course"',
+        "exercises/lab/exercise.toml": 'title = "Lab"',
+        "exercises/lab/lab.py": STUB + "def first(x, y): ...\ndef second(x, y): ...\n",
+        "solutions/lab/lab.py": answer("reference"),
+    }
+    write_files(root, course)
+    write_files(root / "class", files)
+    return grader("similarity", "class", "--out", "out", *options, cwd=root, **how)
+
+
+def pairs(root):
+    with (root / "out" / "similarity.csv").open(encoding="utf-8", newline="") as file:
+        return {(row["first"], row["second"]): row for row in csv.DictReader(file)}
+
+
+@pytest.fixture(scope="module")
+def compared(tmp_path_factory):
+    root, rng = tmp_path_factory.mktemp("similarity"), random.Random(0)
+    files = {f"s{number:02}/lab.py": answer(number) for number in range(50)}
+    markup = "return t9 + t8  # </div><img src=x>"
+    files["s01/lab.py"] = answer(1).replace("return t9 + t8", markup)
+    files |= {
+        "=renamed/lab.py": disguised(answer(1), rng),
+        "padded/lab.py": answer(2) + "".join(invented(f"f{n}", f"pad{n}") for n in range(9)),
+        "leaked/lab.py": disguised(answer("reference"), rng),
+        "broken/lab.py": answer(3) + "def unfinished(:\n",
+        "moved/lab.py": "from helpers import first, second\n",
+        "moved/helpers.py": answer(4),
+        "idle1/lab.py": STUB,
+        "idle2/lab.py": STUB,
+        "lecture1/lab.py": STUB + FROM_THE_LECTURE,
+        "lecture2/lab.py": STUB + FROM_THE_LECTURE,
+        "deep/lab.py": "x = " + "1 + " * 20_000 + "1",
+    }
+    compare(root, files, "--jobs", "2")
+    return root
+
+
+def test_copies_are_found_and_nothing_else(compared):
+    found = pairs(compared)
+    assert set(found) == {
+        ("'=renamed", "s01"),
+        ("padded", "s02"),
+        ("broken", "s03"),
+        ("moved", "s04"),
+        ("leaked", "(reference solution)"),
+    }
+    assert all(float(row["similarity"]) > 0.95 for row in found.values())
+
+
+def test_matches_stand_side_by_side(compared, browser):
+    page = browser.new_page()
+    page.goto((compared / "out" / "similarity.html").as_uri())
+    pair = page.locator(".pair", has_text="=renamed")
+    pair.evaluate("details => details.open = true")
+    left, right = (side.bounding_box() for side in pair.locator(".listing").all())
+    assert left["y"] == right["y"] and left["x"] + left["width"] <= right["x"]
+    pair.locator("[data-counterpart]", has_text="<img src=x>").first.click()
+    assert [text.split()[0] for text in pair.locator(".chosen").all_inner_texts()] == ["return"] * 2
+    assert page.locator("img").count() == 0
+    assert "broken: only the parts" in page.inner_text("#notes")
+    page.close()
+
+
+def test_a_class_of_two_can_hold_a_copy(tmp_path):
+    compare(tmp_path, {"a/lab.py": answer(1), "b/lab.py": answer(1)})
+    assert list(pairs(tmp_path)) == [("a", "b")]
+
+
+def test_a_leak_to_the_whole_class_is_noted(tmp_path):
+    done = compare(tmp_path, {f"s{number}/lab.py": answer("reference") for number in range(8)})
+    assert "8 submissions hold nearly all of the reference" in done.stdout
+
+
+def test_a_class_with_no_code_is_an_error_not_an_all_clear(tmp_path):
+    assert "No submission" in compare(tmp_path, {"a/notes.txt": "hi"}, expect=2).stderr
+
+
+@given(st.integers(), st.randoms(use_true_random=False))
+def test_disguise_removes_no_fragment(seed, rng):
+    source = "import numpy as np\n" + invented("f", seed)
+    assert Fragments(source).lines.keys() <= Fragments(disguised(source, rng)).lines.keys()
+
+
+@pytest.mark.parametrize(
+    "rewritten",
+    [
+        "from numpy import sum as s, exp\ndef f(p, q):\n  return s(exp(p - q) * (p > 0), axis=1)",
+        "import numpy\ndef g(a, b):\n  on = 0 < a\n  d = a - b\n  e = numpy.exp(d)\n  e *= on\n"
+        "  return numpy.sum(e, axis=1)",
+    ],
+)
+def test_imports_temporaries_and_operand_order_hide_nothing(rewritten):
+    source = "import numpy as np\ndef f(x, y):\n  return np.sum(np.exp(x - y) * (x > 0), axis=1)"
+    original = Fragments(source).lines.keys()
+    assert len(original) == 4
+    assert original <= Fragments(rewritten).lines.keys()
