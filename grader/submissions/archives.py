@@ -1,0 +1,279 @@
+"""Zip and tar archives as folders, read in memory."""
+
+import bz2
+import gzip
+import io
+import lzma
+import re
+import stat
+import tarfile
+import uuid
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import IO, Any, TypeVar, cast
+
+from msgspec.structs import replace
+
+from grader.submissions.entries import (
+    LINK,
+    SPECIAL,
+    DiskFile,
+    Entry,
+    File,
+    PackedFile,
+    Refused,
+    folder_of,
+)
+from grader.submissions.limits import (
+    FOLDER_DEPTH,
+    INNER_ARCHIVE_BYTES,
+    MB,
+    Budget,
+    Unreadable,
+    check_size,
+)
+from grader.submissions.names import Kind, is_litter, split
+from grader.text import one_line
+
+Opener = Callable[[], IO[bytes]]
+Member = PackedFile | Refused | str
+"""Named by its whole path. A string is a folder."""
+Kept = TypeVar("Kept")
+
+_EMPTY_ZIP = b"PK\x05\x06" + bytes(18)
+_LONGEST_PATH = 2048
+_UTF8_NAME, _ENCRYPTED = 0x800, 0x1
+_COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+_UNSUPPORTED = {b"Rar!": "RAR", b"7z\xbc\xaf": "7-Zip", b"\x28\xb5\x2f\xfd": "Zstandard"}
+
+# What had to be unpacked to list a class. Forked processes inherit it; others make it once.
+_kept: dict[str, Any] = {}
+
+
+def unpack(archive: File, budget: Budget) -> list[Entry]:
+    """The archive's top level. Its content, not its extension, tells the format."""
+    budget.archives.spend(1)
+    with _reading():
+        opener = _opener(archive, budget)
+        with opener() as stream:
+            start = stream.read(8)
+        for magic, format_name in _UNSUPPORTED.items():
+            if start.startswith(magic):
+                raise Unreadable(f"is a {format_name} archive; only zip and tar archives are read")
+        if not start:
+            raise Unreadable("is an empty file")
+        if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+            return _tree(_zip_members(opener, budget), budget)
+        return _tree(_tar_members(opener, budget), budget)
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except Unreadable:
+        raise
+    except Exception as error:  # The decompressors raise a dozen unrelated types on bad bytes.
+        cause = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
+        raise Unreadable(
+            f"is damaged or cannot be unpacked ({one_line(cause or type(error).__name__, 100)})"
+        ) from error
+
+
+def _once(key: str, make: Callable[[], Kept]) -> Kept:
+    if key not in _kept:
+        _kept[key] = make()
+    return cast(Kept, _kept[key])
+
+
+def _opener(archive: File, budget: Budget) -> Opener:
+    if isinstance(archive, DiskFile):
+        return archive.open
+    if budget.whole_class:
+        budget.memory.spend(archive.size)
+        return partial(_open_kept, uuid.uuid4().hex, archive)
+    check_size(archive.size, INNER_ARCHIVE_BYTES)
+    budget.memory.spend(archive.size)
+    return partial(io.BytesIO, archive.load())
+
+
+def _open_kept(key: str, archive: PackedFile) -> IO[bytes]:
+    return io.BytesIO(_once(key, archive.load))
+
+
+class _Watched:
+    """A stream for the libraries, which trust the sizes that an archive claims."""
+
+    def __init__(self, stream: IO[bytes], budget: Budget) -> None:
+        self.stream = stream
+        self.budget = budget
+        self.tell = stream.tell
+
+
+class _ZipIndex(_Watched):
+    def seek(self, offset: int, whence: int = 0) -> int:
+        return self.stream.seek(offset, whence)
+
+    def read(self, size: int = -1) -> bytes:
+        self.budget.memory.spend(max(size, 0))
+        data = self.stream.read(size)
+        if size > 0:  # The index comes in one read, and counting is quicker than parsing.
+            self.budget.entries.spend(data.count(b"PK\x01\x02"))
+        return data
+
+
+class _TarHeaders(_Watched):
+    last = b""
+
+    def seek(self, position: int) -> int:
+        if position < self.tell():
+            raise ValueError("a header points backwards")
+        self.budget.streamed.spend(position - self.tell())
+        return self.stream.seek(position)
+
+    def read(self, size: int) -> bytes:
+        if not 0 <= size <= 16384:
+            raise ValueError("a header is too long")
+        # tarfile can take quadratic time over a long header, so that is what one costs.
+        self.budget.streamed.spend(max(size, size * size // 512))
+        self.last = self.stream.read(size)
+        return self.last
+
+
+def _zip_members(opener: Opener, budget: Budget) -> Iterator[Member]:
+    with opener() as stream:
+        infos = zipfile.ZipFile(cast(IO[bytes], _ZipIndex(stream, budget))).infolist()
+    for info in infos:
+        name = info.filename
+        if not info.flag_bits & _UTF8_NAME:
+            with suppress(UnicodeError):  # macOS writes UTF-8 without saying so.
+                name = name.encode("cp437").decode("utf-8")
+        if stat.S_ISLNK(info.external_attr >> 16):
+            yield Refused(name, LINK)
+        elif name.endswith(("/", "\\")):
+            yield name
+        else:
+            yield PackedFile(name, info.file_size, partial(_load_zipped, opener, info))
+
+
+def _load_zipped(opener: Opener, info: zipfile.ZipInfo) -> bytes:
+    if info.flag_bits & _ENCRYPTED:
+        raise Unreadable("is protected by a password")
+    # An empty ZipFile turned to the real stream reads one member without reading the index.
+    with _reading(), opener() as stream, zipfile.ZipFile(io.BytesIO(_EMPTY_ZIP)) as archive:
+        archive.fp = stream
+        with cast(zipfile.ZipExtFile, archive.open(info)) as member:
+            step = MB
+            if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                # zipfile puts no bound on what bzip2 or LZMA make of one read.
+                step = member.MIN_READ_SIZE = 64
+            content = io.BytesIO()
+            while chunk := member.read(step):
+                content.write(chunk)
+            return content.getvalue()
+
+
+def _tar_members(opener: Opener, budget: Budget) -> Iterator[Member]:
+    infos, contents = _scan_tar(opener, budget)
+    key = uuid.uuid4().hex
+    if budget.whole_class:
+        _kept[key] = contents
+    for info in infos:
+        if info.isdir():
+            yield info.name
+        elif info.issym() or info.islnk():
+            yield Refused(info.name, LINK)
+        elif not info.isfile() or info.issparse():
+            yield Refused(info.name, SPECIAL)
+        elif budget.whole_class:
+            yield PackedFile(info.name, info.size, partial(_load_kept, key, opener, info.offset))
+        else:
+            yield PackedFile(info.name, info.size, partial(_content, contents, info.offset))
+
+
+def _load_kept(key: str, opener: Opener, offset: int) -> bytes:
+    with _reading():
+        contents = _once(key, lambda: _scan_tar(opener, Budget(whole_class=True))[1])
+    return _content(contents, offset)
+
+
+def _content(contents: dict[int, bytes], offset: int) -> bytes:
+    if offset not in contents:
+        raise Unreadable("is too large to read from a tar archive")
+    return contents[offset]
+
+
+def _scan_tar(opener: Opener, budget: Budget) -> tuple[list[tarfile.TarInfo], dict[int, bytes]]:
+    """A compressed tar has no index, so one pass keeps whatever may be needed later."""
+    contents = {}
+    with opener() as raw:
+        start = raw.read(8)
+        raw.seek(0)
+        stream = next((use(raw) for m, use in _COMPRESSIONS.items() if start.startswith(m)), raw)
+        headers = _TarHeaders(stream, budget)
+        with tarfile.TarFile(fileobj=cast(IO[bytes], headers)) as archive:
+            for info in archive:
+                budget.entries.spend(1)
+                if info.isfile() and not info.issparse() and _may_be_read(info, budget):
+                    budget.memory.spend(info.size)
+                    contents[info.offset] = stream.read(info.size)
+                    if len(contents[info.offset]) < info.size:
+                        raise EOFError("it stops early")
+            infos = archive.getmembers()
+        # tarfile takes a broken header for the end, and a checksum is only met by reading on.
+        if headers.last != bytes(tarfile.BLOCKSIZE):
+            raise EOFError("it stops early")
+        while padding := stream.read(MB):
+            budget.streamed.spend(len(padding))
+    return infos, contents
+
+
+def _may_be_read(info: tarfile.TarInfo, budget: Budget) -> bool:
+    *folders, name = re.split(r"[/\\]", info.name)
+    if is_litter(name) or "site-packages" in folders:
+        return False
+    is_lms_record = budget.whole_class and name.endswith((".yml", ".txt"))
+    useful = is_lms_record or split(name)[1] is not Kind.OTHER
+    return useful and 0 <= info.size <= INNER_ARCHIVE_BYTES
+
+
+def _tree(members: Iterable[Member], budget: Budget) -> list[Entry]:
+    folders: dict[tuple[str, ...], list[Entry]] = {(): []}
+
+    def inside(path: tuple[str, ...]) -> list[Entry]:
+        if path not in folders:
+            folders[path] = []
+            inside(path[:-1]).append(folder_of(path[-1], folders[path]))
+        return folders[path]
+
+    for member in members:
+        name = (member if isinstance(member, str) else member.name).replace("\\", "/")
+        parts = tuple(part for part in name.split("/") if part not in ("", "."))
+        if re.match(r"/|[A-Za-z]:/", name) or ".." in parts:
+            # Under the folder that it starts in, so that it counts against that student alone.
+            depth = min(parts.index(".."), FOLDER_DEPTH) if ".." in parts else 0
+            if not isinstance(member, str):
+                rest = "/".join(parts[depth:]) if depth else name
+                inside(parts[:depth]).append(Refused(rest, "has a path that leaves the archive"))
+        elif len(name) > _LONGEST_PATH:
+            start = parts[:1] if len(parts) > 1 and len(parts[0]) < 256 else ()
+            too_long = f"has a path of more than {_LONGEST_PATH:,} characters"
+            inside(start).append(Refused(name[-60:], too_long))
+        elif len(parts) > FOLDER_DEPTH:
+            too_deep = f"lies more than {FOLDER_DEPTH} folders deep"
+            inside(parts[: FOLDER_DEPTH - 1]).append(Refused(parts[-1], too_deep))
+        elif isinstance(member, str):
+            inside(parts)
+        elif parts:
+            inside(parts[:-1]).append(replace(member, name=parts[-1]))
+        if len(folders) > budget.entries.limit:
+            budget.entries.spend(len(folders))
+    for children in folders.values():
+        children.sort(key=lambda entry: entry.name)
+    return folders[()]

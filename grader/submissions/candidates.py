@@ -1,0 +1,96 @@
+"""Every file of a submission that could be the answer to an exercise."""
+
+from collections import defaultdict
+
+from msgspec import Struct
+
+from grader.source import SourceFile
+from grader.submissions import limits
+from grader.submissions.claims import Claim, claims, share_out
+from grader.submissions.definitions import defined_names
+from grader.submissions.inventory import Found, Inventory, Obstacle
+from grader.submissions.limits import OverLimit, Unreadable
+from grader.submissions.names import Exercises, listed, split
+from grader.submissions.notebooks import Notebook
+from grader.text import one_line, plain
+
+
+class Candidate(Struct, frozen=True):
+    source: SourceFile
+    folder: str
+    claim: Claim = Claim.FIRM
+    doubt: str = ""
+    """Why a person must decide, should this be the one."""
+    note: str = ""
+
+
+def find_candidates(
+    inventory: Inventory, exercises: Exercises, *, any_name: bool
+) -> dict[str, list[Candidate]]:
+    """By exercise, the plainest first. A file that cannot be read joins the obstacles."""
+    candidates = defaultdict(list)
+    python = sorted(inventory.python, key=lambda found: (len(found.path), found.path))
+    for files, read in ((python, _from_python), (inventory.notebooks, _from_notebook)):
+        for found in files:
+            if read is _from_python and not (any_name or exercises.of_file(found.entry.name)):
+                continue
+            try:
+                for exercise, candidate in read(found, inventory, exercises).items():
+                    candidates[exercise].append(candidate)
+            except OverLimit:
+                raise
+            except Unreadable as error:
+                inventory.obstacles.append(Obstacle(found.path, str(error)))
+    return candidates
+
+
+def _from_python(found: Found, inventory: Inventory, exercises: Exercises) -> dict[str, Candidate]:
+    source = inventory.source(found)
+    if exercise := exercises.of_file(found.entry.name):
+        return {exercise: Candidate(source, found.folder)}
+    named = exercises.mentioned_in(split(found.entry.name)[0])
+    claimed = claims(defined_names(source.text), named, exercises.wanted)
+    return {
+        exercise: Candidate(source, found.folder, claim, _doubt(source.name, claim, claimed))
+        for exercise, claim in claimed.items()
+    }
+
+
+def _from_notebook(
+    found: Found, inventory: Inventory, exercises: Exercises
+) -> dict[str, Candidate]:
+    data = inventory.load(found, limits.NOTEBOOK_BYTES)
+    notebook = Notebook(plain(found.path), data, inventory.budget)
+    name = one_line(notebook.name)
+    named = exercises.mentioned_in(split(found.entry.name)[0])
+    if not named and (parent := exercises.with_stem(found.folder[:-1].rpartition("/")[2])):
+        named = [parent]
+    claimed = claims({each.name for each in notebook.definitions}, named, exercises.wanted)
+    served = {
+        exercise: exercises.wanted[exercise]
+        for exercise, claim in claimed.items()
+        if claim is Claim.FIRM or not named
+    }
+    hidden, tangled = share_out(notebook.definitions, served)
+    whole = notebook.source()
+    candidates = {}
+    for exercise, claim in claimed.items():
+        source, doubt, note = whole, _doubt(name, claim, claimed), ""
+        if exercise in tangled:
+            doubt = (
+                f"{name} defines {tangled[exercise]} for several exercises, and it is not clear "
+                f"which is for {exercise}. Keep each exercise in a notebook of its own."
+            )
+        elif others := hidden.get(exercise):
+            source = notebook.source(without=others)
+            places = listed(f"{each.name} in cell {each.cell}" for each in others)
+            note = f"{name}: for {exercise}, these were left to other exercises: {places}."
+        candidates[exercise] = Candidate(source, found.folder, claim, doubt, note)
+    return candidates
+
+
+def _doubt(name: str, claim: Claim, claimed: dict[str, Claim]) -> str:
+    if claim is not Claim.DOUBTFUL:
+        return ""
+    fitting = listed(exercise for exercise in claimed if claimed[exercise] is Claim.DOUBTFUL)
+    return f"{one_line(name)} could be for any of {fitting}. Name the file for its exercise."

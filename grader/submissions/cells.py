@@ -1,0 +1,144 @@
+"""One notebook cell as plain Python, line for line."""
+
+import re
+from itertools import islice
+
+from msgspec import Struct
+
+from grader.submissions.definitions import DEFINITION, parse
+
+_MOST_STACKED_MAGICS = 4
+_PYTHON_MAGICS = frozenset({"time", "timeit", "capture", "prun", "debug", "python", "python3"})
+_FILE_MAGICS = frozenset({"writefile", "file"})
+_FOREIGN_MAGICS = frozenset(
+    {"bash", "sh", "shell", "script", "system", "sx", "cmd", "perl", "ruby", "r", "sql"}
+    | {"html", "javascript", "js", "latex", "markdown", "svg"}
+)
+_IPYTHON_ONLY = re.compile(
+    r"""[%!?]
+    | [\w.,*()\[\] ]+=[ \t]*(?:!(?!=)|%[A-Za-z])   # files = !ls
+    | [\w.*]+\?\??[ \t]*$                          # np.sum?
+    | (?:pip3?|conda|mamba)[ ]+[a-z]+[ ]+[-\w]     # magics without their percent sign
+    | (?:cd|ls|matplotlib|load_ext|autoreload)[ ]+(?!(?:if|in|is|and|or|not)\b)[\w~]
+    | (?:ls|pwd)[ \t]*$
+    """,
+    re.VERBOSE,
+)
+_TOKEN = re.compile(r"""\\.?|'''|\"\"\"|['"\#()\[\]{}]""")
+
+
+class Cell(Struct):
+    number: int
+    lines: list[str]
+    statements: list[int] = []
+    """The indices of the lines at which a top-level statement starts."""
+
+    def definitions(self) -> list[tuple[str, range]]:
+        """Each function or class with its lines, decorators included."""
+        found = []
+        first = None
+        for start, end in zip(
+            self.statements, [*self.statements[1:], len(self.lines)], strict=False
+        ):
+            first = start if first is None else first
+            if named := DEFINITION.match(self.lines[start]):
+                found.append((named[1] or named[2], range(first, end)))
+            if not self.lines[start].startswith("@"):
+                first = None
+        return found
+
+
+def python_cell(number: int, source: str) -> Cell:
+    lines = _without_cell_magics(re.split(r"\r\n?|\n", source))
+    # IPython takes the first line's indentation off every line.
+    first = next((line for line in lines if line.strip() and line.lstrip()[0] != "#"), "")
+    if margin := first[: len(first) - len(first.lstrip())]:
+        lines = [line.removeprefix(margin) for line in lines]
+
+    cell = Cell(number, lines)
+    scanner = _Scanner()
+    magic_goes_on = False
+    for index, line in enumerate(lines):
+        code = line.lstrip()
+        if magic_goes_on:
+            lines[index] = "# " + line
+            magic_goes_on = line.endswith("\\")
+            continue
+        # A `def` at the margin cannot be inside brackets: one was left open above.
+        if not scanner.quote and line.startswith(("def ", "class ")):
+            scanner.depth = 0
+        if scanner.between_statements:
+            indent = line[: len(line) - len(code)]
+            if _IPYTHON_ONLY.match(code):
+                lines[index] = f"{indent}pass  # {code}" if indent else f"# {code}"
+                magic_goes_on = line.endswith("\\")
+                continue
+            if code and not indent and code[0] != "#":
+                cell.statements.append(index)
+        scanner.read(line, index)
+    if len(scanner.quote) == 3:
+        _confine_string(lines, *scanner.quote_at)
+    return cell
+
+
+def _without_cell_magics(lines: list[str]) -> list[str]:
+    code = (index for index, line in enumerate(lines) if line.lstrip()[:1] not in ("", "#"))
+    for index in islice(code, _MOST_STACKED_MAGICS):
+        magic = lines[index].strip()
+        if not magic.startswith("%%"):
+            break
+        if not _has_python_body(magic[2:].split() or [""], lines[index + 1 :]):
+            return ["# " + line for line in lines]
+        lines[index] = "# " + lines[index]
+    return lines
+
+
+def _has_python_body(words: list[str], body: list[str]) -> bool:
+    magic = words[0].lower()
+    if magic in _FILE_MAGICS:
+        return words[-1].strip("'\"").endswith(".py")
+    if magic in _PYTHON_MAGICS or magic in _FOREIGN_MAGICS:
+        return magic in _PYTHON_MAGICS
+    return parse("\n".join(body)) is not None
+
+
+def _confine_string(lines: list[str], index: int, column: int) -> None:
+    """Keep an unclosed `'''` an error on its own line, not a string that runs into other cells."""
+    lines[index] = lines[index][: column + 1]
+    lines[index + 1 :] = ["# " + line for line in lines[index + 1 :]]
+
+
+class _Scanner:
+    """Follows strings and brackets. Python's tokenizer would stop at the first magic."""
+
+    def __init__(self) -> None:
+        self.depth = 0
+        self.quote = ""
+        self.quote_at = (0, 0)
+        self.continued = False
+
+    @property
+    def between_statements(self) -> bool:
+        return not (self.depth or self.quote or self.continued)
+
+    def read(self, line: str, index: int) -> None:
+        self.continued = False
+        position = 0
+        while found := _TOKEN.search(line, position):
+            token, position = found[0], found.end()
+            if token[0] == "\\":
+                self.continued = token == "\\"
+            elif self.quote:
+                if token.startswith(self.quote):
+                    position = found.start() + len(self.quote)
+                    self.quote = ""
+            elif token == "#":
+                break
+            elif token in "([{":
+                self.depth += 1
+            elif token in ")]}":
+                self.depth = max(self.depth - 1, 0)
+            else:
+                self.quote, self.quote_at = token, (index, found.start())
+        if len(self.quote) == 1 and not self.continued:
+            self.quote = ""

@@ -1,0 +1,211 @@
+"""Telling who is in a class, from whatever path the instructor gives."""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+from grader.errors import GraderError
+from grader.submissions.definitions import is_untouched
+from grader.submissions.downloads import recognise
+from grader.submissions.downloads.common import Download
+from grader.submissions.entries import (
+    DiskFile,
+    Entry,
+    File,
+    Folder,
+    Refused,
+    disk_folder,
+    folder_of,
+)
+from grader.submissions.ids import with_unique_ids
+from grader.submissions.limits import ARCHIVE_DEPTH, Budget, Unreadable
+from grader.submissions.model import ClassList, Submission
+from grader.submissions.names import Exercises, Kind, Wanted, is_litter, is_source, split
+from grader.text import one_line
+
+# Folders that belong to one project, and names that are given to a class.
+_PROJECT_PART = re.compile(
+    r"src|code|exercises|notebooks?|data(sets?)?|docs?|tests?|utils?|figures|images|venv|env", re.I
+)
+_CLASS_NAME = re.compile(r"(?<![a-z])(class|submissions|students|hand-?ins|export)(?![a-z])", re.I)
+
+
+def find_submissions(
+    path: Path, wanted: Wanted, known_ids: Collection[str] = (), ignore: Collection[Path] = ()
+) -> ClassList:
+    """List a class. Students' files are not read until `Submission.read`."""
+    try:
+        real = path.resolve(strict=True)
+    except (OSError, RuntimeError) as error:
+        raise GraderError(
+            f"{one_line(str(path))} does not exist or cannot be reached. "
+            "Give the folder or archive that holds the submissions."
+        ) from error
+    name = real.name if path.name in ("", "..") else path.name
+    finder = _Finder(wanted, frozenset(known_ids))
+    try:
+        if real.is_dir():
+            ignored = frozenset(str(each.resolve()) for each in ignore)
+            submissions = finder.in_bundle(disk_folder(name, str(real), ignored))
+        elif real.is_file():
+            submissions = finder.in_file(DiskFile(name, str(real)))
+        else:
+            raise Unreadable("is neither a file nor a folder")
+    except Unreadable as error:
+        raise GraderError(
+            f"{one_line(str(path))} {error}. Give a readable folder, zip or tar archive."
+        ) from error
+    if not submissions:
+        raise GraderError(
+            f"{one_line(str(path))} holds no submissions. Give a folder with a folder, archive or "
+            "notebook for each student, or an LMS download."
+        )
+    return ClassList(with_unique_ids(submissions, finder.notes), finder.notes)
+
+
+class _Finder:
+    def __init__(self, wanted: Wanted, known_ids: frozenset[str]) -> None:
+        self.wanted = wanted
+        self.exercises = Exercises(wanted)
+        self.known_ids = known_ids
+        self.budget = Budget(whole_class=True)
+        self.notes: list[str] = []
+
+    def in_file(self, file: DiskFile) -> list[Submission]:
+        if submissions := self._from_lms([file]):
+            return submissions
+        if _is_bundle(file):
+            return self.in_bundle(file)
+        return [Submission(_id(file), file)] if is_source(file.name) else []
+
+    def in_bundle(self, top: Folder | DiskFile) -> list[Submission]:
+        """A folder or archive: an LMS download, one student's work, or a class."""
+        wrappers: list[Entry] = [top]
+        levels = [self._open(top)]
+        while not (submissions := self._from_lms(levels[-1])):
+            inner = [each for each in levels[-1] if _is_bundle(each) or is_source(each.name)]
+            if len(inner) != 1 or len(levels) > ARCHIVE_DEPTH or not _is_bundle(inner[0]):
+                break
+            if _id(inner[0]) in self.known_ids or self._is_handout(levels[-1]):
+                break
+            try:
+                levels.append(self._open(inner[0]))
+            except Unreadable:  # Reading it as a student's work reports this.
+                break
+            wrappers.append(inner[0])
+        if submissions:
+            return submissions
+
+        if _id(top) in self.known_ids or self._is_one_student(levels[0]):
+            return [Submission(_id(top), top)]
+        if isinstance(top, Folder):
+            # A lone folder here is a student, unless it is named as a class and holds one.
+            wrapped = len(wrappers) > 1 and _CLASS_NAME.search(wrappers[1].name)
+            if not wrapped or self._is_one_student(levels[-1]):
+                return self._students(levels[0])
+        elif self._is_one_student(levels[-1]) or self._is_one_project(levels[-1], top.name):
+            named = [each for each in wrappers if not _CLASS_NAME.search(_id(each))]
+            return [Submission(_id((named or wrappers)[0]), top)] if levels[0] else []
+        return self._students(levels[-1])
+
+    def _open(self, bundle: Entry) -> list[Entry]:
+        if isinstance(bundle, Refused):
+            raise Unreadable(bundle.reason)
+        if isinstance(bundle, Folder):
+            entries = bundle.children()
+        else:
+            from grader.submissions.archives import unpack
+
+            entries = unpack(bundle, self.budget)
+        return [each for each in entries if "/" in each.name or not is_litter(each.name)]
+
+    def _from_lms(self, entries: list[Entry]) -> list[Submission]:
+        download = Download(entries, self.exercises, self.known_ids)
+        recognise(download)
+        self.notes += download.notes
+        if not download.submissions:
+            return []
+        return download.submissions + self._students(download.entries, beside_others=True)
+
+    def _is_handout(self, entries: list[Entry]) -> bool:
+        return {"course.toml", "exercises"} <= {entry.name for entry in entries}
+
+    def _is_one_student(self, entries: list[Entry]) -> bool:
+        if self._is_handout(entries):
+            return True
+        own, others = [], []
+        for entry in entries:
+            if self.exercises.of_file(entry.name) or self._is_project_part(entry):
+                own.append(entry)
+            elif _may_be_student(entry):
+                others.append(entry)
+        if not own or any(_id(entry) in self.known_ids for entry in others):
+            return False
+        bundles = [entry for entry in others if _is_bundle(entry)]
+        if any(self._answers(entry)[0] for entry in bundles):
+            return False
+        answers, worked = self._answers(folder_of("", own))
+        return worked or (answers and not bundles and len(others) < 2)
+
+    def _is_one_project(self, entries: list[Entry], archive: str) -> bool:
+        """Whether an archive holds one file of any name, perhaps with its helpers."""
+        code = [each for each in entries if _may_be_student(each)]
+        code = [each for each in code if not self._is_project_part(each)]
+        if _CLASS_NAME.search(archive) or any(_id(each) in self.known_ids for each in code):
+            return False
+        if any(map(_is_bundle, code)) or len(code) > 20:
+            return False
+        return sum(self._answers(each)[0] for each in code) <= 1
+
+    def _is_project_part(self, entry: Entry) -> bool:
+        return isinstance(entry, Folder) and bool(
+            _PROJECT_PART.fullmatch(entry.name) or self.exercises.with_stem(entry.name)
+        )
+
+    def _answers(self, entry: Entry) -> tuple[bool, bool]:
+        """Whether it seems to answer some exercise, and with more than a stub."""
+        work = Submission("", entry).read(self.wanted)
+        texts = {name: work.modules[name].text for name in self.wanted if name in work.modules}
+        worked = any(not is_untouched(text, self.wanted[name]) for name, text in texts.items())
+        return bool(texts or work.unclear), worked or bool(work.unclear)
+
+    def _students(self, entries: list[Entry], *, beside_others: bool = False) -> list[Submission]:
+        beside_others = beside_others or any(map(_is_bundle, entries))
+        submissions = []
+        for entry in entries:
+            if reason := self._why_no_student(entry, beside_others):
+                self.notes.append(f"{one_line(entry.name)} was passed over: it {reason}.")
+            else:
+                submissions.append(Submission(_id(entry), entry))
+        return submissions
+
+    def _why_no_student(self, entry: Entry, beside_others: bool) -> str | None:
+        if isinstance(entry, Refused) and "/" in entry.name:
+            return entry.reason
+        if _id(entry) in self.known_ids:
+            return None
+        if _is_bundle(entry):
+            return "is a Python environment" if entry.name == "venv" else None
+        if not is_source(entry.name):
+            return "is not a folder, an archive, a notebook or a Python file"
+        if self.exercises.of_file(entry.name):
+            return "is named for an exercise, and is in no student's folder"
+        if beside_others and not self._answers(entry)[1]:
+            return "holds no work on any exercise"
+        return None
+
+
+def _id(entry: Entry) -> str:
+    return entry.name if isinstance(entry, Folder) else split(entry.name)[0]
+
+
+def _is_bundle(entry: Entry) -> bool:
+    stem, kind = split(entry.name)
+    if isinstance(entry, File):
+        return kind is Kind.ARCHIVE
+    # A link without an extension may well stand for a folder.
+    return isinstance(entry, Folder) or kind is Kind.ARCHIVE or stem == entry.name
+
+
+def _may_be_student(entry: Entry) -> bool:
+    return _is_bundle(entry) or is_source(entry.name)

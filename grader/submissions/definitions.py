@@ -1,0 +1,91 @@
+"""What a source text defines. It is parsed, never run, and need not be valid."""
+
+import ast
+import re
+import warnings
+from collections.abc import Sequence
+from functools import lru_cache
+
+DEFINITION = re.compile(r"(?:async[ \t]+def|def|class)[ \t]+(\w+)|(\w+)[ \t]*=[ \t]*lambda\b")
+_AT_LINE_START = re.compile(rf"^(?:{DEFINITION.pattern})", re.MULTILINE)
+# A syntax tree can take hundreds of times the memory of its text.
+_LONGEST_PARSED = 300_000
+
+
+@lru_cache(maxsize=4)  # One notebook is asked about for each of its exercises.
+def parse(text: str) -> list[ast.stmt] | None:
+    if len(text) > _LONGEST_PARSED:
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(text).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def defined_names(text: str) -> set[str]:
+    return {function or assigned for function, assigned in _AT_LINE_START.findall(text)}
+
+
+def is_untouched(text: str, names: Sequence[str]) -> bool:
+    """Whether the text is blank, or each of `names` in it only raises NotImplementedError."""
+    if text.strip() and "NotImplementedError" not in text:
+        return False
+    statements = parse(text)
+    if statements is None:
+        return False
+    untouched = {}
+    for statement in statements:
+        if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+            untouched[statement.name] = _only_raises(statement)
+        else:
+            untouched.update(dict.fromkeys(_bound_by(statement), False))
+    verdicts = [untouched[name] for name in (*names, "*") if name in untouched]
+    return all(verdicts) and bool(verdicts or not statements)
+
+
+def _bound_by(statement: ast.stmt) -> list[str]:
+    names = []
+    for node in ast.walk(statement):
+        if isinstance(node, ast.alias):
+            names.append(node.asname or node.name)
+        elif isinstance(node, ast.FunctionDef | ast.ClassDef):
+            names.append(node.name)
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            names.append(node.id)
+    return names
+
+
+def _only_raises(definition: ast.FunctionDef | ast.ClassDef) -> bool:
+    body = [
+        statement
+        for statement in definition.body
+        if not (isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant))
+    ]
+    if isinstance(definition, ast.ClassDef):
+        # A stub may come with its constructor written.
+        methods = [each for each in body if isinstance(each, ast.FunctionDef)]
+        methods = [each for each in methods if each.name != "__init__"] or methods
+        return bool(methods) and all(map(_only_raises, methods))
+    match body:
+        case [ast.Raise(exc=ast.Name(id=raised) | ast.Call(func=ast.Name(id=raised)))]:
+            return raised == "NotImplementedError"
+    return False
+
+
+def essence(text: str) -> str:
+    """Equal for copies that differ only in layout, comments and top-level strings or prints."""
+    statements = parse(text)
+    if statements is None:
+        return text
+    try:
+        return "".join(ast.dump(each) for each in statements if not _only_shows(each))
+    except (RecursionError, ValueError):
+        return text
+
+
+def _only_shows(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Expr(value=ast.Constant() | ast.Name() | ast.Call(func=ast.Name(id="print"))):
+            return True
+    return False

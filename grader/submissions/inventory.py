@@ -1,0 +1,147 @@
+"""Listing one submission: its sources, its other files, and what could not be opened."""
+
+from collections.abc import Sequence
+from importlib.util import decode_source
+
+from msgspec import Struct
+
+from grader.source import SourceFile
+from grader.submissions import limits
+from grader.submissions.entries import Entry, File, Folder, Refused
+from grader.submissions.limits import Budget, OverLimit, Unreadable, check_size
+from grader.submissions.names import Kind, is_litter, is_tool_folder, split
+from grader.text import one_line, plain
+
+_VENV_FOLDERS = frozenset({"bin", "scripts", "lib", "lib64", "include", "share", "etc", "man"})
+
+
+class Found(Struct, frozen=True):
+    folder: str
+    """Empty, or ending in a slash."""
+    entry: File
+
+    @property
+    def path(self) -> str:
+        return self.folder + self.entry.name
+
+
+class Obstacle(Struct, frozen=True):
+    """Something that was not read, and may hold work."""
+
+    path: str
+    reason: str
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    def __str__(self) -> str:
+        return f"{one_line(self.path)} {self.reason}"
+
+
+class Inventory:
+    """Raises OverLimit if the submission as a whole is too large."""
+
+    def __init__(self, entries: Sequence[Entry], *, working_directory: bool = False) -> None:
+        self.python: list[Found] = []
+        self.notebooks: list[Found] = []
+        self.obstacles: list[Obstacle] = []
+        self.paths: list[str] = []
+        self.budget = Budget()
+        self._working_directory = working_directory
+        self._texts: dict[int, SourceFile] = {}
+        self._walk(entries, "", 0, 0, on_disk=True)
+
+    def load(self, found: Found, limit: int) -> bytes:
+        size = found.entry.size
+        check_size(size, limit)
+        self.budget.sources.spend(1)
+        self.budget.memory.spend(size)
+        return found.entry.load()
+
+    def source(self, found: Found) -> SourceFile:
+        if id(found) not in self._texts:
+            data = self.load(found, limits.PYTHON_BYTES)
+            self.budget.code.spend(len(data))
+            self._texts[id(found)] = SourceFile(plain(found.path), _decode(data))
+        return self._texts[id(found)]
+
+    def _walk(
+        self, entries: Sequence[Entry], folder: str, depth: int, archives: int, *, on_disk: bool
+    ) -> None:
+        if on_disk:  # An archive's entries are counted when it is opened.
+            self.budget.entries.spend(len(entries))
+        for entry in self._without_clutter(entries):
+            path = folder + entry.name
+            try:
+                if isinstance(entry, Refused):
+                    raise Unreadable(entry.reason)
+                if isinstance(entry, Folder):
+                    if depth >= limits.FOLDER_DEPTH:
+                        raise Unreadable(f"lies more than {limits.FOLDER_DEPTH} folders deep")
+                    self._walk(entry.children(), path + "/", depth + 1, archives, on_disk=on_disk)
+                    continue
+                kind = split(entry.name)[1]
+                if kind is Kind.ARCHIVE and not self._working_directory:
+                    inner = self._unpack(entry, archives)
+                    self._walk(inner, path + "/", depth, archives + 1, on_disk=False)
+                    if inner:
+                        continue
+                elif kind is Kind.PYTHON and not _is_test(entry.name):
+                    self.python.append(Found(folder, entry))
+                elif kind is Kind.NOTEBOOK:
+                    self.notebooks.append(Found(folder, entry))
+            except OverLimit:
+                raise
+            except Unreadable as error:
+                self.obstacles.append(Obstacle(path, str(error)))
+            self.paths.append(path)
+
+    def _unpack(self, archive: File, depth: int) -> list[Entry]:
+        from grader.submissions.archives import unpack
+
+        if depth >= limits.ARCHIVE_DEPTH:
+            raise Unreadable(f"is past the limit of {limits.ARCHIVE_DEPTH} archives in one another")
+        return unpack(archive, self.budget)
+
+    def _without_clutter(self, entries: Sequence[Entry]) -> list[Entry]:
+        names = {entry.name for entry in entries}
+        unwanted: set[str] = set()
+        if "conda-meta" in names:
+            return []
+        if "pyvenv.cfg" in names:  # `python -m venv .` leaves the work beside these.
+            unwanted |= _VENV_FOLDERS | {"pyvenv.cfg"}
+        if "test_public.py" in names or "exercise.toml" in names:
+            unwanted.add("support.py")
+        if "course.toml" in names and self._working_directory:
+            unwanted |= {"solutions", "tests"}
+        return [
+            entry
+            for entry in entries
+            if entry.name.lower() not in unwanted
+            and not (is_litter(entry.name) and "/" not in entry.name)
+            and not (isinstance(entry, Folder) and is_tool_folder(entry.name))
+        ]
+
+
+def _is_test(name: str) -> bool:
+    return name.startswith("test_") or name == "conftest.py"
+
+
+def _decode(data: bytes) -> str:
+    advice = "save it as UTF-8"
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        raise Unreadable(f"is saved as UTF-16, which Python cannot read; {advice}")
+    try:
+        text = decode_source(data)
+        text.encode("utf-8")  # Some declared codecs can make lone surrogates.
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        cause = f"is not valid {error.encoding.upper()} on line {line}"
+        raise Unreadable(f"{cause}, so Python cannot decode it; {advice}") from error
+    except (SyntaxError, ValueError, LookupError) as error:
+        cause = one_line(str(error), 100)
+        raise Unreadable(f"cannot be decoded by Python ({cause}); {advice}") from error
+    if "\0" in text:
+        raise Unreadable(f"holds null bytes, so it is binary or UTF-16; {advice} text")
+    return text

@@ -1,0 +1,111 @@
+"""What a file's name says about it."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from enum import Enum, auto
+from functools import lru_cache
+
+from grader.text import one_line
+
+Wanted = Mapping[str, Sequence[str]]
+"""Every exercise of the course, with the functions and classes that its stub defines."""
+
+
+class Kind(Enum):
+    PYTHON = auto()
+    NOTEBOOK = auto()
+    ARCHIVE = auto()
+    OTHER = auto()
+
+
+# Browsers and mail programs add .txt or .json; an editor that hides extensions doubles them.
+_SUFFIX = re.compile(
+    r"(?:(?P<PYTHON>\.py(?:\.py|\.txt)?)"
+    r"|(?P<NOTEBOOK>\.ipynb(?:\.ipynb|\.txt|\.json)?)"
+    r"|(?P<ARCHIVE>\.(?:zip|tar|tgz|tbz2?|txz|rar|7z)"
+    r"|\.tar(?: ?\(\d+\)|-\d+)?\.(?:gz|bz2|xz|zst)))\Z",
+    re.IGNORECASE,
+)
+_RENAME = re.compile(
+    r"\Acopy of |(?:[ _]?\(\d+\)|\[\d+\]|[- ]\d{1,3}|-[0-9a-f]{8}-[0-9a-f-]{27}|(?: -)? copy)\Z",
+    re.IGNORECASE,
+)
+_LMS_PREFIX = re.compile(
+    r".*(?:_\d+_\d+_|_assignsubmission_file_|_attempt_[-\d]{19}_)|\d+-\d+ - .* - "
+)
+_LITTER = frozenset({"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "$recycle.bin"})
+_TOOL_FOLDERS = frozenset(
+    {"site-packages", "dist-packages", "node_modules", "build", "dist", "__pypackages__"}
+)
+
+
+@lru_cache(maxsize=4096)
+def split(name: str) -> tuple[str, Kind]:
+    """The name without its extension, and the kind of file."""
+    if found := _SUFFIX.search(name):
+        return name[: found.start()], Kind[str(found.lastgroup)]
+    return name.rpartition(".")[0] or name, Kind.OTHER
+
+
+def is_source(name: str) -> bool:
+    return split(name)[1] in (Kind.PYTHON, Kind.NOTEBOOK)
+
+
+@lru_cache(maxsize=4096)
+def original(stem: str) -> str:
+    """A stem as it was before a browser, a file manager or an LMS renamed it."""
+    stem = unicodedata.normalize("NFKC", stem).strip()
+    if len(stem) < 256 and (prefix := _LMS_PREFIX.match(stem)):
+        stem = stem[prefix.end() :]
+    for _ in range(4):
+        stem = _RENAME.sub("", stem)
+    return stem
+
+
+@lru_cache(maxsize=4096)
+def folded(stem: str) -> str:
+    """Equal for `Linear Regression` and `linear_regression`."""
+    return re.sub(r"[-_ ]", "", stem.casefold())
+
+
+class Exercises:
+    """Tells which exercise a file is named for."""
+
+    def __init__(self, wanted: Wanted) -> None:
+        self.wanted = wanted
+        self._by_stem = {folded(name): name for name in wanted}
+
+    def with_stem(self, stem: str) -> str | None:
+        if stem in self.wanted:
+            return stem
+        return self._by_stem.get(folded(original(stem))) or self._by_stem.get(folded(stem))
+
+    def of_file(self, name: str) -> str | None:
+        return self.with_stem(split(name)[0]) if is_source(name) else None
+
+    def mentioned_in(self, stem: str) -> list[str]:
+        """The exercises that a name like `hw2_knn_final` speaks of."""
+        if exact := self.with_stem(stem):
+            return [exact]
+        words = _words(stem)
+        return [name for name in self.wanted if _words(name) in words]
+
+
+def _words(text: str) -> str:
+    return " ".join(["", *re.findall(r"[^\W\d_]+|\d+", text.casefold()), ""])
+
+
+def is_litter(name: str) -> bool:
+    return name.startswith((".", "~$")) or name.endswith("~") or name.lower() in _LITTER
+
+
+def is_tool_folder(name: str) -> bool:
+    return name.lower() in _TOOL_FOLDERS or name.endswith((".egg-info", ".dist-info"))
+
+
+def listed(names: Iterable[str], most: int = 12) -> str:
+    """Names for a message."""
+    every = list(names)
+    shown = ", ".join(one_line(name) for name in every[:most])
+    return shown + (f" and {len(every) - most:,} more" if len(every) > most else "")
