@@ -95,6 +95,8 @@ def test_a_mixed_class_with_strays(download):
         ({"class.zip": zipped({"class/s01/knn.py": KNN})}, "class.zip", ["s01"]),
         ({"c/submissions/s01/knn.py": KNN, "c/submissions/s02/knn.py": KNN}, "c", ["s01", "s02"]),
         ({"c/s01.py": KNN, "c/s02.py": KNN, "c/knn.py": STUB}, "c", ["s01", "s02"]),
+        ({"c/s01.py": KNN, "c/s02.py": KNN, "c/knn.py": OTHER_KNN}, "c", ["s01", "s02"]),
+        ({"s01.zip": zipped({"knn.py": KNN, "old/knn.py": KNN})}, "s01.zip", ["s01"]),
         ({"c/submissions.zip": zipped({"one_11_21_knn.py": KNN})}, "c", ["11"]),
         ({"one_11_21_knn.py": KNN}, "one_11_21_knn.py", ["11"]),
         (

@@ -25,7 +25,9 @@ from grader.text import one_line
 
 # Folders that belong to one project, and names that are given to a class.
 _PROJECT_PART = re.compile(
-    r"src|code|exercises|notebooks?|data(sets?)?|docs?|tests?|utils?|figures|images|venv|env", re.I
+    r"src|code|exercises|notebooks?|data(sets?)?|docs?|tests?|utils?|figures|images|v?env"
+    r"|old|backups?|build",
+    re.I,
 )
 _CLASS_NAME = re.compile(r"(?<![a-z])(class|submissions|students|hand-?ins|export)(?![a-z])", re.I)
 
@@ -144,8 +146,13 @@ class _Finder:
         bundles = [entry for entry in others if _is_bundle(entry)]
         if any(self._answers(entry)[0] for entry in bundles):
             return False
-        answers, worked = self._answers(folder_of("", own))
-        return worked or (answers and not bundles and len(others) < 2)
+        done: set[str] = set()
+        for entry in others:  # Two loose files with work on one exercise are two students.
+            if done & (worked := self._answers(entry)[1]):
+                return False
+            done |= worked
+        answered, worked = self._answers(folder_of("", own))
+        return bool(worked or (answered and not bundles and len(others) < 2))
 
     def _is_one_project(self, entries: list[Entry], archive: str) -> bool:
         """Whether an archive holds one file of any name, perhaps with its helpers."""
@@ -155,19 +162,22 @@ class _Finder:
             return False
         if any(map(_is_bundle, code)) or len(code) > 20:
             return False
-        return sum(self._answers(each)[0] for each in code) <= 1
+        return sum(bool(self._answers(each)[0]) for each in code) <= 1
 
     def _is_project_part(self, entry: Entry) -> bool:
         return isinstance(entry, Folder) and bool(
             _PROJECT_PART.fullmatch(entry.name) or self.exercises.with_stem(entry.name)
         )
 
-    def _answers(self, entry: Entry) -> tuple[bool, bool]:
-        """Whether it seems to answer some exercise, and with more than a stub."""
+    def _answers(self, entry: Entry) -> tuple[set[str], set[str]]:
+        """The exercises that it may answer, and those of them with more than a stub."""
         work = Submission("", entry).read(self.wanted)
-        texts = {name: work.modules[name].text for name in self.wanted if name in work.modules}
-        worked = any(not is_untouched(text, self.wanted[name]) for name, text in texts.items())
-        return bool(texts or work.unclear), worked or bool(work.unclear)
+        answered = self.wanted.keys() - work.missing.keys()
+        return answered, {
+            name
+            for name in answered
+            if name in work.unclear or not is_untouched(work.modules[name].text, self.wanted[name])
+        }
 
     def _students(self, entries: list[Entry], *, beside_others: bool = False) -> list[Submission]:
         beside_others = beside_others or any(map(_is_bundle, entries))
