@@ -1,0 +1,157 @@
+"""Known mistakes: each is the reference with one function swapped for a wrong one."""
+
+import ast
+import copy
+import textwrap
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from grader.course.model import Exercise, parse, read_source
+from grader.errors import GraderError
+
+_SNAPSHOT = "import types\n\nreference = types.SimpleNamespace(**globals())"
+
+
+class Mistake(Struct, frozen=True):
+    """What may be said about a mistake, also in a handout."""
+
+    id: str
+    hint: str
+    tasks: tuple[str, ...]
+    """The reference's functions and classes whose answers it can change."""
+    loops: int = 0
+    """For a mistake that is only too slow: how deep its loops are nested."""
+
+
+class Variant(Struct, frozen=True):
+    name: str
+    mistake: Mistake
+    source: str
+    """A whole submission that makes this mistake and no other."""
+
+
+def read_variants(exercise: Exercise) -> list[Variant]:
+    if not exercise.mistakes.is_file():
+        return []
+    reference, tree = read_source(exercise.reference), parse(exercise.reference)
+    marked, shared = [], []
+    for node in parse(exercise.mistakes).body:
+        if isinstance(node, ast.FunctionDef) and (arguments := _marking(exercise, node)):
+            marked.append((node, *arguments))
+        elif not _is_scaffolding(node, exercise.name):
+            shared.append(node)
+    hints = {node.name: " ".join((ast.get_docstring(node) or "").split()) for node, _, _ in marked}
+    definitions, users = dict(_definitions(tree)), _users(tree)
+    variants = []
+    for node, target, options in marked:
+        name = str(options.get("same_as") or node.name)
+        place = f"{exercise.mistakes}, line {node.lineno}"
+        if target not in definitions:
+            raise GraderError(f"{place}: the reference has no `{target}`. Name a function of it.")
+        if not hints.get(name):
+            raise GraderError(f"{place}: `{name}` has no hint. Write one as its docstring.")
+        loops = max(1, loop_depth(node)) if options.get("slow") else 0
+        mistake = Mistake(name, hints[name], users[target.partition(".")[0]], loops)
+        source = _swapped(reference, definitions[target], target, node, shared)
+        variants.append(Variant(node.name, mistake, source))
+    return variants
+
+
+def loop_depth(node: ast.AST) -> int:
+    own = len(getattr(node, "generators", ())) + isinstance(node, ast.For)
+    return own + max(map(loop_depth, ast.iter_child_nodes(node)), default=0)
+
+
+def replace_definition(source: str, target: str, code: str) -> str:
+    """The source with `code` in the place of the function or method `target`."""
+    return _spliced(source, dict(_definitions(ast.parse(source)))[target], code)
+
+
+def _spliced(source: str, old: ast.stmt, code: str) -> str:
+    lines = source.split("\n")
+    first = min(node.lineno for node in (old, *getattr(old, "decorator_list", ())))
+    lines[first - 1 : old.end_lineno] = [textwrap.indent(code.strip("\n"), " " * old.col_offset)]
+    return "\n".join(lines)
+
+
+def _swapped(
+    reference: str, old: ast.stmt, target: str, wrong: ast.FunctionDef, shared: list[ast.stmt]
+) -> str:
+    function = copy.copy(wrong)
+    function.name, function.decorator_list = target.rpartition(".")[2], []
+    function.body = wrong.body[ast.get_docstring(wrong) is not None :] or [ast.Pass()]
+    needed = _needed(function, shared)
+    support = [ast.unparse(node) for node in needed]
+    if not any("reference" in _names(node) for node in (function, *needed)):
+        return "\n\n".join([_spliced(reference, old, ast.unparse(function)), *support]) + "\n"
+    if "." in target:
+        function.name = wrong.name
+    assignment = [f"{target} = {wrong.name}"] if "." in target else []
+    return "\n\n\n".join([reference, _SNAPSHOT, *support, ast.unparse(function), *assignment]) + "\n"
+
+
+def _needed(function: ast.stmt, shared: list[ast.stmt]) -> list[ast.stmt]:
+    """The imports, constants and helpers of the mistakes file that the function uses."""
+    wanted, needed = _names(function), []
+    for _ in shared:
+        needed = [node for node in shared if _binds(node) & wanted]
+        if (grown := wanted.union(*map(_names, needed))) == wanted:
+            break
+        wanted = grown
+    return needed
+
+
+def _binds(node: ast.stmt) -> set[str]:
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        return {alias.asname or alias.name.partition(".")[0] for alias in node.names}
+    return {node.name} if isinstance(node, ast.FunctionDef | ast.ClassDef) else _names(node)
+
+
+def _names(node: ast.AST) -> set[str]:
+    return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
+
+
+def _definitions(tree: ast.Module) -> Iterator[tuple[str, ast.stmt]]:
+    for node in tree.body:
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            yield node.name, node
+        if isinstance(node, ast.ClassDef):
+            for member in node.body:
+                if isinstance(member, ast.FunctionDef):
+                    yield f"{node.name}.{member.name}", member
+
+
+def _users(tree: ast.Module) -> dict[str, tuple[str, ...]]:
+    """For each top-level name: itself, and all that use it, however indirectly."""
+    uses = {name: _names(node) for node in tree.body for name in _binds(node)}
+    users = {}
+    for name in uses:
+        found = {name}
+        while more := {user for user, used in uses.items() if used & found} - found:
+            found |= more
+        users[name] = tuple(sorted(user for user in found if not user.startswith("_")))
+    return users
+
+
+def _marking(exercise: Exercise, node: ast.FunctionDef) -> tuple[str, dict[str, object]] | None:
+    for decorator in node.decorator_list:
+        if isinstance(decorator, ast.Call) and ast.unparse(decorator.func).endswith("mistake"):
+            try:
+                (target,) = map(ast.literal_eval, decorator.args)
+                options = {str(key.arg): ast.literal_eval(key.value) for key in decorator.keywords}
+            except ValueError:
+                raise GraderError(
+                    f"{exercise.mistakes}, line {decorator.lineno}: write it like "
+                    '@mistake("function_name"), with literal arguments.'
+                ) from None
+            return str(target), options
+    return None
+
+
+def _is_scaffolding(node: ast.stmt, exercise: str) -> bool:
+    if isinstance(node, ast.Import):
+        return any(alias.name == exercise for alias in node.names)
+    if isinstance(node, ast.ImportFrom):
+        return (node.module or "").partition(".")[0] in ("grader", "__future__")
+    return isinstance(node, ast.Expr)

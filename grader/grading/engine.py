@@ -1,0 +1,116 @@
+"""Grades submissions against checks that were collected once."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from grader.checks.attempt import generator
+from grader.checks.suite import Suite
+from grader.course import Course, Exercise
+from grader.datasets import Images, cifar, stand_in
+from grader.grading.examiner import Examiner
+from grader.grading.sandboxes import Sandboxes
+from grader.results.model import CheckResult, ExerciseResult, Note, Status
+from grader.sandbox.programs import Loaded, Request, SandboxedProgram
+from grader.sandbox.replies import Reply, Trouble
+from grader.source import Work
+from grader.text import plain
+
+from msgspec.structs import replace
+
+
+class Engine:
+    def __init__(
+        self,
+        course: Course,
+        exercises: Sequence[Exercise],
+        *,
+        hidden: bool = True,
+        stand_in_data: bool = False,
+        seed: str | None = None,
+    ) -> None:
+        """Without `hidden`, only the public checks run. `seed` replaces the course's."""
+        self.course, self._stand_in_data = course, stand_in_data
+        self._seed = (seed or course.secret_seed()) if hidden else ""
+        self._suite = Suite(course.root, exercises, hidden=not course.is_handout)
+        self.examiners = {
+            exercise.name: Examiner(course, exercise, self._suite, self._seed, self.images)
+            for exercise in exercises
+        }
+        for examiner in self.examiners.values() if not hidden and not course.is_handout else ():
+            left_out = [check.points for check in examiner.checks if check.hidden]
+            examiner.key.recording.hidden_points = round(sum(left_out), 6)
+            examiner.checks = [check for check in examiner.checks if not check.hidden]
+        self._blank: dict[str, ExerciseResult] = {}
+
+    def images(self, hidden: bool) -> Images:
+        return self._hidden_images if hidden else self._public_images
+
+    @cached_property
+    def _public_images(self) -> Images:
+        return stand_in.generate() if self._stand_in_data else cifar.load()
+
+    @cached_property
+    def _hidden_images(self) -> Images:
+        return self._public_images.disguised(generator(self._seed, "images"))
+
+    def require_all_it_needs(self) -> None:
+        """Stop now, not at some student, if the data or a reference is missing."""
+        for examiner in self.examiners.values():
+            if any(check.uses_images for check in examiner.checks):
+                self.images(hidden=False)
+            if examiner.key.is_live:
+                examiner.key.program("as reference")
+
+    def rehearse(self, names: Sequence[str]) -> None:
+        """Compute the reference's answers and times now, for processes forked later to share."""
+        for name in names:
+            for check in self.examiners[name].checks:
+                self.examiners[name].key.baseline(check)
+
+    def grade(self, work: Work, name: str, sandboxes: Sandboxes) -> ExerciseResult:
+        examiner = self.examiners[name]
+        if name in work.unclear:
+            return self._without_code(name, work.unclear[name], Status.NOT_GRADED)
+        if name not in work.modules:
+            reason = work.missing.get(name, f"{name}.py was not handed in.")
+            return self._without_code(name, reason, Status.NOT_STARTED)
+        settings = examiner.exercise.settings
+        sandboxed = sandboxes.is_confined(settings.packages)
+        program = SandboxedProgram(
+            sandboxes.launcher(settings.packages),
+            name,
+            {module: file.text for module, file in work.modules.items()},
+            settings.packages,
+            settings.memory_mb << 20,
+        )
+        result = examiner.grade(program, work.modules, sandboxed=sandboxed)
+        return replace(result, stand_in_data=self._stand_in_data and self._uses_images(name))
+
+    def close(self) -> None:
+        self._suite.close()
+
+    def _uses_images(self, name: str) -> bool:
+        return any(check.uses_images for check in self.examiners[name].checks)
+
+    def _without_code(self, name: str, reason: str, status: Status) -> ExerciseResult:
+        if name not in self._blank:
+            self._blank[name] = self.examiners[name].grade(_Unwritten(), {}, sandboxed=True)
+        blank, reason = self._blank[name], plain(reason, 1000)
+        score = None if status is Status.NOT_GRADED else 0.0
+        checks: list[CheckResult] = [
+            replace(check, status=status, score=score, message=reason) for check in blank.checks
+        ]
+        flags = [reason] if status is Status.NOT_GRADED else []
+        return replace(blank, score=score, checks=checks, notes=[Note(reason)], flags=flags)
+
+
+class _Unwritten:
+    """A program with nothing in it. Running checks on it shows which task each is about."""
+
+    loaded = Loaded()
+
+    def call(self, request: Request, seconds: float) -> Reply:
+        return Reply(Trouble.NOT_STARTED)
+
+    def close(self) -> None:
+        """There is nothing to drop."""

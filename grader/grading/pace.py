@@ -1,0 +1,26 @@
+"""How fast this machine is, so that times recorded on another can be scaled to it."""
+
+import functools
+import time
+import timeit
+from collections.abc import Sequence
+
+import numpy as np
+
+
+@functools.cache
+def measure() -> list[float]:
+    """CPU seconds for plain Python, for element-wise NumPy, and for a matrix product."""
+    matrix = np.linspace(0, 1, 250 * 250).reshape(250, 250)
+    tasks = (
+        lambda: sum(number * number for number in range(30_000)),
+        lambda: [np.abs(matrix - row).sum() for row in matrix[:20]],
+        lambda: matrix @ matrix,
+    )
+    # The wall clock, since Windows counts CPU time in steps of 16 ms; the least run is undisturbed.
+    return [min(timeit.repeat(task, timer=time.perf_counter, number=1, repeat=5)) for task in tasks]
+
+
+def slowdown(recorded: Sequence[float]) -> float:
+    """This machine's worst ratio to the recording one, so that the doubt favours the student."""
+    return max((here / there for here, there in zip(measure(), recorded, strict=False)), default=1)

@@ -1,0 +1,215 @@
+"""Loads a submission's modules one statement at a time, so that a bad line costs only itself."""
+
+import __future__
+
+import ast
+import builtins
+import sys
+from collections.abc import Callable, Collection, Mapping, Sequence
+from types import ModuleType
+from typing import Any, NoReturn
+
+from grader.sandbox.codec import CannotCross
+from grader.sandbox.parsing import Unparsed, statements, unparsed
+
+_MAX_NOTES = 20
+_COMES_WITH = {"mpl_toolkits": "matplotlib", "pylab": "matplotlib"}
+_DEFINITION = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+# A type hint that cannot be evaluated is no reason to lose a function.
+_LAZY_HINTS = __future__.annotations.compiler_flag
+
+
+class NotAllowed(ModuleNotFoundError):
+    """An import that the exercise does not allow."""
+
+
+class Unreadable(Exception):
+    """A use of something whose definition could not be loaded."""
+
+    def __init__(self, message: str, module: str, line: int) -> None:
+        super().__init__(message)
+        self.place = (module, line)
+
+
+class _Unavailable:
+    """Stands where a failed import or definition would be, and repeats why it failed."""
+
+    def __init__(self, error: Exception) -> None:
+        self._error = error
+
+    def __call__(self, *args: object, **kwargs: object) -> NoReturn:
+        raise self._error.with_traceback(None)
+
+    def __getattr__(self, name: str) -> NoReturn:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        self()
+
+
+def describe(error: BaseException) -> str:
+    try:
+        text = str(error)[:2000]
+    except BaseException:
+        text = ""
+    if isinstance(error, NotAllowed | Unreadable | CannotCross):
+        return text
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__
+
+
+class Loader:
+    """`may_run(module, statement)` is asked before each statement that could hang or crash."""
+
+    def __init__(
+        self,
+        sources: Mapping[str, str],
+        packages: Collection[str],
+        may_run: Callable[[str, ast.stmt], bool] = lambda module, statement: True,
+    ) -> None:
+        self.sources, self.packages, self.may_run = sources, packages, may_run
+        self.modules: dict[str, ModuleType] = {}
+        self.filenames: dict[str, str] = {}
+        """Each loaded module's name, by the file name that its code carries."""
+        self.notes: list[tuple[str, int, str]] = []
+        self.definitions: dict[str, tuple[str, int, list[str]]] = {}
+        """Where each function, class and method is, and its parameters."""
+        self._builtins = {**vars(builtins), "__import__": self._import}
+
+    def filename(self, name: str) -> str:
+        return f"{name.replace('.', '/')}.py"
+
+    def load(self, name: str) -> ModuleType:
+        if name in self.modules:
+            return self.modules[name]
+        module = self.modules[name] = ModuleType(name)
+        filename = self.filename(name)
+        self.filenames[filename] = name
+        vars(module).update(__builtins__=self._builtins, __file__=filename)
+        # Dataclasses and pickle look a class's module up by name.
+        sys.modules.setdefault(name, module)
+        defined: dict[str, object] = {}
+        for statement in statements(self.sources.get(name, ""), filename):
+            if isinstance(statement, Unparsed):
+                self._syntax_error(module, statement)
+            elif self._run(module, statement) and isinstance(statement, _DEFINITION):
+                defined[statement.name] = vars(module).get(statement.name)
+                self._remember(name, statement)
+        # `accuracy = accuracy(y, guess)` in an experiment must not cost the function.
+        for key, definition in defined.items():
+            if not callable(vars(module).get(key)):
+                setattr(module, key, definition)
+        return module
+
+    def _run(self, module: ModuleType, statement: ast.stmt) -> bool:
+        name, line = module.__name__, statement.lineno
+        if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant):
+            return True
+        try:
+            tree = ast.Module([statement], [])
+            code = compile(tree, self.filename(name), "exec", _LAZY_HINTS, dont_inherit=True)
+        except (SyntaxError, RecursionError) as error:
+            self._syntax_error(module, unparsed(error, line, _bound_names(statement)))
+            return False
+        if not _is_harmless(statement) and not self.may_run(name, statement):
+            return False
+        try:
+            exec(code, vars(module))
+        except BaseException as error:
+            self._note(name, line, f"This line was passed over: {describe(error)}")
+            for bound in _bound_names(statement):
+                cause = f"`{bound}` could not be loaded: {describe(error)}"
+                stand_in = error if isinstance(error, NotAllowed) else Unreadable(cause, name, line)
+                vars(module).setdefault(bound, _Unavailable(stand_in))
+            return False
+        return True
+
+    def _syntax_error(self, module: ModuleType, found: Unparsed) -> None:
+        self._note(module.__name__, found.line, f"Syntax error: {found.problem}.")
+        for name in found.names:
+            error = Unreadable(f"Python could not read `{name}`.", module.__name__, found.line)
+            setattr(module, name, _Unavailable(error))
+
+    def _note(self, module: str, line: int, message: str) -> None:
+        if len(self.notes) < _MAX_NOTES:
+            self.notes.append((module, line, message))
+
+    def _remember(self, module: str, node: ast.stmt, prefix: str = "") -> None:
+        if isinstance(node, ast.ClassDef):
+            self.definitions[node.name] = (module, node.lineno, [])
+            for member in node.body if not prefix else ():
+                self._remember(module, member, f"{node.name}.")
+        elif isinstance(node, ast.FunctionDef):
+            parameters = [item.arg for item in (*node.args.posonlyargs, *node.args.args)]
+            key = (prefix + node.name).removesuffix(".__init__")
+            self.definitions[key] = (module, node.lineno, parameters[bool(prefix) :])
+
+    def _is_own(self, name: str) -> bool:
+        top = name.partition(".")[0]
+        if top in self.packages or top in sys.builtin_module_names:
+            return False
+        return name in self.sources or any(key.startswith(f"{name}.") for key in self.sources)
+
+    def _import(
+        self,
+        name: str,
+        globals: Mapping[str, Any] | None = None,
+        locals: Mapping[str, Any] | None = None,
+        fromlist: Sequence[str] | None = (),
+        level: int = 0,
+    ) -> Any:
+        if level:
+            importer = (globals or {}).get("__name__", "")
+            is_package = any(key.startswith(f"{importer}.") for key in self.sources)
+            parts = importer.split(".")
+            name = ".".join([*parts[: len(parts) - level + is_package], name]).strip(".")
+        top, last = name.partition(".")[0], name.rpartition(".")[2]
+        if self._is_own(name) or (level and not name):
+            return self._import_own(name, fromlist or ())
+        if top in sys.stdlib_module_names or _COMES_WITH.get(top, top) in self.packages:
+            return builtins.__import__(name, None, None, fromlist or ())
+        if fromlist and self._is_own(last):
+            # As an editor completes it in a handout: `from exercises.NAME.NAME import ...`.
+            return self._import_own(last, fromlist)
+        if fromlist == [] and top in sys.modules:
+            # Compiled code in an allowed package imports this way, through its caller's builtins.
+            return builtins.__import__(name)
+        allowed = " and ".join(["the standard library", *self.packages])
+        raise NotAllowed(
+            f"`{top}` cannot be imported: this exercise allows {allowed}, "
+            "and your own files if you hand them in.",
+            name=top,
+        )
+
+    def _import_own(self, name: str, fromlist: Sequence[str]) -> ModuleType:
+        parts = name.split(".") if name else []
+        chain = [self.load(".".join(parts[: at + 1])) for at in range(len(parts))]
+        for parent, part, child in zip(chain, parts[1:], chain[1:], strict=False):
+            vars(parent).setdefault(part, child)
+        module = chain[-1] if chain else ModuleType("submission")
+        for wanted in fromlist:
+            if not hasattr(module, wanted) and self._is_own(full := ".".join([*parts, wanted])):
+                setattr(module, wanted, self.load(full))
+        return module if fromlist else chain[0]
+
+
+def _bound_names(statement: ast.stmt) -> list[str]:
+    if isinstance(statement, ast.Import | ast.ImportFrom):
+        return [alias.asname or alias.name.partition(".")[0] for alias in statement.names]
+    return [statement.name] if isinstance(statement, _DEFINITION) else []
+
+
+def _is_harmless(statement: ast.stmt) -> bool:
+    """Whether running the statement runs none of the student's own code."""
+    if isinstance(statement, ast.FunctionDef):
+        defaults = (*statement.args.defaults, *statement.args.kw_defaults)
+        return not statement.decorator_list and all(
+            default is None or isinstance(default, ast.Constant) for default in defaults
+        )
+    return isinstance(statement, ast.Import | ast.ImportFrom)
+
+
+def is_experiment(statement: ast.stmt) -> bool:
+    """Whether a top-level statement does work, as opposed to defining something."""
+    if isinstance(statement, _DEFINITION):
+        return False
+    work = (ast.Call, ast.For, ast.While, ast.comprehension)
+    return any(isinstance(node, work) for node in ast.walk(statement))

@@ -1,0 +1,58 @@
+"""Splits source into top-level statements, keeping those that parse when others do not."""
+
+import ast
+import re
+from typing import NamedTuple
+
+_STARTS_STATEMENT = re.compile(r"(?!(?:else|elif|except|finally)\b)[\w@\"']")
+_DEFINES = re.compile(r"(?m)^(?:async\s+)?(?:def|class)\s+(\w+)")
+_MAY_CONTINUE = ("unterminated triple", "never closed", "unexpected EOF")
+_UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
+
+
+class Unparsed(NamedTuple):
+    line: int
+    problem: str
+    names: list[str]
+    """What the unreadable lines were meant to define."""
+
+
+def statements(text: str, filename: str) -> list[ast.stmt | Unparsed]:
+    try:
+        return list(ast.parse(text, filename).body)
+    except _UNREADABLE:
+        return _recover(text.split("\n"), filename)
+
+
+def unparsed(error: BaseException, line: int, names: list[str]) -> Unparsed:
+    if isinstance(error, SyntaxError):
+        return Unparsed(error.lineno or line, error.msg, names)
+    return Unparsed(line, str(error) or "too deeply nested", names)
+
+
+def _recover(lines: list[str], filename: str) -> list[ast.stmt | Unparsed]:
+    starts = [
+        at
+        for at, line in enumerate(lines)
+        if at == 0 or (_STARTS_STATEMENT.match(line) and not lines[at - 1].startswith("@"))
+    ]
+    bounds = [*starts, len(lines)]
+    found: list[ast.stmt | Unparsed] = []
+    first = 0
+    while first < len(starts):
+        start, errors = bounds[first], []
+        for last in range(first + 1, len(bounds)):
+            chunk = "\n".join(lines[start : bounds[last]])
+            try:
+                found += ast.parse("\n" * start + chunk + "\n", filename).body
+                first, errors = last, []
+                break
+            except _UNREADABLE as error:
+                errors.append(error)
+                if not any(sign in str(error) for sign in _MAY_CONTINUE):
+                    break
+        if errors:
+            names = _DEFINES.findall("\n".join(lines[start : bounds[first + 1]]))
+            found.append(unparsed(errors[0], start + 1, names))
+            first += 1
+    return found

@@ -1,0 +1,94 @@
+"""Watches one worker from outside: its CPU time, its waiting, its threads and its files."""
+
+import os
+import time
+from pathlib import Path
+
+from grader.sandbox import limits
+from grader.sandbox.replies import SandboxFault, Stopped, Trouble
+
+TICK = 0.02
+_STATE, _THREADS = 0, 17
+
+
+class Watchdog:
+    """Only CPU time and sleep count against a worker, so a busy machine changes no verdict."""
+
+    def __init__(self, pid: int, scratch: Path) -> None:
+        self._pid, self._scratch = pid, scratch
+        # What clock_getcpuclockid(3) gives: the clock of all the process's threads together.
+        self._clock = (~pid << 3) | 2
+        self._lap_start = 0.0
+        self.allow(0)
+
+    def allow(self, seconds: float) -> None:
+        self._allowed, self._idle = seconds, 0.0
+        self._started = self._looked = time.monotonic()
+        self._cpu_seen = self._lap_start
+
+    def lap(self) -> float:
+        start, self._lap_start = self._lap_start, self._cpu()
+        if self._lap_start - start > TICK / 10:
+            self._check_scratch()
+        return self._lap_start - start
+
+    def look(self) -> None:
+        now = time.monotonic()
+        if now - self._looked < TICK:
+            return
+        cpu, status = self._cpu(), self._status()
+        used = cpu - self._lap_start
+        if status[_STATE] in "ST":
+            # A long gap is the grader's own, such as a check's function or a suspended machine.
+            self._idle += max(0.0, min(now - self._looked, 5 * TICK) - (cpu - self._cpu_seen))
+        self._looked, self._cpu_seen = now, cpu
+        if used > self._allowed:
+            raise Stopped(Trouble.TIME)
+        # A main thread also sleeps while it waits for other threads that compute.
+        waiting_is_fair = 20 * used if int(status[_THREADS]) > 1 else used
+        if self._idle > min(limits.IDLE_SECONDS, max(self._allowed, 0.25)) + waiting_is_fair:
+            raise Stopped(Trouble.IDLE)
+        if int(status[_THREADS]) > limits.MAX_THREADS:
+            raise Stopped(Trouble.THREADS)
+        self._check_scratch()
+        if now - self._started > 120 + 50 * self._allowed:
+            raise SandboxFault("the machine gave the worker almost no CPU time")
+
+    def wait_for_exit(self) -> bool:
+        for _ in range(200):
+            if self._status()[_STATE] in "ZX":
+                return True
+            time.sleep(TICK / 4)
+        return False
+
+    def _cpu(self) -> float:
+        try:
+            return time.clock_gettime(self._clock)
+        except OSError:
+            return self._lap_start
+
+    def _status(self) -> list[str]:
+        try:
+            with open(f"/proc/{self._pid}/stat", encoding="latin-1") as status:
+                return status.read().rpartition(")")[2].split()
+        except OSError:
+            # Where /proc hides other users' processes, all time without computing is waiting.
+            return ["S", *["1"] * _THREADS]
+
+    def _check_scratch(self) -> None:
+        files, size, folders = 0, 0, [str(self._scratch)]
+        while folders:
+            try:
+                with os.scandir(folders.pop()) as entries:
+                    for entry in entries:
+                        files += 1
+                        size += entry.stat(follow_symlinks=False).st_size
+                        if files > limits.MAX_SCRATCH_FILES or size > limits.MAX_SCRATCH_BYTES:
+                            raise Stopped(Trouble.DISK)
+                        if entry.is_dir(follow_symlinks=False):
+                            folders.append(entry.path)
+            except FileNotFoundError:
+                continue
+            except OSError as error:
+                # What cannot be measured could hold anything.
+                raise Stopped(Trouble.DISK) from error
