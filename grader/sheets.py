@@ -155,16 +155,18 @@ def _find_header(
     if not candidates:
         raise GraderError(f"{path} has no header row. Add one with {wanted}.")
 
-    def rank(candidate: tuple[str, Row]) -> tuple[bool, int, int]:
-        # A lone heading such as "Students" may be a title, so a row of several comes first.
-        headings = sum(bool(cell.strip()) for cell in candidate[1].cells)
-        return headings == 1, candidate[1].number, -headings
+    return min(candidates, key=lambda candidate: _unlikeness(candidate[1]))
 
-    return min(candidates, key=rank)
+
+def _unlikeness(header: Row) -> tuple[bool, int, int]:
+    """The first row of several headings is best. "Students" or "Name:,Lab 3" may be a title."""
+    cells = [cell.strip() for cell in header.cells if cell.strip()]
+    like_title = len(cells) == 1 or (cells[0].endswith(":") and not cells[-1].endswith(":"))
+    return like_title, -header.number if like_title else header.number, -len(cells)
 
 
 def _rows(path: Path, text: str, separator: str, *, strict: bool) -> Iterator[Row]:
-    lines = io.StringIO(text, newline=None)
+    lines = io.StringIO(text, newline="")
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     number = 0
     try:

@@ -3,14 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Generic, Protocol, TypeVar
 
 from grader.errors import GraderError
 from grader.policy.allocation import listing
 from grader.policy.directory import Directory
 from grader.policy.people import label_of
-from grader.results.model import Identity, Result
+from grader.results.model import Identity, Result, Status
 
 
 class Graded(Protocol):
@@ -35,7 +34,8 @@ class Grade:
     score: float | None
     """None when not graded, which must never be sent as a zero."""
     max_score: float
-    submitted_at: datetime | None
+    attempted: bool
+    """False for the zero of a student who handed in nothing, or only the stub."""
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,12 @@ def grade_of(result: Result) -> Grade:
             f"The result of {result.student} was made with stand-in data, so it is not a grade. "
             "Run `grader data`, then grade again without --stand-in-data."
         )
-    return Grade(
-        result.student, result.identity, result.score, result.max_score, result.submitted_at
+    attempted = bool(result.score or result.adjustments) or any(
+        check.status is not Status.NOT_STARTED
+        for exercise in result.exercises
+        for check in exercise.checks
     )
+    return Grade(result.student, result.identity, result.score, result.max_score, attempted)
 
 
 def match(

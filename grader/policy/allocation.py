@@ -3,13 +3,13 @@
 import hashlib
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from typing import Protocol
 
-from grader.policy.directory import Directory, is_group_kind, merged
+from grader.policy.directory import Directory, merged
 from grader.policy.entries import Entry
 from grader.policy.people import label_of
 from grader.policy.roster import Enrolled
@@ -18,7 +18,6 @@ from grader.results.model import Identity
 from grader.sheets import folded
 
 _MAX_ID_BYTES = 120
-_NAMES_SHOWN = 5
 
 
 class HandedIn(Protocol):
@@ -85,53 +84,62 @@ class Allocator:
             if student.group:
                 self.groups[group_key(student.group)].append(student)
         self._taken = {_file_key(submission.id) for submission in handed_in}
+        self._group_ids: dict[str, dict[str, str]] = {}
         self.allocation = Allocation({submission.id: [] for submission in handed_in}, [], [])
         for submission in sorted(handed_in, key=lambda item: item.id):
             self._claim(submission)
+        self._usual_kind = _usual_kind(self.students)
         for student in self.students:
             self._place(student)
         for submission in handed_in:
             self._finish(submission)
 
     def _claim(self, submission: HandedIn) -> None:
-        members = [self._student(member) for member in submission.members]
-        team = self._team(submission)
-        if not team:
-            author = self._author(submission, members)
+        if team := self._team(submission):
+            # In a group assignment Moodle's number is the group's, and may equal a student's.
+            if number := submission.identity.ids.get("moodle"):
+                self._group_ids[submission.id] = {"moodle_group": number}
+        else:
+            member = self._moodle_member(submission.identity)
+            author = self._student(member or submission.identity, submission.id)
             author.own.append(submission)
+            if member:
+                return
             team = [author]
-        team = list(dict.fromkeys([*team, *members]))
+        team = [*team, *map(self._student, submission.members)]
         groups = dict.fromkeys(group_key(student.group) for student in team if student.group)
-        team = list(dict.fromkeys([*team, *(mate for key in groups for mate in self.groups[key])]))
-        for student in team:
+        for student in dict.fromkeys([*team, *(one for key in groups for one in self.groups[key])]):
             if not student.own or student.own[-1] is not submission:
                 student.shared.append(submission)
 
     def _team(self, submission: HandedIn) -> list[Student]:
         """The roster's group, if the submission is named after one and not after a student."""
-        for name in filter(None, (submission.id, submission.identity.name)):
-            group = self.groups.get(group_key(name))
-            if group and not self._enrolled.find(submission.identity, submission.id):
-                return group
-        return []
+        identity = submission.identity
+        group = self.groups.get(group_key(identity.name or submission.id))
+        if not group:
+            return []
+        if "moodle" in identity.ids:
+            return [] if self._enrolled.find(Identity(identity.name)) else group
+        return [] if self._enrolled.find(identity, submission.id) else group
 
-    def _author(self, submission: HandedIn, members: list[Student]) -> Student:
-        if members:
-            directory = Directory(zip(members, submission.members, strict=True))
-            found = directory.find(submission.identity, submission.id)
-            if len(found) == 1:
-                return found[0]
-        return self._student(submission.identity, submission.id)
+    def _moodle_member(self, identity: Identity) -> Identity | None:
+        """Moodle up to 4.0 lists a group's work once for each member, as `Group-Member`."""
+        name = identity.name or ""
+        if self.groups and "moodle" in identity.ids and not self._enrolled.find(Identity(name)):
+            for dash in re.finditer("-", name):
+                if group_key(name[: dash.start()]) in self.groups:
+                    return Identity(name[dash.end() :], identity.email, identity.ids)
+        return None
 
     def _student(self, identity: Identity, submission: str | None = None) -> Student:
         found = self._enrolled.find(identity, submission)
         if len(found) == 1:
-            found[0].identity = merged(found[0].identity, _personal(identity))
+            found[0].identity = merged(found[0].identity, identity)
             return found[0]
         # With no roster to join them, only equal descriptions are known to be one student.
         key = repr(identity if identity.ids or identity.email else (identity, submission))
         if key not in self._unlisted:
-            self._unlisted[key] = student = Student(_personal(identity))
+            self._unlisted[key] = student = Student(identity)
             self.students.append(student)
             if self._has_roster:
                 label = submission or label_of(identity)
@@ -162,7 +170,9 @@ class Allocator:
                     f"Several submissions could count for this student ({listing(rivals)}). "
                     f"This result is for {submission.id}; remove those that do not count."
                 )
-            identity = merged(student.identity, _group_ids(submission.identity))
+            identity = merged(
+                student.identity, Identity(ids=self._group_ids.get(submission.id, {}))
+            )
             name = submission.id if student.own else self._new_id(student.identity)
             student.recipients.append(Recipient(name, identity, flags))
             self.allocation.recipients[submission.id].append(student.recipients[-1])
@@ -188,7 +198,8 @@ class Allocator:
         return float("-inf") if at is None else in_order(at, self._zone)
 
     def _new_id(self, identity: Identity) -> str:
-        name = next(n for n in _file_names(label_of(identity)) if _file_key(n) not in self._taken)
+        label = _labels(identity).get(self._usual_kind) or label_of(identity)
+        name = next(name for name in _file_names(label) if _file_key(name) not in self._taken)
         self._taken.add(_file_key(name))
         return name
 
@@ -197,9 +208,9 @@ def group_key(name: str) -> str:
     return folded(name) or name
 
 
-def listing(names: Sequence[str]) -> str:
-    more = len(names) - _NAMES_SHOWN
-    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
+def listing(names: Sequence[str], shown: int = 5) -> str:
+    more = len(names) - shown
+    return ", ".join(names[:shown]) + (f" and {more} more" if more > 0 else "")
 
 
 def _forget_other_assignments_ids(students: list[Student], handed_in: Sequence[HandedIn]) -> None:
@@ -212,15 +223,20 @@ def _forget_other_assignments_ids(students: list[Student], handed_in: Sequence[H
             student.identity = rest if label_of(rest) else student.identity
 
 
-def _personal(identity: Identity) -> Identity:
-    ids = {kind: value for kind, value in identity.ids.items() if not is_group_kind(kind)}
-    return Identity(identity.name, identity.email, ids)
+def _labels(identity: Identity) -> dict[str, str | None]:
+    return {**identity.ids, "email": identity.email}
 
 
-def _group_ids(identity: Identity) -> Identity:
-    return Identity(
-        ids={kind: value for kind, value in identity.ids.items() if is_group_kind(kind)}
+def _usual_kind(students: list[Student]) -> str:
+    """The kind of id that names most submissions, so that other students' folders look alike."""
+    kinds = Counter(
+        kind
+        for student in students
+        for submission in student.own
+        for kind, label in _labels(student.identity).items()
+        if label == submission.id
     )
+    return max(kinds, key=kinds.__getitem__, default="")
 
 
 def _file_key(name: str) -> str:

@@ -27,10 +27,6 @@ def id_key(value: str) -> str:
     return unicodedata.normalize("NFKC", value).strip().lstrip("#'").casefold()
 
 
-def is_group_kind(kind: str) -> bool:
-    return kind.endswith("group")
-
-
 def merged(first: Identity, second: Identity) -> Identity:
     """What both say about one person; where they differ, the first is believed."""
     return Identity(
@@ -131,7 +127,7 @@ class Directory(Generic[Key]):
 
 def _ids_of(identity: Identity) -> Iterator[tuple[str, str]]:
     for kind, value in (*identity.ids.items(), (_EMAIL, identity.email or "")):
-        if not is_group_kind(kind) and (key := id_key(value)):
+        if not kind.endswith("_group") and (key := id_key(value)):
             yield kind, key
 
 

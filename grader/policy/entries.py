@@ -17,8 +17,11 @@ from grader.text import one_line, plain
 _HEADINGS = {
     "assignment": ("assignment", "assignment name", "homework"),
     "exercise": ("exercise", "exercise name"),
-    "due": ("due", "new due", "due date", "new due date", "deadline", "new deadline", "until"),
-    "days": ("days", "extra days"),
+    "due": (
+        *("new due", "new due date", "new deadline", "extended due date", "extended deadline"),
+        *("extended to", "until", "due", "due date", "due at", "deadline"),
+    ),
+    "days": ("days", "extra days", "extension days"),
     "hours": ("hours", "extra hours"),
     "score": ("score", "new score", "points", "grade", "mark", "override"),
     "reason": ("reason", "why"),
@@ -188,7 +191,7 @@ class EntryReader:
                     reason=reason,
                 )
             if comment:
-                text = plain(comment)
+                text = plain("\n".join(comment.splitlines()))
                 yield Remark(row=row, who=who, assignment=assignment, exercise=exercise, text=text)
 
     def times(self, path: Path, *, by_staff: bool) -> Iterator[HandInTime]:

@@ -43,6 +43,11 @@ def participant_id(cell: str) -> str | None:
     return found[1] if found else None
 
 
+def points_possible(sheet: Sheet) -> Row | None:
+    """The row under Canvas's header that says what each assignment is worth."""
+    return next((row for row in sheet.rows[:3] if folded(row[0]) == "pointspossible"), None)
+
+
 class PeopleColumns:
     def __init__(self, sheet: Sheet) -> None:
         self._ids = {kind: sheet.column(*names) for kind, names in _ID_HEADINGS.items()}
@@ -52,10 +57,8 @@ class PeopleColumns:
         self._email = sheet.column(*_EMAIL)
         self._participant = None
         student, identifier = sheet.column(*_STUDENT), sheet.column(*_IDENTIFIER)
-        self._is_canvas = (
-            sheet.column("id") is not None
-            and sheet.column("section", "sis login id") is not None
-            and (student == 0 or sheet.column("sis login id") is not None)
+        self._is_canvas = sheet.column("id") is not None and (
+            sheet.column("sis login id") is not None or points_possible(sheet) is not None
         )
         if self._is_canvas:
             self._ids["canvas"], self._ids[ROSTER] = sheet.column("id"), None

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from grader.policy.directory import id_key
-from grader.policy.people import PeopleColumns, is_placeholder, names_people
+from grader.policy.people import PeopleColumns, is_placeholder, label_of, names_people
 from grader.results.model import Identity
 from grader.sheets import Row, folded, quoted, read_sheet
 from grader.text import one_line
@@ -35,10 +35,9 @@ def read_roster(path: Path) -> list[Enrolled]:
         # Moodle puts everyone who has no group in "Default group".
         alone = is_placeholder(group) or folded(group) == "defaultgroup"
         student = Enrolled(identity, None if alone else group)
-        keys = identity.ids or {"email" if identity.email else "name": identity.email or ""}
+        keys = identity.ids or {"email" if identity.email else "name": label_of(identity)}
         is_new = True
         for kind, value in keys.items():
-            value = value or identity.name or ""
             first_row, first = seen.setdefault((kind, id_key(value)), (row, student))
             if first_row is row:
                 continue

@@ -52,6 +52,8 @@ def _suite(result: Result, exercise: ExerciseResult) -> tuple[Element, dict[str,
     for key, value in (("score", exercise.score), ("max_score", exercise.max_score)):
         shown = "not graded" if value is None else number(value)
         SubElement(properties, "property", name=key, value=shown)
+    if exercise.stand_in_data:
+        SubElement(properties, "property", name="stand_in_data", value="true")
     seen: Counter[str] = Counter()
     for check in exercise.checks:
         title = one_line(f"{check.task}: {check.title}" if check.task else check.title)

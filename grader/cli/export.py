@@ -1,0 +1,64 @@
+from pathlib import Path
+
+import click
+
+from grader.cli.options import PATH
+
+FORMATS = ("canvas", "moodle", "moodle-feedback", "blackboard", "brightspace", "junit")
+
+
+@click.command()
+@click.argument("format_name", metavar="FORMAT", type=click.Choice(FORMATS, case_sensitive=False))
+@click.option(
+    "--results",
+    type=PATH,
+    default="results",
+    show_default=True,
+    metavar="DIR",
+    help="What `grader grade` wrote.",
+)
+@click.option("--out", type=PATH, required=True, metavar="PATH", help="The file to write.")
+@click.option(
+    "--template",
+    type=PATH,
+    metavar="SHEET",
+    help="The gradebook or worksheet downloaded from the LMS, to match students and the column.",
+)
+@click.option("--column", metavar="NAME", help="The gradebook column that takes the grades.")
+@click.option(
+    "--points",
+    type=click.FloatRange(0, 1_000_000, min_open=True),
+    metavar="N",
+    help="Scale full marks to N. Default: what the template's column is worth.",
+)
+def export(
+    format_name: str,
+    results: Path,
+    out: Path,
+    template: Path | None,
+    column: str | None,
+    points: float | None,
+) -> None:
+    """Write a file for an LMS or CI service to import.
+
+    FORMAT is canvas, moodle, moodle-feedback, blackboard, brightspace or junit.
+    The exit status is 1 if any student was left out.
+    """
+    from grader.lms.exports.formats import run_export
+    from grader.lms.exports.gradebook import Request
+    from grader.results.folder import ResultsFolder
+    from grader.text import count, for_log, one_line
+
+    outcome = run_export(
+        format_name, Request(ResultsFolder(results), out, template, column, points)
+    )
+    lines = [
+        *outcome.notes,
+        *(f"{student} left out: {reason}." for student, reason in sorted(set(outcome.left_out))),
+        f"Wrote {out} for {count(outcome.exported, 'student')}."
+        if outcome.exported
+        else f"No student could be exported, so {out} was not written.",
+    ]
+    click.echo("\n".join(for_log(one_line(line, None)) for line in lines))
+    if outcome.left_out or not outcome.exported:
+        raise SystemExit(1)

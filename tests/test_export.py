@@ -1,0 +1,281 @@
+"""`grader export`, checked against each platform's rules for an import."""
+
+import csv
+import zipfile
+from xml.etree import ElementTree
+
+import msgspec
+import pytest
+from msgspec.structs import replace
+from support import grader, write_files
+
+from grader.lms.matching import match
+from grader.results.model import (
+    Adjustment,
+    CheckResult,
+    Comment,
+    ExerciseResult,
+    Identity,
+    Status,
+    summed,
+)
+
+
+def result(student, score, name=None, email=None, status=None, **ids):
+    usual = {None: Status.NOT_GRADED, 0: Status.NOT_STARTED, 10: Status.PASSED}
+    check = CheckResult(
+        id="c",
+        title="It works",
+        task="f",
+        hidden=False,
+        status=status or usual.get(score, Status.FAILED),
+        score=score,
+        max_score=10,
+        message="got <b>\x1b & ]]>",
+    )
+    exercise = ExerciseResult(name="lab", title="Lab", score=score, max_score=10, checks=[check])
+    return replace(summed(student, "Course", [exercise]), identity=Identity(name, email, ids))
+
+
+def export(folder, kind, results, *options, template=None, expect=0):
+    for one in results:
+        files = {"result.json": msgspec.json.encode(one), "report.html": f"<p>{one.student}"}
+        write_files(folder / "results" / "students" / one.student, files)
+    if template:
+        write_files(folder, {"template.csv": template})
+        options += ("--template", "template.csv")
+    done = grader("export", kind, "--out", "out", *options, cwd=folder, expect=expect)
+    return done.stdout + done.stderr
+
+
+def rows(folder):
+    with (folder / "out").open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.reader(file))
+
+
+CANVAS = """\ufeffStudent;ID;SIS User ID;SIS Login ID;Section;Quiz (7);Lab (55);Final Score
+;;;;;;Manual Posting;
+    Points Possible;;;;;5,00;20,00;(read only)
+One, Student;4021;0041;s01;A;5;;1
+=Two, Student;4022;0042;s02;A;4;3,00;1
+Three, Student;4023;0043;s03;A;3;EX;1
+Four, Student;4024;0044;s04;A;2;12;1
+Five, Student;4025;0045;s05;A;1;15;1
+Six, Student;4026;0046;s06;A;1;9;1
+Student, Test;4099;;abc;A;;;
+"""
+
+
+def test_canvas_touches_one_column_and_only_graded_students(tmp_path):
+    results = [
+        result("4021", 7.25, "onestudent", canvas="4021"),
+        result("S02", 10),
+        result("43", 5),
+        result("s04", None),
+        result("s05", 0),
+        result("stranger", 5),
+    ]
+    said = export(tmp_path, "canvas", results, "--column", "lab", template=CANVAS, expect=1)
+    assert rows(tmp_path) == [
+        ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", "Lab (55)"],
+        ["One, Student", "4021", "0041", "s01", "A", "14.5"],
+        ["'=Two, Student", "4022", "0042", "s02", "A", "20"],
+    ]
+    for line in (
+        "scaled to 20 points",
+        "S02 changes from 3,00 to 20",
+        "43 is marked EX",
+        "s04 left out: not graded",
+        "s05 left out: handed in nothing here, but has 15",
+        "stranger left out: matches nobody",
+        "with no result: 4026.",
+    ):
+        assert line in said
+
+
+@pytest.mark.parametrize(
+    ("kind", "expected"),
+    [
+        (
+            "canvas",
+            [
+                ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", "Lab"],
+                ["s01", "", "", "s01", "", "50"],
+            ],
+        ),
+        ("blackboard", [["Username", "Lab"], ["s01", "50"]]),
+        (
+            "brightspace",
+            [["Username", "Lab Points Grade", "End-of-Line Indicator"], ["s01", "50", "#"]],
+        ),
+    ],
+)
+def test_without_a_template_a_number_of_unknown_kind_is_not_guessed(tmp_path, kind, expected):
+    said = export(tmp_path, kind, [result("s01", 5), result("17", 5)], "--points", 100, expect=1)
+    assert rows(tmp_path) == expected
+    assert "17 left out" in said
+
+
+def test_blackboard(tmp_path):
+    heading = "Lab [3] [Total Pts: 1,000 Score] |55120"
+    template = (
+        f"Last Name\tFirst Name\tUsername\tTotal [Total Pts: up to 20 Score] |1\t{heading}\t"
+        "Feedback to Learner\nOne\tStudent\ts01\t3\tNeeds Grading\tKeep this\n"
+    ).encode("utf-16")
+    export(tmp_path, "blackboard", [result("s01", 7.5, username="s01")], template=template)
+    assert rows(tmp_path) == [
+        ["Last Name", "First Name", "Username", heading],
+        ["One", "Student", "s01", "750"],
+    ]
+
+
+def test_brightspace(tmp_path):
+    heading = "Lab Points Grade <Numeric MaxPoints:10 Weight:5>"
+    template = (
+        f"OrgDefinedId,Username,Last Name,First Name,{heading},"
+        "Labs Subtotal Numerator,End-of-Line Indicator\n#0041,#s01,One,Student,,4,#\n"
+    )
+    results = [result("40211", 11, "Student One", brightspace="40211")]
+    assert "caps at 10" in export(tmp_path, "brightspace", results, template=template)
+    assert rows(tmp_path) == [
+        ["OrgDefinedId", "Username", heading, "End-of-Line Indicator"],
+        ["#0041", "#s01", "11", "#"],
+    ]
+
+
+MOODLE = """\ufeffIdentifier,Full name,Email address,Status,Grade,Maximum grade,\
+Grade can be changed,Last modified (submission),Last modified (grade),Feedback comments
+Participant 731,Student One,s01@example.edu,Submitted,,20.00,Yes,-,-,
+Participant 732,Student Two,s02@example.edu,Submitted,4.00,20.00,Yes,-,"Monday, 1 March",\
+- <b>Mine</b>
+Participant 733,Student Three,s03@example.edu,Submitted,5.00,20.00,No,-,-,
+Participant 734,Student Four,s04@example.edu,Submitted,6.00,20.00,Yes,-,-,Keep
+Participant 735,Student Five,s05@example.edu,Submitted,,20.00,Yes,-,-,\
+<p>Autograder: old</p><p>Hi</p>
+"""
+
+
+def test_moodle_worksheet_keeps_what_people_wrote(tmp_path):
+    results = [
+        replace(result("731", 7, moodle="731"), comments=[Comment("a < b\nNext")]),
+        result("s02", 12),
+        result("Student Three", 10),
+        result("s04", None),
+        result("s05", 1),
+    ]
+    said = export(tmp_path, "moodle", results, template=MOODLE, expect=1)
+    written, downloaded = rows(tmp_path), list(csv.reader(MOODLE[1:].splitlines()))
+    assert [row[:4] + row[5:9] for row in written] == [row[:4] + row[5:9] for row in downloaded]
+    assert [(row[4], row[9]) for row in written[1:]] == [
+        ("14.00", "<p>Autograder: 7 of 10<br>a &lt; b<br>Next</p>"),
+        ("20.00", "- <b>Mine</b>"),
+        ("5.00", ""),
+        ("6.00", "Keep"),
+        ("2.00", "<p>Autograder: 1 of 10</p><p>Hi</p>"),
+    ]
+    assert "Student Three left out: the grade is locked" in said
+
+
+def test_moodle_in_another_language_with_groups(tmp_path):
+    template = (
+        "ID,Vollständiger Name,Status,Gruppe,Bewertung,Bestwertung,Zuletzt geändert\n"
+        'Teilnehmer/in58,Student One,Abgegeben,Rot,,"10,00",-\n'
+        'Teilnehmer/in59,Student Two,Abgegeben,Blau,,"10,00",-\n'
+        'Teilnehmer/in60,Student Three,Abgegeben,Blau,,"10,00",-\n'
+    )
+    results = [result("58", 7.5, "Blau", moodle="58")]
+    assert "--column" in export(tmp_path, "moodle", results, template=template, expect=2)
+    export(tmp_path, "moodle", results, "--column", "Bewertung", template=template)
+    assert [row[4] for row in rows(tmp_path)[1:]] == ["", "7,50", "7,50"]
+
+
+def reports(folder):
+    with zipfile.ZipFile(folder / "out") as archive:
+        return {name: archive.read(name).decode() for name in archive.namelist()}
+
+
+def test_moodle_feedback(tmp_path):
+    results = [result("731", 5, "../Student_One", moodle="731"), result("s02", 5)]
+    assert "s02 left out" in export(tmp_path, "moodle-feedback", results, expect=1)
+    assert reports(tmp_path) == {"Student One_731_assignsubmission_file_/report.html": "<p>731"}
+    export(tmp_path, "moodle-feedback", results, template=MOODLE)
+    assert reports(tmp_path)["Student Two_732_assignsubmission_file_/report.html"] == "<p>s02"
+
+
+def test_one_members_adjustment_is_not_shown_to_the_group(tmp_path):
+    results = [result(f"s0{n}", 5, moodle_group=str(n // 2), moodle=f"7{n}") for n in range(4)]
+    results[3] = replace(results[3], adjustments=[Adjustment("override", "private", 5, 5)])
+    assert "reports differ" in export(tmp_path, "moodle-feedback", results, expect=1)
+    assert list(reports(tmp_path)) == ["Participant_0_assignsubmission_file_/report.html"]
+
+
+def test_junit(tmp_path):
+    results = [result(f"s{n}", 5, status=status) for n, status in enumerate(Status)]
+    [exercise] = results[0].exercises
+    results[0] = replace(results[0], exercises=[replace(exercise, checks=exercise.checks * 2)])
+    export(tmp_path, "junit", results)
+    root = ElementTree.parse(tmp_path / "out").getroot()
+    assert [root.get(key) for key in ("tests", "failures", "errors", "skipped")] == list("9241")
+    assert len({(case.get("classname"), case.get("name")) for case in root.iter("testcase")}) == 9
+    assert root.find(".//failure").text == "5 / 10 points\ngot <b>\\x1b & ]]>"
+
+
+@pytest.mark.parametrize(
+    ("kind", "template", "options", "cause"),
+    [
+        ("canvas", CANVAS, (), 'Give --column one of: "Quiz", "Lab"'),
+        ("canvas", CANVAS, ("--column", "Lob"), 'no column called "Lob"'),
+        ("canvas", CANVAS, ("--out", "template.csv"), "is the template"),
+        ("canvas", MOODLE, (), "export the gradebook from Canvas again"),
+        ("moodle", None, (), "Download grading worksheet"),
+        ("moodle", MOODLE.replace("20.00", "Pass"), (), "grade type to Point"),
+        ("blackboard", "Username,Lab [Total Pts: 5 Percentage] |1\ns01,", (), "primary display"),
+    ],
+    ids=range(7),
+)
+def test_wrong_usage_writes_nothing(tmp_path, kind, template, options, cause):
+    said = export(tmp_path, kind, [result("s01", 5)], *options, template=template, expect=2)
+    assert cause in said and not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    "kind", ["canvas", "moodle", "moodle-feedback", "blackboard", "brightspace"]
+)
+def test_stand_in_results_are_not_grades(tmp_path, kind):
+    results = [result("s01", 5), replace(result("s02", 5), stand_in_data=True)]
+    said = export(tmp_path, kind, results, template=MOODLE if "moodle" in kind else None, expect=2)
+    assert "stand-in data" in said and not (tmp_path / "out").exists()
+
+
+def test_a_partly_graded_student_is_not_scaled_up(tmp_path):
+    results = [result("s01", 5), result("s02", 5), replace(result("s03", 5), max_score=5)]
+    assert "s03 left out: graded out of 5" in export(tmp_path, "canvas", results, expect=1)
+
+
+PEOPLE = {
+    "one": Identity("Öne, Student", "s01@example.edu", {"canvas": "1", "sis": "0041"}),
+    "two": Identity("Student Two", "s02@example.edu", {"canvas": "2", "sis": "1"}),
+    "twin": Identity("Student Two", "s03@example.edu", {"canvas": "3"}),
+}
+
+
+@pytest.mark.parametrize(
+    ("results", "matched"),
+    [
+        ([result("1", 1, canvas="1")], ["one"]),
+        ([result("1", 1)], []),
+        ([result("41", 1)], ["one"]),
+        ([result("x", 1, "student one")], ["one"]),
+        ([result("x", 1, "Student One", canvas="9")], []),
+        ([result("x", 1, "Student Two")], []),
+        ([result("x", 1, "Student Two", "S03@example.edu")], ["twin"]),
+        ([result("x", 1, email="s01@elsewhere.example")], []),
+        ([result("x", 1, email="s02@example.edu", canvas="1")], []),
+        ([result("2", 1, moodle="2")], []),
+        ([result("s01", 1), result("0041", 1), result("s02", 1)], ["two"]),
+    ],
+)
+def test_matching_never_guesses(results, matched):
+    matching = match(results, PEOPLE.items())
+    assert [person for _, person in matching.pairs] == matched
+    assert len(matching.unmatched) == len(results) - len(matched)
