@@ -4,6 +4,8 @@ import shutil
 import pytest
 from hypothesis import settings
 
+import grader.datasets.cifar
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -23,3 +25,11 @@ def browser():
         )
         yield launched
         launched.close()
+
+
+@pytest.fixture(scope="session")
+def cifar():
+    try:
+        return grader.datasets.cifar.load()
+    except grader.datasets.cifar.MissingData as error:
+        pytest.skip(str(error))

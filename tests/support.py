@@ -6,7 +6,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+from grader.sandbox.loader import Loader
+
 REPOSITORY = Path(__file__).resolve().parent.parent
+REFERENCES = [path for path in REPOSITORY.glob("solutions/*/*.py") if path.stem == path.parent.name]
 
 
 def grader(*arguments, cwd=REPOSITORY, env=None, expect=0, input=None, timeout=280):
@@ -39,3 +42,12 @@ def result_of(out, student):
 
 def reference_source(exercise):
     return (REPOSITORY / "solutions" / exercise / f"{exercise}.py").read_text(encoding="utf-8")
+
+
+def load_reference(exercise):
+    """The reference solution as a module. It may import the other references."""
+    sources = {path.stem: path.read_text(encoding="utf-8") for path in REFERENCES}
+    loader = Loader(sources, ["numpy", "pandas", "matplotlib"])
+    module = loader.load(exercise)
+    assert not loader.notes
+    return module

@@ -79,7 +79,9 @@ class Attempt:
             self._reference_calls += 1
             reply = self.reference.call(request, 0)
             if reply.trouble:
-                raise ReferenceFailed(f"`{label}` of the reference: {reply.detail or reply.trouble}")
+                raise ReferenceFailed(
+                    f"`{label}` of the reference: {reply.detail or reply.trouble}"
+                )
             return reply.value
         request = self._request(True, owner, name, args, kwargs, not self.calls)
         # A call may overrun a little, so that the report can say by how much.

@@ -81,7 +81,9 @@ def _compare(returned: Any, expected: Any, tolerance: _Tolerance, what: str) -> 
         elif is_table(expected):
             _compare_tables(returned, expected, tolerance, what)
         elif type(returned) is not type(expected):
-            raise wrong_form(returned, "`None`" if expected is None else f"a `{type(expected).__name__}`", what)
+            raise wrong_form(
+                returned, "`None`" if expected is None else f"a `{type(expected).__name__}`", what
+            )
         elif is_dataclass(expected):
             for field in fields(expected):
                 pair = getattr(returned, field.name), getattr(expected, field.name)
@@ -154,7 +156,7 @@ def _differs(
     if not expected.ndim:
         message = f"{sentence_case(what)} is {got}, but it should be {wanted}."
         return Failure(message, returned=yours.item(), expected=expected.item())
-    wrong = np.count_nonzero(excess)
+    wrong = int(np.count_nonzero(excess))
     which = "It" if wrong == 1 else "The first" if expected.dtype.kind == "U" else "The worst"
     message = (
         f"In {what}, {wrong} of {excess.size} entries differ{'s' * (wrong == 1)}. "
@@ -163,7 +165,9 @@ def _differs(
     return Failure(message, returned=yours, expected=expected, wrong=excess)
 
 
-def _compare_dicts(returned: Any, expected: dict[Any, Any], tolerance: _Tolerance, what: str) -> None:
+def _compare_dicts(
+    returned: Any, expected: dict[Any, Any], tolerance: _Tolerance, what: str
+) -> None:
     __tracebackhide__ = True
     if not isinstance(returned, dict):
         raise wrong_form(returned, "a `dict`", what)
@@ -178,7 +182,9 @@ def _compare_tables(returned: Any, expected: Any, tolerance: _Tolerance, what: s
     __tracebackhide__ = True
     if not is_table(returned) or returned.ndim != expected.ndim:
         raise wrong_form(returned, f"a `{type(expected).__name__}`", what)
-    for name, yours, theirs in zip(("index", "columns"), returned.axes, expected.axes, strict=False):
+    for name, yours, theirs in zip(
+        ("index", "columns"), returned.axes, expected.axes, strict=False
+    ):
         if yours.tolist() != theirs.tolist():
             labels = f"{shown(theirs.tolist())}, not {shown(yours.tolist())}"
             raise Failure(f"The {name} of {what} should be {labels}.", returned=returned)

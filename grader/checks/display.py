@@ -62,7 +62,10 @@ def grid(returned: NDArray[Any], expected: NDArray[Any], wrong: NDArray[Any]) ->
     top = int(np.clip(row - _GRID_ROWS // 2, 0, max(0, len(marks) - _GRID_ROWS)))
     left = int(np.clip(column - _GRID_COLUMNS // 2, 0, max(0, marks.shape[1] - _GRID_COLUMNS)))
     window = np.s_[top : top + _GRID_ROWS, left : left + _GRID_COLUMNS]
-    texts = [[[entry(item, 5) for item in line] for line in part[window].tolist()] for part in (yours, theirs)]
+    texts = [
+        [[entry(item, 5) for item in line] for line in part[window].tolist()]
+        for part in (yours, theirs)
+    ]
     return Grid(texts[0], texts[1], (marks[window] != 0).tolist(), top, left, wrong.shape)
 
 

@@ -24,6 +24,10 @@ class Check:
     """A multiple of the reference's time, and the least seconds."""
     uses_images: bool
 
+    @property
+    def is_cheap(self) -> bool:
+        return not self.uses_images and not self.time_limit
+
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "points(worth): what the check is worth")

@@ -32,13 +32,20 @@ def assert_same_partition(returned: Any, expected: ArrayLike, *, what: str = RES
     if (differ := np.flatnonzero(your_first != their_first)).size:
         point = differ[0]
         other = min(your_first[point], their_first[point])
-        verdict = "share a label, but should not" if yours[other] == yours[point] else "belong together"
+        verdict = (
+            "share a label, but should not" if yours[other] == yours[point] else "belong together"
+        )
         message = f"In {what}, points {other} and {point} {verdict}."
         raise Failure(message, returned=yours, expected=theirs)
 
 
 def assert_smallest(
-    returned: Any, scores: ArrayLike, k: int | None = None, *, rtol: float = 1e-5, what: str = RESULT
+    returned: Any,
+    scores: ArrayLike,
+    k: int | None = None,
+    *,
+    rtol: float = 1e-5,
+    what: str = RESULT,
 ) -> None:
     """Indices of the `k` smallest scores along the last axis, smallest first, ties in any order.
 
@@ -58,7 +65,9 @@ def assert_smallest(
         message = f"{sentence_case(what)} should hold indices from 0 to {choices - 1}."
         raise Failure(message, returned=yours, expected=expected)
     if (np.diff(np.sort(chosen, axis=-1), axis=-1) == 0).any():
-        raise Failure(f"{sentence_case(what)} names an index twice.", returned=yours, expected=expected)
+        raise Failure(
+            f"{sentence_case(what)} names an index twice.", returned=yours, expected=expected
+        )
     got, least = (np.take_along_axis(table, indices, -1) for indices in (chosen, best))
     slack = rtol * (np.abs(least) + 0.01 * np.abs(table).max(axis=-1, keepdims=True))
     if (wrong := ~(np.abs(got - least) <= slack)).any():

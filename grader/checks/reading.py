@@ -132,7 +132,11 @@ def _typed(array: NDArray[Any], value: Any, dtype: type, wanted: str, what: str)
         if issubclass(kind, list | tuple | np.ndarray):
             raise _uneven(value, wanted, what)
         if not issubclass(kind, str if dtype is str else _NUMBER):
-            raise _holds(kind.__name__, value, dtype, what) if array.ndim else wrong_form(value, wanted, what)
+            raise (
+                _holds(kind.__name__, value, dtype, what)
+                if array.ndim
+                else wrong_form(value, wanted, what)
+            )
     if dtype is str and max(map(len, items), default=0) * len(items) > 1 << 24:
         raise Failure(f"{sentence_case(what)} holds far too much text.", of_form=True)
     typed = np.array(items)

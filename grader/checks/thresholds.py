@@ -21,7 +21,9 @@ def assert_at_least(value: float, tiers: Tiers, *, name: str, leaderboard: bool 
     credits = dict(tiers) if isinstance(tiers, Mapping) else {tiers: 1.0}
     value = float(value)
     if np.isfinite(value):
-        measured = Measurement(name, round(value, 4), "fraction", tuple(sorted(credits)), leaderboard)
+        measured = Measurement(
+            name, round(value, 4), "fraction", tuple(sorted(credits)), leaderboard
+        )
         current().measurements.append(measured)
     reached = {needed: credit for needed, credit in credits.items() if value >= needed - 1e-12}
     if (credit := max(reached.values(), default=0.0)) < 1:

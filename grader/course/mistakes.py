@@ -88,7 +88,9 @@ def _swapped(
     if "." in target:
         function.name = wrong.name
     assignment = [f"{target} = {wrong.name}"] if "." in target else []
-    return "\n\n\n".join([reference, _SNAPSHOT, *support, ast.unparse(function), *assignment]) + "\n"
+    return (
+        "\n\n\n".join([reference, _SNAPSHOT, *support, ast.unparse(function), *assignment]) + "\n"
+    )
 
 
 def _needed(function: ast.stmt, shared: list[ast.stmt]) -> list[ast.stmt]:

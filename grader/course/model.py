@@ -175,7 +175,9 @@ def load_course(root: Path) -> Course:
             raise GraderError(f"{path}: write `due` of {assignment.name} like 2027-03-01T23:59:00.")
     exercises = {
         name: Exercise(
-            name, root, _read_settings(root / "exercises" / name / "exercise.toml", ExerciseSettings)
+            name,
+            root,
+            _read_settings(root / "exercises" / name / "exercise.toml", ExerciseSettings),
         )
         for name in dict.fromkeys([*listed, *present])
         if name in present  # TODO-strict

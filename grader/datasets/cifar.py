@@ -27,6 +27,10 @@ BATCHES = {
 }
 
 
+class MissingData(GraderError):
+    """The images are not on this machine, or not whole."""
+
+
 def cache() -> Path:
     return platformdirs.user_cache_path("numgrade") / "cifar"
 
@@ -81,12 +85,12 @@ def _records(path: Path, count: int, sha256: str) -> NDArray[Any]:
     if os.environ.get("GRADER_CIFAR10"):
         fix = "Point GRADER_CIFAR10 at the binary version's batches, or unset it and run `grader data`"
     if not path.is_file():
-        raise GraderError(f"CIFAR-10 is missing: there is no {path}. {fix}.")
+        raise MissingData(f"CIFAR-10 is missing: there is no {path}. {fix}.")
     size = path.stat().st_size
     if size % _RECORD or size < count * _RECORD:
-        raise GraderError(f"{path} is truncated, or not a binary CIFAR-10 batch. {fix}.")
+        raise MissingData(f"{path} is truncated, or not a binary CIFAR-10 batch. {fix}.")
     with path.open("rb") as file:
         data = file.read(count * _RECORD)
     if hashlib.sha256(data).hexdigest() != sha256:
-        raise GraderError(f"{path} does not hold the official CIFAR-10 images. {fix}.")
+        raise MissingData(f"{path} does not hold the official CIFAR-10 images. {fix}.")
     return np.frombuffer(data, np.uint8).reshape(count, _RECORD)

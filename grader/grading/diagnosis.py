@@ -42,10 +42,6 @@ class Outcome:
         arrived = (call.reply for call in self.attempt.calls)
         return [fresh_reply(reply.message) if reply.message else reply for reply in arrived]
 
-    @property
-    def is_cheap(self) -> bool:
-        return not self.check.uses_images and not self.check.time_limit
-
 
 def fresh_reply(message: Any) -> Reply:
     return replies.parse(message, lambda handle: Handle(0, "object"))
@@ -89,7 +85,7 @@ class Diagnoser:
             other
             for other in self._outcomes
             if other.task == outcome.task
-            and other.is_cheap
+            and other.check.is_cheap
             and other.verdict.status in (Status.PASSED, *_EXPLAINABLE)
             and (outcome.check.hidden or not other.check.hidden)
         ]
@@ -98,7 +94,9 @@ class Diagnoser:
             if mistake.loops or called.isdisjoint(mistake.tasks) or outcome.check.time_limit:
                 continue
             # On images a mistake is costly to try, so it must have shown on a small input first.
-            if not outcome.is_cheap and not any(self._matches(one, number) for one in witnesses):
+            if not outcome.check.is_cheap and not any(
+                self._matches(one, number) for one in witnesses
+            ):
                 continue
             if self._matches(outcome, number) and (fit := self._fit(number, witnesses)) is not None:
                 found = (mistake.id, mistake.hint)
@@ -191,7 +189,9 @@ def _is_distinctive(value: Any) -> bool:
 
 def _loops_at(source: str, line: int) -> int:
     try:
-        functions = (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef))
+        functions = (
+            node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef)
+        )
         return max((loop_depth(node) for node in functions if node.lineno == line), default=0)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return 0

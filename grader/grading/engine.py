@@ -1,7 +1,10 @@
 """Grades submissions against checks that were collected once."""
 
+import traceback
 from collections.abc import Sequence
 from functools import cached_property
+
+from msgspec.structs import replace
 
 from grader.checks.attempt import generator
 from grader.checks.suite import Suite
@@ -14,8 +17,6 @@ from grader.sandbox.programs import Loaded, Request, SandboxedProgram
 from grader.sandbox.replies import Reply, Trouble
 from grader.source import Work
 from grader.text import plain
-
-from msgspec.structs import replace
 
 
 class Engine:
@@ -83,7 +84,15 @@ class Engine:
             settings.packages,
             settings.memory_mb << 20,
         )
-        result = examiner.grade(program, work.modules, sandboxed=sandboxed)
+        try:
+            result = examiner.grade(program, work.modules, sandboxed=sandboxed)
+        except Exception as error:
+            # One student's result is not worth the rest of the class.
+            reason = (
+                f"The grader itself failed here, through no fault of yours: {type(error).__name__}."
+            )
+            result = self._without_code(name, reason, Status.NOT_GRADED)
+            return replace(result, flags=[plain(traceback.format_exc(-2), 1000)])
         return replace(result, stand_in_data=self._stand_in_data and self._uses_images(name))
 
     def close(self) -> None:

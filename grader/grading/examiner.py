@@ -156,15 +156,21 @@ class Examiner:
             return verdict
         baseline = self.key.baseline(outcome.check)
         if not baseline.passed:
-            return Verdict(Status.NOT_GRADED, f"{_OUR_FAULT} The reference fails it: {baseline.message}")
+            return Verdict(
+                Status.NOT_GRADED, f"{_OUR_FAULT} The reference fails it: {baseline.message}"
+            )
         if not verdict.check_crashed:
             return verdict
         if baseline.answers and all(map(same_reply, outcome.replies, baseline.answers)):
             return Verdict(Status.NOT_GRADED, f"{_OUR_FAULT} It stopped with {verdict.message}")
-        for call, reply, answer in zip(attempt.calls, outcome.replies, baseline.answers, strict=False):
+        for call, reply, answer in zip(
+            attempt.calls, outcome.replies, baseline.answers, strict=False
+        ):
             try:
                 what = f"the result of `{call.name}`"
-                assert_close(reply.value, fresh_reply(answer.message()).value, what=what, equal_nan=True)
+                assert_close(
+                    reply.value, fresh_reply(answer.message()).value, what=what, equal_nan=True
+                )
             except Failure as failure:
                 if failure.of_form:
                     attempt.error = failure

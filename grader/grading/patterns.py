@@ -117,11 +117,19 @@ def _factor(
         if n > 2:
             length = f"where n is the length of `{name}`."
             named.append((n, "n", f"Here n is the length of `{name}`: is it a sum or a mean?"))
-            named.append((n / (n - 1), "n/(n − 1)", f"Check whether to divide by n or n − 1, {length}"))
+            named.append(
+                (n / (n - 1), "n/(n − 1)", f"Check whether to divide by n or n − 1, {length}")
+            )
     for value, words, advice in named:
         for ratio, direction in ((value, "large"), (1 / value, "small")):
             if abs(factor / ratio - 1) < 2e-6:
-                return "constant_factor", f"Your answer is too {direction} by a factor of {words}. {advice}"
+                return (
+                    "constant_factor",
+                    f"Your answer is too {direction} by a factor of {words}. {advice}",
+                )
     if not varies:
         return None
-    return "constant_factor", "Every entry is off by the same factor. Look at what you multiply or divide by."
+    return (
+        "constant_factor",
+        "Every entry is off by the same factor. Look at what you multiply or divide by.",
+    )

@@ -51,7 +51,9 @@ class Sandboxes:
     def launcher(self, packages: tuple[str, ...]) -> Launcher:
         if packages not in self._launchers:
             confined = self._confinement is not Confinement.OFF
-            self._launchers[packages] = launching.launcher(packages, self._secrets, confined=confined)
+            self._launchers[packages] = launching.launcher(
+                packages, self._secrets, confined=confined
+            )
         return self._launchers[packages]
 
     def openings(self, packages: tuple[str, ...]) -> list[str]:

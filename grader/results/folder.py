@@ -1,6 +1,6 @@
 """The layout of the folder that `grader grade` writes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -8,9 +8,14 @@ from typing import TypeVar
 import msgspec
 
 from grader.errors import GraderError
-from grader.results.model import SCHEMA, Result
+from grader.files import write_whole
+from grader.results.model import SCHEMA, Identity, Result
 
 Stored = TypeVar("Stored")
+
+
+class Damaged(GraderError):
+    """A stored file that cannot be read."""
 
 
 class Record(msgspec.Struct, kw_only=True):
@@ -19,6 +24,10 @@ class Record(msgspec.Struct, kw_only=True):
     schema: int = SCHEMA
     automatic: Result
     """Before policy, with hidden details, for every exercise that was ever graded here."""
+    members: tuple[Identity, ...] = ()
+    late: bool = False
+    absent: bool = False
+    """It stands for a student on the roster who handed in nothing."""
     fingerprints: dict[str, str] = {}
     """By exercise: a digest of everything that its result depends on."""
     override_basis: dict[str, float | None] = {}
@@ -27,6 +36,11 @@ class Record(msgspec.Struct, kw_only=True):
     """The final score last written for each student whom this submission counts for."""
     written: str = ""
     """A digest of what those students' files were last made from."""
+
+
+class _Contents(msgspec.Struct):
+    schema: int
+    exercises: list[str]
 
 
 class _Version(msgspec.Struct):
@@ -57,6 +71,18 @@ class ResultsFolder:
         path = self.record_path(submission)
         return _read(path, Record) if path.exists() else None
 
+    def recorded(self) -> list[str]:
+        return sorted(path.stem for path in self.staff.glob("records/*.json"))
+
+    def exercises(self) -> list[str]:
+        """Every exercise that has been graded into this folder."""
+        path = self.staff / "contents.json"
+        return _read(path, _Contents).exercises if path.exists() else []
+
+    def add_exercises(self, names: Iterable[str]) -> None:
+        contents = _Contents(SCHEMA, sorted({*self.exercises(), *names}))
+        write_whole(self.staff / "contents.json", msgspec.json.encode(contents))
+
     def final_results(self) -> Iterator[Result]:
         """Each student's result as that student may see it, in order of id."""
         paths = sorted(self.root.glob("students/*/result.json"))
@@ -74,4 +100,4 @@ def _read(path: Path, kind: type[Stored]) -> Stored:
             raise GraderError(f"{path} was written by a newer numgrade. Upgrade to read it.")
         return msgspec.json.decode(data, type=kind)
     except msgspec.DecodeError as error:
-        raise GraderError(f"{path} is damaged ({error}). Delete it and grade again.") from error
+        raise Damaged(f"{path} is damaged ({error}). Delete it and grade again.") from error

@@ -29,7 +29,9 @@ MAX_KEYS = 10_000
 
 Buffer = NDArray[np.uint8]
 _DTYPE = re.compile(r"[<>|](?:b1|[iu][1248]|f[248]|c8|c16|[US][1-9]\d{0,5}|[Mm]8\[\w{1,2}\])")
-_RECORDS = {kind.__name__: kind for kind in (values.Figure, values.Axes, values.Line, values.Scatter)}
+_RECORDS = {
+    kind.__name__: kind for kind in (values.Figure, values.Axes, values.Line, values.Scatter)
+}
 _PLAIN = {type(None), bool, int, float, str}
 _PACKED = {float: np.float64, np.float64: np.float64, int: np.int64, np.int64: np.int64}
 

@@ -53,5 +53,7 @@ def openings(launcher: Launcher, secrets: Sequence[Path]) -> list[str]:
         reply = program.call(request, 30)
         program.close()
     if reply.trouble:
-        raise SandboxFault(f"Python does not work inside the sandbox: {reply.detail or reply.trouble}")
+        raise SandboxFault(
+            f"Python does not work inside the sandbox: {reply.detail or reply.trouble}"
+        )
     return list(reply.value)

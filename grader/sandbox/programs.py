@@ -252,4 +252,9 @@ class SandboxedProgram:
 
 
 def _is(content: object, kind: str) -> bool:
-    return isinstance(content, tuple) and bool(content) and type(content[0]) is str and content[0] == kind
+    return (
+        isinstance(content, tuple)
+        and bool(content)
+        and type(content[0]) is str
+        and content[0] == kind
+    )

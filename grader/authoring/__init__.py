@@ -1,0 +1,1 @@
+"""Making a course, and proving it sound."""

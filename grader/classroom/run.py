@@ -1,0 +1,199 @@
+"""One run of `grader grade`."""
+
+import contextlib
+import gc
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from grader.classroom import fingerprints
+from grader.classroom.desk import Case, Desk, Filed
+from grader.classroom.locking import only_run_in
+from grader.course import Course, Exercise
+from grader.errors import GraderError
+from grader.grading.sandboxes import Confinement, Sandboxes, secrets_of
+from grader.policy import load_policy
+from grader.results.folder import ResultsFolder
+from grader.results.model import CheckResult
+from grader.submissions import find_submissions
+
+
+@dataclass(frozen=True)
+class Settings:
+    jobs: int | None = None
+    confinement: Confinement = Confinement.REQUIRED
+    stand_in_data: bool = False
+    policy: Path | None = None
+    students: Sequence[str] = ()
+    publish_hidden: bool = False
+    force: bool = False
+    scheduler: str | None = None
+
+
+@dataclass
+class Summary:
+    filed: list[Filed] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """For staff."""
+
+
+def grade_class(
+    course: Course, exercises: Sequence[Exercise], handed_in: Path, out: Path, settings: Settings
+) -> Summary:
+    seed = course.secret_seed()
+    policy = load_policy(course, settings.policy or course.root, handed_in / "submitted.csv")
+    wanted = {name: exercise.tasks for name, exercise in course.exercises.items()}
+    if out.resolve() == handed_in.resolve():
+        raise GraderError(f"{out} holds the submissions. Name another folder with --out.")
+    found = find_submissions(handed_in, wanted, policy.known_ids, ignore=[out, *policy.paths])
+    folder = ResultsFolder(out)
+    with only_run_in(folder):
+        selected = [exercise.name for exercise in exercises]
+        covered = [name for name in course.exercises if name in {*selected, *folder.exercises()}]
+        common = ascii(
+            (fingerprints.of_grader(), seed, settings.stand_in_data, settings.confinement)
+        )
+        setups = {
+            name: common + fingerprints.of_exercise(course, course.exercises[name])
+            for name in covered
+        }
+        looks = f"{common} {fingerprints.of_templates(course)} {settings.publish_hidden}"
+        desk = Desk(
+            course,
+            folder,
+            policy,
+            wanted,
+            setups,
+            selected,
+            looks,
+            settings.publish_hidden,
+            settings.force,
+        )
+        summary = Summary(notes=list(found.notes))
+        cases = [
+            Case(one.id, one, one.identity, one.members, one.submitted_at, one.late)
+            for one in found.submissions
+        ]
+        cases = _allocated(desk, cases, settings.students, summary.notes)
+        recorded = set(folder.recorded())
+        waiting, unchanged = [], []
+        for case in cases:
+            if case.id in recorded and (opened := desk.open(case)).record and not opened.stale:
+                unchanged.append(desk.file(opened, []))
+            elif case.chosen and (case.submission or case.absent):
+                waiting.append(case)
+        summary.filed += unchanged
+        if waiting:
+            secrets = secrets_of(course, [handed_in, out, *policy.paths])
+            summary.filed += _with_progress(_grade(desk, waiting, settings, secrets), len(waiting))
+        folder.add_exercises(selected)
+        _write_overview(desk, cases, summary)
+    return summary
+
+
+def _allocated(
+    desk: Desk, cases: list[Case], students: Sequence[str], notes: list[str]
+) -> list[Case]:
+    """Adds earlier results and absent students, and says whom each case counts for."""
+    for earlier in sorted(set(desk.folder.recorded()) - {case.id for case in cases}):
+        if (record := desk.record(earlier)) and not record.absent:
+            known = record.automatic
+            cases.append(
+                Case(earlier, None, known.identity, record.members, known.submitted_at, record.late)
+            )
+    if kept := [case.id for case in cases if case.submission is None]:
+        some = ", ".join(kept[:10]) + ", …" * (len(kept) > 10)
+        notes.append(f"Not among these submissions, so their earlier results are kept: {some}.")
+    allocation = desk.policy.assign(cases)
+    notes += allocation.notes
+    for case in cases:
+        case.recipients = allocation.recipients[case.id]
+    cases += [
+        Case(student.id, identity=student.identity, absent=True, recipients=[student])
+        for student in allocation.absent
+    ]
+    unmatched = {student.casefold() for student in students}
+    for case in cases if students else ():
+        names = {case.id, *(one.id for one in case.recipients)}
+        names.update(value for one in case.recipients for value in one.identity.ids.values())
+        known_as = {name.casefold() for name in names}
+        case.chosen = any(student.casefold() in known_as for student in students)
+        unmatched -= known_as
+    for student in sorted(unmatched):
+        raise GraderError(f"No submission is from {student!r}. Give an id as grades.csv has it.")
+    return cases
+
+
+def _grade(
+    desk: Desk, cases: Sequence[Case], settings: Settings, secrets: Sequence[Path]
+) -> Iterator[Filed]:
+    if settings.scheduler:
+        from grader.classroom.cluster import grade_on_cluster
+
+        yield from grade_on_cluster(
+            desk, cases, settings.scheduler, settings.confinement, settings.stand_in_data
+        )
+        return
+    from grader.parallel import forked_map, usable_jobs
+
+    exercises = [desk.course.exercises[name] for name in desk.setups]
+    jobs = usable_jobs(settings.jobs, len(cases))
+    with contextlib.closing(Sandboxes(settings.confinement, secrets)) as sandboxes:
+        if jobs == 1:
+            sandboxes.warm_up(exercises[:1])
+        from grader.grading.engine import Engine
+        from grader.report import page
+
+        engine = Engine(desk.course, exercises, stand_in_data=settings.stand_in_data)
+        engine.require_all_it_needs()
+        if jobs > 1:
+            sample = (desk.open(case) for case in cases[: 4 * jobs])
+            started = {
+                name for one in sample if one.work for name in one.stale.keys() & one.work.modules
+            }
+            engine.rehearse(sorted(started))
+            page.warm_up(desk.course.root)
+        gc.freeze()
+
+        def grade(case: Case) -> Filed:
+            opened = desk.open(case)
+            work = opened.work
+            assert work is not None
+            return desk.file(opened, [engine.grade(work, name, sandboxes) for name in opened.stale])
+
+        yield from forked_map(grade, cases, jobs, at_exit=sandboxes.close)
+
+
+def _with_progress(filed: Iterable[Filed], total: int) -> Iterable[Filed]:
+    if not sys.stderr.isatty():
+        return filed
+    from tqdm import tqdm
+
+    # Its monitor thread would be running when the jobs are forked.
+    tqdm.monitor_interval = 0
+    return tqdm(filed, total=total, unit=" submissions", desc="Grading", leave=False)
+
+
+def _write_overview(desk: Desk, cases: Sequence[Case], summary: Summary) -> None:
+    from grader.report.dashboard import write_class_pages
+
+    folder = desk.folder
+    checks: dict[str, Sequence[CheckResult]] = {}
+    for case in sorted(cases, key=lambda case: not (case.chosen and case.submission)):
+        if desk.setups.keys() <= checks.keys():
+            break
+        record = desk.record(case.id)
+        for exercise in record.automatic.exercises if record else ():
+            checks.setdefault(exercise.name, exercise.checks)
+    overviews = [one for filed in summary.filed for one in filed.overviews]
+    absent = [case.id for case in cases if case.absent]
+    write_class_pages(folder, desk.course, overviews, checks, summary.notes, absent)
+    # When the roster changes whom a submission counts for, no export may find the old grade.
+    current = {one.id for case in cases for one in case.recipients}
+    for student in {path.name for path in folder.root.glob("students/*")} - current:
+        with contextlib.suppress(OSError):
+            folder.result_path(student).unlink()
+            folder.report_path(student).unlink()
+            folder.staff_report_path(student).unlink(missing_ok=True)
+            folder.report_path(student).parent.rmdir()

@@ -1,0 +1,44 @@
+"""What `grade` and `demo` print when they are done."""
+
+from pathlib import Path
+
+import click
+
+from grader.classroom.run import Summary
+from grader.text import count, for_log, number, one_line
+
+_MOST_LISTED = 20
+
+
+def say(line: str) -> None:
+    click.echo(for_log(one_line(line, 500)))
+
+
+def score_text(score: float | None) -> str:
+    return "not graded" if score is None else number(score)
+
+
+def print_summary(summary: Summary, out: Path) -> None:
+    graded = sum(filed.was_graded for filed in summary.filed)
+    students = [one for filed in summary.filed for one in filed.overviews]
+    unchanged = len(summary.filed) - graded
+    say(
+        f"Graded {count(graded, 'submission')}{f'; {unchanged} needed no grading' * bool(unchanged)}."
+    )
+    for student, before, after in sorted(move for filed in summary.filed for move in filed.moved):
+        say(f"{student}: {score_text(before)} -> {score_text(after)}")
+    for note in summary.notes[:_MOST_LISTED]:
+        say(f"Note: {note}")
+    needy = [one for one in students if one.attention or one.score is None]
+    for one in needy[:_MOST_LISTED]:
+        reason = one.attention[0] if one.attention else "some checks were not graded."
+        say(f"Needs a person: {one.student}: {reason}")
+    if len(needy) > _MOST_LISTED:
+        say(f"… and {len(needy) - _MOST_LISTED} more who need a person; see the overview.")
+    if any(one.stand_in_data for one in students):
+        say("Generated images stood in for CIFAR-10, so these are not real grades.")
+    if not all(one.sandboxed for one in students):
+        say("Submissions ran without the sandbox. The results record that.")
+    say(f"Overview: {out / 'index.html'}")
+    say(f"Grades: {out / 'grades.csv'}")
+    say(f"Reports: {out / 'students' / 'ID' / 'report.html'}")

@@ -1,0 +1,57 @@
+from pathlib import Path
+
+import click
+
+from grader.cli.options import course_option
+
+_LAYERS = {
+    "landlock": "needs Linux 5.13 or newer with Landlock enabled",
+    "chroot": "used only as root, where Landlock is missing",
+    "seccomp": "needs Linux and the system's libseccomp (libseccomp2 on Debian and Ubuntu)",
+    "user": "used only when the grader is started as root",
+}
+
+
+@click.command()
+@course_option
+def doctor(course_folder: Path | None) -> None:
+    """Say what this machine can confine, and what is missing."""
+    import contextlib
+    import platform
+
+    from grader import __version__
+    from grader.course import find_course
+    from grader.datasets import cifar
+    from grader.grading.sandboxes import Confinement, Sandboxes, secrets_of
+    from grader.sandbox.launching import can_fork
+    from grader.text import count, for_log
+
+    def report(name: str, state: str, detail: str) -> None:
+        click.echo(for_log(f"{name:<10}{state:<9}{detail}"))
+
+    course, packages = find_course(course_folder), ("numpy",)
+    click.echo(f"numgrade {__version__}, Python {platform.python_version()}, {platform.system()}")
+    report("course", "ok", f"{course.root}, {count(len(course.exercises), 'exercise')}")
+    try:
+        cifar.load()
+        report("CIFAR-10", "ok", str(cifar.folder()))
+    except cifar.MissingData as error:
+        report("CIFAR-10", "missing", str(error))
+    with contextlib.closing(Sandboxes(Confinement.IF_POSSIBLE, secrets_of(course))) as sandboxes:
+        openings = sandboxes.openings(packages)
+        layers = sandboxes.launcher(packages).layers()
+    for name, condition in _LAYERS.items():
+        report(name, "on" if name in layers else "off", layers.get(name, condition))
+    if can_fork():
+        report("rlimits", "on", "memory, file size and open files; CPU time is read from outside")
+    else:
+        report("rlimits", "off", "needs Linux; only time is limited")
+    if not openings:
+        report("probe", "passed", "`grader grade` can run here")
+        return
+    report("probe", "FAILED", f"submissions could {'; '.join(openings)}")
+    click.echo(
+        "`grader check` and `grader demo` work here. To grade a class, use a Linux container "
+        "(the project has a Dockerfile), or accept the risk with `grader grade --no-sandbox`."
+    )
+    raise SystemExit(1)

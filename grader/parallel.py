@@ -1,0 +1,77 @@
+"""Spreading work over forked processes, which start with all that this one has computed."""
+
+import multiprocessing
+import multiprocessing.util
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from typing import Any, TypeVar
+
+from grader.errors import GraderError
+
+Item = TypeVar("Item")
+Done = TypeVar("Done")
+
+_inherited: list[Any] = []
+
+
+def usable_jobs(asked: int | None, items: int) -> int:
+    if sys.platform != "linux" or not hasattr(os, "fork"):
+        return 1
+    return max(1, min(asked or len(os.sched_getaffinity(0)), items))
+
+
+def forked_map(
+    work: Callable[[Item], Done],
+    items: Sequence[Item],
+    jobs: int,
+    at_exit: Callable[[], None] = lambda: None,
+) -> Iterator[Done]:
+    """Results in order. Only they are pickled. `at_exit` runs in each forked process."""
+    if jobs == 1:
+        yield from map(work, items)
+        return
+    _inherited[:] = [work, items]
+    context = multiprocessing.get_context("fork")
+    pool = ProcessPoolExecutor(jobs, context, initializer=_start, initargs=(at_exit,))
+    try:
+        yield from pool.map(
+            _do, range(len(items)), chunksize=min(8, 1 + len(items) // (100 * jobs))
+        )
+    except BrokenExecutor as error:
+        raise GraderError(
+            "A process of the grader was ended from outside, perhaps for lack of memory. "
+            "Run the command again, with fewer --jobs if it repeats."
+        ) from error
+    except BaseException:
+        for process in multiprocessing.active_children():
+            process.terminate()
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _do(index: int) -> Any:
+    work, items = _inherited
+    return work(items[index])
+
+
+def _start(at_exit: Callable[[], None]) -> None:
+    def stop(*_: object) -> None:
+        try:
+            at_exit()
+        finally:
+            os._exit(1)
+
+    def follow_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, stop)
+    multiprocessing.util.Finalize(None, at_exit, exitpriority=1)
+    threading.Thread(target=follow_parent, daemon=True).start()

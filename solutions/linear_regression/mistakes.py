@@ -1,0 +1,101 @@
+import linear_regression as reference
+import numpy as np
+
+from grader.checks import mistake
+
+
+@mistake("add_bias")
+def bias_last(X):
+    """Your ones are in the last column. They belong in front, so that `w[0]` is the intercept."""
+    return np.column_stack([X, np.ones(len(X))])
+
+
+@mistake("add_bias")
+def bias_of_zeros(X):
+    """Your new column holds zeros. A weight times 0 adds nothing, so it cannot be an intercept."""
+    return np.column_stack([np.zeros(len(X)), X])
+
+
+@mistake("add_bias")
+def bias_as_row(X):
+    """You added a row, which is one more point. Every point needs one more feature: a column."""
+    return np.vstack([np.ones(X.shape[1]), X])
+
+
+@mistake("predict")
+def products_not_summed(w, X):
+    """`*` multiplies entry by entry. A dot product also adds up each row's products."""
+    return X * w
+
+
+@mistake("predict")
+def predictions_as_column(w, X):
+    """Your predictions form a column of shape (n, 1). Subtracting `y` from that would broadcast
+    to (n, n) without any error, so keep them flat."""
+    return (X @ w)[:, None]
+
+
+@mistake("mse_gradient")
+def gradient_without_two(w, X, y):
+    """This is half of the gradient. The MSE here has no ½ in front, so the 2 that comes from
+    differentiating the square stays."""
+    return X.T @ (X @ w - y) / len(X)
+
+
+@mistake("mse_gradient")
+def gradient_of_sum(w, X, y):
+    """This is the gradient of the sum of squared errors. The MSE is their mean."""
+    return 2 * X.T @ (X @ w - y)
+
+
+@mistake("mse_gradient")
+def gradient_of_half_sum(w, X, y):
+    """This is Xᵀ(Xw − y) alone. Two factors are missing: one from the square, one from the mean."""
+    return X.T @ (X @ w - y)
+
+
+@mistake("mse_gradient")
+def gradient_sign(w, X, y):
+    """This points downhill, but a gradient points uphill. If you write the error as y − Xw, the
+    chain rule adds a minus."""
+    return -reference.mse_gradient(w, X, y)
+
+
+@mistake("mse_gradient")
+def gradient_divided_by_d(w, X, y):
+    """You divided by the number of weights. The mean is over the points, the rows of `X`."""
+    return 2 * X.T @ (X @ w - y) / len(w)
+
+
+@mistake("mse_gradient")
+def gradient_truncated(w, X, y):
+    """Your gradient lost its decimals. An array made with `zeros_like(w)` is an integer array
+    whenever `w` is one."""
+    gradient = np.zeros_like(w)
+    gradient[:] = 2 * X.T @ (X @ w - y) / len(X)
+    return gradient
+
+
+@mistake("fit")
+def singular_normal_equations(X, y):
+    """XᵀX has no inverse when columns depend on each other, although best weights still exist.
+    Look in `numpy.linalg` for a way that does not need full rank."""
+    return np.linalg.inv(X.T @ X) @ X.T @ y
+
+
+@mistake("fit", same_as="singular_normal_equations")
+def singular_solve(X, y):
+    return np.linalg.solve(X.T @ X, X.T @ y)
+
+
+@mistake("fit")
+def fit_adds_bias(X, y):
+    """You added a column of ones, so there is one weight too many. `fit` takes `X` as given."""
+    return reference.fit(reference.add_bias(X), y)
+
+
+@mistake("fit")
+def fit_each_column_alone(X, y):
+    """This fits each column as if it were the only one. Dividing entry by entry is not solving a
+    system of equations: columns that overlap have to share the work."""
+    return X.T @ y / (X**2).sum(axis=0)
