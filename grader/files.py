@@ -1,12 +1,23 @@
 """Where the grader's own files lie, and how it writes files."""
 
 import os
+import shutil
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parent
 # A wheel carries the course and templates inside the package; a checkout has them beside it.
 BUILTIN = PACKAGE / "builtin" if (PACKAGE / "builtin").is_dir() else PACKAGE.parent
 TEMPLATES = BUILTIN / "templates"
+
+
+def copy_folder(source: Path, destination: Path, *leave_out: str) -> None:
+    """Without caches and editors' litter, and writable even if the source is not."""
+    litter = shutil.ignore_patterns("__pycache__", ".*", "*~", "*.orig", "*.bak", *leave_out)
+    shutil.copytree(
+        source, destination, ignore=litter, copy_function=shutil.copyfile, dirs_exist_ok=True
+    )
+    for folder, _, _ in os.walk(destination):
+        os.chmod(folder, os.stat(folder).st_mode | 0o700)
 
 
 def write_whole(path: Path, content: str | bytes) -> None:

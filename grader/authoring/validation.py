@@ -59,18 +59,14 @@ class Validation:
     def _grade(self, source: str, checks: Sequence[Check]) -> ExerciseResult:
         sources = {**self._key.sources, self._name: source}
         work = Work({name: SourceFile(f"{name}.py", text) for name, text in sources.items()})
-        self._examiner.checks = list(checks)
-        try:
-            return self._engine.grade(work, self._name, self._sandboxes)
-        finally:
-            self._examiner.checks = self._checks
+        return self._engine.grade(work, self._name, self._sandboxes, checks)
 
     def _form(self) -> Iterator[str]:
         exercise = self._exercise
         if not (exercise.folder / "README.md").is_file():
             yield "there is no README.md for students"
         if len(exercise.right_answers) < _RIGHT_ANSWERS:
-            yield f"it needs {_RIGHT_ANSWERS} other right answers in {exercise.solution_folder / 'right'}"
+            yield f"it needs {_RIGHT_ANSWERS} other right answers in its solutions' right/ folder"
         written = {ast.dump(parse(path)) for path in (exercise.reference, *exercise.right_answers)}
         if len(written) <= len(exercise.right_answers):
             yield "two of its right answers are the same code"

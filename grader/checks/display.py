@@ -50,7 +50,7 @@ def kind_of(value: Any) -> str:
         return f"a {type(value).__name__} of {len(value)}"
     handle = getattr(value, "_handle", value)
     name = handle.type_name[:40] if isinstance(handle, Handle) else type(value).__name__
-    return f"a `{name}`"
+    return f"of type `{name}`"
 
 
 def grid(returned: NDArray[Any], expected: NDArray[Any], wrong: NDArray[Any]) -> Grid | None:

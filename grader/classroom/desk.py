@@ -25,7 +25,7 @@ class Case:
 
     id: str
     submission: Submission | None = None
-    """None if there is nothing to read: the student is absent, or only an earlier result is left."""
+    """None if the student is absent, or only an earlier result is left."""
     identity: Identity = field(default_factory=Identity)
     members: tuple[Identity, ...] = ()
     submitted_at: datetime | None = None

@@ -22,9 +22,8 @@ def print_summary(summary: Summary, out: Path) -> None:
     graded = sum(filed.was_graded for filed in summary.filed)
     students = [one for filed in summary.filed for one in filed.overviews]
     unchanged = len(summary.filed) - graded
-    say(
-        f"Graded {count(graded, 'submission')}{f'; {unchanged} needed no grading' * bool(unchanged)}."
-    )
+    others = f"; {unchanged} needed no grading" if unchanged else ""
+    say(f"Graded {count(graded, 'submission')}{others}.")
     for student, before, after in sorted(move for filed in summary.filed for move in filed.moved):
         say(f"{student}: {score_text(before)} -> {score_text(after)}")
     for note in summary.notes[:_MOST_LISTED]:

@@ -83,7 +83,7 @@ def download(url: str = URL, sha256: str = SHA256) -> None:
 def _records(path: Path, count: int, sha256: str) -> NDArray[Any]:
     fix = "Run `grader data` to fetch it"
     if os.environ.get("GRADER_CIFAR10"):
-        fix = "Point GRADER_CIFAR10 at the binary version's batches, or unset it and run `grader data`"
+        fix = "Point GRADER_CIFAR10 at the binary batches, or unset it and run `grader data`"
     if not path.is_file():
         raise MissingData(f"CIFAR-10 is missing: there is no {path}. {fix}.")
     size = path.stat().st_size

@@ -66,6 +66,7 @@ class Recording(Struct):
     mistakes: list[Mistake] = []
     checks: dict[str, CheckKey] = {}
     hidden_points: float = 0
+    stand_in_data: bool = False
     pace: list[float] = []
     """Seconds that `pace.measure` took where this was recorded."""
 
@@ -89,9 +90,10 @@ class AnswerKey:
 
     @cached_property
     def sources(self) -> dict[str, str]:
-        """Every reference in the course, since one may import another."""
-        others = [item for item in self._course.exercises.values() if item.reference.is_file()]
-        return {item.name: read_source(item.reference) for item in (*others, self._exercise)}
+        return {
+            **load_references(self._course),
+            self._exercise.name: read_source(self._exercise.reference),
+        }
 
     def reference(self, check: Check) -> Program:
         return _Reference(self, check)
@@ -202,6 +204,12 @@ class _Reference:
 
     def close(self) -> None:
         """There is nothing to drop."""
+
+
+def load_references(course: Course) -> dict[str, str]:
+    """Every reference in the course, since one may import another."""
+    written = [item for item in course.exercises.values() if item.reference.is_file()]
+    return {item.name: read_source(item.reference) for item in written}
 
 
 def _read_recording(exercise: Exercise) -> Recording:

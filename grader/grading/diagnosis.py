@@ -24,6 +24,7 @@ from grader.sandbox.replies import Reply, Trouble
 from grader.sandbox.values import Handle
 
 _EXPLAINABLE = (Status.FAILED, Status.ERROR)
+_TELLING = (Trouble.EXCEPTION, Trouble.NOT_DATA)
 
 
 @dataclass(eq=False)
@@ -71,7 +72,7 @@ class Diagnoser:
             return self._too_slow(outcome)
         if status not in _EXPLAINABLE:
             return None
-        if attempt.interrupted and attempt.interrupted.reply.trouble is not Trouble.EXCEPTION:
+        if attempt.interrupted and attempt.interrupted.reply.trouble not in _TELLING:
             return None
         for mistake in self._key.mistakes if attempt.suspected else ():
             if mistake.id == attempt.suspected:

@@ -2,15 +2,14 @@
 
 import traceback
 from collections.abc import Sequence
-from functools import cached_property
 
 from msgspec.structs import replace
 
-from grader.checks.attempt import generator
+from grader.checks.plugin import Check
 from grader.checks.suite import Suite
 from grader.course import Course, Exercise
-from grader.datasets import Images, cifar, stand_in
 from grader.grading.examiner import Examiner
+from grader.grading.image_source import ImageSource
 from grader.grading.sandboxes import Sandboxes
 from grader.results.model import CheckResult, ExerciseResult, Note, Status
 from grader.sandbox.programs import Loaded, Request, SandboxedProgram
@@ -30,35 +29,26 @@ class Engine:
         seed: str | None = None,
     ) -> None:
         """Without `hidden`, only the public checks run. `seed` replaces the course's."""
-        self.course, self._stand_in_data = course, stand_in_data
+        self.course = course
         self._seed = (seed or course.secret_seed()) if hidden else ""
         self._suite = Suite(course.root, exercises, hidden=not course.is_handout)
-        self.examiners = {
-            exercise.name: Examiner(course, exercise, self._suite, self._seed, self.images)
-            for exercise in exercises
-        }
-        for examiner in self.examiners.values() if not hidden and not course.is_handout else ():
-            left_out = [check.points for check in examiner.checks if check.hidden]
-            examiner.key.recording.hidden_points = round(sum(left_out), 6)
-            examiner.checks = [check for check in examiner.checks if not check.hidden]
+        self._images = ImageSource(self._seed, stand_in_data)
+        self.examiners: dict[str, Examiner] = {}
+        for exercise in exercises:
+            checks = self._suite.checks[exercise.name]
+            to_run = [check for check in checks if hidden or not check.hidden]
+            examiner = Examiner(course, exercise, to_run, self._suite.run, self._seed, self._images)
+            recording = examiner.key.recording
+            recording.hidden_points += sum(check.points for check in checks[len(to_run) :])
+            self._images.stand_in |= recording.stand_in_data
+            self.examiners[exercise.name] = examiner
         self._blank: dict[str, ExerciseResult] = {}
-
-    def images(self, hidden: bool) -> Images:
-        return self._hidden_images if hidden else self._public_images
-
-    @cached_property
-    def _public_images(self) -> Images:
-        return stand_in.generate() if self._stand_in_data else cifar.load()
-
-    @cached_property
-    def _hidden_images(self) -> Images:
-        return self._public_images.disguised(generator(self._seed, "images"))
 
     def require_all_it_needs(self) -> None:
         """Stop now, not at some student, if the data or a reference is missing."""
         for examiner in self.examiners.values():
             if any(check.uses_images for check in examiner.checks):
-                self.images(hidden=False)
+                self._images(hidden=False)
             if examiner.key.is_live:
                 examiner.key.program("as reference")
 
@@ -68,7 +58,9 @@ class Engine:
             for check in self.examiners[name].checks:
                 self.examiners[name].key.baseline(check)
 
-    def grade(self, work: Work, name: str, sandboxes: Sandboxes) -> ExerciseResult:
+    def grade(
+        self, work: Work, name: str, sandboxes: Sandboxes, only: Sequence[Check] | None = None
+    ) -> ExerciseResult:
         examiner = self.examiners[name]
         if name in work.unclear:
             return self._without_code(name, work.unclear[name], Status.NOT_GRADED)
@@ -85,7 +77,7 @@ class Engine:
             settings.memory_mb << 20,
         )
         try:
-            result = examiner.grade(program, work.modules, sandboxed=sandboxed)
+            result = examiner.grade(program, work.modules, sandboxed=sandboxed, only=only)
         except Exception as error:
             # One student's result is not worth the rest of the class.
             reason = (
@@ -93,7 +85,7 @@ class Engine:
             )
             result = self._without_code(name, reason, Status.NOT_GRADED)
             return replace(result, flags=[plain(traceback.format_exc(-2), 1000)])
-        return replace(result, stand_in_data=self._stand_in_data and self._uses_images(name))
+        return replace(result, stand_in_data=self._images.stand_in and self._uses_images(name))
 
     def close(self) -> None:
         self._suite.close()

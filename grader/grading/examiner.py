@@ -2,13 +2,12 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from grader.checks.attempt import Attempt
 from grader.checks.compare import assert_close
 from grader.checks.failure import Failure
 from grader.checks.plugin import Check
-from grader.checks.suite import Suite
 from grader.checks.verdict import Verdict
 from grader.course import Course, Exercise
 from grader.datasets import Images
@@ -33,13 +32,14 @@ class Examiner:
         self,
         course: Course,
         exercise: Exercise,
-        suite: Suite,
+        checks: Sequence[Check],
+        run_check: Callable[[Check, Attempt], Verdict],
         seed: str,
         images: Callable[[bool], Images],
     ) -> None:
         """`images(hidden)` gives the data for a public or a hidden check."""
-        self.exercise, self.checks = exercise, suite.checks[exercise.name]
-        self._suite, self._seed, self._images = suite, seed, images
+        self.exercise, self.checks = exercise, list(checks)
+        self._run_check, self._seed, self._images = run_check, seed, images
         self.key = AnswerKey(course, exercise, self.run)
 
     def attempt(
@@ -53,18 +53,18 @@ class Examiner:
         self, check: Check, program: Program, limit: float, stuck: Collection[str] = ()
     ) -> tuple[Attempt, Verdict]:
         attempt = self.attempt(check, program, limit, stuck)
-        return attempt, self._suite.run(check, attempt)
+        return attempt, self._run_check(check, attempt)
 
     def limit(self, check: Check) -> float:
         times, least = check.time_limit or (GENEROUS, self.exercise.settings.seconds)
         slowdown = 1.0 if self.key.is_live else pace.slowdown(self.key.recording.pace)
         return max(least * max(1, slowdown), times * slowdown * self.key.baseline(check).seconds)
 
-    def outcomes(self, program: Program) -> list[Outcome]:
+    def _outcomes(self, program: Program, checks: Sequence[Check]) -> list[Outcome]:
         outcomes = []
         hangs: Counter[str] = Counter()
         answered: set[str] = set()
-        for check in self.checks:
+        for check in checks:
             stuck = {name for name, times in hangs.items() if times >= _HANGS_BEFORE_STUCK}
             outcome = self._examine(check, program, stuck - answered)
             for call in outcome.attempt.calls:
@@ -76,11 +76,16 @@ class Examiner:
         return outcomes
 
     def grade(
-        self, program: Program, files: Mapping[str, SourceFile], *, sandboxed: bool
+        self,
+        program: Program,
+        files: Mapping[str, SourceFile],
+        *,
+        sandboxed: bool,
+        only: Sequence[Check] | None = None,
     ) -> ExerciseResult:
         with warnings.catch_warnings(action="ignore"):
             try:
-                outcomes = self.outcomes(program)
+                outcomes = self._outcomes(program, self.checks if only is None else only)
             finally:
                 program.close()
             return self.result(outcomes, program, files, sandboxed=sandboxed)
@@ -92,13 +97,15 @@ class Examiner:
         files: Mapping[str, SourceFile],
         *,
         sandboxed: bool,
+        diagnose: bool = True,
     ) -> ExerciseResult:
         sources = {name: files[name] for name in program.loaded.modules if name in files}
         diagnoser = Diagnoser(self.key, outcomes, {key: file.text for key, file in sources.items()})
         checks, flags = [], [flag for outcome in outcomes for flag in outcome.attempt.flags]
         for outcome in outcomes:
             try:
-                checks.append(feedback.check_result(outcome, diagnoser.diagnose(outcome), sources))
+                diagnosis = diagnoser.diagnose(outcome) if diagnose else None
+                checks.append(feedback.check_result(outcome, diagnosis, sources))
             except Exception as error:
                 # The verdict stands, even if it cannot be explained.
                 outcome.attempt.calls.clear()

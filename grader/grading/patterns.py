@@ -26,7 +26,7 @@ CHANGED_ARGUMENT = (
     "`inplace=True` change the original: compute a new value, or work on a copy.",
 )
 _RELATIONS = {
-    "transposed": "Your answer is the transpose of the right one: its rows and columns are swapped.",
+    "transposed": "Your answer is the transpose of the right one: rows and columns are swapped.",
     "wrong_shape": "The values are right, but not the shape. Look for an axis of length 1 that "
     "was kept or lost, or for an array that was flattened.",
     "negated": "Your answer is the right one with the opposite sign. Look at the order of a "

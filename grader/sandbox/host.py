@@ -83,10 +83,10 @@ class Host:
     def answer(self, request: Message, pristine: Message) -> Message:
         """`request` holds buffers that the code may write to; `pristine` holds their originals."""
         owner, name, args, kwargs = decode(request, self._resolve, copy=False)
-        started, threads = time.process_time(), threading.active_count()
+        stopwatch, threads = _stopwatch(), threading.active_count()
         try:
             value = self._run(owner, name, args, kwargs)
-            seconds = time.process_time() - started
+            seconds = stopwatch()
             changed = self._changed(args, kwargs, pristine)
             lingering = threading.active_count() > threads
             reply = ("returned", value, changed, self.output.take(), seconds, lingering)
@@ -97,7 +97,7 @@ class Host:
             places = self._places(error)
             # What the frames hold may be the very memory that ran out.
             error.__traceback__ = None
-            seconds = time.process_time() - started
+            seconds = stopwatch()
             reply = ("raised", _kind(error), describe(error), places, self.output.take(), seconds)
             return encode(reply)
 
@@ -120,11 +120,11 @@ class Host:
     def _keep(self, value: object) -> Handle:
         kind = type(value)
         if isinstance(value, Iterator):
-            raise CannotCross(f"a `{kind.__name__}`, not its values. Put them in a list or array")
+            raise CannotCross(f"a lazy `{kind.__name__}`, not its values. Put them in a list")
         library = kind.__module__.partition(".")[0]
         foreign = library in ("builtins", "numpy", "pandas", "matplotlib")
         if foreign and not isinstance(value, FunctionType | MethodType):
-            raise CannotCross(f"a `{kind.__name__}`, which is not what the task asks for")
+            raise CannotCross(f"an object of type `{kind.__name__}`, not what the task asks for")
         for number, kept in enumerate(self.objects):
             if kept is value:
                 return Handle(number, kind.__name__)
@@ -161,6 +161,15 @@ class Host:
             if frame.f_code.co_filename in self.filenames and line
         )
         return list(deque(own, maxlen=6))
+
+
+def _stopwatch() -> Callable[[], float]:
+    """CPU time, for where it cannot be read from outside.
+
+    The clock caps it: a notebook's BLAS has many threads, and Windows counts in coarse steps.
+    """
+    cpu, clock = time.process_time(), time.perf_counter()
+    return lambda: min(time.process_time() - cpu, time.perf_counter() - clock)
 
 
 def _unchanged(old: Any, new: Any) -> bool:

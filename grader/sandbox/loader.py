@@ -64,8 +64,11 @@ class Loader:
         sources: Mapping[str, str],
         packages: Collection[str],
         may_run: Callable[[str, ast.stmt], bool] = lambda module, statement: True,
+        paths: Mapping[str, str] | None = None,
     ) -> None:
         self.sources, self.packages, self.may_run = sources, packages, may_run
+        self.paths = paths or {}
+        """Where modules really lie, for a debugger."""
         self.modules: dict[str, ModuleType] = {}
         self.filenames: dict[str, str] = {}
         """Each loaded module's name, by the file name that its code carries."""
@@ -75,7 +78,7 @@ class Loader:
         self._builtins = {**vars(builtins), "__import__": self._import}
 
     def filename(self, name: str) -> str:
-        return f"{name.replace('.', '/')}.py"
+        return self.paths.get(name, f"{name.replace('.', '/')}.py")
 
     def load(self, name: str) -> ModuleType:
         if name in self.modules:

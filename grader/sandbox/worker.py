@@ -46,6 +46,7 @@ def serve(receive: Receive, send: Callable[[bytes], object]) -> None:
     random.seed(0)
     output = sys.stdout = sys.stderr = Output()
     sys.stdin = io.StringIO()
+    sys.breakpointhook = lambda *args, **kwargs: None
     name, sources, packages, skipped, hurried = decode(receive()[1])
     sys.argv[:] = [f"{name}.py"]
     loading = True

@@ -1,0 +1,66 @@
+"""Looks through a handout for anything that belongs to the staff."""
+
+import ast
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from grader.course import Course, Exercise
+from grader.course.model import parse, read_source
+from grader.errors import GraderError
+
+_TELLING_LENGTH = 60
+"""Shorter code, such as `X @ w`, is just the formula, and turns up honestly."""
+
+
+def refuse_leaks(course: Course, exercises: Sequence[Exercise], handout: Path) -> None:
+    for exercise in exercises:
+        stub, reference = _bodies(exercise.stub), _bodies(exercise.reference)
+        solved = [task for task in exercise.tasks if stub.get(task, "") == reference.get(task)]
+        if solved or "NotImplementedError" not in read_source(exercise.stub):
+            raise GraderError(
+                f"{exercise.stub} holds a solution. Put `raise NotImplementedError` back in it."
+            )
+    seed = _squeezed(course.secret_seed())
+    secrets = {seed: "the secret seed", **dict(_staff_code(course))}
+    for path in sorted(handout.rglob("*")):
+        if not path.is_file() or "__pycache__" in path.parts:
+            continue
+        place = path.relative_to(handout)
+        content = _squeezed(path.read_bytes().decode("utf-8", "replace"))
+        # The grader's own code can hold no course's solutions, only ever a stray seed.
+        for secret in [seed] if place.parts[0] == ".numgrade" else secrets:
+            if secret in content:
+                raise GraderError(
+                    f"{place} would give students {secrets[secret]}. "
+                    "Take it out, and release again."
+                )
+
+
+def _staff_code(course: Course) -> Iterator[tuple[str, str]]:
+    for exercise in course.exercises.values():
+        given = set(_bodies(exercise.stub).values())
+        for path in sorted(exercise.solution_folder.rglob("*.py")):
+            where = path.relative_to(course.root).as_posix()
+            if len(whole := _squeezed(read_source(path))) >= _TELLING_LENGTH:
+                yield whole, where
+            # A hidden check may well read like a public one: only its seed differs.
+            if path in (exercise.reference, exercise.mistakes, *exercise.right_answers):
+                for name, body in _bodies(path).items():
+                    if len(body) >= _TELLING_LENGTH and body not in given:
+                        yield body, f"the code of `{name}` in {where}"
+
+
+def _bodies(path: Path) -> dict[str, str]:
+    """Each function's code as it is written, without its docstring."""
+    lines = read_source(path).split("\n")
+    bodies = {}
+    for node in ast.walk(parse(path)):
+        if isinstance(node, ast.FunctionDef):
+            code = node.body[ast.get_docstring(node) is not None :]
+            if code:
+                bodies[node.name] = _squeezed("".join(lines[code[0].lineno - 1 : node.end_lineno]))
+    return bodies
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())

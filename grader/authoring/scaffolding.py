@@ -1,0 +1,73 @@
+"""A new course, and a new exercise."""
+
+import keyword
+import re
+import secrets
+import sys
+from pathlib import Path
+
+from grader.course import Course, load_course
+from grader.course.model import FORMAT
+from grader.errors import GraderError
+from grader.files import BUILTIN, copy_folder, write_whole
+from grader.templating import environment
+
+_TAKEN = {
+    "numpy",
+    "pandas",
+    "matplotlib",
+    "grader",
+    "exercises",
+    "solutions",
+    "support",
+    "mistakes",
+}
+
+
+def create_course(folder: Path, source: Path | None, *, empty: bool) -> None:
+    """A copy of `source`, or of the built-in course, with a seed of its own."""
+    if folder.exists() and (
+        not folder.is_dir() or {item.name for item in folder.iterdir()} - {".git", ".venv"}
+    ):
+        raise GraderError(f"{folder} is not empty, so it is left as it is. Name a new folder.")
+    if empty:
+        write_whole(folder / "course.toml", f'format = {FORMAT}\ntitle = "My course"\n')
+        (folder / "exercises").mkdir()
+    else:
+        model = load_course(source or BUILTIN)
+        model.require_solutions()
+        write_whole(folder / "course.toml", (model.root / "course.toml").read_bytes())
+        copy_folder(model.root / "exercises", folder / "exercises")
+        copy_folder(
+            model.root / "solutions", folder / "solutions", model.seed_path.name, "demo.toml"
+        )
+    write_whole(load_course(folder).seed_path, secrets.token_hex(32) + "\n")
+    write_whole(folder / ".gitignore", "__pycache__/\n/results/\n/handout/\n")
+
+
+def create_exercise(course: Course, name: str) -> list[Path]:
+    course.require_solutions()
+    if not re.fullmatch(r"[a-z][a-z0-9_]*", name) or keyword.iskeyword(name):
+        raise GraderError(f"{name!r} cannot name a module. Use lower-case letters, digits and _.")
+    if name in sys.stdlib_module_names | _TAKEN or name.startswith(("test_", "conftest")):
+        raise GraderError(
+            f"{name!r} already means something to Python or the grader. Pick another."
+        )
+    public, staff = course.root / "exercises" / name, course.root / "solutions" / name
+    if public.exists() or staff.exists():
+        raise GraderError(f"The course already has {name}. Pick another name.")
+    files = {
+        "stub.py": public / f"{name}.py",
+        "README.md": public / "README.md",
+        "test_public.py": public / "test_public.py",
+        "reference.py": staff / f"{name}.py",
+        "test_hidden.py": staff / "test_hidden.py",
+        "mistakes.py": staff / "mistakes.py",
+        "plain_loops.py": staff / "right" / "plain_loops.py",
+        "float32.py": staff / "right" / "float32.py",
+        "exercise.toml": public / "exercise.toml",
+    }
+    for template, path in files.items():
+        page = environment(course.root).get_template(f"exercise/{template}.jinja")
+        write_whole(path, page.render(name=name, title=name.replace("_", " ").capitalize()))
+    return list(files.values())

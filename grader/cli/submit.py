@@ -1,0 +1,64 @@
+from pathlib import Path
+
+import click
+
+from grader.cli.options import (
+    PATH,
+    assignment_option,
+    course_option,
+    exercise_option,
+    stand_in_option,
+)
+
+
+@click.command()
+@click.option("--out", type=PATH, default="submission.zip", metavar="FILE", show_default=True)
+@course_option
+@exercise_option
+@assignment_option
+@stand_in_option
+def submit(
+    out: Path,
+    course_folder: Path | None,
+    exercise_names: tuple[str, ...],
+    assignment: str | None,
+    stand_in_data: bool,
+) -> None:
+    """Check your work, and write the archive to hand in. Nothing is uploaded."""
+    import contextlib
+
+    from grader.course import find_course
+    from grader.errors import GraderError
+    from grader.report.terminal import render_progress
+    from grader.student.checker import Checker
+    from grader.student.packing import pack
+    from grader.text import for_log
+
+    course = find_course(course_folder)
+    exercises = course.select(exercise_names, assignment)
+    archive = out / "submission.zip" if out.is_dir() else out
+    if archive.suffix.lower() != ".zip":
+        raise GraderError(f"{out} is not a name for an archive. Give --out one that ends in .zip.")
+    with contextlib.closing(Checker(course, exercises, stand_in_data)) as checker:
+        work = checker.work
+        for exercise in exercises:
+            if exercise.name in work.unclear:
+                raise GraderError(work.unclear[exercise.name])
+        if not any(exercise.name in work.modules for exercise in exercises):
+            raise GraderError(
+                f"{checker.folder} has no exercise's file. Run this where your work is."
+            )
+        click.echo(render_progress(checker.check(), course.assignments))
+        for exercise in exercises:
+            if exercise.name not in work.modules:
+                click.echo(f"Warning: {exercise.name}.py is missing, and will score zero.")
+            elif not checker.is_started(exercise):
+                click.echo(f"Warning: {exercise.name}.py is untouched, and will score zero.")
+        idle = [
+            name
+            for name, exercise in course.exercises.items()
+            if exercise not in exercises and not checker.is_started(exercise)
+        ]
+    packed = pack(work, checker.folder, idle, archive)
+    click.echo(for_log(f"Wrote {archive} with {', '.join(packed)}."))
+    click.echo("Next: upload it to your course. It is not handed in until you do.")

@@ -1,0 +1,202 @@
+"""A result as a student reads it in a terminal: progress, the first failure, the next step."""
+
+import itertools
+import textwrap
+from collections.abc import Iterator, Sequence
+
+import click
+
+from grader.course import Assignment
+from grader.report import summary
+from grader.report.summary import Problem
+from grader.results.model import CheckResult, ExerciseResult, Result, Status
+from grader.text import count, for_log, number
+
+_WIDTH = 96
+_MOST_LISTED = 8
+_COLOURS = {Status.PASSED: "green", Status.NOT_STARTED: None, Status.NOT_GRADED: "yellow"}
+
+
+def render_terminal(
+    result: Result, assignments: Sequence[Assignment] = (), next_up: str | None = None
+) -> str:
+    """`next_up` is the exercise to turn to once all of these pass."""
+    focus = _focus(result)
+    lines = [*_progress(result, assignments, focus), ""]
+    problems = _in_order(focus) if focus else []
+    for exercise in [focus] if focus else result.exercises:
+        lines += _notes(exercise, problems)
+    if problems:
+        lines += [*describe(problems[0]), "", *_others(problems[1:])]
+    lines += _totals(result)
+    return "\n".join([*lines, _styled(f"Next: {_next_step(problems, next_up)}", bold=True)])
+
+
+def render_progress(result: Result, assignments: Sequence[Assignment]) -> str:
+    return "\n".join([*_progress(result, assignments, None), "", *_totals(result)])
+
+
+def describe(problem: Problem) -> Iterator[str]:
+    check, exercise = problem.lead, problem.exercise
+    heading = f"{_label(check.status).upper()}  {check.task or exercise.name}: {check.title}"
+    yield _styled(heading, fg=_COLOURS.get(check.status, "red"), bold=True)
+    if check.status is not Status.NOT_STARTED or not check.location:
+        yield from _wrapped(check.message)
+    if place := _place(problem):
+        yield from _wrapped(f"At {place}")
+    if evidence := check.evidence:
+        yield ""
+        yield from _field("Call", evidence.call)
+        for name, value in evidence.inputs:
+            yield from _field(name, value)
+        yield from _side_by_side(evidence.expected, evidence.returned)
+        yield from _field("Traceback", evidence.traceback)
+        yield from _field("Printed", "\n".join(evidence.output.splitlines()[:15]))
+    if check.hint:
+        yield ""
+        yield from (click.style(line, fg="cyan") for line in _wrapped(f"Hint: {check.hint}"))
+    if len(problem.checks) > 1 and check.status is not Status.NOT_STARTED:
+        yield from _wrapped(
+            f"The same cause holds up {count(len(problem.checks) - 1, 'more check')}."
+        )
+
+
+def _focus(result: Result) -> ExerciseResult | None:
+    """The first exercise in progress; if there is none, the first not started."""
+    unfinished = [item for item in result.exercises if _status(item) is not Status.PASSED]
+    return min(unfinished, key=lambda item: summary.urgency(_status(item)), default=None)
+
+
+def _status(exercise: ExerciseResult) -> Status:
+    return summary.status_of(exercise.checks)
+
+
+def _in_order(exercise: ExerciseResult) -> list[Problem]:
+    return sorted(summary.problems(exercise), key=lambda found: summary.urgency(found.lead.status))
+
+
+def _progress(
+    result: Result, assignments: Sequence[Assignment], focus: ExerciseResult | None
+) -> Iterator[str]:
+    if len(result.exercises) == 1:
+        (exercise,) = result.exercises
+        yield _styled(exercise.title, bold=True)
+        for task, checks in _by_task(exercise).items():
+            yield _row(task or exercise.name, checks)
+        return
+    owner = {name: item.title or item.name for item in assignments for name in item.exercises}
+    for title, group in itertools.groupby(result.exercises, lambda item: owner.get(item.name)):
+        yield _styled(title or result.course, bold=True)
+        for exercise in group:
+            yield _row(exercise.name, exercise.checks) + "  <- here" * (exercise is focus)
+
+
+def _by_task(exercise: ExerciseResult) -> dict[str, list[CheckResult]]:
+    tasks: dict[str, list[CheckResult]] = {}
+    for check in exercise.checks:
+        tasks.setdefault(check.task, []).append(check)
+    return tasks
+
+
+def _row(name: str, checks: Sequence[CheckResult]) -> str:
+    status = summary.status_of(checks)
+    passed = sum(check.status is Status.PASSED for check in checks)
+    label = "in progress" if passed and status is Status.NOT_STARTED else _label(status)
+    state = click.style(label, fg=_COLOURS.get(status, "red"))
+    return f"  {for_log(name):<26}{f'{passed}/{len(checks)}':>6}  {state}"
+
+
+def _label(status: Status) -> str:
+    return status.replace("_", " ")
+
+
+def _place(problem: Problem) -> str:
+    location = problem.lead.location
+    return problem.exercise.sources[location.module].where(location.line) if location else ""
+
+
+def _notes(exercise: ExerciseResult, problems: Sequence[Problem]) -> Iterator[str]:
+    for note in exercise.notes:
+        if not problems or note.message != problems[0].lead.message:
+            at = note.location
+            source = exercise.sources[at.module] if at else None
+            where = f"{source.where(at.line)}: " if source and at else ""
+            yield _styled(where + note.message, fg="yellow")
+            if source and at:
+                yield for_log("    | " + source.text.split("\n")[at.line - 1].strip()[:_WIDTH])
+            yield ""
+
+
+def _others(problems: Sequence[Problem]) -> Iterator[str]:
+    started = [problem for problem in problems if problem.lead.status is not Status.NOT_STARTED]
+    if started:
+        yield "Also:"
+    for problem in started[:_MOST_LISTED]:
+        lead = problem.lead
+        yield from _wrapped(
+            f"{lead.task}, {_label(lead.status)}: {lead.hint or lead.message[:300]}", "- "
+        )
+    if len(started) > _MOST_LISTED:
+        yield f"  and {len(started) - _MOST_LISTED} more"
+    if started:
+        yield ""
+
+
+def _totals(result: Result) -> Iterator[str]:
+    checks = [check for exercise in result.exercises for check in exercise.checks]
+    earned = sum(check.score or 0 for check in checks)
+    yield f"Public checks: {number(earned)} of {count(result.max_score, 'point')}."
+    if unrun := sum(check.max_score for check in checks if check.score is None):
+        yield f"Checks worth {count(unrun, 'point')} could not be run."
+    if hidden := sum(exercise.hidden_points_not_run for exercise in result.exercises):
+        yield (
+            f"Hidden checks are worth {count(hidden, 'more point')}. They try other inputs, "
+            "and every edge that the docstrings name."
+        )
+    if result.stand_in_data:
+        yield "Generated images stood in for CIFAR-10."
+
+
+def _next_step(problems: Sequence[Problem], next_up: str | None) -> str:
+    if not problems:
+        then = f"go on with `grader check {next_up}`" if next_up else "run `grader submit`"
+        return f"reread the docstrings for cases that no public check tries, then {then}."
+    problem = problems[0]
+    lead, again = problem.lead, f"run `grader check {problem.exercise.name}`"
+    if lead.status is Status.NOT_GRADED:
+        return f"see the message above, then {again}."
+    place = _place(problem) or f"{problem.exercise.name}.py"
+    verb = "write" if lead.status is Status.NOT_STARTED else "fix"
+    return f"{verb} `{lead.task}` ({place}), then {again}."
+
+
+def _styled(text: str, *, fg: str | None = None, bold: bool = False) -> str:
+    return click.style(for_log(text), fg=fg, bold=bold or None)
+
+
+def _wrapped(text: str, bullet: str = "") -> Iterator[str]:
+    for paragraph in text.splitlines():
+        lines = textwrap.wrap(
+            paragraph,
+            _WIDTH,
+            initial_indent=f"  {bullet}",
+            subsequent_indent=" " * (2 + len(bullet)),
+        )
+        yield from map(for_log, lines)
+
+
+def _field(name: str, value: str) -> Iterator[str]:
+    for at, line in enumerate(value.splitlines()):
+        yield for_log(f"  {name if at == 0 else '':<10} {line}")
+
+
+def _side_by_side(expected: str, returned: str) -> Iterator[str]:
+    left, right = expected.splitlines(), returned.splitlines()
+    width = max(map(len, [*left, "Expected"]))
+    if min(len(left), len(right)) < 2 or width + max(map(len, right)) > _WIDTH - 18:
+        yield from _field("Expected", expected)
+        yield from _field("Returned", returned)
+        return
+    rows = itertools.zip_longest(["Expected", *left], ["Returned", *right], fillvalue="")
+    yield ""
+    yield from _field("", "\n".join(f"{first:<{width}}    {second}" for first, second in rows))

@@ -1,0 +1,111 @@
+"""Runs the public checks on the working directory, as often as asked."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from grader.course import Course, Exercise
+from grader.grading.sandboxes import Confinement, Sandboxes, secrets_of
+from grader.results.model import ExerciseResult, Result, summed
+from grader.source import Work
+from grader.student.workspace import read_work, work_folder
+from grader.submissions.definitions import is_untouched
+
+
+class Checker:
+    def __init__(self, course: Course, exercises: Sequence[Exercise], stand_in_data: bool) -> None:
+        self.course, self.exercises = course, exercises
+        self.folder = work_folder(course)
+        self._sandboxes = Sandboxes(Confinement.IF_POSSIBLE, secrets_of(course))
+        self.work = read_work(course, self.folder)
+        self._known: dict[str, tuple[Work, ExerciseResult]] = {}
+        try:
+            # Workers warm up while pytest is imported.
+            self._sandboxes.warm_up(filter(self.is_started, exercises))
+            from grader.grading.engine import Engine
+
+            self._engine = Engine(course, exercises, hidden=False, stand_in_data=stand_in_data)
+        except BaseException:
+            self.close()
+            raise
+
+    def is_started(self, exercise: Exercise) -> bool:
+        file = self.work.modules.get(exercise.name)
+        return file is not None and not is_untouched(file.text, exercise.tasks)
+
+    def reread(self) -> bool:
+        """Whether the work has changed."""
+        before, self.work = self.work, read_work(self.course, self.folder)
+        return self.work != before
+
+    def has_slow_checks_to_run(self) -> bool:
+        return any(
+            not check.is_cheap
+            for exercise in self.exercises
+            if not self._still_holds(exercise.name)
+            for check in self._engine.examiners[exercise.name].checks
+        )
+
+    def check(self, *, quick: bool = False) -> Result:
+        """With `quick`, checks on images and timed checks are left out."""
+        results = []
+        for exercise in self.exercises:
+            name = exercise.name
+            if self._still_holds(name):
+                results.append(self._known[name][1])
+                continue
+            checks = [c for c in self._engine.examiners[name].checks if c.is_cheap or not quick]
+            # A page of untouched stubs is not worth a worker each.
+            if (
+                len(self.exercises) > 1
+                and name in self.work.modules
+                and not self.is_started(exercise)
+            ):
+                unstarted = Work(missing={name: f"{self.work.modules[name].name} is not started."})
+                graded = self._engine.grade(unstarted, name, self._sandboxes)
+                graded = replace(graded, sources={name: self.work.modules[name]})
+            else:
+                graded = self._engine.grade(self.work, name, self._sandboxes, checks)
+            results.append(graded)
+            if not quick:
+                self._known[name] = (self.work, graded)
+        result = summed(self.folder.name, self.course.title, results)
+        # Their own code on their own machine: whether it was confined is no news to them.
+        return replace(result, notes=self.work.notes, sandboxed=True)
+
+    def next_up(self) -> str | None:
+        names = list(self.course.exercises)
+        later = names[names.index(self.exercises[-1].name) + 1 :]
+        assignments = (item.exercises for item in self.course.assignments)
+        current = next((item for item in assignments if self.exercises[-1].name in item), ())
+        return next((name for name in later if name in current), None)
+
+    def close(self) -> None:
+        self._sandboxes.close()
+
+    def _still_holds(self, name: str) -> bool:
+        if name not in self._known:
+            return False
+        then, now = self._known[name][0], self.work
+        if (then.missing.get(name), then.unclear.get(name)) != (
+            now.missing.get(name),
+            now.unclear.get(name),
+        ):
+            return False
+        changed = {
+            key
+            for key in then.modules | now.modules
+            if then.modules.get(key) != now.modules.get(key)
+        }
+        # A module can be reached only through files that mention it.
+        reached = {name}
+        while more := {
+            key
+            for key in (now.modules.keys() | changed) - reached
+            if any(
+                key.rpartition(".")[2] in now.modules[one].text
+                for one in reached & now.modules.keys()
+            )
+        }:
+            reached |= more
+        return not changed & reached
