@@ -1,0 +1,75 @@
+"""Policy from a download to a gradebook, through the real commands."""
+
+import csv
+import shutil
+
+from support import REPOSITORY, grader, reference_source, result_of, write_files
+
+COURSE = """
+title = "Course"
+timezone = "Europe/London"
+[[assignments]]
+name = "lab"
+exercises = ["linear_regression"]
+due = 2027-03-27
+late_percent_per_day = 10
+"""
+GRADEBOOK = """Student,ID,SIS User ID,SIS Login ID,Section,Lab (55)
+    Points Possible,,,,,100.00
+"One, Student",4021,0041,s01,A,
+"Two, Student",4022,0042,s02,A,
+"Three, Student",4023,0043,s03,A,
+"Four, Student",4024,0044,s04,A,
+"""
+
+
+def test_from_a_canvas_download_to_the_gradebook(tmp_path):
+    course = tmp_path / "course"
+    for folder in ("exercises", "solutions"):
+        shutil.copytree(
+            REPOSITORY / folder / "linear_regression", course / folder / "linear_regression"
+        )
+    right = reference_source("linear_regression")
+    third = "class/threestudent_4023_90003_linear_regression.py"
+    write_files(
+        tmp_path,
+        {
+            "course/course.toml": COURSE,
+            "course/solutions/seed.txt": "a seed for this test",
+            "class/onestudent_LATE_4021_90001_linear_regression.py": right,
+            "class/twostudent_LATE_4022_90002_linear_regression.py": right,
+            third: (course / "exercises/linear_regression/linear_regression.py").read_bytes(),
+            "policy/roster.csv": GRADEBOOK,
+            "policy/submitted.csv": "Student;Submitted\ns01;29.03.2027 00:30\ns02;29.03.2027 00:30",
+            "policy/extensions.csv": "student,days,reason\ns02,2,confidential\n",
+            "policy/overrides.csv": "student,assignment,score,reason\ns03,lab,50%,On paper\n",
+        },
+    )
+
+    def grade(expect=0):
+        options = ("--course", course, "--out", "results", "--policy", "policy")
+        return grader("grade", "class", *options, cwd=tmp_path, expect=expect)
+
+    def exported():
+        options = ("--template", "policy/roster.csv", "--out", "import.csv")
+        grader("export", "canvas", *options, cwd=tmp_path)
+        with (tmp_path / "import.csv").open(encoding="utf-8", newline="") as file:
+            return {row["ID"]: row["Lab (55)"] for row in csv.DictReader(file)}
+
+    def text(path):
+        return (tmp_path / "results" / path).read_text(encoding="utf-8")
+
+    grade()
+    assert exported() == {"4021": "80", "4022": "100", "4023": "50", "4024": "0"}
+    assert "On paper" in text("students/4023/report.html")
+    assert "confidential" not in text("students/4022/report.html")
+
+    write_files(tmp_path, {third: right, "policy/extensions.csv": "student,days\ns01,1\n"})
+    grade()
+    assert exported() == {"4021": "90", "4022": "80", "4023": "50", "4024": "0"}
+    assert "moved from 0 to" in text("index.html")
+    assert result_of(tmp_path / "results", "4023")["flags"] == []
+
+    write_files(tmp_path, {"policy/extensions.csv": "student,due\ns01,4/5/2027\n"})
+    assert "extensions.csv, row 2" in grade(expect=2).stderr
+    assert exported()["4021"] == "90"
