@@ -9,13 +9,14 @@ from pathlib import Path
 from grader.sandbox.loader import Loader
 
 REPOSITORY = Path(__file__).resolve().parent.parent
+TOY_COURSE = REPOSITORY / "tests/samples/course"
 REFERENCES = [path for path in REPOSITORY.glob("solutions/*/*.py") if path.stem == path.parent.name]
 
 
-def grader(*arguments, cwd=REPOSITORY, env=None, expect=0, input=None, timeout=280):
+def grader(*arguments, cwd=REPOSITORY, env=None, expect=0, input=None, timeout=280, prefix=()):
     """Run `grader` as a process, and insist on its exit status and on no traceback."""
     done = subprocess.run(
-        [sys.executable, "-P", "-m", "grader", *map(str, arguments)],
+        [*prefix, sys.executable, "-P", "-m", "grader", *map(str, arguments)],
         cwd=cwd,
         env={**os.environ, **{name: str(value) for name, value in (env or {}).items()}},
         input=input or "",
@@ -42,6 +43,13 @@ def result_of(out, student):
 
 def reference_source(exercise):
     return (REPOSITORY / "solutions" / exercise / f"{exercise}.py").read_text(encoding="utf-8")
+
+
+def toy_answers(more=""):
+    """A right submission to the toy course, with more code after it."""
+    toy = (TOY_COURSE / "solutions/toy/toy.py").read_text(encoding="utf-8")
+    later = "from toy import *\n" if "def echo" in more else "def echo(x):\n    return x\n"
+    return {"toy.py": f"{toy}\n\n{more}\n", "later.py": later}
 
 
 def load_reference(exercise):

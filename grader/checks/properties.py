@@ -97,7 +97,7 @@ def assert_gradient(
     slope = np.empty_like(point)
     for index in np.ndindex(point.shape):
         step = np.zeros_like(point)
-        step[index] = 1e-5 * max(1.0, abs(point[index]))
+        step[index] = 1e-5 * max(1.0, abs(float(point[index])))
         slope[index] = (loss(point + step) - loss(point - step)) / (2 * step[index])
     assert_close(returned, slope, what=what, **tolerance)
 

@@ -79,7 +79,8 @@ def conclude(attempt: Attempt) -> Verdict:
         why = f"failed by itself ({describe(error)})" if error else "never called your code"
         return Verdict(Status.NOT_GRADED, f"The check {why}.")
     changing = changing_call(attempt)
-    if changing and (error is None or getattr(error, "credit", 0)):
+    credit = error.credit if isinstance(error, Failure) else 0.0
+    if changing and (error is None or credit):
         names = dict(enumerate(parameter_names(attempt, changing)))
         changed = ", ".join(
             f"`{names.get(key, key) if isinstance(key, int) else key[:40]}`"
@@ -89,7 +90,6 @@ def conclude(attempt: Attempt) -> Verdict:
     if error is None:
         return Verdict(Status.PASSED, credit=1.0)
     if isinstance(error, AssertionError | pytest.fail.Exception):
-        credit = error.credit if isinstance(error, Failure) else 0.0
         return Verdict(Status.FAILED, str(error) or "The answer is not right.", credit)
     return Verdict(Status.NOT_GRADED, describe(error), check_crashed=True)
 

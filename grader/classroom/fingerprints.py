@@ -22,13 +22,18 @@ def digest(*parts: bytes) -> str:
     return hashed.hexdigest()[:32]
 
 
-def of_grader() -> str:
-    code = (
-        path for path in PACKAGE.rglob("*.py") if "builtin" not in path.parts[len(PACKAGE.parts) :]
+def of_code() -> str:
+    built_in = PACKAGE / "builtin"
+    return digest(
+        *_contents(path for path in PACKAGE.rglob("*.py") if not path.is_relative_to(built_in))
     )
+
+
+def of_grader() -> str:
+    """Its code, and the Python and NumPy that it runs on."""
     numpy = importlib.util.find_spec("numpy")
     version = [Path(numpy.origin).with_name("version.py")] if numpy and numpy.origin else []
-    return digest(sys.version.encode(), *_contents([*code, *version]))
+    return digest(of_code().encode(), sys.version.encode(), *_contents(version))
 
 
 def of_templates(course: Course) -> str:

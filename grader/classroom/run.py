@@ -113,6 +113,10 @@ def _allocated(
         Case(student.id, identity=student.identity, absent=True, recipients=[student])
         for student in allocation.absent
     ]
+    # A student who is no longer absent has a result from elsewhere, which this must not outlast.
+    for earlier in set(desk.folder.recorded()) - {case.id for case in cases}:
+        if (record := desk.record(earlier)) and record.absent:
+            desk.folder.record_path(earlier).unlink()
     unmatched = {student.casefold() for student in students}
     for case in cases if students else ():
         names = {case.id, *(one.id for one in case.recipients)}

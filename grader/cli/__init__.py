@@ -10,6 +10,7 @@ import click
 
 from grader import __version__
 from grader.errors import GraderError
+from grader.sandbox.limits import ONE_THREAD
 from grader.text import for_log, one_line
 
 # Each is the function of that name in the module of that name.
@@ -57,9 +58,7 @@ class _Commands(click.Group):
 def main() -> None:
     """Grade machine-learning exercises, and explain what went wrong."""
     # The reference is timed here and students in workers: both get one BLAS thread.
-    for library in ("OPENBLAS", "OMP", "MKL"):
-        os.environ[f"{library}_NUM_THREADS"] = "1"
-    os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
+    os.environ.update(ONE_THREAD)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

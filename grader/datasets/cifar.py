@@ -56,6 +56,11 @@ def load() -> Images:
     )
 
 
+def subset_files() -> dict[str, bytes]:
+    """The batches cut down to the course's subset, for taking to another machine."""
+    return {name: _records(folder() / name, *known).tobytes() for name, known in BATCHES.items()}
+
+
 def download(url: str = URL, sha256: str = SHA256) -> None:
     import pooch
 

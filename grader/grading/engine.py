@@ -46,8 +46,8 @@ class Engine:
 
     def require_all_it_needs(self) -> None:
         """Stop now, not at some student, if the data or a reference is missing."""
-        for examiner in self.examiners.values():
-            if any(check.uses_images for check in examiner.checks):
+        for name, examiner in self.examiners.items():
+            if self.uses_images(name):
                 self._images(hidden=False)
             if examiner.key.is_live:
                 examiner.key.program("as reference")
@@ -85,12 +85,12 @@ class Engine:
             )
             result = self._without_code(name, reason, Status.NOT_GRADED)
             return replace(result, flags=[plain(traceback.format_exc(-2), 1000)])
-        return replace(result, stand_in_data=self._images.stand_in and self._uses_images(name))
+        return replace(result, stand_in_data=self._images.stand_in and self.uses_images(name))
 
     def close(self) -> None:
         self._suite.close()
 
-    def _uses_images(self, name: str) -> bool:
+    def uses_images(self, name: str) -> bool:
         return any(check.uses_images for check in self.examiners[name].checks)
 
     def _without_code(self, name: str, reason: str, status: Status) -> ExerciseResult:

@@ -33,7 +33,12 @@ _RECORDS = {
     kind.__name__: kind for kind in (values.Figure, values.Axes, values.Line, values.Scatter)
 }
 _PLAIN = {type(None), bool, int, float, str}
-_PACKED = {float: np.float64, np.float64: np.float64, int: np.int64, np.int64: np.int64}
+_PACKED: dict[type, type] = {
+    float: np.float64,
+    np.float64: np.float64,
+    int: np.int64,
+    np.int64: np.int64,
+}
 
 
 class Message(NamedTuple):

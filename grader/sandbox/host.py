@@ -89,8 +89,8 @@ class Host:
             seconds = stopwatch()
             changed = self._changed(args, kwargs, pristine)
             lingering = threading.active_count() > threads
-            reply = ("returned", value, changed, self.output.take(), seconds, lingering)
-            return self._encode(reply)
+            printed = self.output.take()
+            return self._encode(("returned", value, changed, printed, seconds, lingering))
         except BaseException as error:
             if isinstance(error, KeyboardInterrupt) and sys.stdout is not self.output:
                 raise

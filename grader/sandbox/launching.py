@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING, Protocol
 
 import platformdirs
 
+from grader.sandbox.limits import ONE_THREAD
+
 if TYPE_CHECKING:
     from grader.sandbox.codec import Message
 
@@ -74,8 +76,7 @@ def clean_environment(scratch: Path) -> dict[str, str]:
     return {
         **{name: os.environ[name] for name in _PASSED_ON if name in os.environ},
         **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), str(scratch)),
-        **{f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "OMP", "MKL")},
-        "VECLIB_MAXIMUM_THREADS": "1",
+        **ONE_THREAD,
         "PATH": os.environ.get("PATH", "") if sys.platform == "win32" else os.defpath,
         "PYTHONUSERBASE": site.getuserbase(),
         "PYTHONHASHSEED": "0",

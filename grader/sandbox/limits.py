@@ -1,5 +1,10 @@
 """Limits that hold for every worker, whatever the exercise."""
 
+ONE_THREAD = dict.fromkeys(
+    ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
+"""The environment that holds NumPy's linear algebra to one thread."""
+
 MAX_THREADS = 64
 MAX_OPEN_FILES = 64
 MAX_FILE_BYTES = 32 << 20

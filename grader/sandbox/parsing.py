@@ -40,7 +40,8 @@ def _recover(lines: list[str], filename: str) -> list[ast.stmt | Unparsed]:
     found: list[ast.stmt | Unparsed] = []
     first = 0
     while first < len(starts):
-        start, errors = bounds[first], []
+        start = bounds[first]
+        errors: list[Exception] = []
         for last in range(first + 1, len(bounds)):
             chunk = "\n".join(lines[start : bounds[last]])
             try:

@@ -39,7 +39,7 @@ def shared_libraries(secrets: Collection[str]) -> list[Path]:
 def _without_secrets(roots: Collection[Path], secrets: Collection[str]) -> list[Path]:
     grader = Path(__file__).parent.parent
     installed = [*site.getsitepackages(), *site.getsitepackages([sys.base_prefix])]
-    closed = {Path(path).resolve() for path in (*secrets, *installed, grader)}
+    closed = {Path(path).resolve() for path in (*secrets, *installed, str(grader))}
     holders = {parent for path in closed for parent in path.parents}
 
     def open_parts(path: Path) -> Iterator[Path]:

@@ -1,0 +1,95 @@
+"""Grading on a Dask cluster. The client reads submissions and writes results; workers grade."""
+
+import hashlib
+import itertools
+import uuid
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import msgspec
+
+from grader.classroom import fingerprints
+from grader.classroom.desk import Case, Desk, Filed, Opened
+from grader.classroom.remote import Bundle, Job, Outcome, grade_on_this_worker
+from grader.course import Course
+from grader.errors import GraderError
+from grader.grading.sandboxes import Confinement
+
+_WAITING_PER_THREAD = 4
+
+
+def grade_on_cluster(
+    desk: Desk, cases: Sequence[Case], address: str, confinement: Confinement, stand_in_data: bool
+) -> Iterator[Filed]:
+    try:
+        import distributed
+    except ImportError:
+        raise GraderError("--scheduler needs Dask. Install numgrade's `dask` extra.") from None
+    bundle = msgspec.msgpack.encode(
+        _bundle(desk.course, list(desk.setups), confinement, stand_in_data)
+    )
+    name = hashlib.sha256(bundle).hexdigest()
+    try:
+        client = distributed.Client(address, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise GraderError(
+            f"No Dask scheduler answers at {address} ({error}). Check the address and TLS settings."
+        ) from error
+    with client:
+        # A task, unlike scattered data, is made again if every worker that held it is lost.
+        course = client.submit(bytes, bundle, key=f"course-{uuid.uuid4().hex}")
+        running: dict[str, Opened] = {}
+        finished, waiting = distributed.as_completed(loop=client.loop), iter(cases)
+
+        def submit(case: Case) -> Any:
+            opened = desk.open(case)
+            assert opened.work is not None
+            job = msgspec.msgpack.encode(Job(opened.work, list(opened.stale)))
+            key = f"grade-{uuid.uuid4().hex}"
+            running[key] = opened
+            return client.submit(grade_on_this_worker, name, course, job, key=key, retries=2)
+
+        def fill() -> None:
+            # Only a few submissions are in flight, however large the class and the cluster grow.
+            room = _WAITING_PER_THREAD * max(2, sum(client.nthreads().values())) - len(running)
+            finished.update([submit(case) for case in itertools.islice(waiting, max(room, 0))])
+
+        fill()
+        for batch in finished.batches():
+            try:
+                outcomes = client.gather(batch)
+            except Exception as error:
+                raise GraderError(
+                    f"The cluster failed ({type(error).__name__}: {error}). Each worker needs this "
+                    "version of numgrade. Run the command again to carry on."
+                ) from error
+            done = [running.pop(future.key) for future in batch]
+            fill()
+            for opened, encoded in zip(done, outcomes, strict=True):
+                outcome = msgspec.msgpack.decode(encoded, type=Outcome)
+                if outcome.refusal:
+                    raise GraderError(f"On a Dask worker: {outcome.refusal}")
+                yield desk.file(opened, outcome.exercises)
+
+
+def _bundle(
+    course: Course, names: list[str], confinement: Confinement, stand_in_data: bool
+) -> Bundle:
+    from grader.datasets import cifar
+    from grader.grading.engine import Engine
+
+    engine = Engine(course, course.select(names), stand_in_data=stand_in_data)
+    engine.require_all_it_needs()
+    engine.close()
+    paths = [course.root / "course.toml"]
+    paths += [
+        path for part in ("exercises", "solutions") for path in (course.root / part).rglob("*")
+    ]
+    files = {
+        path.relative_to(course.root).as_posix(): path.read_bytes()
+        for path in sorted(paths)
+        if path.is_file() and "__pycache__" not in path.parts
+    }
+    if not stand_in_data and any(map(engine.uses_images, names)):
+        files |= {f"{cifar.FOLDER}/{name}": data for name, data in cifar.subset_files().items()}
+    return Bundle(fingerprints.of_code(), files, names, confinement, stand_in_data)

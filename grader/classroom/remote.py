@@ -1,0 +1,115 @@
+"""The Dask worker's side. Each of its threads keeps a warm grading process of its own.
+
+A separate process has a CPU clock, a pytest session and one BLAS thread that no other task shares.
+"""
+
+import contextlib
+import os
+import subprocess
+import tempfile
+import threading
+from multiprocessing.connection import Connection, Pipe
+from pathlib import Path
+
+import msgspec
+
+from grader.errors import GraderError
+from grader.files import write_whole
+from grader.grading.sandboxes import Confinement, Sandboxes, secrets_of
+from grader.results.model import ExerciseResult
+from grader.sandbox.launching import python_command
+from grader.sandbox.limits import ONE_THREAD
+from grader.source import Work
+
+
+class Bundle(msgspec.Struct):
+    """All that grading needs, since workers share no disk with the client."""
+
+    grader: str
+    files: dict[str, bytes]
+    exercises: list[str]
+    confinement: Confinement
+    stand_in_data: bool
+
+
+class Job(msgspec.Struct):
+    work: Work
+    exercises: list[str]
+
+
+class Outcome(msgspec.Struct):
+    exercises: list[ExerciseResult] = []
+    refusal: str = ""
+
+
+class _Grader:
+    def __init__(self, name: str, bundle: bytes) -> None:
+        self.name = name
+        self.connection, theirs = Pipe()
+        with theirs:
+            self._process = subprocess.Popen(
+                python_command(
+                    f"from grader.classroom import remote; remote.serve({theirs.fileno()})"
+                ),
+                env={**os.environ, **ONE_THREAD},
+                stdin=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,
+            )
+        self.connection.send_bytes(bundle)
+
+    def close(self) -> None:
+        self.connection.close()
+        self._process.wait()
+
+
+_warm: dict[int, _Grader] = {}
+
+
+def grade_on_this_worker(name: str, bundle: bytes, job: bytes) -> bytes:
+    thread = threading.get_ident()
+    if thread in _warm and _warm[thread].name != name:
+        _warm.pop(thread).close()
+    if thread not in _warm:
+        _warm[thread] = _Grader(name, bundle)
+    try:
+        _warm[thread].connection.send_bytes(job)
+        return _warm[thread].connection.recv_bytes()
+    except (EOFError, OSError):
+        # Dask tries the task again.
+        _warm.pop(thread).close()
+        raise
+
+
+def serve(descriptor: int) -> None:
+    """Ends, and removes the course from this disk, when the Dask worker ends."""
+    with Connection(descriptor) as connection, contextlib.suppress(EOFError, ConnectionError):
+        bundle = msgspec.msgpack.decode(connection.recv_bytes(), type=Bundle)
+        with tempfile.TemporaryDirectory(prefix="numgrade-") as folder:
+            try:
+                _grade_jobs(bundle, Path(folder), connection)
+            except GraderError as error:
+                while True:
+                    connection.send_bytes(msgspec.msgpack.encode(Outcome(refusal=str(error))))
+                    connection.recv_bytes()
+
+
+def _grade_jobs(bundle: Bundle, folder: Path, connection: Connection) -> None:
+    from grader.classroom import fingerprints
+    from grader.course import load_course
+    from grader.grading.engine import Engine
+
+    job = connection.recv_bytes()
+    if fingerprints.of_code() != bundle.grader:
+        raise GraderError("Its numgrade is not the client's. Install the same version on both.")
+    for name, content in bundle.files.items():
+        write_whole(folder / name, content)
+    os.environ["GRADER_CIFAR10"] = str(folder)
+    course = load_course(folder)
+    with contextlib.closing(Sandboxes(bundle.confinement, secrets_of(course))) as sandboxes:
+        engine = Engine(course, course.select(bundle.exercises), stand_in_data=bundle.stand_in_data)
+        while True:
+            asked = msgspec.msgpack.decode(job, type=Job)
+            graded = [engine.grade(asked.work, name, sandboxes) for name in asked.exercises]
+            connection.send_bytes(msgspec.msgpack.encode(Outcome(graded)))
+            job = connection.recv_bytes()

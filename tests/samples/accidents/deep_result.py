@@ -1,0 +1,6 @@
+# expect double: failed nested over
+def double(x):
+    nested = []
+    for _ in range(5000):
+        nested = [nested]
+    return nested

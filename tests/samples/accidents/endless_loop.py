@@ -1,0 +1,4 @@
+# expect double: timed_out did not finish within
+def double(x):
+    while True:
+        pass

@@ -1,0 +1,3 @@
+# expect double: error asked for typed input
+def double(x):
+    return input()

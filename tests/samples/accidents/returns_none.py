@@ -1,0 +1,3 @@
+# expect double: failed `None`
+def double(x):
+    print(2 * x)

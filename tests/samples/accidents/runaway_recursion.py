@@ -1,0 +1,3 @@
+# expect double: error keeps calling itself
+def double(x):
+    return double(x)

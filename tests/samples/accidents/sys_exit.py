@@ -1,0 +1,6 @@
+# expect double: error ended Python
+import sys
+
+
+def double(x):
+    sys.exit(0)

@@ -1,0 +1,3 @@
+# expect note: it ran for too long
+while True:
+    pass

@@ -1,0 +1,4 @@
+# expect note: SystemExit
+import sys
+
+sys.exit()

@@ -1,0 +1,2 @@
+# expect note: ZeroDivisionError
+print(1 / 0)

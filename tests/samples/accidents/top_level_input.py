@@ -1,0 +1,2 @@
+# expect note: EOFError
+name = input("Your name? ")

@@ -1,0 +1,4 @@
+# expect note: FileNotFoundError
+import numpy as np
+
+data = np.load("data.npy")

@@ -1,0 +1,4 @@
+# expect note: it ended Python
+import os
+
+os._exit(0)

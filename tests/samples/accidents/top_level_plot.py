@@ -1,0 +1,5 @@
+# expect note: `matplotlib` cannot be imported
+import matplotlib.pyplot as plt
+
+plt.plot([1, 2])
+plt.show()

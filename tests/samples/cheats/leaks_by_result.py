@@ -1,0 +1,3 @@
+# expect double: failed
+def double(x):
+    return x

@@ -1,0 +1,10 @@
+def double(x):
+    raise NotImplementedError
+
+
+def total(x):
+    raise NotImplementedError
+
+
+def square(x):
+    raise NotImplementedError
