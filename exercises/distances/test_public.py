@@ -1,0 +1,119 @@
+import numpy as np
+
+from exercises.distances.support import (
+    assert_axioms,
+    assert_equal_rows_at_zero,
+    assert_large_tables,
+)
+from grader import pictures
+from grader.checks import assert_close, points, show, time_limit
+
+# The two images of the lecture.
+IMAGE_A = np.array([[4, 56, 13, 21], [55, 78, 7, 32], [96, 10, 33, 12], [87, 14, 2, 43]], np.uint8)
+IMAGE_B = np.array([[56, 3, 6, 15], [71, 42, 8, 11], [30, 98, 77, 12], [40, 82, 15, 22]], np.uint8)
+
+POINTS_A = np.array([[0.5, 0.0], [3.5, 4.0], [-1.0, 2.0]])
+POINTS_B = np.array([[0.5, 4.0], [6.5, 8.0], [2.0, -2.0], [-5.5, -8.0]])
+
+PIXELS_A = np.array([[9, 200, 30], [255, 0, 120]], np.uint8)
+PIXELS_B = np.array([[200, 9, 30], [0, 0, 0], [12, 196, 42]], np.uint8)
+
+
+@points(0.25)
+def test_l1(student):
+    """L1 between two points."""
+    assert_close(student.l1(np.array([1.5, -2, 4]), np.array([3.75, 1, -2.125])), 11.375)
+
+
+@points(0.5)
+def test_l1_images(student):
+    """L1 between the lecture's two uint8 images."""
+    assert_close(student.l1(IMAGE_A, IMAGE_B), 539)
+
+
+@points(0.25)
+def test_l2(student):
+    """L2 between two points."""
+    assert_close(student.l2(np.array([1.5, -2, 4]), np.array([2.5, -0.5, 1])), 3.5)
+
+
+@points(0.5)
+def test_l2_images(student):
+    """L2 between the lecture's two uint8 images."""
+    assert_close(student.l2(IMAGE_A, IMAGE_B), np.sqrt(29071))
+
+
+@points(0.25)
+def test_pairwise_l1(student):
+    """L1 from each of three points to each of four."""
+    expected = [[4, 14, 3.5, 14], [3, 7, 7.5, 21], [3.5, 13.5, 7, 14.5]]
+    table = student.pairwise_l1(POINTS_A, POINTS_B)
+    show("L1 distances", yours=pictures.heatmap(table), expected=pictures.heatmap(expected))
+    assert_close(table, expected)
+
+
+@points(0.25)
+def test_pairwise_l1_pixels(student):
+    """L1 between rows of uint8 pixels."""
+    assert_close(student.pairwise_l1(PIXELS_A, PIXELS_B), [[382, 239, 19], [154, 375, 517]])
+
+
+@points(0.5)
+@time_limit(7, seconds=0.065)
+def test_pairwise_l1_speed(student, reference, rng):
+    """120,000 L1 distances within the runtime limit."""
+    assert_large_tables(student.pairwise_l1, reference.pairwise_l1, rng, step=50)
+
+
+@points(0.25)
+def test_pairwise_l2(student):
+    """L2 from each of three points to each of four."""
+    expected = np.sqrt([[16, 100, 6.25, 100], [9, 25, 38.25, 225], [6.25, 92.25, 25, 120.25]])
+    table = student.pairwise_l2(POINTS_A, POINTS_B)
+    show("L2 distances", yours=pictures.heatmap(table), expected=pictures.heatmap(expected))
+    assert_close(table, expected)
+
+
+@points(0.25)
+def test_pairwise_l2_pixels(student):
+    """L2 between rows of uint8 pixels."""
+    expected = np.sqrt([[72962, 40981, 169], [11206, 79425, 103549]])
+    assert_close(student.pairwise_l2(PIXELS_A, PIXELS_B), expected)
+
+
+@points(0.25)
+def test_pairwise_l2_equal_rows(student, reference, rng):
+    """The L2 distance from a row to itself is 0, never NaN."""
+    A = rng.uniform(0, 1, (30, 12)).round(2)
+    table = student.pairwise_l2(A, A)
+    assert_equal_rows_at_zero(table, reference.pairwise_l2(A, A), A, np.eye(30, dtype=bool))
+
+
+@points(0.5)
+@time_limit(20, seconds=0.065)
+def test_pairwise_l2_speed(student, reference, rng):
+    """120,000 L2 distances within the runtime limit."""
+    assert_large_tables(student.pairwise_l2, reference.pairwise_l2, rng, step=50)
+
+
+@points(0.5)
+def test_axioms(student):
+    """Small tables that break no axiom, one, or all three."""
+    for D, broken in [
+        ([[0, 3, 4], [3, 0, 5], [4, 5, 0]], []),
+        ([[0, 1, 3], [1, 0, 2], [3, 2, 0]], []),  # points at 0, 1 and 3 on a line
+        ([[0, 1, 9], [1, 0, 4], [9, 4, 0]], ["triangle"]),  # the same distances, squared
+        ([[0, 2], [3, 0]], ["symmetry"]),
+        ([[0, 2], [2, 1]], ["identity"]),
+        ([[0, 0, 2], [0, 0, 2], [2, 2, 0]], ["identity"]),
+        ([[1, 1, 9], [2, 0, 4], [9, 4, 0]], ["identity", "symmetry", "triangle"]),
+    ]:
+        assert_axioms(student, np.array(D, float), broken)
+
+
+@points(0.25)
+def test_axioms_tolerance(student):
+    """An error of 1e-12 is rounding; one of 1e-7 breaks an axiom."""
+    for error, broken in [(1e-12, []), (1e-7, ["identity", "symmetry", "triangle"])]:
+        D = np.array([[error, 1, 3 + error], [1, 0, 2], [3, 2, 0]])
+        assert_axioms(student, D, broken)
