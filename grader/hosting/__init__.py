@@ -1,0 +1,1 @@
+"""Packages for hosted autograders and CI services, and what runs inside them."""

@@ -1,0 +1,57 @@
+"""What a package's scripts run, from the package's folder: `python -m grader.hosting`."""
+
+import os
+import sys
+import time
+from pathlib import Path
+
+import click
+
+from grader.errors import GraderError
+from grader.sandbox.limits import ONE_THREAD
+from grader.text import for_log, one_line
+
+
+@click.group()
+def main() -> None:
+    os.environ.update(ONE_THREAD, GRADER_CIFAR10=str(Path.cwd() / "cifar"))
+
+
+@main.command()
+@click.argument("platform", type=click.Choice(["gradescope", "prairielearn"]))
+@click.argument("root", type=click.Path(path_type=Path, resolve_path=True))
+@click.argument("seconds", type=float)
+def grade(platform: str, root: Path, seconds: float) -> None:
+    """Grade the submission under ROOT, on a platform that allows SECONDS."""
+    started = time.monotonic()
+    from grader.hosting.inside import run
+
+    run(platform, Path.cwd(), root, started, seconds)
+
+
+@main.command()
+def rehearse() -> None:
+    """Fail unless the reference solutions earn full marks here."""
+    from grader.hosting import rehearsal
+    from grader.hosting.plan import Plan
+
+    for name, cost in rehearsal.rehearse(Path.cwd(), Plan.read(Path.cwd())).items():
+        click.echo(f"{name}: full marks, {cost.cpu_seconds:.1f} s of CPU, {cost.megabytes:.0f} MB")
+
+
+@main.command()
+@click.argument("server")
+def collect(server: str) -> None:
+    """Fetch the repositories in repositories.csv from SERVER."""
+    from grader.hosting import collecting
+
+    for student, reason in collecting.collect(Path.cwd(), server.rstrip("/")).items():
+        click.echo(for_log(f"{student} is not graded: the repository was not fetched: {reason}"))
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except (GraderError, OSError) as error:
+        click.echo(for_log(one_line(f"Error: {error}", None)), err=True)
+        sys.exit(2)
