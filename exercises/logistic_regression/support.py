@@ -1,0 +1,60 @@
+"""Shared by this exercise's checks."""
+
+from functools import cache
+
+import numpy as np
+
+from grader.checks import as_array, as_number, assert_close, expect, is_close, suspect
+
+AIRPLANE, FROG = 0, 6
+TRAINING = 0.2, 30, 0.01
+"""The learning rate, steps and λ for the images."""
+ACCURACY = 0.8
+
+
+@cache
+def airplanes_and_frogs(data):
+    """X_train, y_train, X_test, y_test and the test images. A frog is class 1."""
+    train, test = (np.isin(y, (AIRPLANE, FROG)) for y in (data.y_train, data.y_test))
+    seen, unseen = _quarters(data.X_train[train]), _quarters(data.X_test[test])
+    X_train, X_test = (
+        np.insert((colours - seen.mean(axis=0)) / seen.std(axis=0), 0, 1, axis=1)
+        for colours in (seen, unseen)
+    )
+    y_train, y_test = 1 * (data.y_train[train] == FROG), 1 * (data.y_test[test] == FROG)
+    return X_train, y_train, X_test, y_test, data.X_test[test]
+
+
+def _quarters(images):
+    return images.reshape(-1, 3, 2, 16, 2, 16).mean(axis=(3, 5)).reshape(-1, 12)
+
+
+def assert_probabilities(returned, expected):
+    assert_close(returned, expected, rtol=1e-5, atol=1e-6)
+
+
+def assert_extreme_sigmoid(student, z):
+    """For scores so large that the answers are 0 and 1. Check ordinary scores first."""
+    suspect("sigmoid_overflows")
+    returned = student.sigmoid(z)
+    suspect("")
+    p = as_array(returned, z.shape, finite=False)
+    if not np.isfinite(p).all():
+        suspect("sigmoid_overflows")
+    elif (floor := p[z < 0].min()) > 1e-16 and floor == p[z < 0].max() < 0.01:
+        suspect("sigmoid_clipped")
+    assert_probabilities(returned, 1.0 * (z > 0))
+    highest = p[z < 0].max()
+    expect(highest <= 1e-16, f"Very negative scores should give next to 0, not {highest:.3g}.")
+
+
+def assert_extreme_loss(student, w, X, y, expected):
+    """For large scores. Check ordinary scores first, so that only their size can be the cause."""
+    suspect("loss_not_finite")
+    returned = student.nll(w, X, y)
+    suspect("")
+    if not np.isfinite(as_array(returned, (), finite=False)):
+        suspect("loss_not_finite")
+    elif 0 < as_number(returned) < expected and not is_close(returned, expected, atol=1e-5):
+        suspect("loss_clipped")
+    assert_close(returned, expected, atol=1e-5)
