@@ -1,0 +1,66 @@
+"""Shared by this exercise's checks."""
+
+from functools import cache
+
+import numpy as np
+
+from grader.checks import as_array, as_parts, assert_close, assert_equal, expect, suspect
+
+
+def rows_drawn(student, X, k, rng):
+    """Which rows of X, all of them different, `init_centroids` returns."""
+    drawn = as_array(student.init_centroids(X, k, rng), (k, X.shape[1]))
+    same = (np.abs(drawn[:, None] - X) < 1e-4).all(axis=2)
+    if not same.any(axis=1).all():
+        suspect("not_rows")
+    expect(same.any(axis=1).all(), "Each centroid should be a row of `X`.")
+    rows = same.argmax(axis=1).tolist()
+    if len(set(rows)) < k:
+        suspect("drawn_with_replacement")
+    expect(len(set(rows)) == k, f"You drew the rows {rows}, but none may come twice.")
+    return rows
+
+
+def assert_same_clusters(returned, expected, scale=1.0):
+    """The centroids may come in any order, as long as the labels follow it."""
+    centroids, labels = as_parts(returned, 2)
+    centroids = as_array(centroids, expected[0].shape, what="the centroids")
+    labels = as_array(labels, expected[1].shape, dtype=int, what="the labels")
+    order = np.abs(centroids[:, None] - expected[0]).max(axis=2).argmin(axis=1)
+    if len(set(order)) < len(order):
+        order = np.arange(len(order))
+    assert_close(centroids, expected[0][order], atol=1e-4 * scale, what="the centroids")
+    assert_equal(labels, np.argsort(order)[expected[1]], what="the labels")
+
+
+def creeping(rng, movers, heap, d):
+    """Points on a line, and two centroids that hand over one point in each of `movers` updates."""
+    direction = rng.normal(size=d)
+    direction *= rng.uniform(1, 1.2) / np.linalg.norm(direction)
+    line, start = _creeping_line(movers, heap)
+    return np.outer(rng.permutation(line), direction), np.outer(start, direction)
+
+
+def many_clusters(rng):
+    """2,560 points in 32 far-apart groups, and 64 centroids that need 5 updates."""
+    groups = [creeping(rng, 4, 38, 16) for _ in range(32)]
+    places = 8 * np.vstack([np.eye(16), -np.eye(16)])[:, None] + rng.normal(0, 0.2, (32, 1, 16))
+    X, start = (np.vstack(np.array(part) + places) for part in zip(*groups, strict=True))
+    return rng.permutation(X), rng.permutation(start)
+
+
+@cache
+def _creeping_line(movers, heap):
+    """A heap at −1, one at 1, and each mover midway between two successive boundaries.
+
+    So no point is ever nearly tied. The boundaries depend on the movers, hence the repetition.
+    """
+    x, moved = np.zeros(movers), np.arange(movers + 1)
+    for _ in range(40):
+        passed = np.concatenate([[0], np.cumsum(x)])
+        left = (passed - heap) / (heap + moved)
+        right = (x.sum() - passed + heap) / (heap + movers - moved)
+        boundaries = (left + right) / 2
+        first = 2 * boundaries[0] - boundaries[1]
+        x = (np.concatenate([[first], boundaries[:-2]]) + boundaries[:-1]) / 2
+    return np.concatenate([[-1] * heap, x, [1] * heap]), np.array([first - 1, first + 1])

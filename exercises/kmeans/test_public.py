@@ -1,0 +1,101 @@
+import numpy as np
+
+from exercises.kmeans.support import assert_same_clusters, many_clusters, rows_drawn
+from grader import pictures
+from grader.checks import assert_close, assert_equal, expect, points, show, suspect, time_limit
+
+# The README's example.
+X = np.array([[0.0, 0], [0, 2], [3, 0], [8, 1], [10, 5]])
+START = X[[0, 2]]
+LABELS = np.array([0, 0, 1, 1, 1])
+
+
+@points(0.25)
+def test_init(student, rng):
+    """The centroids are different rows of X."""
+    for k in (3, 5, 5, 5, 4):
+        rows_drawn(student, X, k, rng)
+
+
+@points(0.25)
+def test_init_random(student):
+    """The draw depends on the generator, and on nothing else."""
+    rows = np.arange(60.0).reshape(30, 2)
+    first, again, other = (
+        rows_drawn(student, rows, 6, np.random.default_rng(s)) for s in (1, 1, 2)
+    )
+    if first != again or first == other:
+        suspect("rng_not_used")
+    expect(first == again, "Two generators with the same seed gave different centroids.")
+    expect(first != other, "Two generators with different seeds gave the same centroids.")
+
+
+@points(0.25)
+def test_assign_example(student):
+    """The first labels of the worked example."""
+    assert_equal(student.assign(X, START), LABELS)
+
+
+@points(0.5)
+def test_assign_euclidean(student):
+    """Nearest means by Euclidean distance."""
+    rows = np.array([[0.0, 0], [9, 1], [2, 5], [-4, 3], [3, -4], [1, 1], [-3, -6], [5, 4], [-1, 7]])
+    centroids = np.array([[3.0, 3], [5, 0], [-6, 1]])
+    assert_equal(student.assign(rows, centroids), [0, 1, 0, 2, 1, 0, 2, 0, 0])
+
+
+@points(0.5)
+def test_update_example(student):
+    """The first update of the worked example."""
+    assert_close(student.update(X, LABELS, START), [[0, 1], [7, 2]])
+
+
+@points(0.5)
+def test_update_empty(student):
+    """Clusters 1 and 3 have no points, and keep their centroids."""
+    centroids = np.array([[1.0, 1], [-4, 6], [5, 5], [20, 30]])
+    moved = student.update(X, np.array([0, 2, 0, 2, 0]), centroids)
+    assert_close(moved, [[13 / 3, 5 / 3], [-4, 6], [4, 1.5], [20, 30]])
+
+
+@points(0.5)
+def test_inertia(student):
+    """The inertia at the start of the worked example, and with labels that are not the nearest."""
+    assert_close(student.inertia(X, LABELS, START), 104)
+    assert_close(student.inertia(X, np.array([1, 0, 1, 0, 1]), START), 152)
+
+
+@points(0.5)
+def test_kmeans_example(student):
+    """The worked example, to its end."""
+    expected = np.array([[1, 2 / 3], [9, 3]]), np.array([0, 0, 0, 1, 1])
+    assert_same_clusters(student.kmeans(X, START), expected)
+
+
+@points(0.5)
+def test_kmeans_one_update(student):
+    """After `max_iter` updates, the labels are those of the returned centroids."""
+    expected = np.array([[0, 1], [7, 2]]), np.array([0, 0, 0, 1, 1])
+    assert_same_clusters(student.kmeans(X, START, max_iter=1), expected)
+
+
+@points(0.5)
+def test_kmeans_clouds(student, reference, rng):
+    """Three clouds are found, although all the centroids start in one corner."""
+    rows = rng.normal(0, 0.8, (60, 2)) + np.repeat([[0, 0], [5, 1], [3, 6]], 20, axis=0)
+    start = rows[np.argsort(rows.sum(axis=1))[:3]]
+    got, want = student.kmeans(rows, start), reference.kmeans(rows, start)
+
+    def panel(found):
+        return [pictures.points(rows, lambda: found[1]), pictures.crosses(lambda: found[0])]
+
+    show("Clusters and their centroids", yours=panel(got), expected=panel(want))
+    assert_same_clusters(got, want)
+
+
+@points(0.5)
+@time_limit(50, seconds=0.5)
+def test_kmeans_speed(student, reference, rng):
+    """2,560 points and 64 centroids, within the runtime limit."""
+    rows, start = many_clusters(rng)
+    assert_same_clusters(student.kmeans(rows, start), reference.kmeans(rows, start))
