@@ -14,6 +14,8 @@ MOST_AXES = 4
 MOST_ARTISTS = 400
 MOST_POINTS = 4000
 _ORIGIN = np.zeros((1, 2))
+# The ends of matplotlib's colour maps are faint on a white page or on a dark one.
+_OUTLINED = '<g stroke="currentColor" stroke-opacity=".5" stroke-width=".7">{}</g>'
 
 
 def figure(fig: object) -> svg.Drawing:
@@ -42,7 +44,7 @@ def _axes(axes: Axes) -> svg.Drawing:
         colours = np.array(_colours(thinned(floats(scatter.colors, len(scatter.points), 4))[kept]))
         at = frame.place(points)
         for colour in dict.fromkeys(colours.tolist()):
-            parts.append(dots(at[colours == colour], DOT, colour))
+            parts.append(_OUTLINED.format(dots(at[colours == colour], DOT, colour)))
             samples.setdefault(word(scatter.label, 36), dots(_ORIGIN, DOT, colour))
     for line, points in zip(axes.lines, lines, strict=True):
         [colour] = _colours(floats([line.color], 1, 4))

@@ -29,7 +29,7 @@ def _heatmap(matrix: Floats, scale: float) -> svg.Drawing:
     row_step, column_step = (-(-length // MOST_CELLS_A_SIDE) for length in matrix.shape)
     shown = matrix[::row_step, ::column_step]
     rows, columns = shown.shape
-    across, down = min(48, 288 / columns), min(36, 240 / rows)
+    across, down = min(58, 300 / columns), min(36, 240 / rows)
     width, height = across * columns, down * rows
     left = max(1, (200 - width) / 2)
     edges = left + across * np.arange(columns + 1), 1 + down * np.arange(rows + 1)
@@ -40,11 +40,16 @@ def _heatmap(matrix: Floats, scale: float) -> svg.Drawing:
     ]
     border = f"M{left:.0f} 1h{width:.0f}v{height:.0f}H{left:.0f}z"
     parts.append(svg.stroke(border, extra=' opacity=".3"'))
-    if columns <= 7 and rows <= 14:
-        parts += [
-            svg.text(left + across * (j + 0.5), down * (i + 0.5) + 5, _short(value))
-            for (i, j), value in np.ndenumerate(shown)
-        ]
+    if columns <= 16 and rows <= 14:
+        lines = svg.repeated(f"M%.1f 1v{height:.0f}", edges[0][1:-1])
+        lines += svg.repeated(f"M{left:.0f} %.1fh{width:.0f}", edges[1][1:-1])
+        parts.append(svg.stroke(lines, extra=' opacity=".12"'))
+        names = [_short(value) for value in shown.ravel().tolist()]
+        if svg.LETTER * max(map(len, names)) + 2 <= across:
+            parts += [
+                svg.text(left + across * (j + 0.5), down * (i + 0.5) + 5, name)
+                for (i, j), name in zip(np.ndindex(shown.shape), names, strict=True)
+            ]
     size = f"{matrix.shape[0]} × {matrix.shape[1]}"
     about = f"{size}, from {_short(matrix.min())} to {_short(matrix.max())}"
     parts.append(svg.text(left + width / 2, height + 16, about, ' opacity=".75"'))
