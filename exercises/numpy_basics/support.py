@@ -1,0 +1,19 @@
+"""Shared by this exercise's checks."""
+
+import numpy as np
+
+from grader.checks import assert_close, time_limit
+
+runtime_limit = time_limit(15, seconds=0.02)
+
+
+def assert_multiplies_many(student, rng):
+    # Merely building and handing over a list costs half of what the quickest loop does, so an
+    # answer in that form is timed on fewer pairs.
+    trial = student.multiply(np.ones(2, np.float32), np.ones(2, np.int32))
+    repeats = 250 if isinstance(trial, np.ndarray) else 40
+    # Two types widen the gap: a loop reconciles them for each pair, and NumPy only once.
+    a, b = rng.random(1000, np.float32), rng.integers(-9, 10, 1000, np.int32)
+    products = [x * y for x, y in zip(a.tolist(), b.tolist(), strict=True)]
+    returned = student.multiply(np.tile(a, repeats), np.tile(b, repeats))
+    assert_close(returned, np.tile(products, repeats))
