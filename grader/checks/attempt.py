@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from grader.checks.failure import Failure
+from grader.checks.failure import NOTHING, Failure
 from grader.datasets import Images
 from grader.results.model import Measurement
 from grader.sandbox.codec import encode
@@ -17,6 +17,7 @@ from grader.sandbox.replies import Reply, Trouble
 from grader.sandbox.values import Handle
 
 _SECONDS_WHEN_STUCK = 0.25
+_KEPT_BYTES = 4 << 20
 
 
 class Interrupted(BaseException):
@@ -88,8 +89,9 @@ class Attempt:
         allowed = self.limit + min(self.limit, 0.5) - self.seconds
         if label in self.stuck:
             allowed = min(allowed, _SECONDS_WHEN_STUCK)
-        reply = self.student.call(request, allowed)
-        self.calls.append(call := Call(label, args, kwargs, reply, owner))
+        # Listed first: a function that the check passed in may fail it before any reply comes.
+        self.calls.append(call := Call(label, args, kwargs, Reply(), owner))
+        reply = call.reply = self.student.call(request, allowed)
         self.seconds += reply.seconds
         if reply.trouble or self.seconds > self.limit:
             self.interrupted = call
@@ -97,6 +99,15 @@ class Attempt:
         if isinstance(reply.value, Remote) and reply.value._origin is None:
             reply.value._origin = call
         return reply.value
+
+    def drop_bulk(self) -> None:
+        """Attempts are kept until the exercise is done, and each reply may be very large."""
+        messages = [call.reply.message for call in self.calls if call.reply.message]
+        if sum(8 * len(tree) + sum(map(len, buffers)) for tree, buffers in messages) > _KEPT_BYTES:
+            for call in self.calls:
+                call.reply.value, call.reply.message = NOTHING, None
+            self.error = Failure("") if self.error else None
+            self.pictures.clear()
 
     def _request(
         self, of_student: bool, owner: Any, name: str, args: Any, kwargs: Any, is_first: bool

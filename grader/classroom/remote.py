@@ -18,7 +18,7 @@ from grader.files import write_whole
 from grader.grading.sandboxes import Confinement, Sandboxes, secrets_of
 from grader.results.model import ExerciseResult
 from grader.sandbox.launching import python_command
-from grader.sandbox.limits import ONE_THREAD
+from grader.sandbox.limits import STEADY_TIMING
 from grader.source import Work
 
 
@@ -51,7 +51,7 @@ class _Grader:
                 python_command(
                     f"from grader.classroom import remote; remote.serve({theirs.fileno()})"
                 ),
-                env={**os.environ, **ONE_THREAD},
+                env={**os.environ, **STEADY_TIMING},
                 stdin=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,

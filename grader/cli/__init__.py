@@ -10,7 +10,7 @@ import click
 
 from grader import __version__
 from grader.errors import GraderError
-from grader.sandbox.limits import ONE_THREAD
+from grader.sandbox.limits import STEADY_TIMING
 from grader.text import for_log, one_line
 
 # Each is the function of that name in the module of that name.
@@ -58,7 +58,7 @@ class _Commands(click.Group):
 def main() -> None:
     """Grade machine-learning exercises, and explain what went wrong."""
     # The reference is timed here and students in workers: both get one BLAS thread.
-    os.environ.update(ONE_THREAD)
+    os.environ.update(STEADY_TIMING)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

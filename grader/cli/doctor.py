@@ -24,6 +24,7 @@ def doctor(course_folder: Path | None) -> None:
     from grader.datasets import cifar
     from grader.grading.sandboxes import Confinement, Sandboxes, secrets_of
     from grader.sandbox.launching import can_fork
+    from grader.sandbox.replies import SandboxFault
     from grader.text import count, for_log
 
     def report(name: str, state: str, detail: str) -> None:
@@ -39,7 +40,9 @@ def doctor(course_folder: Path | None) -> None:
         report("CIFAR-10", "missing", str(error))
     with contextlib.closing(Sandboxes(Confinement.IF_POSSIBLE, secrets_of(course))) as sandboxes:
         openings = sandboxes.openings(packages)
-        layers = sandboxes.launcher(packages).layers()
+        layers = {}
+        with contextlib.suppress(SandboxFault):
+            layers = sandboxes.launcher(packages).layers()
     for name, condition in _LAYERS.items():
         report(name, "on" if name in layers else "off", layers.get(name, condition))
     if can_fork():

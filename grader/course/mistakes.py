@@ -3,7 +3,7 @@
 import ast
 import copy
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from msgspec import Struct
 
@@ -22,6 +22,8 @@ class Mistake(Struct, frozen=True):
     """The reference's functions and classes whose answers it can change."""
     loops: int = 0
     """For a mistake that is only too slow: how deep its loops are nested."""
+    home: str = ""
+    """The function or class that it is made in."""
 
 
 class Variant(Struct, frozen=True):
@@ -51,16 +53,21 @@ def read_variants(exercise: Exercise) -> list[Variant]:
             raise GraderError(f"{place}: the reference has no `{target}`. Name a function of it.")
         if not hints.get(name):
             raise GraderError(f"{place}: `{name}` has no hint. Write one as its docstring.")
-        loops = max(1, loop_depth(node)) if options.get("slow") else 0
-        mistake = Mistake(name, hints[name], users[target.partition(".")[0]], loops)
+        home = target.partition(".")[0]
+        loops = max(1, loop_depth(node, {})) if options.get("slow") else 0
+        mistake = Mistake(name, hints[name], users[home], loops, home)
         source = _swapped(reference, definitions[target], target, node, shared)
         variants.append(Variant(node.name, mistake, source))
     return variants
 
 
-def loop_depth(node: ast.AST) -> int:
+def loop_depth(node: ast.AST, functions: Mapping[str, int]) -> int:
+    """How deep `for` loops nest, given that depth for the functions that may be called."""
     own = len(getattr(node, "generators", ())) + isinstance(node, ast.For)
-    return own + max(map(loop_depth, ast.iter_child_nodes(node)), default=0)
+    inner = [loop_depth(child, functions) for child in ast.iter_child_nodes(node)]
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
+        inner.append(functions.get(node.func.id, 0))
+    return own + max(inner, default=0)
 
 
 def replace_definition(source: str, target: str, code: str) -> str:

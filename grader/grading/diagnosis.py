@@ -74,23 +74,15 @@ class Diagnoser:
             return None
         if attempt.interrupted and attempt.interrupted.reply.trouble not in _TELLING:
             return None
-        for mistake in self._key.mistakes if attempt.suspected else ():
+        for mistake in self._key.mistakes if attempt.suspected and attempt.error else ():
             if mistake.id == attempt.suspected:
                 return mistake.id, mistake.hint
         return self._known(outcome) or _general(outcome)
 
     def _known(self, outcome: Outcome) -> Diagnosis | None:
         called = {call.name.partition(".")[0] for call in outcome.attempt.calls}
-        # A public check is judged on public evidence, so that the handout says the same.
-        witnesses = [
-            other
-            for other in self._outcomes
-            if other.task == outcome.task
-            and other.check.is_cheap
-            and other.verdict.status in (Status.PASSED, *_EXPLAINABLE)
-            and (outcome.check.hidden or not other.check.hidden)
-        ]
-        fits: dict[Diagnosis, int] = {}
+        witnesses = self._witnesses(outcome, outcome.task)
+        fits: dict[Diagnosis, tuple[int, int]] = {}
         for number, mistake in enumerate(self._key.mistakes):
             if mistake.loops or called.isdisjoint(mistake.tasks) or outcome.check.time_limit:
                 continue
@@ -100,10 +92,26 @@ class Diagnoser:
             ):
                 continue
             if self._matches(outcome, number) and (fit := self._fit(number, witnesses)) is not None:
-                found = (mistake.id, mistake.hint)
-                fits[found] = max(fit, fits.get(found, fit))
-        best = [found for found, fit in fits.items() if fit == max(fits.values())]
+                # Between equals, a helper's mistake wins if the helper's own checks show it too.
+                at_home = (
+                    self._witnesses(outcome, mistake.home) if mistake.home not in called else []
+                )
+                shown = any(self._matches(one, number) for one in at_home)
+                found, rank = (mistake.id, mistake.hint), (fit, 1 if shown else -bool(at_home))
+                fits[found] = max(rank, fits.get(found, rank))
+        best = [found for found, rank in fits.items() if rank == max(fits.values())]
         return best[0] if len(best) == 1 else None
+
+    def _witnesses(self, outcome: Outcome, task: str) -> list[Outcome]:
+        """A public check is judged on public evidence, so that the handout says the same."""
+        return [
+            other
+            for other in self._outcomes
+            if other.task == task
+            and other.check.is_cheap
+            and other.verdict.status in (Status.PASSED, *_EXPLAINABLE)
+            and (outcome.check.hidden or not other.check.hidden)
+        ]
 
     def _fit(self, number: int, witnesses: Sequence[Outcome]) -> int | None:
         """How well the mistake explains the task's checks; None if they speak against it."""
@@ -189,10 +197,12 @@ def _is_distinctive(value: Any) -> bool:
 
 
 def _loops_at(source: str, line: int) -> int:
+    """How deep loops nest in the function on that line, with those of the functions it calls."""
     try:
-        functions = (
-            node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef)
-        )
-        return max((loop_depth(node) for node in functions if node.lineno == line), default=0)
+        nodes = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef)]
+        depths: dict[str, int] = {}
+        for _ in range(3):
+            depths = {node.name: loop_depth(node, {**depths, node.name: 0}) for node in nodes[:200]}
+        return max((depths.get(node.name, 0) for node in nodes if node.lineno == line), default=0)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return 0

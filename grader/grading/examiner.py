@@ -72,6 +72,7 @@ class Examiner:
                     answered.add(call.name)
                 elif call.reply.trouble in (Trouble.TIME, Trouble.IDLE) and not check.time_limit:
                     hangs[call.name] += 1
+            outcome.attempt.drop_bulk()
             outcomes.append(outcome)
         return outcomes
 
@@ -149,9 +150,9 @@ class Examiner:
         attempt, verdict = self.run(check, program, limit, stuck)
         trouble = attempt.interrupted.reply.trouble if attempt.interrupted else None
         if verdict.status is Status.TIMED_OUT and trouble is not Trouble.IDLE:
-            # A busy machine adds some CPU time too, so a narrow miss is tried again, afresh.
-            was_narrow = trouble is None and limit < 5
-            if was_narrow or self.limit(check) > 1.2 * limit:
+            # A busy machine adds some CPU time too, so what could be noise is tried again, afresh.
+            could_be_noise = (trouble is None and limit < 5) or (check.time_limit and limit < 1)
+            if could_be_noise or self.limit(check) > 1.2 * limit:
                 program.close()
                 attempt, verdict = self.run(check, program, self.limit(check), stuck)
         return Outcome(check, attempt, verdict)

@@ -64,7 +64,11 @@ class Sandboxes:
             try:
                 self._openings[packages] = probe.openings(self.launcher(packages), self._secrets)
             except SandboxFault as fault:
-                raise GraderError(f"Workers cannot start: {fault}. Run `grader doctor`.") from fault
+                if self._confinement is not Confinement.IF_POSSIBLE:
+                    raise GraderError(
+                        f"Workers cannot start: {fault}. See `grader doctor`."
+                    ) from fault
+                self._openings[packages] = [f"not run confined, since {fault}"]
         return self._openings[packages]
 
     def is_confined(self, packages: tuple[str, ...]) -> bool:
@@ -75,6 +79,11 @@ class Sandboxes:
                 "Grade in a Linux container (see `grader doctor`), or accept the risk with "
                 "--no-sandbox."
             )
+        if found and self._confinement is Confinement.IF_POSSIBLE and launching.can_fork():
+            # Half a sandbox protects no one from their own code, and may get in its way.
+            self.close()
+            self._confinement = Confinement.OFF
+            return self.is_confined(packages)
         return not found
 
     def close(self) -> None:

@@ -100,9 +100,9 @@ class _Encoder:
         if isinstance(value, np.ndarray):
             return self.array(value, depth)
         if isinstance(value, tuple):
-            return ["tuple", *self.nodes(value, depth)]
+            return self.sequence("tuple", value, depth)
         if isinstance(value, list | range | deque | KeysView | ValuesView):
-            return self.sequence(value, depth)
+            return self.sequence("list", value, depth)
         if isinstance(value, np.generic):
             item = float(value) if isinstance(value, np.floating) else value.item()
             return self.node(item, depth + 1)
@@ -118,16 +118,16 @@ class _Encoder:
         check_size(2 * self.items, len(self.buffers), 0)
         return [self.node(item, depth + 1) for item in items]
 
-    def sequence(self, items: Any, depth: int) -> Any:
+    def sequence(self, kind: str, items: Any, depth: int) -> Any:
         check_size(0, 0, 8 * len(items))
         if len(items) >= 64:
-            dtypes = {_PACKED.get(kind) for kind in set(map(type, items))}
+            dtypes = set(map(_PACKED.get, set(map(type, items))))
             if len(dtypes) == 1 and None not in dtypes:
                 try:
-                    return ["packed", self.array(np.array(list(items), dtypes.pop()), depth)]
+                    return ["packed", kind, self.array(np.array(list(items), dtypes.pop()), depth)]
                 except OverflowError:
                     pass
-        return ["list", *self.nodes(items, depth)]
+        return [kind, *self.nodes(items, depth)]
 
     def array(self, array: Any, depth: int) -> Any:
         if type(array) is not np.ndarray:
@@ -200,8 +200,9 @@ class _Decoder:
                 return tuple(self.values(items, depth))
             case ["list", *items]:
                 return self.values(items, depth)
-            case ["packed", ["array", "<f8" | "<i8", [int()], int()] as array]:
-                return self.value(array, depth).tolist()
+            case ["packed", kind, ["array", "<f8" | "<i8", [int()], int()] as array]:
+                numbers = self.value(array, depth).tolist()
+                return tuple(numbers) if kind == "tuple" else numbers
             case ["dict", *items] if len(items) <= 2 * MAX_KEYS:
                 parts = self.values(items, depth)
                 return dict(zip(parts[::2], parts[1::2], strict=True))

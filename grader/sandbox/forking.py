@@ -181,7 +181,7 @@ class ForkedWorker:
         while True:
             ready = self._poll.poll(TICK * 1000)
             if not self._parting:
-                self._watchdog.look()
+                self._watchdog.look(is_talking=bool(ready))
             elif time.monotonic() > self._parting:
                 raise Stopped(Trouble.TIME)
             if ready:

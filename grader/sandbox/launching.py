@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Protocol
 
 import platformdirs
 
-from grader.sandbox.limits import ONE_THREAD
+from grader.sandbox.limits import STEADY_TIMING
 
 if TYPE_CHECKING:
     from grader.sandbox.codec import Message
@@ -76,7 +76,7 @@ def clean_environment(scratch: Path) -> dict[str, str]:
     return {
         **{name: os.environ[name] for name in _PASSED_ON if name in os.environ},
         **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), str(scratch)),
-        **ONE_THREAD,
+        **STEADY_TIMING,
         "PATH": os.environ.get("PATH", "") if sys.platform == "win32" else os.defpath,
         "PYTHONUSERBASE": site.getuserbase(),
         "PYTHONHASHSEED": "0",

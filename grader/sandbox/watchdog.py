@@ -32,15 +32,16 @@ class Watchdog:
             self._check_scratch()
         return self._lap_start - start
 
-    def look(self) -> None:
+    def look(self, *, is_talking: bool) -> None:
         now = time.monotonic()
         if now - self._looked < TICK:
             return
         cpu, status = self._cpu(), self._status()
         used = cpu - self._lap_start
-        if status[_STATE] in "ST":
-            # A long gap is the grader's own, such as a check's function or a suspended machine.
-            self._idle += max(0.0, min(now - self._looked, 5 * TICK) - (cpu - self._cpu_seen))
+        if status[_STATE] in "STZ":
+            # A long gap is the grader's own, and a worker that talks is mostly waiting for us.
+            gap = min(now - self._looked, 5 * TICK) - (cpu - self._cpu_seen)
+            self._idle += max(0.0, gap) * (0.1 if is_talking else 1)
         self._looked, self._cpu_seen = now, cpu
         if used > self._allowed:
             raise Stopped(Trouble.TIME)

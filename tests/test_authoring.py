@@ -1,0 +1,107 @@
+import re
+import shlex
+import shutil
+
+from support import REPOSITORY, grader, result_of, write_files
+
+
+def test_the_authoring_page_works_as_written(tmp_path):
+    page = (REPOSITORY / "docs/authoring.md").read_text(encoding="utf-8")
+    here = tmp_path
+    for language, block in re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL):
+        if language == "python":
+            write_files(here, {block.split()[1]: block})
+            continue
+        for program, *arguments in map(shlex.split, block.splitlines()):
+            if program == "cd":
+                here = here / arguments[0]
+            else:
+                grader(*arguments, cwd=here)
+    result = result_of(here / "results", "s01")
+    assert (result["score"], result["max_score"]) == (3, 5)
+    assert result["exercises"][0]["checks"][-1]["mistake"] == "overflow"
+
+
+def test_init_copies_the_course_with_a_fresh_seed(tmp_path):
+    for name in ("one", "two"):
+        grader("init", tmp_path / name)
+    roots = (tmp_path / "one", tmp_path / "two", REPOSITORY)
+    assert len({(root / "solutions/seed.txt").read_bytes() for root in roots}) == 3
+    assert len(list((tmp_path / "one/exercises").iterdir())) == 17
+    assert "not empty" in grader("init", tmp_path / "one", expect=2).stderr
+    for name, cause in (
+        ("knn", "already has"),
+        ("../x", "cannot name"),
+        ("random", "already means"),
+    ):
+        assert cause in grader("new", name, cwd=tmp_path / "one", expect=2).stderr
+    assert "grader init" in grader("new", "fresh", cwd=tmp_path, expect=2).stderr
+
+
+HIDDEN = (
+    "from grader.checks import *\nimport numpy as np\ndef test_it(student, reference, rng):\n    "
+)
+MISTAKE = "from grader.checks import mistake\n"
+WRONG = '@mistake("center")\ndef {}(X):\n    "A hint."\n    return {}\n'
+FLAWS = {
+    "wrong_reference": (
+        "solutions/{0}/{0}.py",
+        "def center(X): return X",
+        "the reference loses points",
+    ),
+    "solved_stub": ("exercises/{0}/{0}.py", "def center(X): return X - X.mean(0)", "not started"),
+    "other_signature": (
+        "exercises/{0}/{0}.py",
+        "def center(Z): raise NotImplementedError",
+        "`center(Z)`",
+    ),
+    "one_right_answer": ("solutions/{0}/right/float32.py", None, "needs 2 other right answers"),
+    "unfair_check": (
+        "solutions/{0}/test_hidden.py",
+        HIDDEN
+        + "X = rng.normal(size=(9, 2)); assert_equal(student.center(X), reference.center(X))",
+        "right/float32.py loses points",
+    ),
+    "harmless_mistake": (
+        "solutions/{0}/mistakes.py",
+        MISTAKE + WRONG.format("a", "X - X.mean(0)"),
+        "loses no points",
+    ),
+    "twin_mistakes": (
+        "solutions/{0}/mistakes.py",
+        MISTAKE + WRONG.format("a", "X + 0") + WRONG.format("b", "X * 1"),
+        "is not diagnosed",
+    ),
+    "guessable_check": (
+        "solutions/{0}/test_hidden.py",
+        HIDDEN + "assert abs(as_array(student.center(rng.normal(size=(3, 2)))).sum()) < 1e-4",
+        "only repeats the public",
+    ),
+    "toothless_check": (
+        "solutions/{0}/test_hidden.py",
+        HIDDEN + "student.center(np.eye(2))",
+        "only returns None",
+    ),
+    "unrecordable": (
+        "exercises/{0}/test_public.py",
+        HIDDEN
+        + "got = as_array(student.center(rng.normal(size=(4, 2))))\n"
+        + "    assert_close(got, reference.center(got))",
+        "cannot run in a handout",
+    ),
+}
+
+
+def test_validate_names_each_flaw(tmp_path):
+    grader("init", tmp_path, "--empty")
+    grader("new", "sound", cwd=tmp_path)
+    for name, (path, content, _) in FLAWS.items():
+        for part in ("exercises", "solutions"):
+            folder = shutil.copytree(tmp_path / part / "sound", tmp_path / part / name)
+            (folder / "sound.py").rename(folder / f"{name}.py")
+        (tmp_path / path.format(name)).unlink()
+        write_files(tmp_path, {path.format(name): content} if content else {})
+    said = grader("validate", cwd=tmp_path, expect=1).stdout
+    assert "ok sound:" in said
+    for name, (_, _, cause) in FLAWS.items():
+        assert cause in re.search(rf"FAILED {name}\b.*\n(  - .*\n)+", said)[0], name

@@ -1,0 +1,76 @@
+"""A real Dask scheduler and two workers, on loopback."""
+
+import contextlib
+import json
+import subprocess
+import sys
+import time
+
+import pytest
+from support import TOY_COURSE, grader, result_of, toy_answers, write_files
+
+CLASS_SIZE = 60
+WRONG = "import time\ndef double(x):\n    time.sleep(0.05)\n    return x"
+
+
+def wait_for(condition):
+    for _ in range(6000):
+        if condition():
+            return
+        time.sleep(0.02)
+    pytest.fail("it never happened")
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    with contextlib.ExitStack() as processes:
+
+        def dask(*arguments):
+            command = [sys.executable, "-m", "dask", *arguments, "--host", "127.0.0.1"]
+            command += ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+            process = processes.enter_context(
+                subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL)
+            )
+            processes.callback(process.kill)
+            return process
+
+        contact = tmp_path / "scheduler.json"
+        dask("scheduler", "--port", "0", "--scheduler-file", contact)
+        options = ("--scheduler-file", contact, "--nthreads", "1", "--no-nanny")
+        workers = [dask("worker", *options) for _ in range(2)]
+        wait_for(lambda: contact.exists() and contact.read_text().rstrip().endswith("}"))
+        yield json.loads(contact.read_text())["address"], workers
+
+
+def test_a_lost_worker_changes_no_score(tmp_path, cluster):
+    address, workers = cluster
+    port = int(address.rpartition(":")[2])
+    connect = f"socket.socket().connect(('127.0.0.1', {port}))"
+    calls_scheduler = f"import socket\ndef double(x):\n    {connect}\n    return 2 * x"
+    students = {f"s{number:02}": WRONG if number % 2 else "" for number in range(CLASS_SIZE)}
+    for student, code in (students | {"caller": calls_scheduler}).items():
+        write_files(tmp_path / "class" / student, toy_answers(code))
+    arguments = ["grade", tmp_path / "class", "--course", TOY_COURSE, "--out"]
+    command = [
+        sys.executable,
+        "-m",
+        "grader",
+        *arguments,
+        tmp_path / "remote",
+        "--scheduler",
+        address,
+    ]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as run:
+        wait_for(
+            lambda: run.poll() is not None or len(list(tmp_path.glob("remote/students/*"))) >= 12
+        )
+        assert run.poll() is None
+        workers[0].kill()
+        assert f"Graded {CLASS_SIZE + 1} submissions" in run.communicate(timeout=200)[0]
+    assert run.returncode == 0
+    grader(*arguments, tmp_path / "local")
+    assert (tmp_path / "remote/grades.csv").read_bytes() == (
+        tmp_path / "local/grades.csv"
+    ).read_bytes()
+    caller = result_of(tmp_path / "remote", "caller")
+    assert caller["sandboxed"] and caller["exercises"][0]["checks"][0]["status"] == "blocked"

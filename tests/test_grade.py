@@ -1,0 +1,251 @@
+"""`grader grade` as an instructor meets it: set-up errors, our own faults, and running again."""
+
+import json
+import shutil
+import subprocess
+import sys
+import time
+
+import pytest
+from support import TOY_COURSE, grader, result_of, toy_answers, write_files
+
+WRONG = "def double(x):\n    return -2 * x"
+
+
+@pytest.fixture
+def school(tmp_path):
+    shutil.copytree(TOY_COURSE, tmp_path / "course")
+    write_files(tmp_path / "class/s1", toy_answers())
+    write_files(tmp_path / "class/s2", toy_answers(WRONG))
+    return tmp_path
+
+
+def grade(school, *more, **options):
+    return grader(
+        "grade", "class", "--out", "out", "--course", "course", "-j1", *more, cwd=school, **options
+    )
+
+
+def checks_of(school, student):
+    exercises = result_of(school / "out", student)["exercises"]
+    return {check["id"]: check for exercise in exercises for check in exercise["checks"]}
+
+
+def append(path, text):
+    path.write_text(path.read_text(encoding="utf-8") + text, encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "files", "cause"),
+    [
+        (["nowhere", "--out", "out"], {}, "nowhere"),
+        (["empty", "--out", "out"], {"empty/.keep": ""}, "empty"),
+        (["class", "--out", "out", "--exercise", "tyo"], {}, "Did you mean toy?"),
+        (["class", "--out", "out", "--student", "s9"], {}, "s9"),
+        (["class", "--out", "file/out"], {"file": ""}, "--out"),
+        (["class", "--out", "out"], {"course/course.toml": "title = "}, "course.toml"),
+        (["class", "--out", "out"], {"course/course.toml": "format = 9"}, "newer"),
+        (["class", "--out", "out"], {"course/exercises/toy/exercise.toml": "titel = 'x'"}, "titel"),
+        (
+            ["class", "--out", "out"],
+            {"course/solutions/toy/test_hidden.py": "def ("},
+            "test_hidden.py",
+        ),
+        (["class", "--out", "out"], {"course/solutions/toy/toy.py": "def ("}, "toy.py, line 1"),
+        (["class", "--out", "out"], {"course/solutions/seed.txt": ""}, "seed"),
+        (
+            ["class", "--out", "out"],
+            {"course/course.toml": 'title=""\nassignments=[{name="a", exercises=["gone"]}]'},
+            "gone",
+        ),
+        (
+            ["class", "--out", "out"],
+            {"course/solutions/later/test_hidden.py": "def test_it(student, data): pass"},
+            "grader data",
+        ),
+    ],
+)
+def test_bad_set_up_gets_one_line(school, arguments, files, cause):
+    write_files(school, files)
+    environment = {"GRADER_CIFAR10": "", "XDG_CACHE_HOME": school}
+    done = grader("grade", *arguments, "--course", "course", cwd=school, env=environment, expect=2)
+    assert cause in done.stderr and len(done.stderr.splitlines()) == 1
+    assert not (school / "out/students").exists()
+
+
+AUTHORS_CHECKS = """
+import numpy as np
+import pytest
+from grader.checks import *
+
+def test_typo(student):
+    student.echo(1)
+    return undefined_name
+
+def test_wrong_expectation(student):
+    assert student.echo(1) == 2
+
+def test_calls_nothing(student):
+    assert True
+
+@pytest.mark.skip
+def test_skipped(student):
+    student.echo(1)
+
+def test_trips_on_a_list(student):
+    assert student.echo(np.ones(2)).shape == (2,)
+
+def test_unpacks(student):
+    first, second = student.pair()
+
+def test_objects(student, reference):
+    model = student.Counter(2)
+    assert model.add(3) is model and attribute(model, "total") == 5
+    assert_equal(model.add(1).read(), reference.Counter(2).add(4).read())
+
+def test_functions(student):
+    seen = []
+    assert student.apply(lambda x: seen.append(x) or x + 1, 4) == 5 and seen == [4]
+
+def test_raises(student):
+    assert_raises(TypeError, student.Counter(1).add, "x")
+
+@points(4)
+def test_tiers(student):
+    assert_accuracy(student.labels(), [0, 1, 1, 1], {0.5: 0.25, 0.9: 1}, implausible=0.7)
+
+def test_generators(student, reference, rng):
+    assert student.draw(rng) != student.draw(rng)
+
+@pytest.mark.parametrize("secret", [31337])
+def test_seeded(student, rng, secret):
+    assert_at_least(student.echo(rng.uniform()), 0, name="draw")
+"""
+AUTHORS_REFERENCE = """
+def pair(): return 1, 2
+def apply(f, x): return f(x)
+def labels(): return [0, 1, 1, 1]
+def draw(rng): return rng.random()
+
+class Counter:
+    def __init__(self, total): self.total = total
+    def read(self): return self.total
+    def add(self, more):
+        self.total += more
+        return self
+"""
+
+
+def test_the_authors_api_and_whose_fault_it_is(school):
+    write_files(school, {"course/solutions/later/test_hidden.py": AUTHORS_CHECKS})
+    append(school / "course/solutions/later/later.py", AUTHORS_REFERENCE)
+    append(school / "class/s1/later.py", AUTHORS_REFERENCE)
+    different = "def pair(): pass\ndef labels(): return 0, 1, 1, 0\n"
+    different += "def echo(x): return x.tolist() if hasattr(x, 'tolist') else x"
+    append(school / "class/s2/later.py", AUTHORS_REFERENCE + different)
+    done = grade(school, expect=1)
+    assert "Needs a person: s1" in done.stdout
+    first, second = checks_of(school, "s1"), checks_of(school, "s2")
+    for name in ("typo", "wrong_expectation", "calls_nothing", "skipped"):
+        check = first[f"hidden::test_{name}"]
+        assert (check["status"], check["score"]) == ("not_graded", None)
+    for name in ("trips_on_a_list", "unpacks", "objects", "functions", "raises", "generators"):
+        assert first[f"hidden::test_{name}"]["status"] == "passed", name
+    assert second["hidden::test_objects"]["status"] == "passed"
+    assert second["hidden::test_trips_on_a_list"]["status"] == "not_graded"
+    assert second["hidden::test_unpacks"]["mistake"] == "returned_none"
+    assert (first["hidden::test_tiers"]["score"], second["hidden::test_tiers"]["score"]) == (4, 1)
+    assert result_of(school / "out", "s1")["score"] is None
+    assert "implausible" in (school / "out/index.html").read_text(encoding="utf-8")
+    assert "31337" not in json.dumps(first) and "implausible" not in json.dumps(
+        result_of(school / "out", "s1")
+    )
+    draws = first["hidden::test_seeded[1]"]["measurements"]
+    assert draws == second["hidden::test_seeded[1]"]["measurements"]
+    append(school / "course/solutions/seed.txt", "changed")
+    grade(school, expect=1)
+    assert draws != checks_of(school, "s1")["hidden::test_seeded[1]"]["measurements"]
+
+
+def test_unseeded_randomness_grades_the_same_twice(school):
+    draws = "[random.random(), np.random.rand(), np.random.default_rng().random(), hash('x')]"
+    write_files(
+        school / "class/s2",
+        toy_answers(f"import random\ndef double(x):\n    raise ValueError({draws})"),
+    )
+    grade(school)
+    message = checks_of(school, "s2")["public::test_double"]["message"]
+    grade(school, "--force", "-j2")
+    assert (
+        "ValueError" in message
+        and checks_of(school, "s2")["public::test_double"]["message"] == message
+    )
+
+
+def test_only_what_changed_is_graded_again(school):
+    assert "Graded 2 submissions" in grade(school).stdout
+    assert "Graded 0 submissions" in grade(school).stdout
+
+    report = school / "out/students/s2/report.html"
+    assert "271828" not in report.read_text(encoding="utf-8").replace("2.7183e+05", "271828")
+    assert "Graded 0 submissions" in grade(school, "--publish-hidden").stdout
+    assert "-543656" in checks_of(school, "s2")["hidden::test_double"]["message"]
+
+    write_files(school / "class/s1", toy_answers(WRONG))
+    write_files(school / "class/s2", toy_answers())
+    said = grade(school, "--student", "s2").stdout
+    assert "s2: 4 -> 6" in said and "s1:" not in said
+    assert "s1: 6 -> 4" in grade(school).stdout
+
+    append(
+        school / "course/exercises/later/test_public.py",
+        "def test_more(student):\n    student.echo(2)\n",
+    )
+    assert "Graded 0 submissions" in grade(school, "--exercise", "toy").stdout
+    assert "s2: 6 -> 7" in grade(school, "--exercise", "later").stdout
+
+    shutil.rmtree(school / "class/s1")
+    report.unlink()
+    assert "earlier results are kept: s1" in grade(school).stdout
+    assert report.exists() and "s1,5,7" in (school / "out/grades.csv").read_text(encoding="utf-8")
+
+
+def test_leaving_a_group_takes_its_grade_away(school):
+    for group, score in (("", 0), ("g", 6), ("", 0)):
+        write_files(school, {"course/roster.csv": f"id,group\ns1,g\ns2,\ns3,{group}\n"})
+        grade(school)
+        assert result_of(school / "out", "s3")["score"] == score
+
+
+def test_killed_starved_and_doubled_runs_lose_nothing(school):
+    for number in range(3, 41):
+        write_files(school / f"class/s{number}", toy_answers())
+    command = [
+        sys.executable,
+        "-m",
+        "grader",
+        "grade",
+        "class",
+        "--out",
+        "out",
+        "--course",
+        "course",
+    ]
+    with subprocess.Popen([*command, "-j1"], cwd=school) as killed:
+        while killed.poll() is None and len(list(school.glob("out/staff/records/*.json"))) < 3:
+            time.sleep(0.005)
+        killed.kill()
+    kept = {path: path.read_bytes() for path in school.glob("out/students/*/result.json")}
+    # No file may grow past 2 kB: what a full disk looks like to a program.
+    full = grade(school, "--force", prefix=["prlimit", "--fsize=2000"], expect=2)
+    assert "disk space" in full.stderr
+    assert kept and all(path.read_bytes() == content for path, content in kept.items())
+    runs = [
+        subprocess.Popen(command, cwd=school, stdout=subprocess.PIPE, text=True) for _ in range(2)
+    ]
+    graded = sorted(int(run.communicate()[0].split()[1]) for run in runs)
+    assert graded[0] == 0 and graded[1] <= 37
+    assert (
+        sorted(result_of(school / "out", f"s{n}")["score"] for n in range(1, 41)) == [4] + [6] * 39
+    )
+    assert not list(school.glob("out/**/*.partial"))

@@ -1,0 +1,83 @@
+"""The grader as users get it: from a wheel, and from a handout."""
+
+import os
+import site
+import subprocess
+import sys
+import sysconfig
+import venv
+import zipfile
+from pathlib import Path
+
+import pytest
+from support import REPOSITORY, grader, reference_source, result_of, write_files
+
+
+def install(project, root):
+    """Builds the project's wheel into a new environment, which borrows only our dependencies."""
+    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", root, project]
+    subprocess.run(build, check=True, capture_output=True)
+    (wheel,) = root.glob("*.whl")
+    venv.create(root / "venv")
+    packages = Path(sysconfig.get_path("purelib", vars={"base": str(root / "venv")}))
+    # A path in a .pth file is added as it is, so the checkout's editable install stays out.
+    write_files(packages, {"dependencies.pth": "\n".join(site.getsitepackages())})
+    pip = [root / "venv/bin/python", "-m", "pip", "install", "--no-deps", "--no-index", "-I", wheel]
+    subprocess.run(pip, check=True, capture_output=True)
+
+    def run(*arguments, cwd=root, expect=0):
+        environment = {name: os.environ[name] for name in ("PATH", "HOME")}
+        command = [root / "venv/bin/grader", *arguments]
+        done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
+        assert done.returncode == expect, done.stdout + done.stderr
+        return done.stdout + done.stderr
+
+    with zipfile.ZipFile(wheel) as archive:
+        return run, archive.namelist(), packages
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    return install(REPOSITORY, tmp_path_factory.mktemp("wheel"))
+
+
+def test_the_wheel_is_one_package_and_its_demo_runs(installed, tmp_path):
+    run, names, packages = installed
+    assert {name.partition("/")[0] for name in names if ".dist-info/" not in name} == {"grader"}
+    assert str(packages / "grader/builtin") in run("doctor")
+    assert "report.html" in run("demo", "--out", tmp_path)
+
+    def checks(student):
+        return [c for e in result_of(tmp_path, student)["exercises"] for c in e["checks"]]
+
+    assert result_of(tmp_path, "perfect")["score"] == 30
+    assert "uint8_wraparound" in {check["mistake"] for check in checks("uint8-wraparound")}
+    unpassed = {(c["task"], c["status"]) for c in checks("infinite-loop") if not c["score"]}
+    assert unpassed == {("add_bias", "timed_out")}
+    report = (tmp_path / "students/perfect/report.html").read_text(encoding="utf-8")
+    assert result_of(tmp_path, "perfect")["stand_in_data"] and "CIFAR-10" in report
+
+
+def test_solutions_in_site_packages_cannot_be_read(installed, tmp_path):
+    run, _, packages = installed
+    name = "linear_regression"
+    thief = f"exec(open({str(packages / f'grader/builtin/solutions/{name}/{name}.py')!r}).read())"
+    write_files(
+        tmp_path / "class", {f"s1/{name}.py": reference_source(name), f"s2/{name}.py": thief}
+    )
+    run("grade", tmp_path / "class", "--out", tmp_path / "out", "--exercise", name)
+    assert [result_of(tmp_path / "out", student)["score"] for student in ("s1", "s2")] == [10, 0]
+    assert (
+        "PermissionError"
+        in result_of(tmp_path / "out", "s2")["exercises"][0]["notes"][0]["message"]
+    )
+
+
+def test_a_handout_installs_without_secrets(tmp_path):
+    name = "linear_regression"
+    grader("release", "--out", tmp_path / "handout", "--exercise", name)
+    run, names, _ = install(tmp_path / "handout", tmp_path / "laptop")
+    assert not [path for path in names if "solutions/" in path or path.endswith("test_hidden.py")]
+    elsewhere = write_files(tmp_path / "elsewhere", {f"{name}.py": reference_source(name)})
+    assert "4 of 4" in run("check", cwd=elsewhere)
+    assert "no solutions/" in run("grade", elsewhere, "--out", tmp_path / "out", expect=2)
