@@ -13,11 +13,12 @@ from grader.results.model import Measurement
 from grader.sandbox.codec import encode
 from grader.sandbox.host import GET
 from grader.sandbox.programs import Program, Request
-from grader.sandbox.replies import Reply, Trouble
+from grader.sandbox.replies import Reply
+from grader.sandbox.troubles import Trouble
 from grader.sandbox.values import Handle
 
 _SECONDS_WHEN_STUCK = 0.25
-_KEPT_BYTES = 4 << 20
+_KEPT_BYTES = 8 << 20
 
 
 class Interrupted(BaseException):
@@ -101,7 +102,7 @@ class Attempt:
         return reply.value
 
     def drop_bulk(self) -> None:
-        """Attempts are kept until the exercise is done, and each reply may be very large."""
+        """Attempts are kept until the exercise is done, and a wrong answer may be very large."""
         messages = [call.reply.message for call in self.calls if call.reply.message]
         if sum(8 * len(tree) + sum(map(len, buffers)) for tree, buffers in messages) > _KEPT_BYTES:
             for call in self.calls:

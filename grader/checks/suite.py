@@ -14,7 +14,7 @@ import pytest
 from _pytest._io import TerminalWriter
 from _pytest.config import _prepareconfig
 from _pytest.runner import runtestprotocol
-from pytest_jsonreport.plugin import JSONReport
+from pytest_jsonreport import plugin as json_report
 
 from grader.checks import plugin
 from grader.checks.attempt import Attempt, current, running
@@ -68,7 +68,7 @@ class Suite:
         if hidden:
             files |= {exercise.hidden_checks: (exercise.name, True) for exercise in exercises}
         files = {path: owner for path, owner in files.items() if path.is_file()}
-        self._report, self._outcomes = JSONReport(), _Outcomes()
+        self._report, self._outcomes = json_report.JSONReport(), _Outcomes()
         self._sink = Output()
         self.checks: dict[str, list[Check]] = {exercise.name: [] for exercise in exercises}
         """For each exercise: its public checks, then its hidden ones."""
@@ -94,11 +94,11 @@ class Suite:
             *("-c", os.devnull, f"--rootdir={root}", f"--confcutdir={root}", "--noconftest"),
             *("--import-mode=importlib", "--disable-plugin-autoload", "--color=no"),
             *(f"-pno:{name}" for name in _UNUSED_PLUGINS.split()),
-            *("-ppytest_jsonreport.plugin", "--json-report-file=none", "--json-report-omit"),
+            *("--json-report-file=none", "--json-report-omit"),
             *("collectors", "log", "traceback", "streams", "warnings", "keywords"),
         ]
         with _without_variables("PYTEST_ADDOPTS", "PYTEST_PLUGINS"):
-            config = _prepareconfig(arguments, [plugin, self._report, self._outcomes])
+            config = _prepareconfig(arguments, [plugin, json_report, self._report, self._outcomes])
         config._do_configure()
         # The terminal plugin must be loaded for the JSON report, but need not be told of each step.
         config.pluginmanager.unregister(name="terminalreporter")

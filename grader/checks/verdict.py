@@ -10,7 +10,7 @@ from grader.errors import GraderError
 from grader.results.model import Status
 from grader.sandbox import limits
 from grader.sandbox.loader import describe
-from grader.sandbox.replies import SandboxFault, Trouble
+from grader.sandbox.troubles import SandboxFault, Trouble
 
 _TROUBLES = {
     Trouble.NOT_STARTED: (Status.NOT_STARTED, "`{name}` is not started yet."),

@@ -1,5 +1,7 @@
 """The `grader` command. Commands import what they need when they run, so `--help` is instant."""
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -59,6 +61,9 @@ def main() -> None:
     """Grade machine-learning exercises, and explain what went wrong."""
     # The reference is timed here and students in workers: both get one BLAS thread.
     os.environ.update(STEADY_TIMING)
+    # Collections while libraries load, and at exit, find nothing and take a tenth of a short run.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

@@ -24,7 +24,7 @@ def doctor(course_folder: Path | None) -> None:
     from grader.datasets import cifar
     from grader.grading.sandboxes import Confinement, Sandboxes, secrets_of
     from grader.sandbox.launching import can_fork
-    from grader.sandbox.replies import SandboxFault
+    from grader.sandbox.troubles import SandboxFault
     from grader.text import count, for_log
 
     def report(name: str, state: str, detail: str) -> None:

@@ -20,7 +20,8 @@ from grader.grading.answer_key import Answer, AnswerKey
 from grader.grading.patterns import Diagnosis
 from grader.results.model import Status
 from grader.sandbox import replies
-from grader.sandbox.replies import Reply, Trouble
+from grader.sandbox.replies import Reply
+from grader.sandbox.troubles import Trouble
 from grader.sandbox.values import Handle
 
 _EXPLAINABLE = (Status.FAILED, Status.ERROR)

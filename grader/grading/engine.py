@@ -13,7 +13,8 @@ from grader.grading.image_source import ImageSource
 from grader.grading.sandboxes import Sandboxes
 from grader.results.model import CheckResult, ExerciseResult, Note, Status
 from grader.sandbox.programs import Loaded, Request, SandboxedProgram
-from grader.sandbox.replies import Reply, Trouble
+from grader.sandbox.replies import Reply
+from grader.sandbox.troubles import Trouble
 from grader.source import Work
 from grader.text import plain
 

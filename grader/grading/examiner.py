@@ -17,7 +17,7 @@ from grader.grading.answer_key import AnswerKey
 from grader.grading.diagnosis import Diagnoser, Outcome, fresh_reply, same_reply
 from grader.results.model import ExerciseResult, Note, Status, total
 from grader.sandbox.programs import Program
-from grader.sandbox.replies import Trouble
+from grader.sandbox.troubles import Trouble
 from grader.source import SourceFile
 from grader.text import one_line, plain
 
@@ -72,7 +72,8 @@ class Examiner:
                     answered.add(call.name)
                 elif call.reply.trouble in (Trouble.TIME, Trouble.IDLE) and not check.time_limit:
                     hangs[call.name] += 1
-            outcome.attempt.drop_bulk()
+            if outcome.verdict.status is not Status.PASSED:
+                outcome.attempt.drop_bulk()
             outcomes.append(outcome)
         return outcomes
 

@@ -11,7 +11,7 @@ from grader.checks.verdict import changing_call, parameter_names
 from grader.grading.diagnosis import Outcome
 from grader.grading.patterns import Diagnosis
 from grader.results.model import CheckResult, Evidence, Location, Measurement, Picture, Status
-from grader.sandbox.replies import Trouble
+from grader.sandbox.troubles import Trouble
 from grader.source import SourceFile
 from grader.text import plain
 

@@ -58,7 +58,7 @@ class Sandboxes:
 
     def openings(self, packages: tuple[str, ...]) -> list[str]:
         from grader.sandbox import probe
-        from grader.sandbox.replies import SandboxFault
+        from grader.sandbox.troubles import SandboxFault
 
         if packages not in self._openings:
             try:

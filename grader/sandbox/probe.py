@@ -8,7 +8,7 @@ from pathlib import Path
 from grader.sandbox.codec import encode
 from grader.sandbox.launching import Launcher
 from grader.sandbox.programs import Request, SandboxedProgram
-from grader.sandbox.replies import SandboxFault
+from grader.sandbox.troubles import SandboxFault
 
 _PROBE = """
 import os, socket

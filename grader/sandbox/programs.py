@@ -12,7 +12,8 @@ from grader.sandbox.codec import BadMessage, Message, decode, encode
 from grader.sandbox.host import Host, Output
 from grader.sandbox.launching import Launcher, Link
 from grader.sandbox.loader import Loader, describe
-from grader.sandbox.replies import Reply, Stopped, Trouble
+from grader.sandbox.replies import Reply
+from grader.sandbox.troubles import Stopped, Trouble
 from grader.sandbox.values import Handle
 from grader.sandbox.worker import writable
 

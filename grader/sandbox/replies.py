@@ -2,41 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from typing import Any
 
 from grader.sandbox.codec import BadMessage, Message, decode
+from grader.sandbox.troubles import Trouble
 from grader.sandbox.values import Handle
-
-
-class Trouble(StrEnum):
-    NOT_STARTED = "not_started"
-    MISSING = "missing"
-    EXCEPTION = "exception"
-    UNREADABLE = "unreadable"
-    NOT_DATA = "not_data"
-    IMPORT = "import"
-    DENIED = "denied"
-    EXIT = "exit"
-    CRASH = "crash"
-    TIME = "time"
-    IDLE = "idle"
-    MEMORY = "memory"
-    THREADS = "threads"
-    DISK = "disk"
-    CHANNEL = "channel"
-
-
-class Stopped(Exception):
-    """The worker ended, or must be ended."""
-
-    def __init__(self, trouble: Trouble, detail: str = "") -> None:
-        super().__init__(trouble, detail)
-        self.trouble, self.detail = trouble, detail
-
-
-class SandboxFault(Exception):
-    """Our own machinery failed, through no doing of the code that it runs."""
 
 
 @dataclass(slots=True)

@@ -51,6 +51,7 @@ def main() -> None:
         vars(tempfile)["tempdir"] = None
     # A collection in a worker would otherwise touch, and so copy, every page of the server.
     gc.freeze()
+    gc.enable()
 
     def say(answer: object) -> None:
         os.write(control.fileno(), json.dumps(answer).encode())

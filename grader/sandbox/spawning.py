@@ -13,7 +13,7 @@ from pathlib import Path
 from grader.sandbox import wire
 from grader.sandbox.codec import BadMessage, Message
 from grader.sandbox.launching import clean_environment, python_command
-from grader.sandbox.replies import SandboxFault, Stopped, Trouble
+from grader.sandbox.troubles import SandboxFault, Stopped, Trouble
 
 
 class Spawner:

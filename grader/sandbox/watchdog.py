@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from grader.sandbox import limits
-from grader.sandbox.replies import SandboxFault, Stopped, Trouble
+from grader.sandbox.troubles import SandboxFault, Stopped, Trouble
 
 TICK = 0.02
 _STATE, _THREADS = 0, 17

@@ -67,7 +67,7 @@ def _code_cells(data: bytes) -> dict[int, str]:
         if "worksheets" in document:  # nbformat is slow to import, and only these need it.
             import nbformat
 
-            document = nbformat.reads(json.dumps(document), as_version=4)  # type: ignore[no-untyped-call]
+            document = nbformat.reads(json.dumps(document), as_version=4)
         cells = msgspec.convert(document, _StoredNotebook).cells
     except Exception as error:  # nbformat's converters raise whatever they run into.
         raise Unreadable(f"is not a valid notebook ({one_line(str(error), 100)})") from error
