@@ -125,7 +125,10 @@ def test_id3_depth(student, reference, depth):
 
 @points(0.25)
 def test_id3_no_gain(student):
-    """A gain of 0 is no reason to stop."""
+    """Equal leaves are no reason to stop, and nor is a gain of 0."""
+    rows, labels = table("a yes \n a yes \n b yes \n b yes \n b no")
+    expected = {"attribute": 0, "majority": "yes", "children": {"a": "yes", "b": "yes"}}
+    assert_same_tree(student.id3(rows, labels), expected)
     rows, labels = FRUIT
     children = {"red": "ripe", "yellow": "ripe", "green": "ripe"}
     expected = {"attribute": 0, "majority": "ripe", "children": children}

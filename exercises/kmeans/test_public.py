@@ -94,7 +94,7 @@ def test_kmeans_clouds(student, reference, rng):
 
 
 @points(0.5)
-@time_limit(50, seconds=0.5)
+@time_limit(100, seconds=0.7)
 def test_kmeans_speed(student, reference, rng):
     """2,560 points and 64 centroids, within the runtime limit."""
     rows, start = many_clusters(rng)

@@ -55,6 +55,7 @@ def test_fit_overlapping(student, reference, rng):
     # Sixteenths keep every sum exact, so that rounding cannot decide an update.
     rows = np.column_stack([np.ones(20), rng.integers(-40, 41, (20, 5)) / 16])
     labels = np.resize([-1, 1, 1], 20)
+    rows[-1] = rows[-2]  # the same point with both labels
     assert_close(student.fit(rows, labels, 4, 0.5), reference.fit(rows, labels, 4, 0.5))
 
 

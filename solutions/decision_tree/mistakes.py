@@ -372,3 +372,41 @@ def one_question_only(tree, row):
     leaf."""
     child = tree["children"].get(row[tree["attribute"]], tree) if isinstance(tree, dict) else tree
     return child["majority"] if isinstance(child, dict) else child
+
+
+@mistake("_grow")
+def equal_leaves_merged(X, y, unused, splits_left):
+    """You replace a node by a leaf when its children all agree. That is pruning, which ID3 does
+    not do: keep the node."""
+    tree = reference._grow(X, y, unused, splits_left)
+    if isinstance(tree, dict) and all(c == tree["majority"] for c in tree["children"].values()):
+        return tree["majority"]
+    return tree
+
+
+@mistake("best_attribute")
+def zero_gain_never_chosen(X, y, attributes):
+    """When every gain is 0, you choose none of the attributes. A search for the highest gain has
+    to start below 0, or from the first candidate."""
+    best = reference.best_attribute(X, y, attributes)
+    return best if reference.information_gain(X[:, best], y) > 0 else None
+
+
+@mistake("best_attribute", same_as="zero_gain_never_chosen")
+def zero_gain_gives_minus_one(X, y, attributes):
+    best = reference.best_attribute(X, y, attributes)
+    return best if reference.information_gain(X[:, best], y) > 0 else -1
+
+
+@mistake("predict")
+def root_must_be_a_node(tree, X):
+    """You look into the tree before asking whether it is a node. A whole tree can be one leaf."""
+    children, attribute, majority = tree["children"], tree["attribute"], tree["majority"]
+    return [reference._classify(children.get(row[attribute], majority), row) for row in X]
+
+
+@mistake("entropy")
+def entropy_negative(y):
+    """Your entropy is negative, which turns every gain upside down. The logarithm of a share is
+    below 0, so the sum needs a minus in front."""
+    return np.sum(shares(y) * np.log2(shares(y)))

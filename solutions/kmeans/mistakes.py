@@ -306,3 +306,15 @@ def loops_over_points_and_centroids(X, centroids, max_iter=300):
             break
         centroids = reference.update(X, labels, centroids)
     return centroids, labels
+
+
+@mistake("kmeans", same_as="stops_while_labels_change")
+def stops_when_few_labels_change(X, centroids, max_iter=300):
+    return run_until(X, centroids, max_iter, lambda move, same: same.mean() > 0.99)
+
+
+@mistake("kmeans")
+def stops_when_one_centroid_rests(X, centroids, max_iter=300):
+    """You stop as soon as one centroid stays where it is. The others may still be moving: go on
+    until no label changes."""
+    return run_until(X, centroids, max_iter, lambda move, same: (move == 0).all(axis=1).any())

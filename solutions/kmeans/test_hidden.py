@@ -138,6 +138,9 @@ def test_kmeans_slow_progress(student, reference, rng):
     assert_runs(student, reference, *creeping(rng, 105, 60, 2))
     X, start = creeping(rng, 6, 20, 2)
     assert_runs(student, reference, X / 2000, start / 2000, scale=1 / 2000)
+    # Here points change places, and the clusters keep their sizes.
+    X = np.array([[2, 0], [0, 1], [3, 7], [3, 0], [4, 5], [0, 1], [9, 7]]) + rng.normal(size=2)
+    assert_runs(student, reference, X, X[:2])
 
 
 @points(0.25)
@@ -152,7 +155,7 @@ def test_kmeans_edges(student, reference, rng):
 
 
 @points(0.5)
-@time_limit(50, seconds=0.5)
+@time_limit(100, seconds=0.7)
 def test_kmeans_speed(student, reference, rng):
     """Another 2,560 points and 64 centroids, within the runtime limit."""
     assert_runs(student, reference, *many_clusters(rng))

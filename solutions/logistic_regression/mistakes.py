@@ -340,3 +340,19 @@ def start_not_zero(X, y, learning_rate, steps, lam=0.0):
 def fit_adds_bias(X, y, learning_rate, steps, lam=0.0):
     """There is one weight too many. `X` already holds its column of ones."""
     return reference.fit(np.column_stack([np.ones(len(X)), X]), y, learning_rate, steps, lam)
+
+
+@mistake("fit")
+def default_lam(X, y, learning_rate, steps, lam=0.1):
+    """Your code applies weight decay when no `lam` is given. Its default is 0.0."""
+    return reference.fit(X, y, learning_rate, steps, lam)
+
+
+@mistake("fit", same_as="default_lam")
+def default_lam_hundredth(X, y, learning_rate, steps, lam=0.01):
+    return reference.fit(X, y, learning_rate, steps, lam)
+
+
+@mistake("fit", same_as="default_lam")
+def default_lam_thousandth(X, y, learning_rate, steps, lam=0.001):
+    return reference.fit(X, y, learning_rate, steps, lam)

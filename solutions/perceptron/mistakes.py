@@ -302,3 +302,24 @@ def integer_weights_refuse_floats(X, y, epochs, learning_rate=1.0):
 def fit_adds_bias(X, y, epochs, learning_rate=1.0):
     """There is one weight too many. `X` already holds its column of ones."""
     return reference.fit(np.column_stack([np.ones(len(X)), X]), y, epochs, learning_rate)
+
+
+@mistake("fit")
+def boundary_not_updated(X, y, epochs, learning_rate=1.0):
+    """You update at w = 0, but not at later scores of exactly 0. One test covers both:
+    (w·x)y ≤ 0."""
+    w = np.zeros(X.shape[1])
+    for _ in range(epochs):
+        for x, label in zip(X, y, strict=True):
+            if (w @ x) * label < 0 or not w.any():
+                w += learning_rate * label * x
+    return w
+
+
+@mistake("fit")
+def learning_rate_decays(X, y, epochs, learning_rate=1.0):
+    """Your steps shrink from one epoch to the next. Here the learning rate stays the same."""
+    w = np.zeros(X.shape[1])
+    for epoch in range(epochs):
+        w = train(X, y, 1, learning_rate / (epoch + 1), start=w)[-1]
+    return w

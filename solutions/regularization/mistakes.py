@@ -302,3 +302,24 @@ def degrees_counted_from_one(x_train, y_train, x_test, y_test, degrees, lam=0.0)
 @mistake("capacity_curve", same_as="degrees_not_followed")
 def degrees_sorted(x_train, y_train, x_test, y_test, degrees, lam=0.0):
     return reference.capacity_curve(x_train, y_train, x_test, y_test, sorted(degrees), lam)
+
+
+@mistake("capacity_curve")
+def default_lam(x_train, y_train, x_test, y_test, degrees, lam=0.1):
+    """Your code applies weight decay when no `lam` is given. Its default is 0.0."""
+    return reference.capacity_curve(x_train, y_train, x_test, y_test, degrees, lam)
+
+
+@mistake("capacity_curve", same_as="default_lam")
+def default_lam_hundredth(x_train, y_train, x_test, y_test, degrees, lam=0.01):
+    return reference.capacity_curve(x_train, y_train, x_test, y_test, degrees, lam)
+
+
+@mistake("capacity_curve", same_as="default_lam")
+def default_lam_thousandth(x_train, y_train, x_test, y_test, degrees, lam=0.001):
+    return reference.capacity_curve(x_train, y_train, x_test, y_test, degrees, lam)
+
+
+@mistake("fit_weight_decay", same_as="n_misplaced")
+def n_less_one(X, y, lam):
+    return reference.fit_weight_decay(X, y, lam * (len(X) - 1) / len(X))
