@@ -27,7 +27,7 @@ def canvas(out: Path, url: str, course_id: int | None, assignment_id: int | None
         for student, outcome, remark in canvas_pull.pull(assignment, out):
             tally[outcome] += 1
             if remark:
-                say(f"{student} {outcome}: {remark}")
+                say(f"Student {student} {outcome}: {remark}")
     summary = ", ".join(f"{tally[kind]} {kind}" for kind in canvas_pull.Outcome if tally[kind])
     say(f"{out}: {summary or 'the assignment has no students'}.")
     if tally[canvas_pull.Outcome.FAILED]:

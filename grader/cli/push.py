@@ -137,7 +137,7 @@ def _agrees(question: str) -> bool:
 
 
 def _tell(step: "Step") -> None:
-    say(f"{step.result.student} {step.action}: {step.detail}")
+    say(f"Student {step.result.student} {step.action}: {step.detail}")
 
 
 def _sum_up(steps: Sequence["Step"]) -> None:

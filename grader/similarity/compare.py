@@ -55,6 +55,8 @@ class Comparison:
         self.course = course
         self.submissions = submissions
         self.wanted = {exercise.name: exercise.tasks for exercise in exercises}
+        by_id = {submission.id: submission for submission in submissions}
+        self._work = functools.lru_cache(2)(lambda id: by_id[id].read(self.wanted))
         self.notes: list[str] = []
         self.indexes: dict[str, Index] = {}
         read = self._read_all(jobs or os.cpu_count() or 1)
@@ -82,7 +84,7 @@ class Comparison:
             path = self.course.exercises[exercise].reference
             source = SourceFile(path.name, read_source(path))
             return [(source, Fragments(source.text))]
-        return _answer(author.read(self.wanted), exercise, self.course.exercises)
+        return _answer(self._work(author.id), exercise, self.course.exercises)
 
     def _read_all(self, jobs: int) -> list[tuple[dict[str, Hashes], list[str]]]:
         read = functools.partial(_read, self.wanted, frozenset(self.course.exercises))

@@ -15,6 +15,8 @@ MOST_AUTHORS = 200
 FEW_AUTHORS = 3
 # Less than this much in common, counted in fragments that only the pair has, is chance.
 LEAST_EVIDENCE = 10.0
+# A short answer has only a dozen fragments, so less will do when nearly all of it is shared.
+NEARLY_ALL, LEAST_EVIDENCE_FOR_ALL = 0.9, 4.0
 # A ring of thirty would otherwise fill the list with its 435 pairs.
 PARTNERS = 5
 
@@ -76,11 +78,12 @@ class Index:
         holders = self._authors[skips + np.arange(len(skips))]
         shared = np.bincount(holders, np.repeat(self._weights[places], counts), author + 1)
         shared[author] = 0
-        others = np.flatnonzero(shared >= LEAST_EVIDENCE)
+        others = np.flatnonzero(shared >= LEAST_EVIDENCE_FOR_ALL)
         # Against the shorter answer, so that padding a copy with dead code hides nothing.
         shares = shared[others] / np.minimum(self._totals[others], self._totals[author])
         order = np.argsort(-shares * shared[others], kind="stable")
-        order = order[shares[order] >= least_share - 1e-9]
+        telling = (shared[others] >= LEAST_EVIDENCE) | (shares >= NEARLY_ALL)
+        order = order[(telling & (shares >= least_share - 1e-9))[order]]
         return [
             Overlap(min(author, other), max(author, other), min(share, 1), float(shared[other]))
             for other, share in zip(others[order].tolist(), shares[order].tolist(), strict=True)
