@@ -1,8 +1,11 @@
 """Where the grader's own files lie, and how it writes files."""
 
+import contextlib
 import os
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 PACKAGE = Path(__file__).resolve().parent
 # A wheel carries the course and templates inside the package; a checkout has them beside it.
@@ -20,14 +23,20 @@ def copy_folder(source: Path, destination: Path, *leave_out: str) -> None:
         os.chmod(folder, os.stat(folder).st_mode | 0o700)
 
 
-def write_whole(path: Path, content: str | bytes) -> None:
+@contextlib.contextmanager
+def whole_file(path: Path) -> Iterator[BinaryIO]:
     """Write a file so that a reader, or a run after a crash, sees all of it or the old one."""
-    data = content.encode("utf-8", "replace") if isinstance(content, str) else content
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
     try:
-        partial.write_bytes(data)
+        with partial.open("wb") as file:
+            yield file
         os.replace(partial, path)
     except BaseException:
         partial.unlink(missing_ok=True)
         raise
+
+
+def write_whole(path: Path, content: str | bytes) -> None:
+    with whole_file(path) as file:
+        file.write(content.encode("utf-8", "replace") if isinstance(content, str) else content)

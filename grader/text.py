@@ -1,11 +1,16 @@
 """Keeping other people's text harmless wherever we write it."""
 
 import re
+import unicodedata
+import zlib
 
 # Control characters but tab and newline, bidirectional overrides, and what UTF-8 or XML refuse.
 _UNSAFE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+_LONGEST = 120
+_FORBIDDEN = re.compile(r'[<>:"/\\|?*\t\n\x85\u2028\u2029]|\A[. ]|[. ]\Z')
+_DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[\d¹²³]) *(\.|\Z)", re.IGNORECASE)
 
 
 def plain(text: str, limit: int | None = None) -> str:
@@ -28,6 +33,18 @@ def for_cell(text: str) -> str:
     """Text for a spreadsheet cell, which would run it if it began like a formula."""
     text = plain(text)
     return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def safe_id(name: str, suffix: str = "") -> str:
+    """The name as one that a file can have on any system."""
+    safe = _FORBIDDEN.sub("_", plain(unicodedata.normalize("NFC", name))) or "_"
+    if _DEVICE.match(safe):
+        safe = "_" + safe
+    encoded = safe.encode("utf-8")
+    if len(encoded) + len(suffix) > _LONGEST:
+        suffix = f"~{zlib.crc32(encoded):08x}{suffix}"
+        safe = encoded[: _LONGEST - len(suffix)].decode("utf-8", "ignore")
+    return safe + suffix
 
 
 def number(value: float) -> str:

@@ -22,7 +22,7 @@ from test_submissions_support import (
 
 from grader.errors import GraderError
 from grader.submissions import archives, find_submissions
-from grader.submissions.ids import safe_id
+from grader.text import safe_id
 
 
 def by_id(path, **options):

@@ -71,6 +71,8 @@ def grade_class(
             settings.force,
         )
         summary = Summary(notes=list(found.notes))
+        if earlier := [name for name in covered if name not in selected]:
+            summary.notes.append(f"Totals include {', '.join(earlier)}, graded into {out} before.")
         cases = [
             Case(one.id, one, one.identity, one.members, one.submitted_at, one.late)
             for one in found.submissions

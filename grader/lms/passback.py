@@ -1,6 +1,5 @@
 """Sending grades to an LMS, with the rules that hold for every platform."""
 
-import statistics
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -14,6 +13,7 @@ from msgspec import structs
 from grader.lms.http import LmsError
 from grader.lms.matching import grade_of, match
 from grader.lms.receipts import Ledger, Receipt
+from grader.lms.scaling import Scale
 from grader.results.folder import ResultsFolder
 from grader.results.model import ExerciseResult, Identity, Result
 from grader.text import number
@@ -95,7 +95,7 @@ def read_results(folder: ResultsFolder) -> list[Result]:
 
 
 def usual_maximum(results: Sequence[Result]) -> float:
-    return max(statistics.multimode(result.max_score for result in results))
+    return Scale((result.max_score for result in results), None).usual
 
 
 def plan(
@@ -107,23 +107,21 @@ def plan(
 ) -> list[Step]:
     matching = match(results, target.people(results))
     standings = target.standings()
-    usual = usual_maximum(results)
+    scale = Scale((result.max_score for result in results), target.points)
     steps = [Step(result, Action.HELD, reason) for result, reason in matching.unmatched]
     for result, user in matching.pairs:
         seen = standings.get(user, Standing())
         step = Step(result, Action.HELD, "", user, seen.receipt or ledger.sent.get(user), seen)
-        if result.max_score == usual:
-            step = _decide(target, step, overwrite and (not only or result.student in only))
+        if objection := scale.objection(result.max_score):
+            step = replace(step, detail=objection)
         else:
-            # Scaling would turn a part of the assignment into a grade for all of it.
-            odd = f"graded out of {number(result.max_score)}, but the class out of {number(usual)}"
-            step = replace(step, detail=f"{odd}; grade the same exercises for everyone")
+            step = _decide(target, scale, step, overwrite and (not only or result.student in only))
         steps.append(step)
     steps = _keep_groups_together(steps, standings)
     return [step for step in steps if not only or step.result.student in only]
 
 
-def _decide(target: Target, held: Step, overwrite: bool) -> Step:
+def _decide(target: Target, scale: Scale, held: Step, overwrite: bool) -> Step:
     result, seen, last = held.result, held.seen, held.receipt
     if seen.excused:
         return replace(held, action=Action.LEFT_ALONE, detail="excused")
@@ -134,8 +132,7 @@ def _decide(target: Target, held: Step, overwrite: bool) -> Step:
     graded = result.submitted_at
     if graded and graded.tzinfo and seen.submitted_at and seen.submitted_at > graded:
         return replace(held, detail="handed in again since; pull and grade again")
-    scale = target.points / result.max_score if target.points and result.max_score else 1
-    receipt = Receipt.of(result, round(result.score * scale, 2))
+    receipt = Receipt.of(result, scale.of(result.score))
     send = replace(held, action=Action.SEND, receipt=receipt)
     if seen.has(receipt.score):
         if last.digest == receipt.digest if last else not target.attaches_report:

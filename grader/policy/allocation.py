@@ -1,6 +1,6 @@
 """Deciding which students each submission counts for."""
 
-import hashlib
+import itertools
 import re
 import unicodedata
 from collections import Counter, defaultdict
@@ -16,8 +16,7 @@ from grader.policy.roster import Enrolled
 from grader.policy.times import in_order
 from grader.results.model import Identity
 from grader.sheets import folded
-
-_MAX_ID_BYTES = 120
+from grader.text import safe_id
 
 
 class HandedIn(Protocol):
@@ -246,14 +245,5 @@ def _file_key(name: str) -> str:
 
 def _file_names(label: str) -> Iterator[str]:
     """The label made safe as a file name, then other names in case that one is taken."""
-    name = re.sub(r'[\x00-\x1f/\\:*?"<>|]+', "_", label).strip(". ") or "student"
-    if len(name.encode()) > _MAX_ID_BYTES:
-        digest = hashlib.sha256(name.encode()).hexdigest()[:8]
-        name = f"{name.encode()[: _MAX_ID_BYTES - 9].decode(errors='ignore')}-{digest}"
-    if re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?", name):
-        name = f"_{name}"
-    yield name
-    number = 2
-    while True:
-        yield f"{name}-{number}"
-        number += 1
+    yield safe_id(label)
+    yield from (safe_id(label, f"-{number}") for number in itertools.count(2))

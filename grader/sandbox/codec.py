@@ -219,8 +219,10 @@ class _Decoder:
             case ["record", str(name), *items]:
                 return _RECORDS[name](*self.values(items, depth))
             case ["generator", state]:
-                generator = np.random.Generator(np.random.PCG64(0))
-                generator.bit_generator.state = self.value(state, depth + 1)
+                found = self.value(state, depth + 1)
+                # Seeded from the state, since `spawn` goes by the seed alone.
+                generator = np.random.Generator(np.random.PCG64(found["state"]["state"] % 2**128))
+                generator.bit_generator.state = found
                 return generator
             case ["pandas", described]:
                 from grader.sandbox import frames

@@ -1,15 +1,14 @@
 """Comparing a class's submissions with each other and with the reference."""
 
 import functools
-import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 
 from grader.course.model import Course, Exercise, read_source
+from grader.parallel import forked_map, usable_jobs
 from grader.similarity.fragments import Fragments
 from grader.similarity.ranking import Hashes, Index
 from grader.source import SourceFile, Work
@@ -59,7 +58,7 @@ class Comparison:
         self._work = functools.lru_cache(2)(lambda id: by_id[id].read(self.wanted))
         self.notes: list[str] = []
         self.indexes: dict[str, Index] = {}
-        read = self._read_all(jobs or os.cpu_count() or 1)
+        read = self._read_all(jobs)
         self.notes += [note for _, notes in read for note in notes]
         self.with_code = sum(any(map(len, hashes.values())) for hashes, _ in read)
         # Every stub is given, since one notebook can hold several exercises.
@@ -86,12 +85,10 @@ class Comparison:
             return [(source, Fragments(source.text))]
         return _answer(self._work(author.id), exercise, self.course.exercises)
 
-    def _read_all(self, jobs: int) -> list[tuple[dict[str, Hashes], list[str]]]:
+    def _read_all(self, jobs: int | None) -> list[tuple[dict[str, Hashes], list[str]]]:
         read = functools.partial(_read, self.wanted, frozenset(self.course.exercises))
-        if jobs == 1 or len(self.submissions) < 50:
-            return list(map(read, self.submissions))
-        with ProcessPoolExecutor(jobs) as pool:
-            return list(pool.map(read, self.submissions, chunksize=16))
+        processes = usable_jobs(jobs, len(self.submissions) // 25)
+        return list(forked_map(read, self.submissions, processes))
 
     def _note_widespread(self, name: str, answers: Sequence[Hashes], reference: Hashes) -> None:
         """Discounting what most of the class wrote must not hide a leak to most of the class."""

@@ -1,11 +1,10 @@
 """The archive that a student hands in."""
 
-import io
 import zipfile
 from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 
-from grader.files import write_whole
+from grader.files import whole_file
 from grader.source import Work
 
 
@@ -20,9 +19,10 @@ def pack(work: Work, folder: Path, leave_out: Collection[str], archive: Path) ->
             if sum(other.name == file.name for other in work.modules.values()) > 1:
                 # One notebook for several exercises cannot be named for any of them.
                 packed[file.name] = original.name
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as zipped:
+    with (
+        whole_file(archive) as content,
+        zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as zipped,
+    ):
         for path, name in packed.items():
             zipped.writestr(name, (folder / path).read_bytes())
-    write_whole(archive, content.getvalue())
     return list(packed.values())

@@ -1,8 +1,6 @@
 """Ids that can name a folder on any system."""
 
-import re
 import unicodedata
-import zlib
 from collections import defaultdict
 from itertools import count
 
@@ -10,22 +8,7 @@ from msgspec.structs import replace
 
 from grader.submissions.model import Submission
 from grader.submissions.names import listed
-from grader.text import plain
-
-_LONGEST = 120
-_FORBIDDEN = re.compile(r'[<>:"/\\|?*\t\n\x85\u2028\u2029]|\A[. ]|[. ]\Z')
-_DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[\d¹²³]) *(\.|\Z)", re.IGNORECASE)
-
-
-def safe_id(name: str, suffix: str = "") -> str:
-    safe = _FORBIDDEN.sub("_", plain(unicodedata.normalize("NFC", name))) or "_"
-    if _DEVICE.match(safe):
-        safe = "_" + safe
-    encoded = safe.encode("utf-8")
-    if len(encoded) + len(suffix) > _LONGEST:
-        suffix = f"~{zlib.crc32(encoded):08x}{suffix}"
-        safe = encoded[: _LONGEST - len(suffix)].decode("utf-8", "ignore")
-    return safe + suffix
+from grader.text import safe_id
 
 
 def _key(safe: str) -> str:

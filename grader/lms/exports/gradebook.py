@@ -1,7 +1,6 @@
 """What every gradebook file shares: choosing a column, and deciding what goes into its cells."""
 
 import re
-import statistics
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 from grader.errors import GraderError
 from grader.files import write_whole
 from grader.lms.matching import Grade, grade_of, match
+from grader.lms.scaling import Scale
 from grader.policy.allocation import listing
 from grader.policy.directory import ROSTER
 from grader.policy.people import PeopleColumns, label_of
@@ -102,22 +102,20 @@ def scaled(
     grades: Sequence[Grade], points: float | None, outcome: Outcome
 ) -> list[tuple[Grade, float]]:
     """Each grade that can be sent, with its score out of `points`."""
-    usual = max(statistics.multimode(grade.max_score for grade in grades), default=0)
-    scale = points / usual if points and usual else 1
-    if points and scale != 1:
+    scale = Scale((grade.max_score for grade in grades), points)
+    if points and scale.factor != 1:
         outcome.notes.append(
-            f"Scores out of {number(usual)} are scaled to {count(points, 'point')}. "
-            f"To send them as they are, add --points {number(usual)}."
+            f"Scores out of {number(scale.usual)} are scaled to {count(points, 'point')}. "
+            f"To send them as they are, add --points {number(scale.usual)}."
         )
     scores = []
     for grade in grades:
         if grade.score is None:
             outcome.left_out.append((grade.student, "not graded; index.html says why"))
-        elif grade.max_score != usual:
-            odd = f"graded out of {number(grade.max_score)}, but the class out of {number(usual)}"
-            outcome.left_out.append((grade.student, f"{odd}; grade the same exercises for all"))
+        elif objection := scale.objection(grade.max_score):
+            outcome.left_out.append((grade.student, objection))
         else:
-            scores.append((grade, round(grade.score * scale, 2)))
+            scores.append((grade, scale.of(grade.score)))
     return scores
 
 

@@ -1,12 +1,12 @@
 """The zip for Moodle's "Upload multiple feedback files": each student's HTML report."""
 
-import os
 import re
 import zipfile
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
+from grader.files import whole_file
 from grader.lms.exports import gradebook
 from grader.lms.exports.gradebook import Outcome, Request
 from grader.lms.exports.moodle import read_worksheet
@@ -80,14 +80,9 @@ def _entry_name(grade: Grade, number: str) -> str:
 
 def _write_zip(out: Path, reports: dict[str, Path]) -> None:
     """Straight to disk, since a large class's reports need not fit in memory."""
-    out.parent.mkdir(parents=True, exist_ok=True)
-    partial = out.with_name(f".{out.name}.partial")
-    try:
-        with zipfile.ZipFile(
-            partial, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False
-        ) as archive:
-            for name, report in reports.items():
-                archive.write(report, name)
-        os.replace(partial, out)
-    finally:
-        partial.unlink(missing_ok=True)
+    with (
+        whole_file(out) as file,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive,
+    ):
+        for name, report in reports.items():
+            archive.write(report, name)
