@@ -302,7 +302,7 @@ def test_members_named_by_the_lms_get_safe_distinct_ids(tmp_path):
     ids = ids_of(
         policy_for(tmp_path).assign([work("s01", members=members), work("s02", sis="s02")])
     )
-    assert ids["s01"][:4] == ["s01", "_.._up", "S01-2", "_NUL"]
+    assert ids["s01"][:4] == ["s01", "_._.._up", "S01-2", "_NUL"]
     assert len(ids["s01"]) == 5 and len(ids["s01"][4].encode()) <= 120
     assert ids["s02"] == ["s02"]
 
