@@ -170,6 +170,12 @@ def load_course(root: Path) -> Course:
     found = _read_settings(path, _CourseFile)
     present = sorted(file.parent.name for file in root.glob("exercises/*/exercise.toml"))
     listed = [name for assignment in found.assignments for name in assignment.exercises]
+    for name in listed:
+        if name not in present:
+            raise GraderError(
+                f"{path} lists {name!r}, but there is no exercises/{name}/exercise.toml. "
+                "Restore that file, or take the name out."
+            )
     for assignment in found.assignments:
         if not isinstance(assignment.due, datetime | date | str | None):
             raise GraderError(f"{path}: write `due` of {assignment.name} like 2027-03-01T23:59:00.")
@@ -180,7 +186,6 @@ def load_course(root: Path) -> Course:
             _read_settings(root / "exercises" / name / "exercise.toml", ExerciseSettings),
         )
         for name in dict.fromkeys([*listed, *present])
-        if name in present  # TODO-strict
     }
     return Course(root, found.title, found.timezone, found.assignments, exercises)
 

@@ -1,5 +1,6 @@
 """Reads what a matplotlib figure shows, without drawing it."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from matplotlib.markers import MarkerStyle
 from grader.sandbox.values import Axes, Figure, Line, Scatter
 
 _NOTHING = ("None", "none", "", " ", None)
+# How `legend_elements` writes a class's number.
+_NUMBER_MARKUP = re.compile(r"^\$\\mathdefault\{(.*)\}\$$")
 
 
 def contents(figure: Any) -> Figure:
@@ -24,7 +27,7 @@ def _axes(axes: Any) -> Axes:
     figure = axes.figure
     legends = [legend for legend in (axes.get_legend(), *figure.legends) if _shown(legend)]
     entries = [
-        (handle, text.get_text())
+        (handle, _NUMBER_MARKUP.sub(r"\1", text.get_text()))
         for legend in legends
         # A legend has `None` for an artist that it cannot show, and no text for it.
         for handle, text in zip(filter(None, legend.legend_handles), legend.texts, strict=False)
