@@ -1,5 +1,6 @@
 """Gradescope and PrairieLearn packages, unpacked into each platform's layout and run."""
 
+import compileall
 import contextlib
 import json
 import os
@@ -45,8 +46,11 @@ def package(course, tmp_path_factory):
 
 
 def unpack(package, root, files, installed=True):
-    with zipfile.ZipFile(package) as archive:
-        archive.extractall(root / "source")
+    # Compiling the grader takes longer than grading, so it is done once for each package.
+    if not (unpacked := package.with_suffix("")).exists():
+        shutil.unpack_archive(package, unpacked)
+        compileall.compile_dir(unpacked / "grader", quiet=1)
+    shutil.copytree(unpacked, root / "source")
     shutil.copy(root / "source/run_autograder", root)
     (root / "run_autograder").chmod(0o755)
     write_files(root, {"submission_metadata.json": '{"previous_submissions": []}'})

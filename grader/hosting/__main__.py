@@ -8,13 +8,13 @@ from pathlib import Path
 import click
 
 from grader.errors import GraderError
-from grader.sandbox.limits import ONE_THREAD
+from grader.sandbox.limits import STEADY_TIMING
 from grader.text import for_log, one_line
 
 
 @click.group()
 def main() -> None:
-    os.environ.update(ONE_THREAD, GRADER_CIFAR10=str(Path.cwd() / "cifar"))
+    os.environ.update(STEADY_TIMING, GRADER_CIFAR10=str(Path.cwd() / "cifar"))
 
 
 @main.command()

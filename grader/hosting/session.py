@@ -36,7 +36,7 @@ _KILL_COUNTERS = ("/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.
 class Cost(NamedTuple):
     cpu_seconds: float
     megabytes: float
-    """The grader's peak and its worker's, added up, so never less than their peak together."""
+    """The grading process's peak and its worker's, added up."""
 
 
 class Session:
