@@ -92,7 +92,7 @@ def assert_no_total_is_shown(found):
 
 def test_both_scripts_for_real(package, tmp_path):
     env = unpack(package, tmp_path, {"first.py": RIGHT, "second.py": SECOND}, installed=False)
-    env["PATH"] = f"{sys.base_prefix}/bin:{os.defpath}"
+    env |= {"PATH": f"{sys.base_prefix}/bin:{os.defpath}", "UV_COMPILE_BYTECODE": "0"}
     # Without pip, setup.sh would install it on this machine.
     if subprocess.run(["python3", "-m", "pip", "-V"], env=env, capture_output=True).returncode:
         assert not os.environ.get("CI"), "CI must give python3 its pip"

@@ -18,8 +18,7 @@ from urllib.parse import urlsplit
 from grader.errors import GraderError
 from grader.files import write_whole
 from grader.sheets import Row, csv_text, folded, quoted, read_sheet
-from grader.submissions.ids import safe_id
-from grader.text import one_line
+from grader.text import one_line, safe_id
 
 _SECONDS = 180
 _LARGEST_FILE = 500 << 20
