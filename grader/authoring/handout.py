@@ -112,14 +112,14 @@ def _write_tooling(
                 assignments=assignments,
                 notebooks=notebooks,
                 version=__version__,
-                requirements=requirements() + _distributions(packages),
+                requirements=requirements() + distributions(packages),
                 quoted=lambda value: json.dumps(value, ensure_ascii=False),
             )
         )
         write_whole(draft / name, text)
 
 
-def _distributions(packages: set[str]) -> list[str]:
+def distributions(packages: set[str]) -> list[str]:
     """What to install for the packages that a course allows beyond the grader's own."""
     others = packages - {"numpy", "pandas", "matplotlib"}
     providers = importlib.metadata.packages_distributions() if others else {}

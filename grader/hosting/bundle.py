@@ -59,7 +59,7 @@ def write_bundle(order: Order, folder: Path, extras: Iterable[str] = ()) -> Plan
     if (overrides := course.root / "templates").is_dir() and not overrides.samefile(TEMPLATES):
         copy_folder(overrides, copy / "templates")
     packages = {name for exercise in order.exercises for name in exercise.settings.packages}
-    needed = [*handout.requirements(), *handout._distributions(packages), *_of_extras(extras)]
+    needed = [*handout.requirements(), *handout.distributions(packages), *_of_extras(extras)]
     write_whole(folder / "requirements.txt", "\n".join(dict.fromkeys(needed)) + "\n")
     return Plan(
         exercises=order.names,
