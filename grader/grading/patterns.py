@@ -96,7 +96,9 @@ def _relations(yours: NDArray[Any], right: NDArray[Any]) -> Iterator[str]:
         yield "squared"
     if _same(yours, np.sqrt(right)):
         yield "square_root"
-    if varies and _same(yours - yours.mean(), right - right.mean()):
+    # A few small whole numbers are often an offset apart by chance.
+    plenty = right.size >= 6 or _has_long_decimals(right)
+    if varies and plenty and _same(yours - yours.mean(), right - right.mean()):
         yield "constant_offset"
     fractional = (right != np.round(right)).any()
     if varies and fractional and _same(np.sort(yours, None), np.sort(right, None)):
