@@ -44,14 +44,14 @@ def test_neuron(student):
 @points(0.25)
 def test_init(student):
     """Starting params have the right shapes, and are small and not all alike."""
-    for sizes in ([4, 3, 2], [30, 20, 10]):
+    for sizes in ([8, 6, 3], [30, 20, 10]):
         assert_good_start(read_start(student.init_params(sizes, np.random.default_rng(0)), sizes))
 
 
 @points(0.25)
 def test_init_follows_rng(student):
     """Starting weights come from the generator that is passed in."""
-    assert_follows_rng(student, [5, 4, 3], seed=1)
+    assert_follows_rng(student, [7, 5, 4], seed=1)
 
 
 @points(0.5)

@@ -62,6 +62,18 @@ def sigmoid_mirrored(z):
     return 1 / (1 + np.exp(z))
 
 
+@mistake("_sigmoid")
+def other_activation(z):
+    """This is what tanh or ReLU gives. Both are common, but every neuron here uses the sigmoid."""
+    return np.tanh(z)
+
+
+@mistake("forward", same_as="other_activation")
+def relu_in_hidden_layers(params, x):
+    a = _activations(params[:-1], x, lambda W, b, a: np.maximum(W @ a + b, 0))
+    return [*a, _logistic(params[-1][0] @ a[-1] + params[-1][1])]
+
+
 @mistake("neuron")
 def no_sigmoid(w, b, x):
     """This is the weighted sum itself. A neuron passes it through the sigmoid; without that, a
@@ -168,6 +180,13 @@ def rng_ignored(sizes, rng):
     """Your numbers do not come from the `rng` that you are given. With `np.random`, or a generator
     of your own, the caller can neither repeat a run nor vary it."""
     return reference.init_params(sizes, np.random.default_rng(0))
+
+
+@mistake("forward")
+def columns_as_neurons(params, x):
+    """You read `W` as (inputs, outputs). Here each row holds one neuron's weights: write down the
+    shapes in your product."""
+    return _activations(params, x, lambda W, b, a: _logistic(a @ W + b))
 
 
 @mistake("forward")

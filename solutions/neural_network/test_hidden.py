@@ -71,9 +71,9 @@ def test_neuron(student, reference, rng):
 @points(0.5)
 def test_init(student, rng):
     """Starting params for networks of any depth are small, random and drawn with `rng`."""
-    for sizes in ([7, 3], [6, 4, 4, 5, 2], [12, 1]):
+    for sizes in ([7, 3], [6, 5, 5, 7, 3], [12, 1]):
         assert_good_start(read_start(student.init_params(sizes, rng), sizes))
-    assert_follows_rng(student, [6, 3, 5], int(rng.integers(2**31)))
+    assert_follows_rng(student, [6, 4, 5], int(rng.integers(2**31)))
 
 
 @points(0.5)
