@@ -64,7 +64,7 @@ def test_example(student, method):
     returned = getattr(student, method)(X, 2)
     dots = pictures.points(X)
     show(
-        "The principal axes, each one standard deviation long",
+        "The principal axes, one standard deviation long; either direction is right",
         yours=[dots, pictures.arrows(MEAN, lambda: _sized(*returned))],
         expected=[dots, pictures.arrows(MEAN, _sized(COMPONENTS, VARIANCES))],
     )

@@ -51,7 +51,7 @@ def is_near(plane, other, within):
     return np.linalg.norm(plane - other) <= within * np.linalg.norm(other)
 
 
-def assert_soft_margin(returned, reference, X, y, lam):
+def assert_soft_margin(returned, reference, X, y, lam, more_suspects=lambda plane: ()):
     def cost(plane):
         return length(plane) ** 2 - lam * np.minimum(rows @ plane - 1, 0).sum()
 
@@ -73,6 +73,7 @@ def assert_soft_margin(returned, reference, X, y, lam):
     rivals = [(name, best_for(weight)) for name, weight in other_weights]
     if not passes(plane):
         fitting = [name for name, rival in rivals if is_near(plane, rival, 0.03)]
+        fitting += more_suspects(plane)
         if plane[-1] == 0 and plane.any():
             fitting = ["bias_missing"]
         if mistake := _wrong_sign(plane, passes) or (len(fitting) == 1 and fitting[0]):

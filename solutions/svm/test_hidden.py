@@ -75,19 +75,18 @@ def test_soft_margin(student, reference, rng, kind):
     """A soft margin with {kind}."""
     X, y = problems.with_outliers(rng) if kind == "outliers" else problems.lopsided(rng)
     lam = {"a small λ": 0.4, "a larger λ": 1.5, "outliers": 3.0}[kind]
-    returned = student.fit_soft_margin(X, y, lam)
-    try:
-        assert_soft_margin(returned, reference, X, y, lam)
-    except AssertionError:
-        plane, rows = read_plane(returned, X.shape[1]), signed_rows(X, y)
+    rows = signed_rows(X, y)
+
+    def other_objectives(plane):
         # Mirrored data has its best hyperplane through the origin, so b becomes one more weight.
         mirrored = np.vstack([rows, -rows]), np.repeat([1, -1], len(X))
         if is_near(plane, reference.fit_soft_margin(*mirrored, lam / 2)[0], 0.02):
-            suspect("bias_penalised")
+            yield "bias_penalised"
         pull = lam * np.maximum(1 - rows @ plane, 0) @ rows
         if plane.any() and is_near(pull, np.append(plane[:-1], 0), 0.02):
-            suspect("hinge_squared")
-        raise
+            yield "hinge_squared"
+
+    assert_soft_margin(student.fit_soft_margin(X, y, lam), reference, X, y, lam, other_objectives)
 
 
 @points(0.25)
