@@ -41,7 +41,7 @@ def record(examiner: Examiner, *, stand_in_data: bool) -> Recording:
 
 
 def _shown_mistakes(key: AnswerKey, check: Check, among: set[int] | None) -> set[int]:
-    called = {answer.name.partition(".")[0] for answer in key.baseline(check).answers}
+    called = set(key.baseline(check).tasks)
     shown = set()
     for number, mistake in enumerate(key.mistakes):
         if (

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from grader.checks.plugin import Check
-from grader.course.mistakes import Variant
+from grader.course.mistakes import Mistake, Variant
 from grader.course.model import parse, read_source
 from grader.grading.engine import Engine
 from grader.grading.sandboxes import Sandboxes
@@ -94,10 +94,9 @@ class Validation:
 
     def _mistake(self, variant: Variant) -> Iterator[str]:
         who, name = f"the mistake {variant.name}", variant.mistake.id
-        cheap = [check for check in self._checks if check.is_cheap]
-        timed = [check for check in self._checks if check.is_cheap or check.time_limit]
-        result = self._grade(variant.source, timed if variant.mistake.loops else cheap)
-        if name not in {check.mistake for check in result.checks} and cheap != self._checks:
+        likely = self._likely_to_show(variant.mistake)
+        result = self._grade(variant.source, likely)
+        if name not in {check.mistake for check in result.checks} and likely != self._checks:
             result = self._grade(variant.source, self._checks)
         named = {check.mistake for check in result.checks} - {None}
         for note in result.notes:
@@ -113,6 +112,18 @@ class Validation:
             yield f"{who} is diagnosed as {', '.join(sorted(map(str, others)))}"
         elif name not in named:
             yield f"{who} loses points but is not diagnosed: no check tells it from the others"
+
+    def _likely_to_show(self, mistake: Mistake) -> list[Check]:
+        """The cheap checks of each task that it can touch. A slow mistake needs the timed too."""
+        cheap = [check for check in self._checks if check.is_cheap]
+        called = {check: self._key.baseline(check).tasks for check in cheap}
+        touched = {tasks[0] for tasks in called.values() if set(tasks) & set(mistake.tasks)}
+        return [
+            check
+            for check in self._checks
+            if (check.time_limit and mistake.loops)
+            or touched.intersection(called.get(check, ())[:1])
+        ]
 
     def _guessing(self) -> Iterator[str]:
         def passes(check: Check, program: Program) -> bool:

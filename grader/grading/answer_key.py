@@ -53,6 +53,10 @@ class Trace(Struct, array_like=True):
     seconds: float
     answers: list[Answer]
 
+    @property
+    def tasks(self) -> list[str]:
+        return [answer.name.partition(".")[0] for answer in self.answers]
+
 
 class CheckKey(Struct):
     answers: list[Answer] = []

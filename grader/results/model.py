@@ -204,13 +204,20 @@ _HIDDEN_MESSAGES = {
 }
 
 
+def _hidden_message(check: CheckResult) -> str:
+    for found in check.measurements if check.status is Status.FAILED else ():
+        if found.unit == "fraction" and (goals := [t for t in found.thresholds if found.value < t]):
+            return f"Your {found.name} is {found.value:.1%}. More points start at {min(goals):.1%}."
+    return _HIDDEN_MESSAGES[check.status]
+
+
 def for_student(result: Result, *, publish_hidden: bool = False) -> Result:
     """The result without what only staff may see. Every student-facing file starts here."""
 
     def shown(check: CheckResult) -> CheckResult:
         if publish_hidden or not check.hidden or check.status is Status.PASSED:
             return check
-        return replace(check, message=_HIDDEN_MESSAGES[check.status], evidence=None)
+        return replace(check, message=_hidden_message(check), evidence=None)
 
     exercises = [
         replace(exercise, checks=[shown(check) for check in exercise.checks], flags=[])

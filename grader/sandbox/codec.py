@@ -32,6 +32,7 @@ _DTYPE = re.compile(r"[<>|](?:b1|[iu][1248]|f[248]|c8|c16|[US][1-9]\d{0,5}|[Mm]8
 _RECORDS = {
     kind.__name__: kind for kind in (values.Figure, values.Axes, values.Line, values.Scatter)
 }
+_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _PLAIN = {type(None), bool, int, float, str}
 _PACKED: dict[type, type] = {
     float: np.float64,
@@ -62,7 +63,7 @@ def encode(value: object, keep: Callable[[object], Handle] = _refuse) -> Message
     """`keep` is asked for a handle to anything that is not data."""
     encoder = _Encoder(keep)
     try:
-        tree = json.dumps(encoder.node(value, 0), separators=(",", ":"))
+        tree = _to_json(encoder.node(value, 0))
     except ValueError as error:
         raise CannotCross("a number with thousands of digits") from error
     return Message(tree.encode("ascii"), encoder.buffers)
@@ -81,7 +82,9 @@ def decode(
 ) -> Any:
     """Without `copy`, arrays are views of the message's buffers."""
     try:
-        return _Decoder(message.buffers, resolve, copy).value(json.loads(message.tree), 0)
+        return _Decoder(message.buffers, resolve, copy).value(
+            json.loads(message.tree.decode("ascii")), 0
+        )
     except Exception as error:
         raise BadMessage(type(error).__name__) from error
 
@@ -116,7 +119,7 @@ class _Encoder:
         # Counted as they go, since a few shared lists can stand for billions of items.
         self.items += len(items)
         check_size(2 * self.items, len(self.buffers), 0)
-        return [self.node(item, depth + 1) for item in items]
+        return [item if type(item) in _PLAIN else self.node(item, depth + 1) for item in items]
 
     def sequence(self, kind: str, items: Any, depth: int) -> Any:
         check_size(0, 0, 8 * len(items))
@@ -231,7 +234,7 @@ class _Decoder:
         raise ValueError("unknown node")
 
     def values(self, nodes: list[Any], depth: int) -> list[Any]:
-        return [self.value(node, depth + 1) for node in nodes]
+        return [node if type(node) in _PLAIN else self.value(node, depth + 1) for node in nodes]
 
 
 def _shape(sizes: list[Any]) -> list[int]:

@@ -175,6 +175,8 @@ def _stopwatch() -> Callable[[], float]:
 def _unchanged(old: Any, new: Any) -> bool:
     if isinstance(old, int | float | str | np.random.Generator | None) or callable(old):
         return True
+    if isinstance(old, np.ndarray) and old.dtype != object and old.nbytes < 1 << 16:
+        return bool(old.shape == new.shape and old.tobytes() == new.tobytes())
     if old is new:
         return True
     try:

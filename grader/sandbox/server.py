@@ -127,7 +127,7 @@ class _Channel:
 
 def _rehearse() -> None:
     """Take a worker's path once here, so that no worker pays for its first use."""
-    call = encode((None, "twice", ([1, 2],), {}))
+    call = encode((None, "twice", (np.ones(2),), {}))
     script = [encode(("rehearsal", {"rehearsal": _REHEARSAL}, ["numpy"], [], False)), *[call] * 20]
 
     def receive() -> tuple[wire.Frame, Message]:
