@@ -83,8 +83,8 @@ def test_select(student, rng):
         [13, 13, 5, 5],  # the best mean over rows
         [9, 8, 9, 8],  # the best worst case
         [7, 8, 12, 12],  # the best mean
-        [0, 11, 11, 11],  # the best median
         [2, 2, 2, 14],  # the best last fold
+        [0, 11, 11, 11],  # the best median, and better than the one before
     ]
     assert_row_wins(student, numbers(rng, 7), rows, 4)
 
