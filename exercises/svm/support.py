@@ -153,7 +153,7 @@ def assert_dual(returned, best, K, y):
             suspect("balance_ignored")
     elif alpha.any():
         scale = alpha.sum() / best.sum()
-        is_capped = scale < 1 and np.isclose(alpha.max(), [0.5, 1, 5], rtol=ROUNDING).any()
+        is_capped = scale < 1 and np.isclose(alpha.max(), [0.5, 1, 5, 10], rtol=ROUNDING).any()
         is_scaled = np.isclose(scale, [0.5, 2], rtol=0.02).any() and passes(alpha / scale)
         if is_capped != is_scaled:
             suspect("margin_not_hard" if is_capped else "dual_factor_two")

@@ -308,6 +308,17 @@ def margin_not_hard(K, y):
     return np.abs(reference._smo(K, y, 1.0)[0])
 
 
+@mistake("solve_dual", same_as="margin_not_hard")
+def capped_at_ten(K, y):
+    return np.abs(reference._smo(K, y, 10.0)[0])
+
+
+@mistake("kernel_classify", same_as="margin_not_hard")
+def kernel_with_soft_margin(X_train, y_train, X, gamma):
+    weights, b = reference._smo(reference.rbf_kernel(X_train, X_train, gamma), y_train, 1.0)
+    return reference.predict(weights, b, reference.rbf_kernel(X, X_train, gamma))
+
+
 @mistake("fit_hard_margin", same_as="margin_not_hard")
 def soft_in_place_of_hard(X, y):
     return reference.fit_soft_margin(X, y, 10)

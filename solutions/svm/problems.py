@@ -40,10 +40,13 @@ def with_outliers(rng):
     return _disguised(rng, *_layers(rng, 3, *groups))
 
 
-def narrow(rng):
-    """Two points face each other across a gap of about 0.55, so their multipliers are above 5."""
+def narrow(rng, closest=False):
+    """Two points face each other across a gap of about 0.55, so their multipliers are above 5.
+
+    The `closest` gap is 0.39, just over a tenth of the data's diameter, and takes them above 12.
+    """
     X, y = _layers(rng, 2, (1, 1, 2.3, 2.3), (-1, 2, -0.6, -1.3))
-    facing = [[1.25, 1.0], [0.48, 1.0]]
+    facing = [[1.25, 1.0], [0.7 if closest else 0.48, 1.0]]
     return _disguised(rng, np.vstack([X, facing]), np.append(y, [1, -1]))
 
 
@@ -61,3 +64,10 @@ def island(rng):
     X = np.array([*broad, (1.8, 0.1), (2, -0.1)]) + rng.uniform(-0.05, 0.05, (14, 2))
     order = rng.permutation(14)
     return standardised(X)[order], rng.choice([-1, 1]) * np.repeat([1, -1], [12, 2])[order]
+
+
+def surrounded(rng):
+    """One point inside a ring of the other class. A soft margin gives that point up."""
+    angles = (np.arange(8) + rng.random()) * np.pi / 4
+    X = np.vstack([np.column_stack([np.cos(angles), np.sin(angles)]), [0, 0]])
+    return _disguised(rng, X, rng.choice([-1, 1]) * np.repeat([1, -1], [8, 1]))

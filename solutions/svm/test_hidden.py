@@ -97,7 +97,8 @@ def test_dual(student, reference, rng, kind):
         X, y = rings(rng, 10, -1)
         K = reference.rbf_kernel(X, X, 1.0)
     else:
-        X, y = problems.narrow(rng) if kind == "a narrow gap" else problems.wide(rng, 20, 4)
+        is_narrow = kind == "a narrow gap"
+        X, y = problems.narrow(rng, closest=True) if is_narrow else problems.wide(rng, 20, 4)
         K = X @ X.T
     assert_dual(student.solve_dual(K, y), reference.solve_dual(K, y), K, y)
 
@@ -152,11 +153,13 @@ def score_parts(reference, train, y, X, gamma):
 
 @points(0.25)
 def test_rings(student, reference, rng):
-    """Two rings are separated, whichever is positive."""
-    for inner_label, gamma in [(1, 0.3), (-1, 1.5)]:
-        (train, y), (X, truth) = rings(rng, 14, inner_label), rings(rng, 40, inner_label)
-        labels = student.kernel_classify(standardised(train), y, X, gamma)
-        assert_accuracy(read_labels(labels, len(X)), truth, RING_ACCURACY)
+    """Two rings are separated, and so is a single point from the ring around it."""
+    (train, y), (X, truth) = rings(rng, 14, -1), rings(rng, 40, -1)
+    labels = student.kernel_classify(standardised(train), y, X, 1.5)
+    assert_accuracy(read_labels(labels, len(X)), truth, RING_ACCURACY)
+    # A hard margin gets every training point right.
+    X, y = problems.surrounded(rng)
+    assert_equal(read_labels(student.kernel_classify(X, y, X, 0.2), len(X)), y)
 
 
 @points(0.25)
