@@ -89,7 +89,7 @@ def test_gain(student):
     [
         ("games", [0, 1, 2], 0),
         ("games", [1, 2], 1),
-        ("trips", [0, 1, 2], 2),
+        ("trips", [1, 2, 0], 2),
         ("fruit", [0, 1, 2], 1),
     ],
 )

@@ -147,6 +147,23 @@ def gain_ratio(column, y):
     return reference.information_gain(column, y) / (reference.entropy(column) or 1)
 
 
+@mistake("best_attribute", same_as="gain_ratio")
+def chosen_by_gain_ratio(X, y, attributes):
+    def ratio(column):
+        return reference.information_gain(column, y) / (reference.entropy(column) or 1)
+
+    return max(attributes, key=lambda attribute: ratio(X[:, attribute]))
+
+
+@mistake("best_attribute", same_as="gini_for_entropy")
+def chosen_by_gini(X, y, attributes):
+    def impurity(attribute):
+        parts = groups(X[:, attribute], y)
+        return sum(len(part) * (1 - np.sum(shares(part) ** 2)) for part in parts)
+
+    return min(attributes, key=impurity)
+
+
 @mistake("best_attribute")
 def highest_entropy(X, y, attributes):
     """You go by the column's own entropy, as the slide says. That ignores the labels: use the
@@ -285,6 +302,11 @@ def majority_of_all_rows(X, y, max_depth=None):
 def leaf_takes_first_label(X, y, max_depth=None):
     """Where labels disagree you take the first row's. Take the most frequent one."""
     return grow(X, y, max_depth, leaf=lambda y: y[0])
+
+
+@mistake("_grow", same_as="leaf_takes_first_label")
+def first_label_without_attributes(X, y, unused, splits_left):
+    return reference._grow(X, y, unused, splits_left) if unused else y[0]
 
 
 @mistake("_majority", same_as="leaf_takes_first_label")

@@ -13,14 +13,15 @@ LABELS = ["no", "yes", "perhaps", "0", "Not at all likely"]
 VALUES = ["a", "bb", "1", "A", "medium"]
 
 # Pairs of columns for 9 rows of one label and 7 of another, as the two counts for each value.
-# The first has the higher gain, but the second wins by another rule.
+# The first has the higher gain, but the second wins by another rule. Gini impurity comes late,
+# since other rules lose its duel too and would be taken for it.
 DUELS = {
     "the column's own entropy": ([(0, 5), (9, 2)], [(2, 2), (3, 2), (4, 3)]),
     "an unweighted mean": ([(1, 1), (2, 6), (6, 0)], [(0, 1), (0, 1), (9, 5)]),
     "an unweighted sum": ([(1, 1), (1, 5), (7, 1)], [(1, 0), (8, 7)]),
-    "Gini impurity": ([(0, 3), (4, 4), (5, 0)], [(1, 6), (8, 1)]),
     "gain ratio": ([(0, 5), (3, 2), (6, 0)], [(0, 5), (9, 2)]),
     "training errors": ([(0, 1), (3, 0), (6, 6)], [(0, 1), (1, 2), (8, 4)]),
+    "Gini impurity": ([(0, 3), (4, 4), (5, 0)], [(1, 6), (8, 1)]),
     "rounded gains": ([(0, 2), (3, 3), (6, 2)], [(0, 2), (1, 0), (8, 5)]),
 }
 
