@@ -123,7 +123,7 @@ def test_fit_steps(student, reference, rng):
     start = as_array(student.fit(X, y, 1e-9, 0), (3,))
     if np.abs(start).max() > 1e-6:
         suspect("start_not_zero")
-    assert_close(start, np.zeros(3))
+    assert_close(start, np.zeros(3), atol=1e-20)
     assert_close(student.fit(X, y, 1e-6, 30), reference.fit(X, y, 1e-6, 30), atol=1e-9)
     # On separable points w never stops growing, although the gradient starts large and ends tiny.
     X, y = np.column_stack([np.ones(3), rng.uniform(4, 5, 3) * [1, -1, 1]]), np.array([1, 0, 1])

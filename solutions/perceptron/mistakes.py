@@ -177,6 +177,11 @@ def default_learning_rate(X, y, epochs, learning_rate=0.5):
     return reference.fit(X, y, epochs, learning_rate)
 
 
+@mistake("fit", same_as="default_learning_rate")
+def default_of_a_tenth(X, y, epochs, learning_rate=0.1):
+    return reference.fit(X, y, epochs, learning_rate)
+
+
 @mistake("fit")
 def batch_update(X, y, epochs, learning_rate=1.0):
     """You find all of an epoch's mistakes with the same w. The perceptron updates at once, so

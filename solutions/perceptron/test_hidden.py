@@ -107,7 +107,7 @@ def test_fit_repeatable(student, reference, rng):
     start = as_array(student.fit(X, y, 0, 2.0**-40), (4,))
     if np.abs(start).max() > 1e-6:
         suspect("start_not_zero")
-    assert_close(start, np.zeros(4))
+    assert_close(start, np.zeros(4), atol=1e-20)
     first, second = (as_array(student.fit(X, y, 2), (4,)) for _ in range(2))
     if not is_close(first, second):
         suspect("not_repeatable")
