@@ -30,3 +30,5 @@ class Work(Struct, frozen=True):
     """Exercises that need a person (two candidates, a corrupt archive), each with the reason."""
     notes: list[str] = []
     """What the student should know about how their files were read."""
+    concerns: dict[str, str] = {}
+    """For staff, by exercise: why a zero may not be what the student's work deserves."""

@@ -195,6 +195,7 @@ def test_only_what_changed_is_graded_again(school):
     write_files(school / "class/s2", toy_answers())
     said = grade(school, "--student", "s2").stdout
     assert "s2: 4 -> 6" in said and "s1:" not in said
+    assert result_of(school / "out", "s1")["hidden_published"]
     assert "s1: 6 -> 4" in grade(school).stdout
 
     append(
@@ -249,3 +250,11 @@ def test_killed_starved_and_doubled_runs_lose_nothing(school):
         sorted(result_of(school / "out", f"s{n}")["score"] for n in range(1, 41)) == [4] + [6] * 39
     )
     assert not list(school.glob("out/**/*.partial"))
+
+
+def test_staff_hear_of_a_misnamed_answer_until_they_decide(school):
+    (school / "class/s1/toy.py").rename(school / "class/s1/mine.py")
+    assert "s1: toy: It scores zero, but mine.py looks like" in grade(school).stdout
+    assert "name it toy.py" in checks_of(school, "s1")["hidden::test_double"]["message"]
+    write_files(school, {"course/overrides.csv": "student,exercise,score,reason\ns1,toy,5,Renamed"})
+    assert "Needs a person" not in grade(school).stdout

@@ -10,6 +10,13 @@ from grader.course import Exercise
 from grader.course.model import parse, read_source
 from grader.files import write_whole
 
+_REACH_OTHERS = """\
+# Lets this notebook import your .py files of the other exercises.
+import glob
+import sys
+
+sys.path += glob.glob("../*/")"""
+
 
 def write_notebook(exercise: Exercise, folder: Path) -> None:
     lines = read_source(exercise.stub).split("\n")
@@ -20,6 +27,12 @@ def write_notebook(exercise: Exercise, folder: Path) -> None:
     ]
     bounds = [0, *starts, len(lines)]
     code = ["\n".join(lines[start:end]).strip("\n") for start, end in pairwise(bounds)]
+    if any(
+        f"{other.name}.py" in "\n".join(lines)
+        for other in folder.parent.iterdir()
+        if other != folder
+    ):
+        code.insert(0, _REACH_OTHERS)
     code.append(f'import grader\n\ngrader.check("{exercise.name}")')
     notebook = v4.new_notebook(
         cells=[

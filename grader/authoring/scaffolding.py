@@ -42,7 +42,7 @@ def create_course(folder: Path, source: Path | None, *, empty: bool) -> None:
             model.root / "solutions", folder / "solutions", model.seed_path.name, "demo.toml"
         )
     write_whole(load_course(folder).seed_path, secrets.token_hex(32) + "\n")
-    write_whole(folder / ".gitignore", "__pycache__/\n/results/\n/handout/\n")
+    write_whole(folder / ".gitignore", "__pycache__/\n/results/\n/handout/\n/similar/\n")
 
 
 def create_exercise(course: Course, name: str) -> list[Path]:

@@ -101,6 +101,9 @@ class Validation:
         named = {check.mistake for check in result.checks} - {None}
         for note in result.notes:
             yield f"{who} does not load cleanly: {note.message}"
+        for check in result.checks:
+            if "NameError" in check.message:
+                yield f"{who} uses a name that it cannot see: {check.message}"
         for flag in result.flags:
             yield f"on {who}, {flag} (read answers with as_array or as_parts)"
         if result.score is None:

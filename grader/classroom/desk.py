@@ -50,6 +50,7 @@ class Filed(msgspec.Struct):
     moved: list[tuple[str, float | None, float | None]]
     was_graded: bool
     is_complete: bool
+    is_absent: bool
 
 
 @dataclass
@@ -99,13 +100,16 @@ class Desk:
             self.policy.apply(record.automatic, recipient, handed_in, record.override_basis)
             for recipient in case.recipients
         ]
-        written = fingerprints.digest(self.looks.encode(), msgspec.json.encode(finals))
+        if case.chosen:
+            record.hidden_published = self.publish_hidden
+        made_from = (self.looks, record.hidden_published, finals)
+        written = fingerprints.digest(msgspec.json.encode(made_from))
         is_current = written == record.written and basis == record.override_basis
         overviews, moved = [], []
         for final in finals:
             for_staff = _has_more_for_staff(final)
             if not (is_current and self._is_on_disk(final.student, for_staff)):
-                self._write(final, for_staff)
+                self._write(final, for_staff, record.hidden_published)
             overviews.append(overview(final, for_staff))
             if record.scores.get(final.student, final.score) != final.score:
                 moved.append((final.student, record.scores[final.student], final.score))
@@ -115,7 +119,10 @@ class Desk:
             record.scores = {final.student: final.score for final in finals}
             write_whole(self.folder.record_path(case.id), msgspec.json.encode(record))
         is_complete = all(final.score is not None for final in finals)
-        return Filed(overviews, moved, bool(graded) and not case.absent, is_complete)
+        was_graded = not case.absent and any(
+            exercise.sources or exercise.score is not None for exercise in graded
+        )
+        return Filed(overviews, moved, was_graded, is_complete, case.absent)
 
     def _nothing(self) -> Work:
         return Work(missing=dict.fromkeys(self.setups, "Nothing was handed in."))
@@ -151,10 +158,10 @@ class Desk:
         paths += [self.folder.staff_report_path(student)] * for_staff
         return all(path.exists() for path in paths)
 
-    def _write(self, final: Result, for_staff: bool) -> None:
+    def _write(self, final: Result, for_staff: bool, publish_hidden: bool) -> None:
         from grader.report.page import render_report
 
-        shown = for_student(final, publish_hidden=self.publish_hidden)
+        shown = for_student(final, publish_hidden=publish_hidden)
         write_whole(self.folder.report_path(final.student), render_report(shown, self.course.root))
         write_whole(self.folder.result_path(final.student), result_json(shown))
         staff_report = self.folder.staff_report_path(final.student)

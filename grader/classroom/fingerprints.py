@@ -67,8 +67,9 @@ def of_exercise(course: Course, exercise: Exercise) -> str:
 def of_work(work: Work, exercises: dict[str, str]) -> dict[str, str]:
     """`exercises` has each one's digest. Any module may be imported, so all of them count."""
     code = digest(ascii(sorted(work.modules.items())).encode())
+    remarks = (work.missing, work.unclear, work.concerns)
     return {
-        name: digest(ascii((setup, code, work.missing.get(name), work.unclear.get(name))).encode())
+        name: digest(ascii([setup, code, *(said.get(name) for said in remarks)]).encode())
         for name, setup in exercises.items()
     }
 

@@ -58,7 +58,7 @@ def grade_class(
             name: common + fingerprints.of_exercise(course, course.exercises[name])
             for name in covered
         }
-        looks = f"{common} {fingerprints.of_templates(course)} {settings.publish_hidden}"
+        looks = f"{common} {fingerprints.of_templates(course)}"
         desk = Desk(
             course,
             folder,
@@ -73,6 +73,8 @@ def grade_class(
         summary = Summary(notes=list(found.notes))
         if earlier := [name for name in covered if name not in selected]:
             summary.notes.append(f"Totals include {', '.join(earlier)}, graded into {out} before.")
+        if settings.publish_hidden:
+            summary.notes.append("Students' reports now show the hidden checks in full.")
         cases = [
             Case(one.id, one, one.identity, one.members, one.submitted_at, one.late)
             for one in found.submissions

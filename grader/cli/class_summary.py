@@ -21,11 +21,14 @@ def score_text(score: float | None) -> str:
 def print_summary(summary: Summary, out: Path) -> None:
     graded = sum(filed.was_graded for filed in summary.filed)
     students = [one for filed in summary.filed for one in filed.overviews]
-    unchanged = len(summary.filed) - graded
+    unchanged = sum(f.is_complete and not f.was_graded and not f.is_absent for f in summary.filed)
+    absent = [one.student for filed in summary.filed if filed.is_absent for one in filed.overviews]
     others = f"; {unchanged} needed no grading" if unchanged else ""
     say(f"Graded {count(graded, 'submission')}{others}.")
     for student, before, after in sorted(move for filed in summary.filed for move in filed.moved):
         say(f"{student}: {score_text(before)} -> {score_text(after)}")
+    if absent:
+        say(f"Handed in nothing ({len(absent)}): {', '.join(absent)}")
     for note in summary.notes[:_MOST_LISTED]:
         say(f"Note: {note}")
     needy = [one for one in students if one.attention or one.score is None]

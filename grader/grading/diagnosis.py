@@ -93,11 +93,13 @@ class Diagnoser:
             ):
                 continue
             if self._matches(outcome, number) and (fit := self._fit(number, witnesses)) is not None:
-                # Between equals, a helper's mistake wins if the helper's own checks show it too.
+                # A helper's mistake should show in the helper's own checks too.
                 at_home = (
                     self._witnesses(outcome, mistake.home) if mistake.home not in called else []
                 )
                 shown = any(self._matches(one, number) for one in at_home)
+                if at_home and not shown and not _is_distinctive(outcome.replies[-1].value):
+                    continue
                 found, rank = (mistake.id, mistake.hint), (fit, 1 if shown else -bool(at_home))
                 fits[found] = max(rank, fits.get(found, rank))
         best = [found for found, rank in fits.items() if rank == max(fits.values())]

@@ -62,6 +62,14 @@ class Engine:
     def grade(
         self, work: Work, name: str, sandboxes: Sandboxes, only: Sequence[Check] | None = None
     ) -> ExerciseResult:
+        result = self._grade(work, name, sandboxes, only)
+        if name in work.concerns:
+            return replace(result, flags=[*result.flags, work.concerns[name]])
+        return result
+
+    def _grade(
+        self, work: Work, name: str, sandboxes: Sandboxes, only: Sequence[Check] | None
+    ) -> ExerciseResult:
         examiner = self.examiners[name]
         if name in work.unclear:
             return self._without_code(name, work.unclear[name], Status.NOT_GRADED)

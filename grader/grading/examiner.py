@@ -122,7 +122,7 @@ class Examiner:
             checks=checks,
             notes=[
                 Note(plain(message, 500), feedback.located(sources, module, line))
-                for module, line, message in program.loaded.notes
+                for module, line, message in sorted(program.loaded.notes)
             ],
             sources=sources,
             hidden_points_not_run=self.key.recording.hidden_points,

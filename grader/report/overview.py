@@ -77,6 +77,7 @@ def overview(final: Result, staff_report: bool) -> Overview:
     mistakes: dict[tuple[str, str], Mistake] = {}
     entries: dict[tuple[str, str], Entry] = {}
     attention = list(final.flags)
+    overridden = {change.exercise for change in final.adjustments if change.kind == "override"}
     statuses = []
     for exercise in final.exercises:
         letters = "".join([LETTERS[check.status] for check in exercise.checks])
@@ -85,7 +86,9 @@ def overview(final: Result, staff_report: bool) -> Overview:
         if exercise.score is None and not reasons:
             ungraded = (c.message for c in exercise.checks if c.status is Status.NOT_GRADED)
             reasons.append(f"Not graded. {next(ungraded, '')}")
-        attention += [f"{exercise.name}: {reason}" for reason in reasons]
+        # An override is a person's decision; policy flags it again if the score under it moves.
+        if exercise.name not in overridden and None not in overridden:
+            attention += [f"{exercise.name}: {reason}" for reason in reasons]
         for check in exercise.checks:
             if check.mistake:
                 mistake = Mistake(exercise.name, check.task, check.mistake, check.hint or "")

@@ -28,6 +28,7 @@ class Record(msgspec.Struct, kw_only=True):
     late: bool = False
     absent: bool = False
     """It stands for a student on the roster who handed in nothing."""
+    hidden_published: bool = False
     fingerprints: dict[str, str] = {}
     """By exercise: a digest of everything that its result depends on."""
     override_basis: dict[str, float | None] = {}

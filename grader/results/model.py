@@ -204,7 +204,13 @@ _HIDDEN_MESSAGES = {
 }
 
 
-def _hidden_message(check: CheckResult) -> str:
+def _hidden_message(check: CheckResult, exercise: ExerciseResult) -> str:
+    # With no code to run, the message only repeats the note on what was handed in.
+    if not exercise.sources and Note(check.message) in exercise.notes:
+        return check.message
+    noted = {note.location for note in exercise.notes} - {None}
+    if check.status is Status.ERROR and check.location in noted:
+        return "The code that this check needs could not be loaded. See the note on that line."
     for found in check.measurements if check.status is Status.FAILED else ():
         if found.unit == "fraction" and (goals := [t for t in found.thresholds if found.value < t]):
             return f"Your {found.name} is {found.value:.1%}. More points start at {min(goals):.1%}."
@@ -214,13 +220,13 @@ def _hidden_message(check: CheckResult) -> str:
 def for_student(result: Result, *, publish_hidden: bool = False) -> Result:
     """The result without what only staff may see. Every student-facing file starts here."""
 
-    def shown(check: CheckResult) -> CheckResult:
+    def shown(check: CheckResult, exercise: ExerciseResult) -> CheckResult:
         if publish_hidden or not check.hidden or check.status is Status.PASSED:
             return check
-        return replace(check, message=_hidden_message(check), evidence=None)
+        return replace(check, message=_hidden_message(check, exercise), evidence=None)
 
     exercises = [
-        replace(exercise, checks=[shown(check) for check in exercise.checks], flags=[])
+        replace(exercise, checks=[shown(check, exercise) for check in exercise.checks], flags=[])
         for exercise in result.exercises
     ]
     return replace(result, exercises=exercises, flags=[], hidden_published=publish_hidden)

@@ -5,7 +5,7 @@ import __future__
 import ast
 import builtins
 import sys
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from types import ModuleType
 from typing import Any, NoReturn
 
@@ -90,7 +90,7 @@ class Loader:
         # Dataclasses and pickle look a class's module up by name.
         sys.modules.setdefault(name, module)
         defined: dict[str, object] = {}
-        for statement in statements(self.sources.get(name, ""), filename):
+        for statement in _separately(statements(self.sources.get(name, ""), filename)):
             if isinstance(statement, Unparsed):
                 self._syntax_error(module, statement)
             elif self._run(module, statement) and isinstance(statement, _DEFINITION):
@@ -117,7 +117,7 @@ class Loader:
         try:
             exec(code, vars(module))
         except BaseException as error:
-            self._note(name, line, f"This line was passed over: {describe(error)}")
+            self._note(name, line, f"This line was passed over: {_why(error)}")
             for bound in _bound_names(statement):
                 cause = f"`{bound}` could not be loaded: {describe(error)}"
                 stand_in = error if isinstance(error, NotAllowed) else Unreadable(cause, name, line)
@@ -192,6 +192,30 @@ class Loader:
             if not hasattr(module, wanted) and self._is_own(full := ".".join([*parts, wanted])):
                 setattr(module, wanted, self.load(full))
         return module if fromlist else chain[0]
+
+
+def _separately(found: Iterable[ast.stmt | Unparsed]) -> Iterator[ast.stmt | Unparsed]:
+    """`import a, b` as two statements, and without a notebook's own call of the grader."""
+    for statement in found:
+        match statement:
+            case ast.Import(names=names):
+                for alias in names:
+                    if alias.name != "grader":
+                        yield ast.copy_location(ast.Import([alias]), statement)
+            case ast.Expr(value=ast.Call(func=ast.Attribute(value=ast.Name(id="grader")))):
+                pass
+            case _:
+                yield statement
+
+
+def _why(error: BaseException) -> str:
+    if isinstance(error, EOFError):
+        return "it asks for typed input, and no one is there to type."
+    if isinstance(error, SystemExit):
+        return "it would have ended Python."
+    if isinstance(error, FileNotFoundError):
+        return f"only source files are there in grading ({describe(error)})."
+    return describe(error)
 
 
 def _bound_names(statement: ast.stmt) -> list[str]:

@@ -55,6 +55,7 @@ class _Reading:
         self.missing: dict[str, str] = {}
         self.unclear: dict[str, str] = {}
         self.notes: list[str] = []
+        self.concerns: dict[str, str] = {}
 
     def work(self, *, any_name: bool) -> Work:
         candidates = find_candidates(self.inventory, self.exercises, any_name=any_name)
@@ -67,7 +68,7 @@ class _Reading:
             if exercise not in self.unclear:
                 modules |= {exercise: candidate.source, **helpers.get(exercise, {})}
         self.notes += [f"{each}, so it was passed over." for each in self._unexplained()[:10]]
-        return Work(modules, self.missing, self.unclear, self.notes)
+        return Work(modules, self.missing, self.unclear, self.notes, self.concerns)
 
     def _choose(self, exercise: str, candidates: list[Candidate]) -> None:
         names = self.wanted[exercise]
@@ -81,6 +82,7 @@ class _Reading:
             return
         if not candidates:
             self.missing[exercise] = self._absence(exercise)
+            self._raise_concern(exercise)
             return
         if len(worked) > 1:
             best = max(each.claim for each in worked)
@@ -101,6 +103,7 @@ class _Reading:
             self.notes.append(chosen.note)
         if (advice := self._renaming_advice(exercise)) and is_untouched(chosen.source.text, names):
             self.notes.append(f"{one_line(chosen.source.name)} is not started. {advice}")
+            self._raise_concern(exercise)
         if len(candidates) > 1:
             others = listed(each.source.name for each in candidates if each is not chosen)
             self.notes.append(
@@ -122,12 +125,21 @@ class _Reading:
         absent = f"No {exercise}.py was found, and no notebook that defines its functions."
         return f"{absent} {self._found} {self._renaming_advice(exercise)}".rstrip()
 
-    def _renaming_advice(self, exercise: str) -> str:
+    def _lookalike(self, exercise: str) -> str:
+        """A file of another name that defines most of what the exercise asks for."""
         names = self.wanted[exercise]
         for path, defined in self._misnamed:
             if len(defined.intersection(names)) * 2 > len(names):
-                return f"If {one_line(path)} is your answer, name it {exercise}.py."
+                return one_line(path)
         return ""
+
+    def _renaming_advice(self, exercise: str) -> str:
+        path = self._lookalike(exercise)
+        return f"If {path} is your answer, name it {exercise}.py." if path else ""
+
+    def _raise_concern(self, exercise: str) -> None:
+        if path := self._lookalike(exercise):
+            self.concerns[exercise] = f"It scores zero, but {path} looks like a misnamed answer."
 
     @cached_property
     def _found(self) -> str:

@@ -99,3 +99,91 @@ def fit_each_column_alone(X, y):
     """This fits each column as if it were the only one. Dividing entry by entry is not solving a
     system of equations: columns that overlap have to share the work."""
     return X.T @ y / (X**2).sum(axis=0)
+
+
+@mistake("add_bias")
+def bias_overwrites_column(X):
+    """Your ones replace the first feature. They are a new column, so the result is one wider."""
+    return np.column_stack([np.ones(len(X)), X[:, 1:]])
+
+
+@mistake("add_bias")
+def bias_skipped(X):
+    """You add nothing when the first column already holds ones. A feature may happen to look like
+    that, so always add the column."""
+    return X if (X[:, 0] == 1).all() else reference.add_bias(X)
+
+
+@mistake("predict")
+def predict_adds_bias(w, X):
+    """You treat `w[0]` as an intercept. `predict` takes `X` as given, with one weight for each
+    column: if an intercept is wanted, the ones are already there."""
+    return reference.add_bias(X) @ w
+
+
+@mistake("predict", same_as="predict_adds_bias")
+def first_weight_added(w, X):
+    return w[0] + X[:, 1:] @ w[1:]
+
+
+@mistake("predict", same_as="predict_adds_bias")
+def first_weight_split_off(w, X):
+    return w[0] + X @ w[1:]
+
+
+@mistake("mse_gradient")
+def gradient_without_features(w, X, y):
+    """Every weight gets the same slope. By the chain rule, a weight's slope also depends on the
+    column of `X` that it multiplies."""
+    return np.full(len(w), 2 * np.mean(X @ w - y))
+
+
+@mistake("fit")
+def lstsq_not_unpacked(X, y):
+    """`np.linalg.lstsq` returns four things, and only one of them is the weights."""
+    return np.linalg.lstsq(X, y, rcond=None)
+
+
+@mistake("fit")
+def fit_centres_data(X, y):
+    """You subtract the columns' means before fitting, so your weights belong to other data. `fit`
+    takes `X` and `y` as given."""
+    return reference.fit(X - X.mean(axis=0), y - y.mean())
+
+
+@mistake("fit", same_as="fit_centres_data")
+def fit_centres_features(X, y):
+    return reference.fit(X - X.mean(axis=0), y)
+
+
+def penalised(X, y, strength):
+    return np.linalg.solve(X.T @ X + strength * np.eye(X.shape[1]), X.T @ y)
+
+
+@mistake("fit")
+def fit_with_penalty(X, y):
+    """Adding to the diagonal of XᵀX makes it invertible, but it also pulls the weights towards 0,
+    away from the least MSE. Look in `numpy.linalg` for a way that does not need full rank."""
+    return penalised(X, y, 1)
+
+
+@mistake("fit", same_as="fit_with_penalty")
+def penalty_of_a_tenth(X, y):
+    return penalised(X, y, 0.1)
+
+
+@mistake("fit", same_as="fit_with_penalty")
+def penalty_of_a_hundredth(X, y):
+    return penalised(X, y, 0.01)
+
+
+@mistake("fit", same_as="fit_with_penalty")
+def penalty_of_a_thousandth(X, y):
+    return penalised(X, y, 0.001)
+
+
+@mistake("fit")
+def small_column_neglected(X, y):
+    """Your fit works when the columns have one scale, but not when one is far smaller. Gradient
+    descent moves that column's weight very slowly, and a cut-off or a penalty suppresses it."""
+    return np.linalg.lstsq(X, y, rcond=0.02)[0]

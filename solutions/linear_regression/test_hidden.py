@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from exercises.linear_regression.support import assert_least_mse
-from grader.checks import assert_close, assert_gradient, points
+from grader.checks import assert_close, assert_gradient, points, suspect
 
 # A square X hides no transposition; a single row or column tempts code to drop an axis.
 SHAPES = [(9, 4), (5, 5), (1, 3), (6, 1)]
@@ -59,6 +59,9 @@ def test_fit_scales(student, reference, rng):
     scales = np.array([1, 0.02, 5])
     X = rng.normal(size=(30, 3)) * scales
     y = X @ (rng.uniform(1, 2, 3) / scales) + rng.normal(0, 0.1, 30)
+    alike = X / scales * scales.min()
+    assert_least_mse(student.fit(alike, y), reference.fit(alike, y), alike, y)
+    suspect("small_column_neglected")
     assert_least_mse(student.fit(X, y), reference.fit(X, y), X, y)
 
 

@@ -1,4 +1,4 @@
-# expect note: SystemExit
+# expect note: would have ended Python
 import sys
 
 sys.exit()

@@ -1,2 +1,2 @@
-# expect note: EOFError
+# expect note: asks for typed input
 name = input("Your name? ")
