@@ -111,10 +111,12 @@ def test_tied_vote(student):
 
 @points(0.25)
 def test_scattered_points(student, reference, rng):
-    """Labels for 50 scattered points, with the defaults and with k = 6."""
+    """Labels for 50 scattered points, with the defaults, with k = 6 and with L1."""
     X_train, X = rng.uniform(-5, 5, (2, 50, 3)).round(2)
+    # Sums of hundredths often tie under L1; this gives each training point its own last digits.
+    X_train[:, 0] += np.arange(50) / 10_000
     y = np.arange(50) % 4
-    for settings in ({}, {"k": 6}):
+    for settings in ({}, {"k": 6}, {"metric": "l1"}):
         found = predictions(student, X_train, y, X, **settings)
         assert_equal(found, predictions(reference, X_train, y, X, **settings))
 
@@ -142,6 +144,10 @@ def test_regress(student):
     """The mean target of the neighbours, with L2 by default and with L1."""
     assert_close(student.knn_regress(X_TRAIN, TARGETS, QUERIES, 4), [4.4375, 4.4375, 7.625])
     assert_close(student.knn_regress(X_TRAIN, TARGETS, QUERIES, 1, "l1"), [2.5, 10, 20])
+    # Here L1, L2 and the largest single difference each pick another point.
+    X_train, origin = np.array([[3.0, 3.0], [4.0, 1.0], [4.5, 0.0]]), np.zeros((1, 2))
+    assert_close(student.knn_regress(X_train, TARGETS[:3], origin, 1, "l1"), [7])
+    assert_close(student.knn_regress(X_train, TARGETS[:3], origin, 1), [2.5])
 
 
 @points(0.25)

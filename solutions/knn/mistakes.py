@@ -269,6 +269,14 @@ def tie_drops_nearest(labels):
 
 
 @mistake("_vote")
+def tie_drops_two(labels):
+    """On a tie you drop two neighbours at a time. Drop one, and count again."""
+    while len(leaders(labels)) > 1:
+        labels = labels[: max(1, len(labels) - 2)]
+    return leaders(labels)[0]
+
+
+@mistake("_vote")
 def absolute_majority(labels):
     """You drop neighbours until one label has more than half of the votes. It only needs more
     than any other label."""
@@ -419,3 +427,27 @@ def grid_upside_down(X_train, y_train, xs, ys, k):
 @mistake("decision_regions", same_as="no_vote")
 def regions_ignore_k(X_train, y_train, xs, ys, k):
     return reference.decision_regions(X_train, y_train, xs, ys, 1)
+
+
+@mistake("_l1")
+def largest_difference_for_l1(X_train, X):
+    """For "l1" you take the largest difference in any one column. L1 adds them all up."""
+    return np.array([np.abs(X_train - x).max(axis=1) for x in X.astype(float)])
+
+
+@mistake("_vote")
+def tie_among_losers(labels):
+    """You drop a neighbour whenever any two labels have equal votes. Only a tie for first place
+    matters."""
+    while len(set(Counter(labels).values())) < len(set(labels)):
+        labels = labels[:-1]
+    return leaders(labels)[0]
+
+
+@mistake("_vote")
+def tie_needs_all_labels(labels):
+    """You notice a tie only when all the labels have equal votes. Votes of 2, 2 and 1 are tied
+    too: look at how many labels share the highest count."""
+    while len(leaders(labels)) == len(set(labels)) > 1:
+        labels = labels[:-1]
+    return leaders(labels)[0]

@@ -187,6 +187,7 @@ def test_tied_votes(student, reference, rng):
     # Labels repeat along a line, so each has two votes and the order of all neighbours counts.
     # NumPy's partial sort happens to sort a small k fully, but not this one.
     line, X = rng.permutation(1200) - 600, rng.integers(-300, 300, (12, 1)) + 0.25
+    same_votes(student, reference, line[:, None], line % 200, X, 1)
     suspect("neighbours_out_of_order")
     same_votes(student, reference, line[:, None], line % 200, X, 400)
 
