@@ -355,3 +355,17 @@ def chosen_by_last_fold(score, candidates, X, y, k):
 def rows_shuffled(score, X, y, k):
     order = np.random.default_rng(1).permutation(len(X))
     return reference.cross_validate(score, X[order], y[order], k)
+
+
+@mistake("select_hyperparameter")
+def sign_of_score_dropped(score, candidates, X, y, k):
+    """Among negative scores you choose the one farthest from 0. Higher is better whatever the
+    sign: −2 beats −5."""
+    return candidates[np.argmax(np.abs(means(score, candidates, X, y, k)))]
+
+
+@mistake("select_hyperparameter")
+def means_rounded(score, candidates, X, y, k):
+    """A candidate that wins narrowly is treated as tied. Compare the means as they are, without
+    rounding them."""
+    return candidates[np.argmax(np.round(means(score, candidates, X, y, k), 2))]

@@ -353,3 +353,19 @@ def axioms_unsorted(D):
 def axioms_repeated(D):
     """You name an axiom more than once. However many entries break it, it is listed once."""
     return sorted(2 * reference.violated_axioms(D))
+
+
+@mistake("violated_axioms")
+def axioms_as_set(D):
+    """A set has no order. Return the names as a list, in alphabetical order."""
+    return set(reference.violated_axioms(D))
+
+
+@mistake("pairwise_l2")
+def diagonal_zeroed(A, B):
+    """You set the diagonal to 0. Row i of `A` and row i of `B` are different points, even when
+    the two sets have the same size."""
+    table = reference.pairwise_l2(A, B)
+    if len(A) == len(B):
+        np.fill_diagonal(table, 0)
+    return table

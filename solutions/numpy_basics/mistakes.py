@@ -134,6 +134,13 @@ def constant_column_dropped(X):
 
 
 @mistake("standardize")
+def narrow_column_taken_for_constant(X):
+    """A column whose values differ only a little is not scaled up. It is not constant: in other
+    units its values would be far apart. Your cut-off for a deviation of 0 is too high."""
+    return np.where(X.std(axis=0) < 1e-3, 0, reference.standardize(X))
+
+
+@mistake("standardize")
 def small_deviation_raised(X):
     """You raised every deviation below 1 to 1, so a narrow column stays narrow. Only a deviation
     of 0 needs special care."""

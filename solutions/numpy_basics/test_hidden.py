@@ -1,7 +1,7 @@
 import numpy as np
 
 from exercises.numpy_basics.support import assert_multiplies_many, runtime_limit
-from grader.checks import assert_close, points
+from grader.checks import as_array, assert_close, expect, points, suspect
 
 
 @points(0.5)
@@ -47,6 +47,11 @@ def test_standardize_scales(student, reference, rng):
     X = spread_out(rng, 8, 4) * [0.03, 1000, -0.3, 1]
     X[:, 3] = rng.permutation([-3, -2, -1, 0, 0, 0, 2, 4])
     assert_close(student.standardize(X), reference.standardize(X), atol=5e-5)
+    # Only "not flattened" is asked here, so that a tiny guard added to the divisor still passes.
+    X[:, 0] /= 100
+    narrow = as_array(student.standardize(X), X.shape)[:, 0]
+    suspect("narrow_column_taken_for_constant")
+    expect(narrow.std() > 0.5, "A column of small values should get deviation 1 too.")
 
 
 @points(0.25)
