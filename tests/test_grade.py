@@ -258,3 +258,38 @@ def test_staff_hear_of_a_misnamed_answer_until_they_decide(school):
     assert "name it toy.py" in checks_of(school, "s1")["hidden::test_double"]["message"]
     write_files(school, {"course/overrides.csv": "student,exercise,score,reason\ns1,toy,5,Renamed"})
     assert "Needs a person" not in grade(school).stdout
+
+
+def test_a_forgotten_option_changes_no_grade(school):
+    for student in ("s1", "s2"):
+        (school / "class" / student / "later.py").unlink()
+    write_files(
+        school, {"sheets/overrides.csv": "student,exercise,score,reason\ns2,toy,4.5,Appeal"}
+    )
+    grade(school, "--exercise", "toy", "--policy", "sheets")
+    grades = (school / "out/grades.csv").read_bytes()
+    assert b"s2,4.5,5" in grades
+    grade(school)
+    assert "--course" in grader("grade", "class", "--out", "out", cwd=school, expect=2).stderr
+    assert (school / "out/grades.csv").read_bytes() == grades
+
+
+def test_slips_with_files_and_names(school):
+    def notebook(*cells):
+        return json.dumps(
+            {"nbformat": 4, "cells": [{"cell_type": "code", "source": c} for c in cells]}
+        )
+
+    toy = toy_answers()["toy.py"]
+    files = {
+        "s3/toy.ipynb": notebook(toy, "def double(x:", "import grader\ngrader.check('toy')"),
+        "s4/toy.py": notebook(toy),
+        "s5/toy.py": toy.replace("def double", "def Double").replace("def total", "def add_up"),
+    }
+    write_files(school / "class", files)
+    assert "is a notebook" in grade(school, "--exercise", "toy", expect=1).stdout
+    scratch_cell = result_of(school / "out", "s3")
+    assert scratch_cell["score"] == 5 and len(scratch_cell["exercises"][0]["notes"]) == 1
+    misnamed = checks_of(school, "s5")
+    assert misnamed["public::test_double"]["message"].endswith("`Double`: check the spelling.")
+    assert misnamed["public::test_total"]["message"] == "Your file does not define `total`."

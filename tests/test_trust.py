@@ -24,7 +24,7 @@ SAMPLES = {
     for path in sorted((REPOSITORY / "tests/samples" / kind).glob("*.py"))
 }
 SAMPLES["syntax_error"] = (
-    "# expect double: error could not read `double`\n# expect note: Syntax error\n"
+    "# expect double: error `double` has a syntax error\n# expect note: Syntax error\n"
     "def double(x):\n    return (2 * x\n\n\ndef total(x):\n    return sum(x)\n"
 )
 HIDDEN_INPUT = re.compile(r"271828|2\.7182\d*e|543656")

@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 import uuid
+import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -36,8 +37,9 @@ def grade_on_cluster(
             f"No Dask scheduler answers at {address} ({error}). Check the address and TLS settings."
         ) from error
     with client:
-        # A task, unlike scattered data, is made again if every worker that held it is lost.
-        course = client.submit(bytes, bundle, key=f"course-{uuid.uuid4().hex}")
+        # Dask warns of a large task, but unlike scattered data it outlives the workers holding it.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            course = client.submit(bytes, bundle, key=f"course-{uuid.uuid4().hex}")
         running: dict[str, Opened] = {}
         finished, waiting = distributed.as_completed(loop=client.loop), iter(cases)
 

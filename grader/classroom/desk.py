@@ -96,8 +96,9 @@ class Desk:
         record = self._updated(opened, graded)
         basis = dict(record.override_basis)
         handed_in = None if case.absent else case
+        counted = self._counted(record.automatic)
         finals = [
-            self.policy.apply(record.automatic, recipient, handed_in, record.override_basis)
+            self.policy.apply(counted, recipient, handed_in, record.override_basis)
             for recipient in case.recipients
         ]
         if case.chosen:
@@ -123,6 +124,14 @@ class Desk:
             exercise.sources or exercise.score is not None for exercise in graded
         )
         return Filed(overviews, moved, was_graded, is_complete, case.absent)
+
+    def _counted(self, automatic: Result) -> Result:
+        """An exercise that has left the course stays on record, but out of the total."""
+        kept = [item for item in automatic.exercises if item.name in self.course.exercises]
+        if len(kept) == len(automatic.exercises):
+            return automatic
+        totals = summed(automatic.student, automatic.course, kept)
+        return replace(automatic, exercises=kept, score=totals.score, max_score=totals.max_score)
 
     def _nothing(self) -> Work:
         return Work(missing=dict.fromkeys(self.setups, "Nothing was handed in."))

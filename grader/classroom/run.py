@@ -7,14 +7,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from grader.classroom import fingerprints
+from grader.classroom import fingerprints, scope
 from grader.classroom.desk import Case, Desk, Filed
 from grader.classroom.locking import only_run_in
 from grader.course import Course, Exercise
 from grader.errors import GraderError
 from grader.grading.sandboxes import Confinement, Sandboxes, secrets_of
 from grader.policy import load_policy
-from grader.results.folder import ResultsFolder
+from grader.results.folder import Contents, ResultsFolder
 from grader.results.model import CheckResult
 from grader.submissions import find_submissions
 
@@ -41,96 +41,69 @@ class Summary:
 def grade_class(
     course: Course, exercises: Sequence[Exercise], handed_in: Path, out: Path, settings: Settings
 ) -> Summary:
-    seed = course.secret_seed()
-    policy = load_policy(course, settings.policy or course.root, handed_in / "submitted.csv")
-    wanted = {name: exercise.tasks for name, exercise in course.exercises.items()}
+    folder, seed = ResultsFolder(out), course.secret_seed()
     if out.resolve() == handed_in.resolve():
         raise GraderError(f"{out} holds the submissions. Name another folder with --out.")
+    earlier = folder.contents()
+    scope.refuse_other_course(course, earlier, out)
+    sheets = str(settings.policy.resolve()) if settings.policy else earlier.policy
+    policy = load_policy(course, Path(sheets or course.root), handed_in / "submitted.csv")
+    wanted = {name: exercise.tasks for name, exercise in course.exercises.items()}
     found = find_submissions(handed_in, wanted, policy.known_ids, ignore=[out, *policy.paths])
-    folder = ResultsFolder(out)
+    summary = Summary(notes=list(found.notes))
     with only_run_in(folder):
-        selected = [exercise.name for exercise in exercises]
-        covered = [name for name in course.exercises if name in {*selected, *folder.exercises()}]
+        before, selected = folder.contents().exercises, [exercise.name for exercise in exercises]
+        if before and len(selected) == len(course.exercises):
+            # Forgetting --assignment once must not give the whole class zeros for the others.
+            new = [name for name in selected if name not in before]
+            present = scope.handed_in_by_anyone(new, found.submissions, wanted)
+            selected = [name for name in selected if name in before or name in present]
+        covered = [name for name in course.exercises if name in selected or name in before]
+        if kept := [name for name in covered if name not in selected]:
+            summary.notes.append(
+                f"Totals include {', '.join(kept)}, graded into {out} before. "
+                "To keep assignments apart, give each its own --out."
+            )
+        if settings.publish_hidden:
+            summary.notes.append("Students' reports now show the hidden checks in full.")
         common = ascii(
             (fingerprints.of_grader(), seed, settings.stand_in_data, settings.confinement)
         )
-        setups = {
-            name: common + fingerprints.of_exercise(course, course.exercises[name])
-            for name in covered
-        }
-        looks = f"{common} {fingerprints.of_templates(course)}"
         desk = Desk(
-            course,
-            folder,
-            policy,
-            wanted,
-            setups,
-            selected,
-            looks,
-            settings.publish_hidden,
-            settings.force,
+            course=course,
+            folder=folder,
+            policy=policy,
+            wanted=wanted,
+            setups={
+                name: common + fingerprints.of_exercise(course, course.exercises[name])
+                for name in covered
+            },
+            selected=selected,
+            looks=common + fingerprints.of_templates(course),
+            publish_hidden=settings.publish_hidden,
+            force=settings.force,
         )
-        summary = Summary(notes=list(found.notes))
-        if earlier := [name for name in covered if name not in selected]:
-            summary.notes.append(f"Totals include {', '.join(earlier)}, graded into {out} before.")
-        if settings.publish_hidden:
-            summary.notes.append("Students' reports now show the hidden checks in full.")
-        cases = [
-            Case(one.id, one, one.identity, one.members, one.submitted_at, one.late)
-            for one in found.submissions
-        ]
-        cases = _allocated(desk, cases, settings.students, summary.notes)
-        recorded = set(folder.recorded())
-        waiting, unchanged = [], []
-        for case in cases:
-            if case.id in recorded and (opened := desk.open(case)).record and not opened.stale:
-                unchanged.append(desk.file(opened, []))
-            elif case.chosen and (case.submission or case.absent):
-                waiting.append(case)
-        summary.filed += unchanged
-        if waiting:
+        cases = scope.allocated(desk, found.submissions, settings.students, summary.notes)
+        if waiting := _file_unchanged(desk, cases, summary):
             secrets = secrets_of(course, [handed_in, out, *policy.paths])
             summary.filed += _with_progress(_grade(desk, waiting, settings, secrets), len(waiting))
-        folder.add_exercises(selected)
+        names = sorted({*before, *selected})
+        folder.save_contents(
+            Contents(exercises=names, course=scope.course_folder(course), policy=sheets)
+        )
         _write_overview(desk, cases, summary)
     return summary
 
 
-def _allocated(
-    desk: Desk, cases: list[Case], students: Sequence[str], notes: list[str]
-) -> list[Case]:
-    """Adds earlier results and absent students, and says whom each case counts for."""
-    for earlier in sorted(set(desk.folder.recorded()) - {case.id for case in cases}):
-        if (record := desk.record(earlier)) and not record.absent:
-            known = record.automatic
-            cases.append(
-                Case(earlier, None, known.identity, record.members, known.submitted_at, record.late)
-            )
-    if kept := [case.id for case in cases if case.submission is None]:
-        some = ", ".join(kept[:10]) + ", …" * (len(kept) > 10)
-        notes.append(f"Not among these submissions, so their earlier results are kept: {some}.")
-    allocation = desk.policy.assign(cases)
-    notes += allocation.notes
+def _file_unchanged(desk: Desk, cases: Sequence[Case], summary: Summary) -> list[Case]:
+    """Returns the others. If there are none, neither pytest nor NumPy is ever loaded."""
+    recorded, waiting = set(desk.folder.recorded()), []
     for case in cases:
-        case.recipients = allocation.recipients[case.id]
-    cases += [
-        Case(student.id, identity=student.identity, absent=True, recipients=[student])
-        for student in allocation.absent
-    ]
-    # A student who is no longer absent has a result from elsewhere, which this must not outlast.
-    for earlier in set(desk.folder.recorded()) - {case.id for case in cases}:
-        if (record := desk.record(earlier)) and record.absent:
-            desk.folder.record_path(earlier).unlink()
-    unmatched = {student.casefold() for student in students}
-    for case in cases if students else ():
-        names = {case.id, *(one.id for one in case.recipients)}
-        names.update(value for one in case.recipients for value in one.identity.ids.values())
-        known_as = {name.casefold() for name in names}
-        case.chosen = any(student.casefold() in known_as for student in students)
-        unmatched -= known_as
-    for student in sorted(unmatched):
-        raise GraderError(f"No submission is from {student!r}. Give an id as grades.csv has it.")
-    return cases
+        if case.id in recorded and (opened := desk.open(case)).record and not opened.stale:
+            summary.filed.append(desk.file(opened, []))
+        elif case.chosen and (case.submission or case.absent):
+            waiting.append(case)
+    return waiting
 
 
 def _grade(

@@ -43,7 +43,7 @@ def submit(
         work = checker.work
         for exercise in exercises:
             if exercise.name in work.unclear:
-                raise GraderError(work.unclear[exercise.name])
+                raise GraderError(f"{work.unclear[exercise.name]} No new archive was written.")
         if not any(exercise.name in work.modules for exercise in exercises):
             raise GraderError(
                 f"{checker.folder} has no exercise's file. Run this where your work is."

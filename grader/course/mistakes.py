@@ -85,9 +85,12 @@ def _spliced(source: str, old: ast.stmt, code: str) -> str:
 def _swapped(
     reference: str, old: ast.stmt, target: str, wrong: ast.FunctionDef, shared: list[ast.stmt]
 ) -> str:
-    function = copy.copy(wrong)
+    function = copy.deepcopy(wrong)
     function.name, function.decorator_list = target.rpartition(".")[2], []
-    function.body = wrong.body[ast.get_docstring(wrong) is not None :] or [ast.Pass()]
+    function.body = function.body[ast.get_docstring(wrong) is not None :] or [ast.Pass()]
+    for node in ast.walk(function):
+        if isinstance(node, ast.Name) and node.id == wrong.name:
+            node.id = target  # It calls itself.
     needed = _needed(function, shared)
     support = [ast.unparse(node) for node in needed]
     if not any("reference" in _names(node) for node in (function, *needed)):

@@ -84,6 +84,7 @@ class Engine:
             {module: file.text for module, file in work.modules.items()},
             settings.packages,
             settings.memory_mb << 20,
+            notebooks=[module for module, file in work.modules.items() if file.cells],
         )
         try:
             result = examiner.grade(program, work.modules, sandboxed=sandboxed, only=only)

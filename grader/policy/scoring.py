@@ -179,8 +179,8 @@ class Scoring:
             return
         which = "deadline" if due == deadline.due else "extended deadline"
         lateness = (
-            f"{assignment.title or assignment.name} was handed in {count(days, 'day')} late "
-            f"({which}: {due:%Y-%m-%d %H:%M %Z})"
+            f"Your work on “{assignment.title or assignment.name}” was handed in "
+            f"{count(days, 'day')} late ({which}: {due:%Y-%m-%d %H:%M %Z})"
         )
         percent = deadline.percent_off(days)
         if not percent:

@@ -87,8 +87,9 @@ def tasks(exercise: ExerciseResult) -> list[Task]:
 def best_fixes(result: Result, limit: int = 3) -> list[Problem]:
     """The fixes that win the most points. A task's unexplained wrong answers count as one."""
     fixes: dict[Hashable, Problem] = {}
+    overridden = {change.exercise for change in result.adjustments if change.kind == "override"}
     for exercise in result.exercises:
-        for problem in problems(exercise):
+        for problem in problems(exercise) if exercise.name not in overridden else ():
             lead = problem.lead
             unexplained = lead.status is Status.FAILED and lead.mistake is None
             key = (exercise.name, lead.task if unexplained else len(fixes))

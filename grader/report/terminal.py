@@ -165,7 +165,8 @@ def _next_step(problems: Sequence[Problem], next_up: str | None) -> str:
     lead, again = problem.lead, f"run `grader check {problem.exercise.name}`"
     if lead.status is Status.NOT_GRADED:
         return f"see the message above, then {again}."
-    place = _place(problem) or f"{problem.exercise.name}.py"
+    file = problem.exercise.sources.get(problem.exercise.name)
+    place = _place(problem) or (file.name if file else f"{problem.exercise.name}.py")
     verb = "write" if lead.status is Status.NOT_STARTED else "fix"
     return f"{verb} `{lead.task}` ({place}), then {again}."
 
@@ -180,6 +181,8 @@ def _wrapped(text: str, bullet: str = "") -> Iterator[str]:
             paragraph,
             _WIDTH,
             initial_indent=f"  {bullet}",
+            break_long_words=False,
+            break_on_hyphens=False,
             subsequent_indent=" " * (2 + len(bullet)),
         )
         yield from map(for_log, lines)

@@ -1,6 +1,6 @@
 """The layout of the folder that `grader grade` writes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -39,9 +39,15 @@ class Record(msgspec.Struct, kw_only=True):
     """A digest of what those students' files were last made from."""
 
 
-class _Contents(msgspec.Struct):
-    schema: int
-    exercises: list[str]
+class Contents(msgspec.Struct, kw_only=True):
+    """What earlier runs graded into a folder, and with what."""
+
+    schema: int = SCHEMA
+    exercises: list[str] = []
+    course: str | None = None
+    """The course's folder; None for the built-in course."""
+    policy: str | None = None
+    """The folder that `--policy` last named."""
 
 
 class _Version(msgspec.Struct):
@@ -75,13 +81,11 @@ class ResultsFolder:
     def recorded(self) -> list[str]:
         return sorted(path.stem for path in self.staff.glob("records/*.json"))
 
-    def exercises(self) -> list[str]:
-        """Every exercise that has been graded into this folder."""
+    def contents(self) -> Contents:
         path = self.staff / "contents.json"
-        return _read(path, _Contents).exercises if path.exists() else []
+        return _read(path, Contents) if path.is_file() else Contents()
 
-    def add_exercises(self, names: Iterable[str]) -> None:
-        contents = _Contents(SCHEMA, sorted({*self.exercises(), *names}))
+    def save_contents(self, contents: Contents) -> None:
         write_whole(self.staff / "contents.json", msgspec.json.encode(contents))
 
     def final_results(self) -> Iterator[Result]:

@@ -81,9 +81,14 @@ def _line(line: Any, label: str) -> Line:
     marker = MarkerStyle(line.get_marker())
     marked = len(marker.get_path()) > 0 and line.get_markersize() > 0
     color = line.get_color() if joined else line.get_markerfacecolor()
-    if not joined and not (to_rgba(color)[3] and marker.is_filled()):
+    if not joined and (_is_hollow(np.array(to_rgba(color))) or not marker.is_filled()):
         color = line.get_markeredgecolor()
     return Line(label, points, to_rgba(color, line.get_alpha()), bool(joined), bool(marked))
+
+
+def _is_hollow(faces: Any) -> Any:
+    """A transparent or white marker gets its colour from its edge."""
+    return (faces[..., 3] == 0) | (faces[..., :3] == 1).all(axis=-1)
 
 
 def _scatter(collection: Any) -> Scatter:
@@ -93,6 +98,6 @@ def _scatter(collection: Any) -> Scatter:
     # Both repeat over the points; none at all become transparent.
     faces = np.resize(collection.get_facecolor(), (len(points), 4))
     edges = np.resize(collection.get_edgecolor(), (len(points), 4))
-    colors = np.where(faces[:, 3:] > 0, faces, edges)
+    colors = np.where(_is_hollow(faces)[:, None] & (edges[:, 3:] > 0), edges, faces)
     drawn = np.resize(collection.get_sizes(), len(points)) > 0
     return Scatter(str(collection.get_label()), points[drawn], colors[drawn])

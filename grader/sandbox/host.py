@@ -95,10 +95,11 @@ class Host:
             if isinstance(error, KeyboardInterrupt) and sys.stdout is not self.output:
                 raise
             places = self._places(error)
+            detail = str(error) if isinstance(error, Missing) else describe(error)
             # What the frames hold may be the very memory that ran out.
             error.__traceback__ = None
             seconds = stopwatch()
-            reply = ("raised", _kind(error), describe(error), places, self.output.take(), seconds)
+            reply = ("raised", _kind(error), detail, places, self.output.take(), seconds)
             return encode(reply)
 
     def _run(self, owner: Any, name: str, args: Any, kwargs: Any) -> Any:

@@ -65,8 +65,10 @@ class Loader:
         packages: Collection[str],
         may_run: Callable[[str, ast.stmt], bool] = lambda module, statement: True,
         paths: Mapping[str, str] | None = None,
+        notebooks: Collection[str] = (),
     ) -> None:
         self.sources, self.packages, self.may_run = sources, packages, may_run
+        self.notebooks = notebooks
         self.paths = paths or {}
         """Where modules really lie, for a debugger."""
         self.modules: dict[str, ModuleType] = {}
@@ -128,8 +130,14 @@ class Loader:
     def _syntax_error(self, module: ModuleType, found: Unparsed) -> None:
         self._note(module.__name__, found.line, f"Syntax error: {found.problem}.")
         for name in found.names:
-            error = Unreadable(f"Python could not read `{name}`.", module.__name__, found.line)
-            setattr(module, name, _Unavailable(error))
+            error = Unreadable(
+                f"`{name}` has a syntax error, so Python could not read it.",
+                module.__name__,
+                found.line,
+            )
+            # In a notebook, a cell that does not parse leaves the earlier definition standing.
+            if module.__name__ not in self.notebooks or name not in vars(module):
+                setattr(module, name, _Unavailable(error))
 
     def _note(self, module: str, line: int, message: str) -> None:
         if len(self.notes) < _MAX_NOTES:

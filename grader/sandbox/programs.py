@@ -124,9 +124,10 @@ class SandboxedProgram:
         sources: Mapping[str, str],
         packages: Sequence[str],
         memory_bytes: int,
+        notebooks: Sequence[str] = (),
     ) -> None:
         self._launcher, self._memory = launcher, memory_bytes
-        self._name, self._sources, self._packages = name, sources, packages
+        self._name, self._code = name, (name, sources, notebooks, packages)
         self._link: Link | None = None
         self._skipped: list[tuple[str, int]] = []
         self._hurried = False
@@ -202,9 +203,8 @@ class SandboxedProgram:
         return self._link
 
     def _run_top_level(self, link: Link, running: list[tuple[str, int]]) -> None:
-        sources = (self._name, self._sources, self._packages, self._skipped, self._hurried)
         link.allow(limits.LOADING_SECONDS)
-        link.send(encode(sources))
+        link.send(encode((*self._code, self._skipped, self._hurried)))
         deadline, spent = time.monotonic() + 20 * limits.LOADING_SECONDS, 0.0
         while spent < limits.LOADING_SECONDS and time.monotonic() < deadline:
             try:

@@ -128,7 +128,10 @@ class _Channel:
 def _rehearse() -> None:
     """Take a worker's path once here, so that no worker pays for its first use."""
     call = encode((None, "twice", (np.ones(2),), {}))
-    script = [encode(("rehearsal", {"rehearsal": _REHEARSAL}, ["numpy"], [], False)), *[call] * 20]
+    script = [
+        encode(("rehearsal", {"rehearsal": _REHEARSAL}, [], ["numpy"], [], False)),
+        *[call] * 20,
+    ]
 
     def receive() -> tuple[wire.Frame, Message]:
         frame = wire.read_frame(io.BytesIO(wire.to_bytes(script.pop(0))).read, trusted=True)

@@ -47,7 +47,7 @@ def serve(receive: Receive, send: Callable[[bytes], object]) -> None:
     output = sys.stdout = sys.stderr = Output()
     sys.stdin = io.StringIO()
     sys.breakpointhook = lambda *args, **kwargs: None
-    name, sources, packages, skipped, hurried = decode(receive()[1])
+    name, sources, notebooks, packages, skipped, hurried = decode(receive()[1])
     sys.argv[:] = [f"{name}.py"]
     loading = True
     asking = threading.Lock()
@@ -64,7 +64,7 @@ def serve(receive: Receive, send: Callable[[bytes], object]) -> None:
             send(wire.to_bytes(question))
             return receive()[1]
 
-    loader = Loader(sources, packages, may_run)
+    loader = Loader(sources, packages, may_run, notebooks=notebooks)
     host = Host(vars(loader.load(name)), loader.filenames, call_back, output)
     loading = False
     output.take()

@@ -44,6 +44,7 @@ def check_namespace(name: str, namespace: Mapping[str, Any], folder: str | None)
     result = summed("notebook", course.title, [graded])
     text = click.unstyle(render_terminal(result))
     text = text.replace(f"run `grader check {name}`", "run this cell again")
+    text = text.replace("run `grader submit`", "save the notebook")
     ipython = sys.modules.get("IPython")
     if ipython and ipython.get_ipython():
         # A frame keeps the report's style and the notebook's apart.

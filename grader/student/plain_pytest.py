@@ -51,6 +51,7 @@ class _Sitting:
         loader = Loader(
             {key: file.text for key, file in work.modules.items()},
             self._exercise.settings.packages,
+            notebooks=work.modules.keys() - scripts.keys(),
             paths={
                 key: str(self._handout.course.root / file.name) for key, file in scripts.items()
             },

@@ -63,6 +63,8 @@ class Inventory:
         if id(found) not in self._texts:
             data = self.load(found, limits.PYTHON_BYTES)
             self.budget.code.spend(len(data))
+            if data.lstrip().startswith(b"{") and b'"cell_type"' in data:
+                raise Unreadable("is a notebook, not a Python file. Give it the ending .ipynb")
             self._texts[id(found)] = SourceFile(plain(found.path), _decode(data))
         return self._texts[id(found)]
 
