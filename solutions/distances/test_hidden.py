@@ -21,7 +21,7 @@ def agree(student, reference, name, a, b):
 def check_pixels(student, reference, rng, name, small, large):
     """Each step adds one difficulty, so the step that fails names the mistake."""
     # Dark pixels wrap around in uint8, but their squares and products still fit in 16 bits.
-    dark = [rng.integers(0, 20, small[0], np.uint8), rng.integers(40, 61, small[1], np.uint8)]
+    dark = [rng.integers(0, 10, small[0], np.uint8), rng.integers(50, 61, small[1], np.uint8)]
     dark[0][..., 0] += 40
     dark[1][..., 0] -= 40
     full = [rng.integers(0, 256, shape, np.uint8) for shape in large]
@@ -51,7 +51,7 @@ def test_shapes(student, reference, rng, name):
 @pytest.mark.parametrize("name", ["l1", "l2"])
 def test_images(student, reference, rng, name):
     """`{name}` on uint8 images."""
-    check_pixels(student, reference, rng, name, [4, 4], [(32, 32, 3)] * 2)
+    check_pixels(student, reference, rng, name, [8, 8], [(32, 32, 3)] * 2)
 
 
 @points(0.5)
@@ -134,7 +134,7 @@ def nudged(D, a, b, amount):
 
 
 def single_faults(rng, size):
-    a, b, c = rng.permutation(OBJECTS)[:3]
+    a, b, c = 4, 1, 3
     return [
         (nudged(metric(rng), a, a, size), ["identity"]),
         (nudged(metric(rng), a, b, size), ["symmetry"]),

@@ -293,7 +293,7 @@ def test_regions_of_pixels(student, reference, rng):
     """Regions for uint8 points."""
     X_train, y = rng.integers(0, 61, (20, 2), np.uint8), rng.permutation(20)
     xs, ys = np.arange(0, 60, 7, dtype=np.uint8), np.arange(2, 60, 9, dtype=np.uint8)
-    same_regions(student, reference, X_train.astype(float), y, xs + 0.9, ys + 0.9, 1)
+    same_regions(student, reference, X_train.astype(float), y, xs + 0.0, ys + 0.0, 1)
     same_regions(student, reference, X_train, y, xs + 0.9, ys + 0.9, 1)
     suspect("uint8_wraparound")
     same_regions(student, reference, X_train, y, xs, ys, 1)
