@@ -13,7 +13,7 @@ from typing import Any
 import pytest
 from _pytest._io import TerminalWriter
 from _pytest.config import _prepareconfig
-from _pytest.runner import runtestprotocol
+from _pytest.skipping import evaluate_skip_marks
 from pytest_jsonreport import plugin as json_report
 
 from grader.checks import plugin
@@ -28,7 +28,7 @@ from grader.sandbox.host import Output
 # Each plugin costs time on every check of every student.
 _UNUSED_PLUGINS = """
     cacheprovider capture debugging doctest faulthandler junitxml legacypath logging pastebin
-    setuponly setupplan stepwise subtests terminalprogress threadexception tmpdir unittest
+    setuponly setupplan skipping stepwise subtests terminalprogress threadexception tmpdir unittest
     unraisableexception warnings
 """
 
@@ -49,17 +49,14 @@ class _Outcomes:
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> pytest.TestReport:
         # pytest's own report formats a traceback, which takes longer than grading a student.
-        attempt, when = current(), call.when
-        assert when != "collect"
-        if call.excinfo and attempt.error is None:
-            attempt.error = call.excinfo.value
-        if call.excinfo:
-            return pytest.TestReport(item.nodeid, item.location, {}, "failed", "see metadata", when)
-        return pytest.TestReport(item.nodeid, item.location, {}, "passed", None, when)
+        if call.excinfo is None:
+            return pytest.TestReport(item.nodeid, item.location, {}, "passed", None, "call")
+        current().error = call.excinfo.value
+        return pytest.TestReport(item.nodeid, item.location, {}, "failed", "see metadata", "call")
 
     @pytest.hookimpl(optionalhook=True)
-    def pytest_json_runtest_metadata(self, call: pytest.CallInfo[None]) -> dict[str, Any]:
-        return conclude(current())._asdict() if call.when == "teardown" else {}
+    def pytest_json_runtest_metadata(self) -> dict[str, Any]:
+        return conclude(current())._asdict()
 
 
 class Suite:
@@ -78,6 +75,7 @@ class Suite:
             items = self._session.perform_collect([str(path) for path in files]) if files else []
         for problem in self._outcomes.collection_errors:
             raise GraderError(f"Checks could not be loaded from {problem}. Fix that file.")
+        self._skips = {item: evaluate_skip_marks(item) for item in items}
         cases: Counter[str] = Counter()
         for item in items:
             name, is_hidden = files[item.path]
@@ -100,6 +98,8 @@ class Suite:
         with _without_variables("PYTEST_ADDOPTS", "PYTEST_PLUGINS"):
             config = _prepareconfig(arguments, [plugin, json_report, self._report, self._outcomes])
         config._do_configure()
+        for mark in ("skip", "skipif"):
+            config.addinivalue_line("markers", mark)
         # The terminal plugin must be loaded for the JSON report, but need not be told of each step.
         config.pluginmanager.unregister(name="terminalreporter")
         config.pluginmanager.register(_Silent(), "terminalreporter")
@@ -109,13 +109,30 @@ class Suite:
 
     def run(self, check: Check, attempt: Attempt) -> Verdict:
         item: Any = check.item
+        hook, fixtures = self._session.config.hook, self._session._setupstate
+
+        def set_up_call_and_tear_down() -> None:
+            # Fixtures of wider scope stay set up for as long as the next check shares them.
+            fixtures.teardown_exact(item)
+            item._initrequest()
+            if skip := self._skips[item]:
+                pytest.skip(skip.reason)
+            try:
+                fixtures.setup(item)
+                item.runtest()
+            finally:
+                fixtures.teardown_exact(item.parent)
+
         running.append(attempt)
         item._json_report_extra = {}
         try:
+            # One report for the three phases: each costs as much as a small check does.
             with contextlib.redirect_stdout(self._sink):
-                # Fixtures of wider scope stay set up for as long as the next check shares them.
-                self._session._setupstate.teardown_exact(item)
-                runtestprotocol(item, nextitem=item.parent)
+                call = pytest.CallInfo.from_call(
+                    set_up_call_and_tear_down, "call", KeyboardInterrupt
+                )
+            report = hook.pytest_runtest_makereport(item=item, call=call)
+            hook.pytest_runtest_logreport(report=report)
         finally:
             running.pop()
         reported = self._report._json_tests.pop(item.nodeid)

@@ -71,7 +71,8 @@ class Examiner:
                 if call.reply.trouble is None:
                     answered.add(call.name)
                 elif call.reply.trouble in (Trouble.TIME, Trouble.IDLE) and not check.time_limit:
-                    hangs[call.name] += 1
+                    # After one long wait, a second is not worth the class's time.
+                    hangs[call.name] += 1 + (call.reply.seconds >= 10)
             if outcome.verdict.status is not Status.PASSED:
                 outcome.attempt.drop_bulk()
             outcomes.append(outcome)

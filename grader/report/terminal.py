@@ -145,7 +145,8 @@ def _others(problems: Sequence[Problem]) -> Iterator[str]:
 def _totals(result: Result) -> Iterator[str]:
     checks = [check for exercise in result.exercises for check in exercise.checks]
     earned = sum(check.score or 0 for check in checks)
-    yield f"Public checks: {number(earned)} of {count(result.max_score, 'point')}."
+    if result.max_score:
+        yield f"Public checks: {number(earned)} of {count(result.max_score, 'point')}."
     if unrun := sum(check.max_score for check in checks if check.score is None):
         yield f"Checks worth {count(unrun, 'point')} could not be run."
     if hidden := sum(exercise.hidden_points_not_run for exercise in result.exercises):

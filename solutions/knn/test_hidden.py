@@ -114,6 +114,11 @@ def test_neighbors_many(student, rng):
             if np.allclose(in_order, np.sort(table)[:, :400]) and (chosen != in_order).any():
                 suspect("neighbours_out_of_order")
         assert_smallest(found, table, 400)
+    # Code that works through the training set in blocks needs more than one block here.
+    X_train, X = rng.integers(-9, 10, (110, 2000)), rng.integers(-9, 10, (2, 2000))
+    for metric in METRICS:
+        found = student.nearest_neighbors(X_train, X, 60, metric)
+        assert_smallest(found, distances(X_train, X, metric), 60)
 
 
 @points(0.25)
