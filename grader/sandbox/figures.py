@@ -80,15 +80,21 @@ def _line(line: Any, label: str) -> Line:
     joined = len(points) > 1 and line.get_linestyle() not in _NOTHING and line.get_linewidth() > 0
     marker = MarkerStyle(line.get_marker())
     marked = len(marker.get_path()) > 0 and line.get_markersize() > 0
-    color = line.get_color() if joined else line.get_markerfacecolor()
-    if not joined and (_is_hollow(np.array(to_rgba(color))) or not marker.is_filled()):
-        color = line.get_markeredgecolor()
+    color = to_rgba(line.get_color())
+    if not joined:
+        face = line.get_markerfacecolor() if marker.is_filled() else "none"
+        faces, edges = (np.array([to_rgba(part)]) for part in (face, line.get_markeredgecolor()))
+        color = tuple(_seen(faces, edges)[0].tolist())
     return Line(label, points, to_rgba(color, line.get_alpha()), bool(joined), bool(marked))
 
 
-def _is_hollow(faces: Any) -> Any:
-    """A transparent or white marker gets its colour from its edge."""
-    return (faces[..., 3] == 0) | (faces[..., :3] == 1).all(axis=-1)
+def _seen(faces: Any, edges: Any) -> Any:
+    """Hollow markers have their edge's colour, and white ones a paler shade of it."""
+    if (faces[:, :3] == 1).all():
+        faces = np.where(
+            (faces[:, 3:] > 0) & (edges[:, 3:] > 0), 0.37 * faces + 0.63 * edges, faces
+        )
+    return np.where(faces[:, 3:] > 0, faces, edges)
 
 
 def _scatter(collection: Any) -> Scatter:
@@ -98,6 +104,6 @@ def _scatter(collection: Any) -> Scatter:
     # Both repeat over the points; none at all become transparent.
     faces = np.resize(collection.get_facecolor(), (len(points), 4))
     edges = np.resize(collection.get_edgecolor(), (len(points), 4))
-    colors = np.where(_is_hollow(faces)[:, None] & (edges[:, 3:] > 0), edges, faces)
+    colors = _seen(faces, edges)
     drawn = np.resize(collection.get_sizes(), len(points)) > 0
     return Scatter(str(collection.get_label()), points[drawn], colors[drawn])
