@@ -13,6 +13,7 @@ from grader.files import write_whole
 from grader.report import class_statistics
 from grader.report.gradebook import gradebook, remarks
 from grader.report.overview import Overview, overview
+from grader.report.page import prose
 from grader.results.folder import ResultsFolder
 from grader.results.model import CheckResult
 from grader.templating import environment
@@ -69,6 +70,7 @@ def write_class_pages(
         stand_in_data=any(one.stand_in_data for one in present),
         unconfined=sum(not one.sandboxed for one in present),
         link=_link,
+        prose=prose,
         remarks=functools.partial(remarks, absent=absent),
         score_cells=_ScoreCells(exercises, points),
     )

@@ -85,14 +85,17 @@ def tasks(exercise: ExerciseResult) -> list[Task]:
 
 
 def best_fixes(result: Result, limit: int = 3) -> list[Problem]:
-    """The fixes that win the most points. A task's unexplained wrong answers count as one."""
+    """The fixes that win the most points.
+
+    One mistake in an exercise counts as one, and so do a task's unexplained wrong answers.
+    """
     fixes: dict[Hashable, Problem] = {}
     overridden = {change.exercise for change in result.adjustments if change.kind == "override"}
     for exercise in result.exercises:
         for problem in problems(exercise) if exercise.name not in overridden else ():
             lead = problem.lead
             unexplained = lead.status is Status.FAILED and lead.mistake is None
-            key = (exercise.name, lead.task if unexplained else len(fixes))
+            key = (exercise.name, lead.mistake or (lead.task if unexplained else len(fixes)))
             fixes.setdefault(key, Problem(exercise, [])).checks.extend(problem.checks)
     worthwhile = [fix for fix in fixes.values() if fix.points > 0]
     return sorted(worthwhile, key=lambda fix: -fix.points)[:limit]

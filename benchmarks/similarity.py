@@ -1,4 +1,4 @@
-"""The figures in docs/similarity.md: `python tests/measure_similarity.py`."""
+"""The figures in docs/similarity.md: `PYTHONPATH=tests python benchmarks/similarity.py`."""
 
 import ast
 import csv
