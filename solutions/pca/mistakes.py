@@ -17,7 +17,8 @@ def _decomposed(table, k):
 @mistake("covariance")
 def divided_by_n(X):
     """Your variances divide by n. Here they divide by n − 1, since the mean was estimated from
-    the same points. Mind that `np.var` and `np.mean` divide by n."""
+    the same points. Mind that `np.var` and `np.mean` divide by n, and so does `/ n - 1` without
+    parentheses."""
     centred = X - X.mean(axis=0)
     return centred.T @ centred / len(X)
 
@@ -50,9 +51,8 @@ def divided_by_features(X):
     return centred.T @ centred / (X.shape[1] - 1)
 
 
-@mistake("covariance")
+@mistake("covariance", same_as="divided_by_n")
 def minus_one_outside(X):
-    """Division comes before subtraction: `/ n - 1` divides by n and then takes 1 away."""
     centred = X - X.mean(axis=0)
     return centred.T @ centred / len(X) - 1
 
