@@ -150,9 +150,11 @@ class Examiner:
         is_timed = check.time_limit or (self.key.is_live and self.key.known_baseline(check))
         limit = self.limit(check) if is_timed else least
         attempt, verdict = self.run(check, program, limit, stuck)
-        trouble = attempt.interrupted.reply.trouble if attempt.interrupted else None
-        if verdict.status is Status.TIMED_OUT and trouble is not Trouble.IDLE:
-            # A busy machine adds some CPU time too, so what could be noise is tried again, afresh.
+        # A busy machine adds some CPU time too, so what could be noise is tried again, afresh.
+        for _ in range(2 if limit < 0.25 else 1):
+            trouble = attempt.interrupted.reply.trouble if attempt.interrupted else None
+            if verdict.status is not Status.TIMED_OUT or trouble is Trouble.IDLE:
+                break
             could_be_noise = (trouble is None and limit < 5) or (check.time_limit and limit < 1)
             if could_be_noise or self.limit(check) > 1.2 * limit:
                 program.close()

@@ -82,6 +82,9 @@ def clean_environment(scratch: Path) -> dict[str, str]:
         "PYTHONHASHSEED": "0",
         "PYTHONUTF8": "1",
         "MALLOC_ARENA_MAX": "1",
+        # Freed memory is kept for the next array, or students would be timed on page faults.
+        "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+        "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
         "MPLBACKEND": "agg",
         "MPLCONFIGDIR": str(platformdirs.user_cache_path("numgrade") / "matplotlib"),
     }
