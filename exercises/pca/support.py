@@ -1,5 +1,7 @@
 """Shared by this exercise's checks."""
 
+from functools import cache
+
 import numpy as np
 
 from grader.checks import (
@@ -10,6 +12,7 @@ from grader.checks import (
     is_close,
     suspect,
 )
+from grader.datasets.images import frozen
 
 # Loose enough for an iterative method, and for float32.
 TOLERANCE = 1e-3
@@ -96,11 +99,12 @@ def _along(rows, expected):
     return bool((apart <= TOLERANCE * np.abs(expected).max()).all())
 
 
-def shrunk(images, side):
-    """The images with `side` pixels along each edge, still as uint8 rows."""
+@cache
+def shrunk(data, count, side):
+    """The first training images with `side` pixels along each edge, still as uint8 rows."""
     step = 32 // side
-    blocks = images.reshape(-1, 3, side, step, side, step)
-    return blocks.mean(axis=(3, 5)).round().astype(np.uint8).reshape(len(images), -1)
+    blocks = data.X_train[:count].reshape(-1, 3, side, step, side, step)
+    return frozen(blocks.mean(axis=(3, 5)).round().astype(np.uint8).reshape(count, -1))
 
 
 def image_components(returned, X):

@@ -96,7 +96,7 @@ def test_reconstruct(student):
 @time_limit(50, seconds=30)
 def test_images(student, data):
     """30 components from `pca_svd` keep most of the variance of 300 CIFAR-10 images."""
-    images = shrunk(data.X_train[:300], 16)
+    images = shrunk(data, 300, 16)
     components = image_components(student.pca_svd(images, 30), images)
     first, average = images[:10], images.mean(axis=0)
     blurred = [average + shadow(first - average, components[:k]) for k in (30, 5)]

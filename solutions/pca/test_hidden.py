@@ -134,7 +134,7 @@ def test_reconstruct(student, reference, rng):
 @time_limit(50, seconds=30)
 def test_images(student, data):
     """30 components from `pca_eig` keep most of the variance of 500 CIFAR-10 images."""
-    images = shrunk(data.X_train[:500], 8)
+    images = shrunk(data, 500, 8)
     components = image_components(student.pca_eig(images, 30), images)
     kept = variance_kept(images, components)
     assert_at_least(kept, VARIANCE_KEPT["pca_eig"], name="variance kept")
