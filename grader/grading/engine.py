@@ -12,9 +12,7 @@ from grader.grading.examiner import Examiner
 from grader.grading.image_source import ImageSource
 from grader.grading.sandboxes import Sandboxes
 from grader.results.model import CheckResult, ExerciseResult, Note, Status
-from grader.sandbox.programs import Loaded, Request, SandboxedProgram
-from grader.sandbox.replies import Reply
-from grader.sandbox.troubles import Trouble
+from grader.sandbox.programs import SandboxedProgram
 from grader.source import Work
 from grader.text import plain
 
@@ -105,7 +103,7 @@ class Engine:
 
     def _without_code(self, name: str, reason: str, status: Status) -> ExerciseResult:
         if name not in self._blank:
-            self._blank[name] = self.examiners[name].grade(_Unwritten(), {}, sandboxed=True)
+            self._blank[name] = self.examiners[name].outline()
         blank, reason = self._blank[name], plain(reason, 1000)
         score = None if status is Status.NOT_GRADED else 0.0
         checks: list[CheckResult] = [
@@ -113,15 +111,3 @@ class Engine:
         ]
         flags = [reason] if status is Status.NOT_GRADED else []
         return replace(blank, score=score, checks=checks, notes=[Note(reason)], flags=flags)
-
-
-class _Unwritten:
-    """A program with nothing in it. Running checks on it shows which task each is about."""
-
-    loaded = Loaded()
-
-    def call(self, request: Request, seconds: float) -> Reply:
-        return Reply(Trouble.NOT_STARTED)
-
-    def close(self) -> None:
-        """There is nothing to drop."""

@@ -16,7 +16,8 @@ from grader.grading import feedback, pace
 from grader.grading.answer_key import AnswerKey
 from grader.grading.diagnosis import Diagnoser, Outcome, fresh_reply, same_reply
 from grader.results.model import ExerciseResult, Note, Status, total
-from grader.sandbox.programs import Program
+from grader.sandbox.programs import Loaded, Program, Request
+from grader.sandbox.replies import Reply
 from grader.sandbox.troubles import Trouble
 from grader.source import SourceFile
 from grader.text import one_line, plain
@@ -92,6 +93,12 @@ class Examiner:
             finally:
                 program.close()
             return self.result(outcomes, program, files, sandboxed=sandboxed)
+
+    def outline(self) -> ExerciseResult:
+        """The checks as nothing at all fares on them, which shows the task that each is about."""
+        nothing = _Unwritten()
+        outcomes = [Outcome(check, *self.run(check, nothing, 1)) for check in self.checks]
+        return self.result(outcomes, nothing, {}, sandboxed=True, diagnose=False)
 
     def result(
         self,
@@ -193,3 +200,13 @@ class Examiner:
         )
         unusable = f"What `{attempt.calls[-1].name}` returned cannot be used as the task describes"
         return Verdict(Status.FAILED, f"{unusable}: {verdict.message}")
+
+
+class _Unwritten:
+    loaded = Loaded()
+
+    def call(self, request: Request, seconds: float) -> Reply:
+        return Reply(Trouble.NOT_STARTED)
+
+    def close(self) -> None:
+        """There is nothing to drop."""
