@@ -22,7 +22,7 @@ _COMPUTING = """
 _WRITING = "mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2 ftruncate fsync fdatasync"
 # The fork server needs these; each worker gives them up before it loads any code.
 _SERVING = "kill wait4 prctl seccomp setrlimit"
-_CLSTEADY_TIMING = 0x10000
+_CLONE_THREAD = 0x10000
 
 
 def restrict_server(*, may_write: bool) -> None:
@@ -58,7 +58,7 @@ def worker_filter() -> Any:
     refuse = seccomp.ERRNO(errno.EPERM)
     for name in _SERVING.split():
         rules.add_rule(refuse, name)
-    rules.add_rule(refuse, "clone", seccomp.Arg(0, seccomp.MASKED_EQ, _CLSTEADY_TIMING, 0))
+    rules.add_rule(refuse, "clone", seccomp.Arg(0, seccomp.MASKED_EQ, _CLONE_THREAD, 0))
     # Reading a limit is harmless; an unconfined root could raise one.
     rules.add_rule(refuse, "prlimit64", seccomp.Arg(2, seccomp.NE, 0))
     return rules
