@@ -21,6 +21,15 @@ def rows_drawn(student, X, k, rng):
     return rows
 
 
+def assert_updates(student, X, labels, centroids, expected):
+    """For labels that leave a cluster empty. Its new centroid may be random."""
+    moved = as_array(student.update(X, labels, centroids), centroids.shape, finite=False)
+    empty = np.delete(moved, labels, axis=0)
+    if empty.any() and (np.abs(empty[:, None] - X) < 1e-4).all(axis=2).any(axis=1).all():
+        suspect("empty_cluster_restarted")
+    assert_close(moved, expected, atol=1e-5)
+
+
 def assert_same_clusters(returned, expected, scale=1.0):
     """The centroids may come in any order, as long as the labels follow it."""
     centroids, labels = as_parts(returned, 2)

@@ -1,6 +1,6 @@
 import numpy as np
 
-from exercises.kmeans.support import assert_same_clusters, many_clusters, rows_drawn
+from exercises.kmeans.support import assert_same_clusters, assert_updates, many_clusters, rows_drawn
 from grader import pictures
 from grader.checks import assert_close, assert_equal, expect, points, show, suspect, time_limit
 
@@ -54,8 +54,8 @@ def test_update_example(student):
 def test_update_empty(student):
     """Clusters 1 and 3 have no points, and keep their centroids."""
     centroids = np.array([[1.0, 1], [-4, 6], [5, 5], [20, 30]])
-    moved = student.update(X, np.array([0, 2, 0, 2, 0]), centroids)
-    assert_close(moved, [[13 / 3, 5 / 3], [-4, 6], [4, 1.5], [20, 30]])
+    expected = [[16 / 3, 8 / 3], [-4, 6], [5, 2.5], [20, 30]]
+    assert_updates(student, X + 1, np.array([0, 2, 0, 2, 0]), centroids, expected)
 
 
 @points(0.5)

@@ -119,6 +119,13 @@ def empty_cluster_zero(X, labels, centroids):
 
 
 @mistake("update")
+def empty_cluster_restarted(X, labels, centroids):
+    """An empty cluster's centroid jumps to one of the points. Some libraries do that, but here it
+    should stay as it was."""
+    return by_cluster(X, labels, centroids, mean, lambda old: X[-1])
+
+
+@mistake("update")
 def empty_cluster_dropped(X, labels, centroids):
     """Empty clusters vanish from your result. Take their number from `centroids`, not from the
     labels that happen to occur."""

@@ -1,7 +1,22 @@
 import numpy as np
 
-from exercises.kmeans.support import assert_same_clusters, creeping, many_clusters, rows_drawn
-from grader.checks import assert_close, assert_smallest, expect, points, suspect, time_limit
+from exercises.kmeans.support import (
+    assert_same_clusters,
+    assert_updates,
+    creeping,
+    many_clusters,
+    rows_drawn,
+)
+from grader.checks import (
+    as_parts,
+    assert_close,
+    assert_smallest,
+    expect,
+    is_close,
+    points,
+    suspect,
+    time_limit,
+)
 
 # n, d, k. Equal lengths hide no mixed-up axis; a length of 1 tempts code to drop one.
 SHAPES = [(30, 5, 4), (4, 4, 4), (9, 1, 3), (1, 3, 2), (6, 2, 1)]
@@ -31,6 +46,21 @@ def clear_run(rng, n, d, k, whole=False):
 
 def assert_runs(student, reference, *arguments, scale=1.0):
     assert_same_clusters(student.kmeans(*arguments), reference.kmeans(*arguments), scale)
+
+
+def assert_runs_to_the_end(student, reference, X, start, scale=1.0):
+    """Centroids from part of the way mean an early stop, whatever rule it came from."""
+    returned, expected = student.kmeans(X, start), reference.kmeans(X, start)
+    try:
+        assert_same_clusters(returned, expected, scale)
+    except AssertionError:
+        found, centroids = as_parts(returned, 2)[0], start
+        while not is_close(centroids, expected[0], atol=1e-4 * scale):
+            if is_close(found, centroids, atol=1e-4 * scale):
+                suspect("stops_while_labels_change")
+            members = np.eye(len(start))[squared_distances(X, centroids).argmin(axis=1)].T
+            centroids = members @ X / members.sum(axis=1, keepdims=True)
+        raise
 
 
 @points(0.25)
@@ -103,7 +133,7 @@ def test_update_empty(student, reference, rng):
     X[0] = 0
     for used in ([3, 1, 1, 2, 1, 2, 2, 1], [0, 4, 4, 2, 4, 4, 2, 2], [1] * 8):
         want = reference.update(X, np.array(used), centroids)
-        assert_close(student.update(X, np.array(used), centroids), want, atol=1e-5)
+        assert_updates(student, X, np.array(used), centroids, want)
 
 
 @points(0.5)
@@ -135,19 +165,20 @@ def test_kmeans_max_iter(student, reference, rng):
 @points(0.5)
 def test_kmeans_slow_progress(student, reference, rng):
     """It goes on while any label changes, however little the centroids move."""
-    assert_runs(student, reference, *creeping(rng, 105, 60, 2))
-    X, start = creeping(rng, 6, 20, 2)
-    assert_runs(student, reference, X / 2000, start / 2000, scale=1 / 2000)
     # Here points change places, and the clusters keep their sizes.
     X = np.array([[2, 0], [0, 1], [3, 7], [3, 0], [4, 5], [0, 1], [9, 7]]) + rng.normal(size=2)
     assert_runs(student, reference, X, X[:2])
+    assert_runs_to_the_end(student, reference, *creeping(rng, 105, 60, 2))
+    X, start = creeping(rng, 6, 20, 2)
+    assert_runs_to_the_end(student, reference, X / 2000, start / 2000, scale=1 / 2000)
 
 
 @points(0.25)
 def test_kmeans_edges(student, reference, rng):
     """A cluster that stays empty, a start that puts all points in cluster 0, and k = 1."""
     X, start = clear_run(rng, 30, 2, 3)
-    assert_runs(student, reference, X, np.insert(start, 1, 500, axis=0))
+    # Away from the origin, a centroid that is reset to zero cannot pass for one that is redrawn.
+    assert_runs(student, reference, X + 50, np.insert(start + 50, 1, 500, axis=0))
     assert_runs(student, reference, X, start[:1])
     # The second centroid gets its first points only after the first has moved away from them.
     line = np.array([[0.0], [1], [20], [21], [22], [23]]) + rng.uniform(0, 0.2, (6, 1))
