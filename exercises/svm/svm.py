@@ -2,7 +2,7 @@
 
 The hyperplane is w·x − b = 0: mind the minus. `X` is an (n, d) array with one point in each row,
 `w` has shape (d,), `b` is a single number, and `y` holds n labels, each −1 or +1. Arrays may hold
-integers. Leave every argument unchanged.
+signed integers. Leave every argument unchanged.
 
 Fit by any method. The fits get at most 200 standardised points in at most 10 dimensions, of both
 classes. Where the margin is hard, the gap between the classes is at least a tenth of the data's

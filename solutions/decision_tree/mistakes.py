@@ -104,6 +104,18 @@ def entropy_averaged(y):
     return -np.mean(shares(y) * np.log2(shares(y)))
 
 
+@mistake("entropy")
+def result_rounded(y):
+    """You round to three decimals, as the worked example does for printing. Return the full
+    value: close gains are told apart by their later digits."""
+    return round(reference.entropy(y), 3)
+
+
+@mistake("information_gain", same_as="result_rounded")
+def gain_rounded(column, y):
+    return round(reference.information_gain(column, y), 3)
+
+
 @mistake("_remainder")
 def groups_not_weighted(column, y):
     """Your groups all count the same. Weight each group's entropy by its share of the rows, or

@@ -313,6 +313,19 @@ def single_step(X, y, learning_rate, steps, lam=0.0):
 
 
 @mistake("fit")
+def stops_early(X, y, learning_rate, steps, lam=0.0):
+    """Your steps are right, but you stop before the last, as a test for convergence makes you.
+    Take exactly `steps` of them, however small they get."""
+    w = np.zeros(X.shape[1])
+    for _ in range(steps):
+        step = learning_rate * (slope(w, X, y) + 2 * lam * w)
+        w = w - step
+        if np.linalg.norm(step) < 1e-5:
+            break
+    return w
+
+
+@mistake("fit")
 def stale_gradient(X, y, learning_rate, steps, lam=0.0):
     """Every step uses the gradient at w = 0. It changes as w moves, so compute it in the loop."""
     first = slope(np.zeros(X.shape[1]), X, y)

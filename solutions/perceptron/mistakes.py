@@ -204,8 +204,9 @@ def one_update_an_epoch(X, y, epochs, learning_rate=1.0):
 
 @mistake("fit")
 def single_epoch(X, y, epochs, learning_rate=1.0):
-    """These are the weights after one epoch. Look for a missing loop, a `return` inside it, or
-    a w that is reset in each epoch."""
+    """These are the weights after one epoch. Look for a missing loop, a `return` inside it, a w
+    that is reset in each epoch, or a stopping test that compares w with itself: `old = w` makes
+    no copy."""
     return reference.fit(X, y, min(epochs, 1), learning_rate)
 
 

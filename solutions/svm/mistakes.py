@@ -480,3 +480,10 @@ def gamma_ignored(A, B, gamma):
 @mistake("kernel_classify", same_as="gamma_ignored")
 def gamma_not_passed_on(X_train, y_train, X, gamma):
     return reference.kernel_classify(X_train, y_train, X, 1.0)
+
+
+@mistake("kernel_classify")
+def multipliers_unused(X_train, y_train, X, gamma):
+    """Every training point has the same weight in your sum, so nothing is fitted. Weigh each by
+    its multiplier α from the dual, and subtract b."""
+    return np.where(reference.rbf_kernel(X, X_train, gamma) @ y_train >= 0, 1, -1)
