@@ -22,7 +22,7 @@ def mse(y_true: np.ndarray, y_pred: np.ndarray) -> float:
 def average_log_probability(p: np.ndarray) -> float:
     """Return the mean natural logarithm of the probabilities that a model gave to the examples.
 
-    Each is above 0 and at most 1. They can be tiny, and there can be thousands.
+    Each is above 0 and at most 1. There can be thousands, and even one of 1e-30 counts in full.
     """
     raise NotImplementedError
 

@@ -13,8 +13,8 @@ def plot_errors(
 ) -> Figure:
     """Draw both errors against the capacities, as two lines labelled "train" and "test".
 
-    Show a legend, and label both axes in words of your choice. The three arrays have one length,
-    and the capacities rise.
+    Show a legend with those two names, and label both axes in words of your choice. The three
+    arrays have one length, and the capacities rise.
     """
     raise NotImplementedError
 

@@ -63,8 +63,8 @@ def assert_lines_labelled(axes, capacities, train, test):
             suspect("labels_swapped")
         if not _same_curve(named[0], wanted):
             assert_close(named[0], wanted, what=f"the points of the line `{name}`")
-    # A straight guide, such as `axvline` draws, has two points.
-    curves = sum(len(line.points) > 2 for line in lines)
+    # A guide is no curve: it has two points, as from `axvline`, or is level or upright.
+    curves = sum(len(line.points) > 2 and np.ptp(line.points, axis=0).all() for line in lines)
     fail_if(curves > 2, f"The plot should have two curves, but it has {curves}.")
 
 

@@ -102,18 +102,20 @@ def test_neighbors(student, rng):
 
 @points(0.25)
 def test_neighbors_many(student, rng):
-    """Many neighbours from a large training set come nearest first."""
+    """Neighbours come nearest first, also with a large training set or a large k."""
     # Whole numbers are exact in float32, so any ties are true ones.
-    X_train, X = rng.integers(-200, 200, (4500, 2)), rng.integers(-200, 200, (3, 2))
-    for metric in METRICS:
-        table = distances(X_train, X, metric)
-        found = as_array(student.nearest_neighbors(X_train, X, 400, metric), (3, 400), dtype=int)
-        if np.isin(found, np.arange(4500)).all():
-            chosen = np.take_along_axis(table, found, axis=1)
-            in_order = np.sort(chosen)
-            if np.allclose(in_order, np.sort(table)[:, :400]) and (chosen != in_order).any():
-                suspect("neighbours_out_of_order")
-        assert_smallest(found, table, 400)
+    # A large n and a large k come apart: picking the nearest k times over can cost n·k² steps.
+    for n, k in [(4500, 20), (600, 400)]:
+        X_train, X = rng.integers(-200, 200, (n, 2)), rng.integers(-200, 200, (2, 2))
+        for metric in METRICS:
+            table = distances(X_train, X, metric)
+            found = as_array(student.nearest_neighbors(X_train, X, k, metric), (2, k), dtype=int)
+            if np.isin(found, np.arange(n)).all():
+                chosen = np.take_along_axis(table, found, axis=1)
+                in_order = np.sort(chosen)
+                if np.allclose(in_order, np.sort(table)[:, :k]) and (chosen != in_order).any():
+                    suspect("neighbours_out_of_order")
+            assert_smallest(found, table, k)
     # Code that works through the training set in blocks needs more than one block here.
     X_train, X = rng.integers(-9, 10, (110, 2000)), rng.integers(-9, 10, (2, 2000))
     for metric in METRICS:
@@ -191,7 +193,7 @@ def test_tied_votes(student, reference, rng):
         same_votes(student, reference, X_train, rng.permutation(n) % classes, X, k)
     # Labels repeat along a line, so each has two votes and the order of all neighbours counts.
     # NumPy's partial sort happens to sort a small k fully, but not this one.
-    line, X = rng.permutation(1200) - 600, rng.integers(-300, 300, (12, 1)) + 0.25
+    line, X = rng.permutation(600) - 300, rng.integers(-99, 99, (6, 1)) + 0.25
     same_votes(student, reference, line[:, None], line % 200, X, 1)
     suspect("neighbours_out_of_order")
     same_votes(student, reference, line[:, None], line % 200, X, 400)
