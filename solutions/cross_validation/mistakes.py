@@ -312,6 +312,11 @@ def first_candidate_starts_at_zero(score, candidates, X, y, k):
     return best_above(0, candidates[0], candidates, means(score, candidates, X, y, k))
 
 
+@mistake("select_hyperparameter", same_as="best_starts_too_high")
+def first_candidate_starts_at_minus_one(score, candidates, X, y, k):
+    return best_above(-1, candidates[0], candidates, means(score, candidates, X, y, k))
+
+
 @mistake("select_hyperparameter", same_as="best_fold_only")
 def chosen_by_best_fold(score, candidates, X, y, k):
     return candidates[np.argmax(table(score, candidates, X, y, k).max(axis=1))]
@@ -369,3 +374,20 @@ def means_rounded(score, candidates, X, y, k):
     """A candidate that wins narrowly is treated as tied. Compare the means as they are, without
     rounding them."""
     return candidates[np.argmax(np.round(means(score, candidates, X, y, k), 2))]
+
+
+@mistake("select_hyperparameter")
+def zero_taken_for_none(score, candidates, X, y, k):
+    """A best score of 0 is replaced by a worse one. `not best` is true for 0 as well
+    as for `None`, so test with `is None`."""
+    best, highest = None, None
+    for candidate, mean in zip(candidates, means(score, candidates, X, y, k), strict=True):
+        if not highest or mean > highest:
+            best, highest = candidate, mean
+    return best
+
+
+@mistake("cross_validate")
+def always_five_folds(score, X, y, k):
+    """You use five folds whatever `k` is. Pass `k` on."""
+    return np.mean(fold_scores(score, X, y, 5))

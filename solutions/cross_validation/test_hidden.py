@@ -91,12 +91,13 @@ def test_select(student, rng):
 
 @points(0.25)
 def test_select_anywhere(student, rng):
-    """The best candidate may be first, last or alone, may be 0, and may win narrowly."""
+    """The best candidate may be first, last or alone, may be or score 0, and may win narrowly."""
     first, second, third = numbers(rng, 3)
     assert_row_wins(student, [first, second], [[9] * 4, [8] * 4], 0)
     assert_row_wins(student, [second, 0, third], [[5] * 4, [9] * 4, [7] * 4], 1)
     assert_row_wins(student, [third, first], [[8] * 4, [8 + 1 / 256] * 4], 1)
     assert_row_wins(student, [second], [[0] * 4], 0)
+    assert_row_wins(student, [third, second, first], [[-3] * 4, [0] * 4, [-1] * 4], 1)
 
 
 @points(0.25)

@@ -89,6 +89,25 @@ def singular_solve(X, y):
 
 
 @mistake("fit")
+def singularity_unnoticed(X, y):
+    """Your fit copes with some dependent columns, but not all. Rounding can make XᵀX look
+    invertible: its determinant is not quite 0, and `inv` or `solve` gives nonsense with no error.
+    Use a way that does not need full rank for every `X`."""
+    try:
+        return np.linalg.inv(X.T @ X) @ X.T @ y
+    except np.linalg.LinAlgError:
+        return reference.fit(X, y)
+
+
+@mistake("fit", same_as="singularity_unnoticed")
+def solved_unless_it_raises(X, y):
+    try:
+        return np.linalg.solve(X.T @ X, X.T @ y)
+    except np.linalg.LinAlgError:
+        return reference.fit(X, y)
+
+
+@mistake("fit")
 def fit_adds_bias(X, y):
     """You added a column of ones, so there is one weight too many. `fit` takes `X` as given."""
     return reference.fit(reference.add_bias(X), y)

@@ -65,13 +65,40 @@ def test_fit_scales(student, reference, rng):
     assert_least_mse(student.fit(X, y), reference.fit(X, y), X, y)
 
 
+def dependent(rng, shape, factors):
+    """Column 1 is made of columns 0 and 2. Whole numbers keep that exact, also in float32."""
+    X = rng.integers(-6, 7, shape).astype(float)
+    X[:, 1] = X[:, [0, 2]] @ factors
+    return X, rng.normal(0, 3, len(X))
+
+
 @points(0.5)
-@pytest.mark.parametrize("kind", ["a zero column", "a sum of columns", "fewer rows than columns"])
+@pytest.mark.parametrize("kind", ["a zero column", "fewer rows than columns"])
 def test_fit_dependent(student, reference, rng, kind):
     """The least MSE is reached with {kind}."""
+    shape, factors = ((15, 4), [0, 0]) if kind == "a zero column" else ((3, 6), [1, 2])
     for _ in range(3):
-        # Whole numbers keep the dependence exact, also in float32.
-        X = rng.integers(-6, 7, (3, 6) if kind.startswith("fewer") else (15, 4)).astype(float)
-        X[:, 1] = 0 if kind == "a zero column" else X[:, 0] + 2 * X[:, 2]
-        y = rng.normal(0, 3, len(X))
+        X, y = dependent(rng, shape, factors)
+        assert_least_mse(student.fit(X, y), reference.fit(X, y), X, y)
+
+
+def harm_of_solving(X, y):
+    """How far `solve` leaves the normal equations unmet, or −1 if it notices the singularity."""
+    try:
+        w = np.linalg.solve(X.T @ X, X.T @ y)
+    except np.linalg.LinAlgError:
+        return -1
+    return np.linalg.norm(X.T @ (X @ w - y))
+
+
+@points(0.5)
+def test_fit_sum_of_columns(student, reference, rng):
+    """The least MSE is reached with a sum of columns."""
+    # Rounding decides whether `solve` raises, works or misleads. Choosing keeps luck out of it.
+    cases = [dependent(rng, (15, 4), [1, 2]) for _ in range(100)]
+    cases.sort(key=lambda case: harm_of_solving(*case))
+    X, y = cases[0]
+    assert_least_mse(student.fit(X, y), reference.fit(X, y), X, y)
+    suspect("singularity_unnoticed")
+    for X, y in cases[-2:]:
         assert_least_mse(student.fit(X, y), reference.fit(X, y), X, y)

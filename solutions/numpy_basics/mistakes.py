@@ -285,3 +285,10 @@ def one_hot_columns(y, n_classes):
 def label_in_place_of_one(y, n_classes):
     """You stored the label itself. Its position already tells the class; the value is always 1."""
     return reference.one_hot(y, n_classes) * y[:, None]
+
+
+@mistake("flatten_images")
+def three_channels_assumed(images):
+    """Your code works for three channels only. Take their number from the shape of `images`."""
+    n, h, w, _ = images.shape
+    return images.reshape(n, h * w * 3) / 255

@@ -323,3 +323,18 @@ def default_lam_thousandth(x_train, y_train, x_test, y_test, degrees, lam=0.001)
 @mistake("fit_weight_decay", same_as="n_misplaced")
 def n_less_one(X, y, lam):
     return reference.fit_weight_decay(X, y, lam * (len(X) - 1) / len(X))
+
+
+@mistake("polynomial_features")
+def degree_zero_too_wide(x, degree):
+    """You always include the column x. Degree 0 has only the column of ones."""
+    return reference.polynomial_features(x, max(degree, 1))
+
+
+@mistake("fit_weight_decay")
+def decay_truncated(X, y, lam):
+    """nλ lost its decimals. XᵀX is an array of integers when `X` is one, and stays so when you
+    add to its entries in place."""
+    gram = X.T @ X
+    np.fill_diagonal(gram, gram.diagonal() + len(X) * lam)
+    return np.linalg.solve(gram, X.T @ y)
