@@ -31,4 +31,4 @@ class Work(Struct, frozen=True):
     notes: list[str] = []
     """What the student should know about how their files were read."""
     concerns: dict[str, str] = {}
-    """For staff, by exercise: why a zero may not be what the student's work deserves."""
+    """For staff, by exercise: why a low score may not be what the student's work deserves."""

@@ -3,7 +3,15 @@
 import csv
 import shutil
 
-from support import REPOSITORY, grader, reference_source, result_of, write_files
+from support import (
+    REPOSITORY,
+    TOY_COURSE,
+    grader,
+    reference_source,
+    result_of,
+    toy_answers,
+    write_files,
+)
 
 COURSE = """
 title = "Course"
@@ -73,3 +81,49 @@ def test_from_a_canvas_download_to_the_gradebook(tmp_path):
     write_files(tmp_path, {"policy/extensions.csv": "student,due\ns01,4/5/2027\n"})
     assert "extensions.csv, row 2" in grade(expect=2).stderr
     assert exported()["4021"] == "90"
+
+
+def grade_toy(folder, files, expect):
+    arguments = ("class", "--out", "results", "--course", TOY_COURSE, "--policy", "policy")
+    write_files(folder, files)
+    return grader("grade", *arguments, "--exercise", "toy", cwd=folder, expect=expect)
+
+
+def test_members_of_a_group_that_canvas_does_not_name_get_no_zero(tmp_path):
+    files = {
+        "class/heron_4021_90001_toy.py": toy_answers()["toy.py"],
+        "policy/roster.csv": GRADEBOOK,
+    }
+    assert "column `group`" in grade_toy(tmp_path, files, expect=1).stdout
+    assert result_of(tmp_path / "results", "4022")["score"] is None
+    roster = "canvas id,group\n4021,Heron\n4022,Heron\n4023,\n"
+    grade_toy(tmp_path, {"policy/roster.csv": roster}, expect=0)
+    scores = [result_of(tmp_path / "results", name)["score"] for name in ("4021", "4022", "4023")]
+    assert scores == [5, 5, 0]
+
+
+def test_neither_of_two_submissions_under_one_id_is_exported(tmp_path):
+    right = toy_answers()["toy.py"]
+    files = {
+        "class/onestudent_4021_90001_toy.py": right,
+        "class/4021/toy.py": right,
+        "class/twostudent_4022_90002_toy.py": right,
+        "policy/roster.csv": GRADEBOOK,
+        "policy/ML grades - overrides.csv": "student,exercise,score,reason\n4022,toy,4,Agreed",
+    }
+    grade_toy(tmp_path, files, expect=0)
+    export = ("export", "canvas", "--template", "policy/roster.csv", "--out", "import.csv")
+    assert "several results" in grader(*export, cwd=tmp_path, expect=1).stdout
+    with (tmp_path / "import.csv").open(encoding="utf-8-sig") as file:
+        scores = {row["ID"]: row["Lab (55)"] for row in csv.DictReader(file)}
+    assert scores == {"4022": "80", "4023": "0", "4024": "0"}
+
+
+def test_the_moodle_worksheet_of_another_assignment_gives_no_times(tmp_path):
+    files = {
+        "class/Student One_901_assignsubmission_file/toy.py": toy_answers()["toy.py"],
+        "policy/roster.csv": "name,email\nStudent One,s01@example.edu\n",
+        "policy/submitted.csv": "Identifier,Full name,Email address,Last modified (submission)\n"
+        "Participant 731,Student One,s01@example.edu,2027-03-25 21:05\n",
+    }
+    assert "another assignment" in grade_toy(tmp_path, files, expect=2).stderr

@@ -176,7 +176,7 @@ def test_canvas(download):
         },
         known_ids=["4023"],
     )
-    assert "text.html" in read(students.pop("4024")).missing["knn"]
+    assert "text.html" in read(students.pop("4024")).unclear["knn"]
     late = {"4021": True, "4022": False, "4023": False, "by email": False, "k3Qz9": True}
     assert {name: each.late for name, each in students.items()} == late
     assert {knn_of(each) for each in students.values()} == {KNN.strip()}
@@ -258,8 +258,23 @@ def test_blackboard(download):
     assert (list(students), notes) == (["s_01", "t_02"], [])
     assert {knn_of(each) for each in students.values()} == {KNN.strip()}
     assert "distances" in read(students["s_01"]).missing
+    assert list(read(students["s_01"]).concerns) == ["distances"]
     assert students["s_01"].submitted_at == datetime(2026, 3, 4, 14, 5, 9)
     assert students["s_01"].identity.name == "Student One"
+
+
+@pytest.mark.parametrize(
+    ("code", "later"),
+    [
+        ("Lab_s1_attempt_2026-03-03-14-05-00_knn.py", "Lab_s1_attempt_2026-03-09-10-00-00.txt"),
+        ("Lab_s1_attempt_2026-03-03-14-05-00_knn.py", "Lab_s1_attempt_2026-03-09-10-00-00_a.pdf"),
+        ("4-9 - S One - Mar 3, 2026 205 PM - knn.py", "4-9 - S One - Mar 9, 2026 205 PM - a.pdf"),
+    ],
+)
+def test_a_comment_or_report_sent_later_leaves_the_code_and_its_time(tmp_path, code, later):
+    (student,) = by_id(write_files(tmp_path, {code: KNN, later: "Thanks"}))[0].values()
+    assert knn_of(student) == KNN.strip()
+    assert student.submitted_at == datetime(2026, 3, 3, 14, 5)
 
 
 def test_brightspace(download):

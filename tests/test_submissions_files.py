@@ -181,15 +181,27 @@ def test_too_many_entries(tmp_path):
 
 def test_absent_work_lists_what_was_found(tmp_path):
     work = work_of(tmp_path, {"report\x1b.pdf": "", "solution.py": KNN})
-    assert "Found: solution.py, report\\x1b.pdf." in work.missing["knn"]
-    assert "name it knn.py" in work.missing["knn"]
+    assert "Found: solution.py, report\\x1b.pdf." in work.missing["distances"]
+    assert "name it knn.py" in work.unclear["knn"]
     assert "name it" not in work.missing["distances"]
 
 
-def test_work_beside_a_stub_under_another_name_is_pointed_out(tmp_path):
-    work = work_of(tmp_path, {"knn.py": STUB, "knn_final.py": KNN})
-    assert work.modules["knn"].text == STUB
-    assert "knn_final.py" in work.notes[0]
+@pytest.mark.parametrize("name", ["knn_final.py", "hw2 knn s01.py", "knn - Kopie.py"])
+def test_a_name_that_mentions_the_exercise_counts_unless_its_own_file_has_work(tmp_path, name):
+    work = work_of(tmp_path / "stub", {"knn.py": STUB, name: KNN})
+    assert work.modules["knn"].text == KNN and work.notes == [f"{name} was taken for knn.py."]
+    work = work_of(tmp_path / "both", {"knn.py": OTHER_KNN, name: KNN})
+    assert work.modules["knn"].text == OTHER_KNN and name in work.concerns["knn"]
+
+
+def test_work_that_is_only_in_a_build_folder_is_found(tmp_path):
+    assert work_of(tmp_path, {"build/knn.py": KNN}).modules["knn"].text == KNN
+
+
+def test_backups_do_not_rival_the_handouts_own_file(tmp_path):
+    files = {"exercises/knn/knn.py": KNN, "exercises/knn/knn copy.py": OTHER_KNN}
+    work = read_folder(write_files(tmp_path, {**files, "old/knn.py": OTHER_KNN}), WANTED)
+    assert work.modules["knn"].text == KNN and "old/knn.py" in work.notes[0]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs links and pipes")

@@ -108,3 +108,11 @@ def test_only_magics_change(parts):
     python = "\n".join(part for part in parts if part in STATEMENTS)
     made = "\n".join(python_cell(1, "\n".join(parts)).lines)
     assert ast.dump(ast.parse(made)) == ast.dump(ast.parse(python))
+
+
+def test_magics_that_import_still_do(tmp_path):
+    cells = ["%pylab inline\n%time import math\n%run ./helper.py", KNN]
+    work = work_of(tmp_path, {"knn.ipynb": notebook(*cells), "helper.py": "HALF = 0.5"})
+    imports = [ast.unparse(node) for node in ast.parse(work.modules["knn"].text).body[:3]]
+    assert imports == ["import numpy, numpy as np", "import math", "from helper import *"]
+    assert "helper" in work.modules

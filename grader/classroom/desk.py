@@ -80,7 +80,7 @@ class Desk:
             record.automatic = replace(record.automatic, exercises=[])
         if not case.chosen or not (case.submission or case.absent):
             return Opened(case, record, None, {})
-        work = case.submission.read(self.wanted) if case.submission else self._nothing()
+        work = case.submission.read(self.wanted) if case.submission else self._nothing(case)
         known = record.fingerprints if record else {}
         covered = {exercise.name for exercise in record.automatic.exercises} if record else set()
         stale = {
@@ -126,14 +126,17 @@ class Desk:
         return Filed(overviews, moved, was_graded, is_complete, case.absent)
 
     def _counted(self, automatic: Result) -> Result:
-        """An exercise that has left the course stays on record, but out of the total."""
-        kept = [item for item in automatic.exercises if item.name in self.course.exercises]
+        """An exercise that is no longer covered stays on record, but out of the total."""
+        kept = [item for item in automatic.exercises if item.name in self.setups]
         if len(kept) == len(automatic.exercises):
             return automatic
         totals = summed(automatic.student, automatic.course, kept)
         return replace(automatic, exercises=kept, score=totals.score, max_score=totals.max_score)
 
-    def _nothing(self) -> Work:
+    def _nothing(self, case: Case) -> Work:
+        if any(recipient.flags for recipient in case.recipients):
+            reason = "Staff have yet to see whether one of the submissions is yours."
+            return Work(unclear=dict.fromkeys(self.setups, reason))
         return Work(missing=dict.fromkeys(self.setups, "Nothing was handed in."))
 
     def _updated(self, opened: Opened, graded: Sequence[ExerciseResult]) -> Record:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from typing import Protocol
 
-from grader.policy.directory import Directory, merged
+from grader.policy.directory import Directory, have_a_part_in_common, merged
 from grader.policy.entries import Entry
 from grader.policy.people import label_of
 from grader.policy.roster import Enrolled
@@ -52,7 +52,7 @@ class Allocation:
     recipients: dict[str, list[Recipient]]
     """By submission. No id is under two submissions."""
     absent: list[Recipient]
-    """On the roster, and handed in nothing."""
+    """On the roster, and handed in nothing. One with a flag may have, and gets no zero."""
     notes: list[str]
     """For staff."""
 
@@ -84,6 +84,7 @@ class Allocator:
                 self.groups[group_key(student.group)].append(student)
         self._taken = {_file_key(submission.id) for submission in handed_in}
         self._group_ids: dict[str, dict[str, str]] = {}
+        self._unlisted_groups: list[str] = []
         self.allocation = Allocation({submission.id: [] for submission in handed_in}, [], [])
         for submission in sorted(handed_in, key=lambda item: item.id):
             self._claim(submission)
@@ -102,6 +103,7 @@ class Allocator:
             member = self._moodle_member(submission.identity)
             author = self._student(member or submission.identity, submission.id)
             author.own.append(submission)
+            self._notice_unlisted_group(submission, author)
             if member:
                 return
             team = [author]
@@ -110,6 +112,14 @@ class Allocator:
         for student in dict.fromkeys([*team, *(one for key in groups for one in self.groups[key])]):
             if not student.own or student.own[-1] is not submission:
                 student.shared.append(submission)
+
+    def _notice_unlisted_group(self, submission: HandedIn, author: Student) -> None:
+        """Canvas lists a group's work once, with the group's name and one member's id."""
+        given, enrolled = submission.identity.name, author.identity.name
+        if self.groups or "canvas" not in submission.identity.ids or not (given and enrolled):
+            return
+        if not have_a_part_in_common(given, enrolled):
+            self._unlisted_groups.append(given)
 
     def _team(self, submission: HandedIn) -> list[Student]:
         """The roster's group, if the submission is named after one and not after a student."""
@@ -176,6 +186,11 @@ class Allocator:
             student.recipients.append(Recipient(name, identity, flags))
             self.allocation.recipients[submission.id].append(student.recipients[-1])
         if not chosen:
+            if self._unlisted_groups:
+                student.flags.append(
+                    f"The download has work by groups ({listing(self._unlisted_groups)}), and does "
+                    "not name their members. Add a column `group` to the roster."
+                )
             absent = Recipient(self._new_id(student.identity), student.identity, student.flags)
             student.recipients.append(absent)
             self.allocation.absent.append(absent)

@@ -17,6 +17,11 @@ def attach(entries: Iterable[Entry], allocator: Allocator) -> None:
     unmatched = {}
     for entry in entries:
         if recipients := finder.student(entry):
+            if isinstance(entry, HandInTime) and _is_of_another_assignment(entry, recipients[0]):
+                raise entry.row.error(
+                    "this Moodle worksheet is for another assignment than the download: its "
+                    "participant numbers differ. Replace it with this assignment's, or remove it."
+                )
             personal.append((entry, recipients))
         elif recipients := finder.group(entry):
             shared.append((entry, recipients))
@@ -33,6 +38,12 @@ def attach(entries: Iterable[Entry], allocator: Allocator) -> None:
             is_time = isinstance(entry, HandInTime)
             for recipient in finder.with_mates(recipients) if is_time else recipients:
                 recipient.entries.append(entry)
+
+
+def _is_of_another_assignment(time: HandInTime, recipient: Recipient) -> bool:
+    """Moodle numbers participants afresh in each assignment."""
+    numbers = {identity.ids.get("moodle") for identity in (time.who, recipient.identity)}
+    return time.assignment is None and len(numbers - {None}) > 1
 
 
 def refuse_repeats(entries: Iterable[tuple[Entry, str]]) -> None:

@@ -34,6 +34,11 @@ def merged(first: Identity, second: Identity) -> Identity:
     )
 
 
+def have_a_part_in_common(run_together: str, name: str) -> bool:
+    letters = "".join(_name_parts(run_together))
+    return any(part in letters for part in _name_parts(name) if len(part) > 1 or not part.isascii())
+
+
 class Directory(Generic[Key]):
     """People under keys of the caller's choice. A key may be given with several identities."""
 

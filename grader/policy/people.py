@@ -45,7 +45,8 @@ def participant_id(cell: str) -> str | None:
 
 def points_possible(sheet: Sheet) -> Row | None:
     """The row under Canvas's header that says what each assignment is worth."""
-    return next((row for row in sheet.rows[:3] if folded(row[0]) == "pointspossible"), None)
+    labelled = (row for row in sheet.rows[:3] if "pointspossible" in map(folded, row.cells))
+    return next(labelled, None)
 
 
 class PeopleColumns:

@@ -17,8 +17,8 @@ from grader.policy.scoring import Rules, Scoring
 from grader.results.model import Result
 from grader.sheets import SAVE_AS_CSV
 
-# How spreadsheets and browsers rename a sheet: "roster - Sheet1.csv", "roster (1).csv", ...
-_RENAMED = r"s?( - .*)?( ?\(\d+\))?(\.csv)?\.(csv|tsv|txt|xlsx?|ods|numbers)"
+# How spreadsheets and browsers rename a sheet: "roster - Sheet1.csv", "ML - roster (1).csv", ...
+_RENAMED = r"(.* - )?{}s?( - .*)?( ?\(\d+\))?(\.csv)?\.(csv|tsv|txt|xlsx?|ods|numbers)"
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ def load_policy(course: Course, folder: Path, times: Path | None = None) -> Poli
 
 def _find_sheet(folder: Path, name: str, notes: list[str]) -> Path | None:
     """The sheet of that name. One that was saved under a near name is never passed over quietly."""
-    pattern = re.compile(name.removesuffix("s") + _RENAMED, re.IGNORECASE)
+    pattern = re.compile(_RENAMED.format(name.removesuffix("s")), re.IGNORECASE)
     near = sorted(path for path in folder.iterdir() if pattern.fullmatch(path.name))
     exact = [path for path in near if path.name.lower() == f"{name}.csv"]
     texts = [path for path in near if path.suffix.lower() in (".csv", ".tsv", ".txt")]

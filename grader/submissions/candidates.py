@@ -7,12 +7,14 @@ from msgspec import Struct
 from grader.source import SourceFile
 from grader.submissions import limits
 from grader.submissions.claims import Claim, claims, share_out
-from grader.submissions.definitions import defined_names
+from grader.submissions.definitions import defined_names, is_untouched
 from grader.submissions.inventory import Found, Inventory, Obstacle
 from grader.submissions.limits import OverLimit, Unreadable
 from grader.submissions.names import Exercises, listed, split
 from grader.submissions.notebooks import Notebook
 from grader.text import one_line, plain
+
+_MOST_MISNAMED, _LARGEST_MISNAMED = 40, 100_000
 
 
 class Candidate(Struct, frozen=True):
@@ -33,6 +35,8 @@ def find_candidates(
     for files, read in ((python, _from_python), (inventory.notebooks, _from_notebook)):
         for found in files:
             if read is _from_python and not (any_name or exercises.of_file(found.entry.name)):
+                for exercise, candidate in _under_another_name(found, inventory, exercises).items():
+                    candidates[exercise].append(candidate)
                 continue
             try:
                 for exercise, candidate in read(found, inventory, exercises).items():
@@ -54,6 +58,33 @@ def _from_python(found: Found, inventory: Inventory, exercises: Exercises) -> di
         exercise: Candidate(source, found.folder, claim, _doubt(source.name, claim, claimed))
         for exercise, claim in claimed.items()
     }
+
+
+def _under_another_name(
+    found: Found, inventory: Inventory, exercises: Exercises
+) -> dict[str, Candidate]:
+    """A file that defines most of an exercise, for where none of the right name has work in it."""
+    try:
+        if found.entry.size > _LARGEST_MISNAMED or found not in inventory.python[:_MOST_MISNAMED]:
+            return {}
+        source = inventory.source(found)
+    except OverLimit:
+        raise
+    except Unreadable:
+        return {}
+    name, defined = one_line(source.name), defined_names(source.text)
+    named = exercises.mentioned_in(split(found.entry.name)[0])
+    candidates = {}
+    for exercise, claim in claims(defined, named, exercises.wanted).items():
+        tasks = exercises.wanted[exercise]
+        is_most = claim is Claim.FIRM and len(defined.intersection(tasks)) * 2 > len(tasks)
+        if is_most and not is_untouched(source.text, tasks):
+            advice = f"If {name} is your answer, name it {exercise}.py."
+            doubt = "" if exercise in named else f"No {exercise}.py has work in it. {advice}"
+            rank = Claim.MISNAMED if doubt else Claim.NEARLY_NAMED
+            note = f"{name} was taken for {exercise}.py."
+            candidates[exercise] = Candidate(source, found.folder, rank, doubt, note)
+    return candidates
 
 
 def _from_notebook(

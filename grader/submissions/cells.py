@@ -70,7 +70,8 @@ def python_cell(number: int, source: str) -> Cell:
         if scanner.between_statements:
             indent = line[: len(line) - len(code)]
             if _IPYTHON_ONLY.match(code):
-                lines[index] = f"{indent}pass  # {code}" if indent else f"# {code}"
+                python = _imports_of(code) or ("pass" if indent else "")
+                lines[index] = f"{indent}{python}  # {code}" if python else f"# {code}"
                 magic_goes_on = line.endswith("\\")
                 continue
             if code and not indent and code[0] != "#":
@@ -79,6 +80,15 @@ def python_cell(number: int, source: str) -> Cell:
     if len(scanner.quote) == 3:
         _confine_string(lines, *scanner.quote_at)
     return cell
+
+
+def _imports_of(magic: str) -> str:
+    """A few magics bring in names that the functions may use."""
+    if script := re.fullmatch(r"%run +(?:-i +)?(?:\./)?([A-Za-z_]\w*)(?:\.py)?\s*", magic):
+        return f"from {script[1]} import *"
+    if timed := re.fullmatch(r"%time +((?:import|from) [\w .,*]+)", magic):
+        return timed[1]
+    return "import numpy, numpy as np" if magic.startswith("%pylab") else ""
 
 
 def _without_cell_magics(lines: list[str]) -> list[str]:

@@ -14,7 +14,11 @@ class Claim(IntEnum):
     """It defines only names that other exercises fit as well."""
     PASSING = 1
     """It defines a few of the names, perhaps as helpers, so any real answer comes first."""
-    FIRM = 2
+    MISNAMED = 2
+    """A Python file such as `hw3.py`, which defines most of the names."""
+    NEARLY_NAMED = 3
+    """The same, with a name such as `knn_final.py`."""
+    FIRM = 4
 
 
 def claims(defined: Collection[str], named: Collection[str], wanted: Wanted) -> dict[str, Claim]:

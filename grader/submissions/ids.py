@@ -6,6 +6,7 @@ from itertools import count
 
 from msgspec.structs import replace
 
+from grader.results.model import Identity
 from grader.submissions.model import Submission
 from grader.submissions.names import listed
 from grader.text import safe_id
@@ -29,7 +30,10 @@ def with_unique_ids(submissions: list[Submission], notes: list[str]) -> list[Sub
             spares = (safe_id(submission.id, f"~{number}") for number in numbers)
             spare = next(each for each in spares if _key(each) not in taken)
             taken.add(_key(spare))
-            group.append(replace(submission, id=spare))
+            # With the id that it claims, no gradebook takes either result for the student's only.
+            claimed = Identity(ids={"roster": submission.id})
+            identity = claimed if submission.identity == Identity() else submission.identity
+            group.append(replace(submission, id=spare, identity=identity))
         if rest:
             graded = listed(f"{each.root.name} as {each.id}" for each in group)
             notes.append(

@@ -1,6 +1,7 @@
 """Listing one submission: its sources, its other files, and what could not be opened."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from importlib.util import decode_source
 
 from msgspec import Struct
@@ -48,9 +49,13 @@ class Inventory:
         self.obstacles: list[Obstacle] = []
         self.paths: list[str] = []
         self.budget = Budget()
-        self._working_directory = working_directory
+        self.working_directory = working_directory
         self._texts: dict[int, SourceFile] = {}
+        self._built: list[Callable[[], None]] = []
         self._walk(entries, "", 0, 0, on_disk=True)
+        # These hold stale copies of the work, unless it is nowhere else.
+        while self._built and not (self.python or self.notebooks):
+            self._built.pop(0)()
 
     def load(self, found: Found, limit: int) -> bytes:
         size = found.entry.size
@@ -81,10 +86,14 @@ class Inventory:
                 if isinstance(entry, Folder):
                     if depth >= limits.FOLDER_DEPTH:
                         raise Unreadable(f"lies more than {limits.FOLDER_DEPTH} folders deep")
-                    self._walk(entry.children(), path + "/", depth + 1, archives, on_disk=on_disk)
+                    inside = entry.children(), path + "/", depth + 1, archives
+                    if entry.name.lower() in ("build", "dist"):
+                        self._built.append(partial(self._walk, *inside, on_disk=on_disk))
+                    else:
+                        self._walk(*inside, on_disk=on_disk)
                     continue
                 kind = split(entry.name)[1]
-                if kind is Kind.ARCHIVE and not self._working_directory:
+                if kind is Kind.ARCHIVE and not self.working_directory:
                     inner = self._unpack(entry, archives)
                     self._walk(inner, path + "/", depth, archives + 1, on_disk=False)
                     if inner:
@@ -115,7 +124,7 @@ class Inventory:
             unwanted |= _VENV_FOLDERS | {"pyvenv.cfg"}
         if "test_public.py" in names or "exercise.toml" in names:
             unwanted.add("support.py")
-        if "course.toml" in names and self._working_directory:
+        if "course.toml" in names and self.working_directory:
             unwanted |= {"solutions", "tests"}
         return [
             entry

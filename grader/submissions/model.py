@@ -27,6 +27,8 @@ class Submission(Struct, frozen=True):
     late: bool = False
     notes: tuple[str, ...] = ()
     """For the student, such as which attempt counts."""
+    earlier: tuple[Entry, ...] = ()
+    """The files of attempts that do not count."""
 
     def read(self, wanted: Wanted) -> Work:
         """Each wanted exercise ends in one of `modules`, `missing` and `unclear`."""
@@ -42,6 +44,9 @@ class Submission(Struct, frozen=True):
             bare = self.root.name.lower().endswith(".py")
             work = read_entries([self.root], wanted, any_name=bare)
         work.notes.extend(self.notes)
+        if self.earlier and work.missing:
+            for name in work.missing.keys() - read_entries(self.earlier, wanted).missing.keys():
+                work.concerns[name] = "The latest attempt lacks it, but an earlier one may have it."
         return work
 
 

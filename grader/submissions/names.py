@@ -35,9 +35,7 @@ _LMS_PREFIX = re.compile(
     r".*(?:_\d+_\d+_|_assignsubmission_file_|_attempt_[-\d]{19}_)|\d+-\d+ - .* - "
 )
 _LITTER = frozenset({"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "$recycle.bin"})
-_TOOL_FOLDERS = frozenset(
-    {"site-packages", "dist-packages", "node_modules", "build", "dist", "__pypackages__"}
-)
+_TOOL_FOLDERS = frozenset({"site-packages", "dist-packages", "node_modules", "__pypackages__"})
 
 
 @lru_cache(maxsize=4096)
@@ -98,6 +96,15 @@ def _words(text: str) -> str:
 
 def is_litter(name: str) -> bool:
     return name.startswith((".", "~$")) or name.endswith("~") or name.lower() in _LITTER
+
+
+def is_typed_entry(path: str) -> bool:
+    """What Canvas and Moodle make of a text or an address that a student typed in."""
+    return path.rpartition("/")[2] in ("text.html", "link.html", "onlinetext.html")
+
+
+def may_hold_code(name: str) -> bool:
+    return split(name)[1] is not Kind.OTHER
 
 
 def is_tool_folder(name: str) -> bool:

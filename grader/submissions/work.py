@@ -1,19 +1,19 @@
 """From one student's files to one module for each exercise, or the reason why not."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from grader.errors import GraderError
 from grader.source import SourceFile, Work
 from grader.submissions.candidates import Candidate, find_candidates
-from grader.submissions.definitions import defined_names, essence, is_untouched
+from grader.submissions.claims import Claim
+from grader.submissions.definitions import essence, is_untouched
 from grader.submissions.entries import Entry, Refused, disk_folder
 from grader.submissions.imports import Helpers, Unclear, imported_modules
 from grader.submissions.inventory import Inventory, Obstacle
 from grader.submissions.limits import OverLimit, Unreadable
-from grader.submissions.names import Exercises, Kind, Wanted, listed, split
+from grader.submissions.names import Exercises, Kind, Wanted, is_typed_entry, listed, split
 from grader.text import one_line
 
 
@@ -81,12 +81,16 @@ class _Reading:
             self.unclear[exercise] = " ".join(f"{each}." for each in obstacles[:3])
             return
         if not candidates:
-            self.missing[exercise] = self._absence(exercise)
-            self._raise_concern(exercise)
+            self._without_answer(exercise)
             return
+        started = worked
         if len(worked) > 1:
             best = max(each.claim for each in worked)
             worked = [each for each in worked if each.claim == best]
+            # Beside the handout's own files, the others are the student's backups.
+            home = f"exercises/{exercise}/{exercise}"
+            in_place = [each for each in worked if split(each.source.name)[0] == home]
+            worked = in_place if in_place and self.inventory.working_directory else worked
             texts = {each.source.text for each in worked}
             if len(texts) > 1 and len({essence(text) for text in texts}) > 1:
                 self.unclear[exercise] = (
@@ -96,19 +100,18 @@ class _Reading:
                 return
         chosen = (worked or candidates)[0]
         if chosen.doubt:
-            self.unclear[exercise] = chosen.doubt
+            self.unclear[exercise] = f"{chosen.doubt} {self._found}"
             return
         self.chosen[exercise] = chosen
         if chosen.note:
             self.notes.append(chosen.note)
-        if (advice := self._renaming_advice(exercise)) and is_untouched(chosen.source.text, names):
-            self.notes.append(f"{one_line(chosen.source.name)} is not started. {advice}")
-            self._raise_concern(exercise)
-        if len(candidates) > 1:
-            others = listed(each.source.name for each in candidates if each is not chosen)
+        if rivals := [each for each in started if each is not chosen]:
+            others = listed(each.source.name for each in rivals)
             self.notes.append(
                 f"{exercise} was read from {one_line(chosen.source.name)}, not from {others}."
             )
+            if any(each.claim is Claim.NEARLY_NAMED for each in rivals):
+                self.concerns[exercise] = f"{self.notes[-1]} See which the student meant."
 
     def _may_hide(self, obstacle: Obstacle, exercise: str, answered: bool) -> bool:
         """Whether the exercise's answer, or a rival to the one found, may be in there."""
@@ -121,39 +124,20 @@ class _Reading:
         said = " ".join(set(self.unclear.values()))
         return [each for each in self.inventory.obstacles[:100] if str(each) not in said]
 
-    def _absence(self, exercise: str) -> str:
+    def _without_answer(self, exercise: str) -> None:
+        has_code = self.inventory.python or self.inventory.notebooks
+        if not has_code and any(map(is_typed_entry, self.inventory.paths)):
+            self.unclear[exercise] = (
+                f"The work was handed in as text or as a link, not as {exercise}.py. {self._found}"
+            )
+            return
         absent = f"No {exercise}.py was found, and no notebook that defines its functions."
-        return f"{absent} {self._found} {self._renaming_advice(exercise)}".rstrip()
-
-    def _lookalike(self, exercise: str) -> str:
-        """A file of another name that defines most of what the exercise asks for."""
-        names = self.wanted[exercise]
-        for path, defined in self._misnamed:
-            if len(defined.intersection(names)) * 2 > len(names):
-                return one_line(path)
-        return ""
-
-    def _renaming_advice(self, exercise: str) -> str:
-        path = self._lookalike(exercise)
-        return f"If {path} is your answer, name it {exercise}.py." if path else ""
-
-    def _raise_concern(self, exercise: str) -> None:
-        if path := self._lookalike(exercise):
-            self.concerns[exercise] = f"It scores zero, but {path} looks like a misnamed answer."
+        self.missing[exercise] = f"{absent} {self._found}"
 
     @cached_property
     def _found(self) -> str:
         paths = sorted(self.inventory.paths, key=lambda path: split(path)[1] is Kind.OTHER)
         return f"Found: {listed(paths)}." if paths else "There are no files at all."
-
-    @cached_property
-    def _misnamed(self) -> list[tuple[str, set[str]]]:
-        files = []
-        for found in self.inventory.python[:12]:
-            with suppress(Unreadable):
-                if not self.exercises.of_file(found.entry.name) and found.entry.size < 100_000:
-                    files.append((found.path, defined_names(self.inventory.source(found).text)))
-        return files
 
     def _helpers(self) -> dict[str, dict[str, SourceFile]]:
         inventory = self.inventory

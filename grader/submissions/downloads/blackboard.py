@@ -12,6 +12,7 @@ from grader.submissions.downloads.common import Download, attempt_notes, renamed
 from grader.submissions.entries import Entry, File, folder_of
 from grader.submissions.limits import MB, Unreadable
 from grader.submissions.model import Submission
+from grader.submissions.names import may_hold_code
 from grader.text import one_line
 
 _NAME = re.compile(
@@ -29,7 +30,13 @@ def take(download: Download) -> None:
         students[found["head"]].setdefault(found["time"], []).append((found["file"], entry))
     title = "_".join(_shared_start([head.split("_")[:-1] for head in students]))
     for head, attempts in students.items():
-        time = max(attempts)
+        # A comment or a report sent afterwards is no new attempt at the code.
+        with_code = [
+            time
+            for time, files in attempts.items()
+            if any(file and may_hold_code(file) for file, _ in files)
+        ]
+        time = max(with_code or attempts)
         receipt = "".join(_text(entry) for file, entry in attempts[time] if file is None)
         student = _STUDENT.match(receipt.partition("\n")[0][:500])
         if student and head.endswith(f"_{student[2]}"):
@@ -55,7 +62,13 @@ def take(download: Download) -> None:
                     one_line(student[1]) if student else None, ids={"username": one_line(username)}
                 ),
                 submitted_at=submitted_at,
-                notes=attempt_notes(len(attempts)),
+                notes=attempt_notes(len(with_code or attempts)),
+                earlier=tuple(
+                    renamed(entry, file)
+                    for other in with_code
+                    for file, entry in attempts[other]
+                    if file and other != time
+                ),
             )
         )
 

@@ -9,7 +9,7 @@ from grader.submissions.downloads.common import Download, attempt_notes, renamed
 from grader.submissions.entries import Entry, Folder, folder_of
 from grader.submissions.limits import Unreadable
 from grader.submissions.model import Submission
-from grader.submissions.names import Exercises, Kind, listed, original, split
+from grader.submissions.names import Exercises, Kind, listed, may_hold_code, original, split
 from grader.text import one_line
 
 _NAME = re.compile(
@@ -37,7 +37,9 @@ def take(download: Download) -> None:
         if len(times) == len(attempts):
             order = sorted(times, key=times.__getitem__, reverse=True)
             files, notes = _latest([attempts[text] for text in order], download.exercises)
-            submitted_at = times[order[0]]
+            # A report sent afterwards does not make the code late.
+            with_code = (text for text in order if any(map(_is_code, attempts[text])))
+            submitted_at = times[next(with_code, order[0])]
         else:
             # With no order to go by, attempts that differ become rival candidates.
             files = [folder_of(text, entries) for text, entries in attempts.items()]
@@ -55,6 +57,10 @@ def _opened(entry: Entry) -> list[Entry]:
         return entry.children() if isinstance(entry, Folder) else [entry]
     except Unreadable:
         return [entry]
+
+
+def _is_code(entry: Entry) -> bool:
+    return isinstance(entry, Folder) or may_hold_code(entry.name)
 
 
 def _time(text: str) -> datetime | None:
@@ -90,7 +96,7 @@ def _latest(
     for earlier in attempts[1:]:
         if any(map(is_whole, files)):
             break
-        code = [each for each in files if split(each.name)[1] is not Kind.OTHER]
+        code = list(filter(_is_code, files))
         replaced = set(map(identity, code))
         files += [
             each
