@@ -66,7 +66,10 @@ def test_release_refuses_leaks_and_keeps_work(handout, tmp_path):
     seed = (course / "solutions/seed.txt").read_text(encoding="utf-8")
     for name, content, cause in (
         ("notes.txt", seed, "secret seed"),
-        ("old.py", RIGHT, "solutions/"),
+        ("old.txt", RIGHT, "solutions/"),
+        ("mine.py", "def predict(a, b):\n    return b @ a", "answer to `predict`"),
+        ("draft.ipynb", json.dumps({"cells": [{"cell_type": "code", "source": RIGHT}]}), "answer"),
+        ("test_hidden.py", "def test_more(student): ...", "for the staff"),
     ):
         write_files(course / "exercises" / NAME, {name: content})
         assert cause in grader(*release, expect=2).stderr and not out.exists()

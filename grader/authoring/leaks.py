@@ -1,12 +1,16 @@
 """Looks through a handout for anything that belongs to the staff."""
 
 import ast
+import contextlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from grader.course import Course, Exercise
 from grader.course.model import parse, read_source
 from grader.errors import GraderError
+from grader.submissions.definitions import defined_names, is_untouched
+from grader.submissions.limits import Budget, Unreadable
+from grader.submissions.notebooks import Notebook
 
 _TELLING_LENGTH = 60
 """Shorter code, such as `X @ w`, is just the formula, and turns up honestly."""
@@ -20,13 +24,19 @@ def refuse_leaks(course: Course, exercises: Sequence[Exercise], handout: Path) -
             raise GraderError(
                 f"{exercise.stub} holds a solution. Put `raise NotImplementedError` back in it."
             )
+        for path in sorted(exercise.folder.rglob("*")):
+            if why := _why_not_for_students(path, exercise):
+                raise GraderError(
+                    f"{path} {why}, and students get all of that folder. "
+                    f"Move it to {exercise.solution_folder}."
+                )
     seed = _squeezed(course.secret_seed())
     secrets = {seed: "the secret seed", **dict(_staff_code(course))}
     for path in sorted(handout.rglob("*")):
         if not path.is_file() or "__pycache__" in path.parts:
             continue
         place = path.relative_to(handout)
-        content = _squeezed(path.read_bytes().decode("utf-8", "replace"))
+        content = _squeezed(_text(path))
         # The grader's own code can hold no course's solutions, only ever a stray seed.
         for secret in [seed] if place.parts[0] == ".numgrade" else secrets:
             if secret in content:
@@ -34,6 +44,29 @@ def refuse_leaks(course: Course, exercises: Sequence[Exercise], handout: Path) -
                     f"{place} would give students {secrets[secret]}. "
                     "Take it out, and release again."
                 )
+
+
+def _why_not_for_students(path: Path, exercise: Exercise) -> str | None:
+    if any(part.startswith(".") for part in path.relative_to(exercise.folder).parts):
+        return None
+    if path.name in (exercise.hidden_checks.name, exercise.mistakes.name):
+        return "is for the staff"
+    is_the_courses = path in (exercise.stub, exercise.public_checks) or path.name == "support.py"
+    if path.suffix in (".py", ".ipynb") and path.is_file() and not is_the_courses:
+        text = _text(path)
+        defined = sorted(defined_names(text).intersection(exercise.tasks))
+        if defined and not is_untouched(text, exercise.tasks):
+            return f"has an answer to `{defined[0]}`"
+    return None
+
+
+def _text(path: Path) -> str:
+    data = path.read_bytes()
+    if path.suffix == ".ipynb":
+        with contextlib.suppress(Unreadable):
+            code = Notebook(path.name, data, Budget()).source().text
+            return f"{code}\n# {_squeezed(data.decode('utf-8', 'replace'))}"
+    return data.decode("utf-8", "replace")
 
 
 def _staff_code(course: Course) -> Iterator[tuple[str, str]]:
