@@ -58,6 +58,9 @@ def grade_class(
             new = [name for name in selected if name not in before]
             present = scope.handed_in_by_anyone(new, found.submissions, wanted)
             selected = [name for name in selected if name in before or name in present]
+        before = scope.with_work_on_record(
+            [name for name in before if name not in selected], folder
+        )
         covered = [name for name in course.exercises if name in selected or name in before]
         if kept := [name for name in covered if name not in selected]:
             summary.notes.append(
@@ -84,6 +87,8 @@ def grade_class(
             force=settings.force,
         )
         cases = scope.allocated(desk, found.submissions, settings.students, summary.notes)
+        stays_unfinished = bool(settings.students) and folder.unfinished.exists()
+        folder.unfinished.touch()
         if waiting := _file_unchanged(desk, cases, summary):
             secrets = secrets_of(course, [handed_in, out, *policy.paths])
             summary.filed += _with_progress(_grade(desk, waiting, settings, secrets), len(waiting))
@@ -91,8 +96,23 @@ def grade_class(
         folder.save_contents(
             Contents(exercises=names, course=scope.course_folder(course), policy=sheets)
         )
+        if len(unanswered := _without_any_points(summary)) in range(1, len(covered)):
+            summary.notes.append(
+                f"Totals include {', '.join(unanswered)}, where nobody has a point. If that is not "
+                "part of this assignment, run again with --assignment or --exercise."
+            )
         _write_overview(desk, cases, summary)
+        if not stays_unfinished:
+            folder.unfinished.unlink()
     return summary
+
+
+def _without_any_points(summary: Summary) -> list[str]:
+    scored: dict[str, bool] = {}
+    for one in (one for filed in summary.filed for one in filed.overviews):
+        for name, score in zip(one.exercises, one.scores, strict=True):
+            scored[name] = scored.get(name, False) or score != 0
+    return [name for name in scored if not scored[name]]
 
 
 def _file_unchanged(desk: Desk, cases: Sequence[Case], summary: Summary) -> list[Case]:

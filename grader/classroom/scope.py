@@ -1,5 +1,6 @@
 """Who and what a run covers, given what earlier runs left in the results folder."""
 
+import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -7,7 +8,7 @@ from grader.classroom.desk import Case, Desk
 from grader.course import Course
 from grader.errors import GraderError
 from grader.files import BUILTIN
-from grader.results.folder import Contents
+from grader.results.folder import Contents, Damaged, ResultsFolder
 from grader.submissions import Submission, Wanted
 
 
@@ -33,6 +34,19 @@ def handed_in_by_anyone(
             break
         found.update(submission.read(wanted).modules)
     return found
+
+
+def with_work_on_record(names: Sequence[str], folder: ResultsFolder) -> list[str]:
+    """An exercise that nobody ever handed in was graded by mistake, and need not stay."""
+    found: set[str] = set()
+    for submission in folder.recorded():
+        if found.issuperset(names):
+            break
+        with contextlib.suppress(Damaged):
+            record = folder.record(submission)
+            exercises = record.automatic.exercises if record else ()
+            found.update(exercise.name for exercise in exercises if exercise.sources)
+    return [name for name in names if name in found]
 
 
 def allocated(

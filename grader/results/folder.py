@@ -62,6 +62,11 @@ class ResultsFolder:
     def staff(self) -> Path:
         return self.root / "staff"
 
+    @property
+    def unfinished(self) -> Path:
+        """Exists while some results may be newer than others."""
+        return self.staff / "unfinished"
+
     def result_path(self, student: str) -> Path:
         return self.root / "students" / student / "result.json"
 
@@ -90,6 +95,11 @@ class ResultsFolder:
 
     def final_results(self) -> Iterator[Result]:
         """Each student's result as that student may see it, in order of id."""
+        if self.unfinished.exists():
+            raise GraderError(
+                f"Grading into {self.root} has not finished, so some results may be missing or "
+                "stale. Run `grader grade` to its end first."
+            )
         paths = sorted(self.root.glob("students/*/result.json"))
         if not paths:
             raise GraderError(

@@ -43,6 +43,8 @@ def run_export(format_name: str, request: Request) -> Outcome:
         raise GraderError(
             f"{out} is the template, your record of the grades as they were. Choose another --out."
         )
+    if out.resolve() == (request.results.root / "grades.csv").resolve():
+        raise GraderError(f"{out} is written by `grader grade`. Choose another --out.")
     if request.points is not None and math.isnan(request.points):
         raise GraderError("--points is not a number. Give what full marks are worth, such as 20.")
     return _EXPORTS[format_name](request)
