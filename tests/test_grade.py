@@ -53,6 +53,12 @@ def append(path, text):
         ),
         (["class", "--out", "out"], {"course/solutions/toy/toy.py": "def ("}, "toy.py, line 1"),
         (["class", "--out", "out"], {"course/solutions/seed.txt": ""}, "seed"),
+        (["class", "--out", "out"], {"course/course.toml": "due = 2027-03-01 17:00"}, "seconds"),
+        (
+            ["class", "--out", "out"],
+            {"course/exercises/toy/exercise.toml": "title = 'x'\npackages = ['scikit-learn']"},
+            "as it is imported",
+        ),
         (
             ["class", "--out", "out"],
             {"course/course.toml": 'title=""\nassignments=[{name="a", exercises=["gone"]}]'},
@@ -239,7 +245,9 @@ def test_killed_starved_and_doubled_runs_lose_nothing(school):
     kept = {path: path.read_bytes() for path in school.glob("out/students/*/result.json")}
     # No file may grow past 2 kB: what a full disk looks like to a program.
     full = grade(school, "--force", prefix=["prlimit", "--fsize=2000"], expect=2)
-    assert "disk space" in full.stderr
+    assert "disk space" in full.stderr and "report.html" in full.stderr
+    export = ("export", "canvas", "--results", "out", "--out", "canvas.csv")
+    assert "has not finished" in grader(*export, cwd=school, expect=2).stderr
     assert kept and all(path.read_bytes() == content for path, content in kept.items())
     runs = [
         subprocess.Popen(command, cwd=school, stdout=subprocess.PIPE, text=True) for _ in range(2)
@@ -250,11 +258,13 @@ def test_killed_starved_and_doubled_runs_lose_nothing(school):
         sorted(result_of(school / "out", f"s{n}")["score"] for n in range(1, 41)) == [4] + [6] * 39
     )
     assert not list(school.glob("out/**/*.partial"))
+    assert "40 students" in grader(*export, cwd=school).stdout
 
 
 def test_staff_hear_of_a_misnamed_answer_until_they_decide(school):
     (school / "class/s1/toy.py").rename(school / "class/s1/mine.py")
-    assert "s1: toy: It scores zero, but mine.py looks like" in grade(school).stdout
+    assert "s1: toy: No toy.py has work in it" in grade(school, expect=1).stdout
+    assert result_of(school / "out", "s1")["score"] is None
     assert "name it toy.py" in checks_of(school, "s1")["hidden::test_double"]["message"]
     write_files(school, {"course/overrides.csv": "student,exercise,score,reason\ns1,toy,5,Renamed"})
     assert "Needs a person" not in grade(school).stdout
@@ -293,3 +303,55 @@ def test_slips_with_files_and_names(school):
     misnamed = checks_of(school, "s5")
     assert misnamed["public::test_double"]["message"].endswith("`Double`: check the spelling.")
     assert misnamed["public::test_total"]["message"] == "Your file does not define `total`."
+
+
+def test_an_exercise_graded_by_mistake_leaves_the_total_again(school):
+    for student in ("s1", "s2"):
+        (school / "class" / student / "later.py").unlink()
+    assert "Totals include later, where nobody" in grade(school).stdout
+    assert result_of(school / "out", "s1")["max_score"] == 6
+    grade(school, "--exercise", "toy")
+    assert result_of(school / "out", "s1")["max_score"] == 5
+
+
+@pytest.mark.parametrize(
+    ("check", "cause"),
+    [
+        ("def test_slip(student):\n    assert student.dubble(1) == 2", "The reference fails it"),
+        ("def test_slip(student, rgn):\n    assert student.double(1) == 2", "`rgn`"),
+    ],
+)
+def test_a_misspelling_in_a_check_is_no_zero(school, check, cause):
+    append(school / "course/exercises/toy/test_public.py", f"\n\n{check}\n")
+    grade(school, expect=1)
+    slip = checks_of(school, "s1")["public::test_slip"]
+    assert slip["status"] == "not_graded" and cause in slip["message"]
+
+
+def test_an_allowed_package_loads_what_it_needs_and_not_on_the_clock(school):
+    # scipy.stats takes far longer to load than this exercise allows a check.
+    append(school / "course/exercises/toy/exercise.toml", 'packages = ["numpy", "scipy"]\n')
+    late = "def total(x):\n    from scipy import stats\n    return stats.tmean(x) * len(x)"
+    write_files(school / "class/s1", toy_answers(late))
+    grade(school)
+    assert result_of(school / "out", "s1")["score"] == 6
+
+
+def test_a_stray_space_costs_only_its_own_function(school):
+    toy = toy_answers()["toy.py"]
+    write_files(school / "class/s1", {"toy.py": toy.replace("import", " import")})
+    write_files(school / "class/s2", {"toy.py": toy.replace("def total", " def total")})
+    grade(school, "--exercise", "toy")
+    indented_import = result_of(school / "out", "s1")
+    assert indented_import["score"] == 5 and len(indented_import["exercises"][0]["notes"]) == 1
+    checks = checks_of(school, "s2")
+    assert checks["public::test_double"]["status"] == "passed"
+    assert "`total` has a syntax error" in checks["public::test_total"]["message"]
+
+
+def test_an_unwritten_helper_is_named(school):
+    files = toy_answers("from helper import add_up\ndef total(x):\n    return add_up(x)")
+    helper = "def add_up(x):\n    raise NotImplementedError"
+    write_files(school / "class/s1", {**files, "helper.py": helper})
+    grade(school)
+    assert "needs `add_up` in helper.py" in checks_of(school, "s1")["public::test_total"]["message"]

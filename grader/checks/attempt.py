@@ -46,6 +46,7 @@ class Call:
     kwargs: dict[str, Any]
     reply: Reply
     owner: "Remote | None"
+    reads_attribute: bool = False
 
 
 @dataclass
@@ -91,7 +92,7 @@ class Attempt:
         if label in self.stuck:
             allowed = min(allowed, _SECONDS_WHEN_STUCK)
         # Listed first: a function that the check passed in may fail it before any reply comes.
-        self.calls.append(call := Call(label, args, kwargs, Reply(), owner))
+        self.calls.append(call := Call(label, args, kwargs, Reply(), owner, name.startswith(GET)))
         reply = call.reply = self.student.call(request, allowed)
         self.seconds += reply.seconds
         if reply.trouble or self.seconds > self.limit:

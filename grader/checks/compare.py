@@ -17,6 +17,7 @@ from grader.checks.reading import (
     sentence_case,
     wrong_form,
 )
+from grader.sandbox.values import Handle
 
 RTOL = 1e-4
 """Wide enough for float32 and any order of summation."""
@@ -81,9 +82,9 @@ def _compare(returned: Any, expected: Any, tolerance: _Tolerance, what: str) -> 
         elif is_table(expected):
             _compare_tables(returned, expected, tolerance, what)
         elif type(returned) is not type(expected):
-            raise wrong_form(
-                returned, "`None`" if expected is None else f"a `{type(expected).__name__}`", what
-            )
+            is_object = isinstance(getattr(expected, "_handle", expected), Handle)
+            wanted = "an object" if is_object else f"a `{type(expected).__name__}`"
+            raise wrong_form(returned, "`None`" if expected is None else wanted, what)
         elif is_dataclass(expected):
             for field in fields(expected):
                 pair = getattr(returned, field.name), getattr(expected, field.name)

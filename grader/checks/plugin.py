@@ -74,7 +74,8 @@ def describe(item: pytest.Item, *, hidden: bool, case: int) -> Check:
         title = filled if filled != title else f"{title.removesuffix('.')} (case {case})."
         # pytest's own id spells out the parameters.
         name = f"{name.partition('[')[0]}[{case}]" if hidden else name
-    worth = mark.args[0] if (mark := item.get_closest_marker("points")) and mark.args else 1
+    mark = item.get_closest_marker("points")
+    worth = next(iter(mark.args), None) if mark else 1
     if not isinstance(worth, int | float) or not 0 <= worth < math.inf:
         raise GraderError(f"{item.nodeid} is worth {worth!r}. Give `points` a number, 0 or more.")
     limit = item.get_closest_marker("time_limit")

@@ -13,7 +13,10 @@ from grader.sandbox.loader import describe
 from grader.sandbox.troubles import SandboxFault, Trouble
 
 _TROUBLES = {
-    Trouble.NOT_STARTED: (Status.NOT_STARTED, "`{name}` is not started yet."),
+    Trouble.NOT_STARTED: (
+        Status.NOT_STARTED,
+        "`{name}` is not started yet: it raises `NotImplementedError`.",
+    ),
     Trouble.MISSING: (Status.NOT_STARTED, "Your file does not define `{name}`."),
     Trouble.EXCEPTION: (Status.ERROR, "`{name}` stopped with {detail}"),
     Trouble.UNREADABLE: (Status.ERROR, "{detail}"),
@@ -75,6 +78,11 @@ def conclude(attempt: Attempt) -> Verdict:
         return _no_answer(attempt, attempt.interrupted)
     if isinstance(error, pytest.skip.Exception | pytest.xfail.Exception):
         return Verdict(Status.NOT_GRADED, f"The check was skipped: {error}")
+    if isinstance(error, pytest.FixtureLookupError):
+        known = "student, reference, rng and data"
+        return Verdict(
+            Status.NOT_GRADED, f"No fixture is named `{error.argname}`. Ours are {known}."
+        )
     if not attempt.calls:
         why = f"failed by itself ({describe(error)})" if error else "never called your code"
         return Verdict(Status.NOT_GRADED, f"The check {why}.")
@@ -101,6 +109,8 @@ def _no_answer(attempt: Attempt, call: Call) -> Verdict:
         return Verdict(Status.TIMED_OUT, f"`{call.name}` is too slow. It took {took}.")
     status, wording = _TROUBLES[reply.trouble]
     message = wording.format(name=call.name, detail=reply.detail, limit=duration(attempt.limit))
+    if reply.trouble is Trouble.NOT_STARTED and reply.detail:
+        message = f"`{call.name}` needs {reply.detail}, which is not started yet."
     if reply.trouble is Trouble.MISSING and reply.detail:
         message += f" It defines `{reply.detail}`: check the spelling."
     if reply.trouble is Trouble.EXCEPTION and reply.detail.startswith("RecursionError"):

@@ -12,13 +12,13 @@ from grader.cli.options import (
 
 
 @click.command()
-@click.option("--out", type=PATH, default="submission.zip", metavar="FILE", show_default=True)
+@click.option("--out", type=PATH, metavar="FILE", help="Default: submission.zip beside your work.")
 @course_option
 @exercise_option
 @assignment_option
 @stand_in_option
 def submit(
-    out: Path,
+    out: Path | None,
     course_folder: Path | None,
     exercise_names: tuple[str, ...],
     assignment: str | None,
@@ -26,16 +26,19 @@ def submit(
 ) -> None:
     """Check your work, and write the archive to hand in. Nothing is uploaded."""
     import contextlib
+    import os
 
     from grader.course import find_course
     from grader.errors import GraderError
     from grader.report.terminal import render_progress
     from grader.student.checker import Checker
     from grader.student.packing import pack
+    from grader.student.workspace import work_folder
     from grader.text import for_log
 
     course = find_course(course_folder)
     exercises = course.select(exercise_names, assignment)
+    out = out or Path(os.path.relpath(work_folder(course)))
     archive = out / "submission.zip" if out.is_dir() else out
     if archive.suffix.lower() != ".zip":
         raise GraderError(f"{out} is not a name for an archive. Give --out one that ends in .zip.")

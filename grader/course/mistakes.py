@@ -64,6 +64,8 @@ def read_variants(exercise: Exercise) -> list[Variant]:
 def loop_depth(node: ast.AST, functions: Mapping[str, int]) -> int:
     """How deep `for` loops nest, given that depth for the functions that may be called."""
     own = len(getattr(node, "generators", ())) + isinstance(node, ast.For)
+    # `min(range(k), key=lambda j: ...)` is a loop too.
+    own += isinstance(node, ast.keyword) and node.arg == "key"
     inner = [loop_depth(child, functions) for child in ast.iter_child_nodes(node)]
     if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
         inner.append(functions.get(node.func.id, 0))

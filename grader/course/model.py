@@ -2,6 +2,7 @@
 
 import ast
 import difflib
+import re
 import tomllib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from grader.errors import GraderError
 from grader.files import BUILTIN
 
 FORMAT = 1
+_NO_SECONDS = r"=\s*[\d-]{10}[ T]\d+:\d\d(?![\d:])"
 Settings = TypeVar("Settings")
 
 
@@ -208,12 +210,15 @@ def parse(path: Path) -> ast.Module:
 
 def _read_settings(path: Path, kind: type[Settings]) -> Settings:
     try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        table = tomllib.loads(text := path.read_text(encoding="utf-8-sig"))
         if isinstance(table.get("format"), int) and table["format"] > FORMAT:
             raise GraderError(f"{path} is for a newer numgrade. Upgrade to read it.")
         return msgspec.convert(table, kind)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError, UnicodeError) as error:
-        raise GraderError(f"{path} is not valid: {error}. Fix that and run again.") from error
+        fix = "Fix that and run again."
+        if isinstance(error, tomllib.TOMLDecodeError) and re.search(_NO_SECONDS, text):
+            fix = "A time needs its seconds, as in 2027-03-01 17:00:00."
+        raise GraderError(f"{path} is not valid: {error}. {fix}") from error
 
 
 def _require_known(kind: str, name: str, known: Collection[str]) -> None:

@@ -1,5 +1,6 @@
 """Grades submissions against checks that were collected once."""
 
+import importlib.util
 import traceback
 from collections.abc import Sequence
 
@@ -8,6 +9,7 @@ from msgspec.structs import replace
 from grader.checks.plugin import Check
 from grader.checks.suite import Suite
 from grader.course import Course, Exercise
+from grader.errors import GraderError
 from grader.grading.examiner import Examiner
 from grader.grading.image_source import ImageSource
 from grader.grading.sandboxes import Sandboxes
@@ -48,6 +50,12 @@ class Engine:
         for name, examiner in self.examiners.items():
             if self.uses_images(name):
                 self._images(hidden=False)
+            for package in examiner.exercise.settings.packages:
+                if importlib.util.find_spec(package.partition(".")[0]) is None:
+                    raise GraderError(
+                        f"{examiner.exercise.folder / 'exercise.toml'} allows `{package}`, which "
+                        "cannot be imported. Install it, and name it as it is imported."
+                    )
             if examiner.key.is_live:
                 examiner.key.program("as reference")
 
@@ -61,7 +69,7 @@ class Engine:
         self, work: Work, name: str, sandboxes: Sandboxes, only: Sequence[Check] | None = None
     ) -> ExerciseResult:
         result = self._grade(work, name, sandboxes, only)
-        if name in work.concerns:
+        if name in work.concerns and result.score != result.max_score:
             return replace(result, flags=[*result.flags, work.concerns[name]])
         return result
 

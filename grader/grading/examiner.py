@@ -144,7 +144,9 @@ class Examiner:
             outcome = self._run_fairly(check, program, stuck)
             if outcome.verdict.status is Status.PASSED or not outcome.attempt.calls:
                 return outcome
-            if outcome.verdict.status is not Status.NOT_STARTED:
+            # A name that the stub does not have is the check's own slip.
+            is_task = outcome.attempt.calls[-1].name.partition(".")[0] in self.exercise.tasks
+            if outcome.verdict.status is not Status.NOT_STARTED or not is_task:
                 outcome.verdict = self._assign_blame(outcome)
             return outcome
         except GraderError as error:

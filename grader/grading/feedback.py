@@ -59,7 +59,9 @@ def _failing_call(attempt: Attempt) -> Call | None:
         return changing_call(attempt)
     returned = getattr(attempt.error, "returned", NOTHING)
     giving = (call for call in reversed(attempt.calls) if call.reply.value is returned)
-    return next(giving, attempt.calls[-1])
+    # An attribute is often read last only for a picture.
+    calls = (call for call in reversed(attempt.calls) if not call.reads_attribute)
+    return next(giving, None) or next(calls, attempt.calls[-1])
 
 
 def _location(attempt: Attempt, call: Call, sources: Mapping[str, SourceFile]) -> Location | None:
@@ -104,6 +106,8 @@ def _chain(attempt: Attempt, call: Call) -> list[Call]:
 
 def _written(attempt: Attempt, call: Call, inputs: dict[str, str]) -> str:
     """`fit(X, y, lam=0.1)`, with the values that are too long for that added to `inputs`."""
+    if call.reads_attribute:
+        return call.name.rpartition(".")[2]
     parts = []
     named = [*zip(parameter_names(attempt, call), call.args, strict=True), *call.kwargs.items()]
     for name, value in named:

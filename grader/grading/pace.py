@@ -12,10 +12,12 @@ import numpy as np
 def measure() -> list[float]:
     """CPU seconds for plain Python, for element-wise NumPy, and for a matrix product."""
     matrix = np.linspace(0, 1, 250 * 250).reshape(250, 250)
+    # Fresh arrays would time the allocator, whose speed depends on what this process did before.
+    out = np.empty_like(matrix)
     tasks = (
         lambda: sum(number * number for number in range(30_000)),
-        lambda: [np.abs(matrix - row).sum() for row in matrix[:20]],
-        lambda: matrix @ matrix,
+        lambda: [np.abs(np.subtract(matrix, row, out), out).sum() for row in matrix[:20]],
+        lambda: np.matmul(matrix, matrix, out),
     )
     # The wall clock, since Windows counts CPU time in steps of 16 ms; the least run is undisturbed.
     return [min(timeit.repeat(task, timer=time.perf_counter, number=1, repeat=5)) for task in tasks]

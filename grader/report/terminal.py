@@ -40,8 +40,7 @@ def describe(problem: Problem) -> Iterator[str]:
     check, exercise = problem.lead, problem.exercise
     heading = f"{_label(check.status).upper()}  {check.task or exercise.name}: {check.title}"
     yield _styled(heading, fg=_COLOURS.get(check.status, "red"), bold=True)
-    if check.status is not Status.NOT_STARTED or not check.location:
-        yield from _wrapped(check.message)
+    yield from _wrapped(check.message)
     if place := _place(problem):
         yield from _wrapped(f"At {place}")
     if evidence := check.evidence:

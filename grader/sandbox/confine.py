@@ -11,6 +11,7 @@ import shutil
 import stat
 import sys
 from collections.abc import Callable, Collection
+from importlib.machinery import PathFinder
 from pathlib import Path
 
 from grader.sandbox import readable
@@ -35,6 +36,7 @@ def confine_server(
     else:
         has_seccomp = True
     files = readable.python_files(packages, secrets)
+    sys.meta_path.insert(sys.meta_path.index(PathFinder), readable.HidesUnreadable)
     is_root = os.geteuid() == 0
     ruleset = _landlock(scratch, [*files, *readable.shared_libraries(secrets)])
     if ruleset:

@@ -6,6 +6,7 @@ The same code serves a student in a worker and the reference in the grader's own
 import difflib
 import errno
 import io
+import os
 import sys
 import threading
 import time
@@ -95,7 +96,7 @@ class Host:
             if isinstance(error, KeyboardInterrupt) and sys.stdout is not self.output:
                 raise
             places = self._places(error)
-            detail = str(error) if isinstance(error, Missing) else describe(error)
+            detail = _detail(error, name)
             # What the frames hold may be the very memory that ran out.
             error.__traceback__ = None
             seconds = stopwatch()
@@ -193,6 +194,16 @@ def _same_bytes(first: Any, second: Any) -> bool:
         first[at : at + step].tobytes() == second[at : at + step].tobytes()
         for at in range(0, len(first), step)
     )
+
+
+def _detail(error: BaseException, called: str) -> str:
+    if isinstance(error, NotImplementedError):
+        # The unwritten function may be another one, and in another file.
+        code = [frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__)][-1]
+        file = os.path.basename(code.co_filename)
+        place = f" in {file}" if file.removesuffix(".py").isidentifier() else ""
+        return "" if called in code.co_qualname.split(".") else f"`{code.co_name}`{place}"
+    return str(error) if isinstance(error, Missing) else describe(error)
 
 
 def _kind(error: BaseException) -> str:

@@ -4,6 +4,8 @@ import __future__
 
 import ast
 import builtins
+import contextlib
+import re
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from types import ModuleType
@@ -13,6 +15,7 @@ from grader.sandbox.codec import CannotCross
 from grader.sandbox.parsing import Unparsed, statements, unparsed
 
 _MAX_NOTES = 20
+_INDENTED_IMPORT = re.compile(r"\n[ \t]+(?:import|from) ")
 _COMES_WITH = {"mpl_toolkits": "matplotlib", "pylab": "matplotlib"}
 _DEFINITION = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 # A type hint that cannot be evaluated is no reason to lose a function.
@@ -92,12 +95,15 @@ class Loader:
         # Dataclasses and pickle look a class's module up by name.
         sys.modules.setdefault(name, module)
         defined: dict[str, object] = {}
+        imports_late = _INDENTED_IMPORT.search(self.sources.get(name, ""))
         for statement in _separately(statements(self.sources.get(name, ""), filename)):
             if isinstance(statement, Unparsed):
                 self._syntax_error(module, statement)
             elif self._run(module, statement) and isinstance(statement, _DEFINITION):
                 defined[statement.name] = vars(module).get(statement.name)
                 self._remember(name, statement)
+                if imports_late:
+                    self._import_early(statement)
         # `accuracy = accuracy(y, guess)` in an experiment must not cost the function.
         for key, definition in defined.items():
             if not callable(vars(module).get(key)):
@@ -127,6 +133,19 @@ class Loader:
             return False
         return True
 
+    def _import_early(self, definition: ast.stmt) -> None:
+        """A library that a function imports would otherwise load within the call's time limit."""
+        for node in ast.walk(definition):
+            wanted: list[tuple[str, list[str]]] = []
+            if isinstance(node, ast.Import):
+                wanted = [(alias.name, []) for alias in node.names]
+            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                wanted = [(node.module, [alias.name for alias in node.names])]
+            for name, parts in wanted:
+                if self._is_allowed(name) and not self._is_own(name):
+                    with contextlib.suppress(Exception):
+                        builtins.__import__(name, fromlist=parts)
+
     def _syntax_error(self, module: ModuleType, found: Unparsed) -> None:
         self._note(module.__name__, found.line, f"Syntax error: {found.problem}.")
         for name in found.names:
@@ -140,7 +159,7 @@ class Loader:
                 setattr(module, name, _Unavailable(error))
 
     def _note(self, module: str, line: int, message: str) -> None:
-        if len(self.notes) < _MAX_NOTES:
+        if len(self.notes) < _MAX_NOTES and (module, line, message) not in self.notes:
             self.notes.append((module, line, message))
 
     def _remember(self, module: str, node: ast.stmt, prefix: str = "") -> None:
@@ -152,6 +171,10 @@ class Loader:
             parameters = [item.arg for item in (*node.args.posonlyargs, *node.args.args)]
             key = (prefix + node.name).removesuffix(".__init__")
             self.definitions[key] = (module, node.lineno, parameters[bool(prefix) :])
+
+    def _is_allowed(self, name: str) -> bool:
+        top = name.partition(".")[0]
+        return top in sys.stdlib_module_names or _COMES_WITH.get(top, top) in self.packages
 
     def _is_own(self, name: str) -> bool:
         top = name.partition(".")[0]
@@ -175,7 +198,7 @@ class Loader:
         top, last = name.partition(".")[0], name.rpartition(".")[2]
         if self._is_own(name) or (level and not name):
             return self._import_own(name, fromlist or ())
-        if top in sys.stdlib_module_names or _COMES_WITH.get(top, top) in self.packages:
+        if self._is_allowed(name):
             return builtins.__import__(name, None, None, fromlist or ())
         if fromlist and self._is_own(last):
             # As an editor completes it in a handout: `from exercises.NAME.NAME import ...`.
@@ -183,6 +206,11 @@ class Loader:
         if fromlist == [] and top in sys.modules:
             # Compiled code in an allowed package imports this way, through its caller's builtins.
             return builtins.__import__(name)
+        if top == "support":
+            raise NotAllowed(
+                "`support` belongs to the course's checks. Put your helpers in another file.",
+                name=top,
+            )
         allowed = " and ".join(["the standard library", *self.packages])
         raise NotAllowed(
             f"`{top}` cannot be imported: this exercise allows {allowed}, "

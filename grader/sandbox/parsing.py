@@ -1,11 +1,14 @@
 """Splits source into top-level statements, keeping those that parse when others do not."""
 
 import ast
+import contextlib
 import re
 from typing import NamedTuple
 
-_STARTS_STATEMENT = re.compile(r"(?!(?:else|elif|except|finally)\b)[\w@\"']")
-_DEFINES = re.compile(r"(?m)^(?:async\s+)?(?:def|class)\s+(\w+)")
+# One stray space before a definition must not cost the function above it.
+_STRAY = r" (?:def|class|import|from) "
+_STARTS_STATEMENT = re.compile(rf"(?!(?:else|elif|except|finally)\b)[\w@\"']|{_STRAY}")
+_DEFINES = re.compile(r"(?m)^ ?(?:async\s+)?(?:def|class)\s+(\w+)")
 _MAY_CONTINUE = ("unterminated triple", "never closed", "unexpected EOF")
 _UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
@@ -55,5 +58,9 @@ def _recover(lines: list[str], filename: str) -> list[ast.stmt | Unparsed]:
         if errors:
             names = _DEFINES.findall("\n".join(lines[start : bounds[first + 1]]))
             found.append(unparsed(errors[0], start + 1, names))
+            if re.match(r" +(import|from) ", lines[start]):
+                # Nor one before an import every function that uses it.
+                with contextlib.suppress(*_UNREADABLE):
+                    found += ast.parse("\n" * start + lines[start].strip(), filename).body
             first += 1
     return found

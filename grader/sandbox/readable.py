@@ -1,11 +1,13 @@
 """Which files a worker may read: Python, the allowed packages, and nothing that lies among them."""
 
+import contextlib
 import importlib.util
 import os
 import site
 import sys
 import sysconfig
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
+from importlib.machinery import PathFinder
 from pathlib import Path
 
 # Data and plug-ins that the allowed packages open only when they are asked for.
@@ -18,6 +20,7 @@ def python_files(packages: Collection[str], secrets: Collection[str]) -> list[Pa
     roots |= {Path(entry) for entry in sys.path if entry.endswith("lib-dynload")}
     names = {name for name in sys.modules if "." not in name} - sys.stdlib_module_names
     names |= {name for package in packages for name in _ON_DEMAND.get(package, ())}
+    names |= _required_by(set(packages) - {"numpy", *_ON_DEMAND})
     for name in names - {"grader", "__main__", "sitecustomize", "usercustomize"}:
         module = sys.modules.get(name)
         spec = getattr(module, "__spec__", None) if module else importlib.util.find_spec(name)
@@ -25,6 +28,43 @@ def python_files(packages: Collection[str], secrets: Collection[str]) -> list[Pa
             if place and os.path.isabs(place):
                 roots |= {Path(place), Path(f"{place}.libs")}
     return _without_secrets(roots, secrets)
+
+
+def _required_by(packages: Collection[str]) -> set[str]:
+    """The import names of all that these depend on, which they may load only when it is needed."""
+    if not packages:
+        return set()
+    from importlib import metadata
+
+    from packaging.requirements import Requirement
+    from packaging.utils import canonicalize_name
+
+    providers = metadata.packages_distributions()
+    needed = [name for package in packages for name in providers.get(package, ())]
+    needed = list(map(canonicalize_name, needed))
+    for distribution in needed:
+        with contextlib.suppress(metadata.PackageNotFoundError):
+            for required in map(Requirement, metadata.requires(distribution) or ()):
+                name = canonicalize_name(required.name)
+                if name not in needed and (not required.marker or required.marker.evaluate()):
+                    needed.append(name)
+    return {
+        name
+        for name, providing in providers.items()
+        if name.isidentifier() and not set(map(canonicalize_name, providing)).isdisjoint(needed)
+    }
+
+
+class HidesUnreadable:
+    """An import finder. Libraries that try an optional package expect it to be absent, not shut."""
+
+    @staticmethod
+    def find_spec(name: str, path: Sequence[str] | None, target: object = None) -> None:
+        if path is None and (spec := PathFinder.find_spec(name)) and spec.origin:
+            try:
+                os.close(os.open(spec.origin, os.O_RDONLY))
+            except PermissionError:
+                raise ModuleNotFoundError(f"No module named {name!r}", name=name) from None
 
 
 def shared_libraries(secrets: Collection[str]) -> list[Path]:
