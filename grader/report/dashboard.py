@@ -77,12 +77,13 @@ def write_class_pages(
     write_whole(folder.root / "index.html", content)
 
 
-def _link(one: Overview) -> Markup:
+def _link(one: Overview, name: str = "") -> Markup:
     student = quote(one.student, safe="", errors="surrogateescape")
     address = (
         f"staff/reports/{student}.html" if one.staff_report else f"students/{student}/report.html"
     )
-    return Markup('<a href="%s">%s</a>') % (address, one_line(one.student))
+    text = f"{one.student} ({name})" if name else one.student
+    return Markup('<a href="%s">%s</a>') % (address, one_line(text))
 
 
 class _ScoreCells:
