@@ -1,5 +1,6 @@
 """Spreading work over forked processes, which start with all that this one has computed."""
 
+import contextlib
 import multiprocessing
 import multiprocessing.util
 import os
@@ -36,7 +37,8 @@ def forked_map(
         return
     _inherited[:] = [work, items]
     context = multiprocessing.get_context("fork")
-    pool = ProcessPoolExecutor(jobs, context, initializer=_start, initargs=(at_exit,))
+    started = context.Value("i", 0) if jobs == len(os.sched_getaffinity(0)) else None
+    pool = ProcessPoolExecutor(jobs, context, initializer=_start, initargs=(at_exit, started))
     try:
         yield from pool.map(
             _do, range(len(items)), chunksize=min(8, 1 + len(items) // (100 * jobs))
@@ -59,7 +61,9 @@ def _do(index: int) -> Any:
     return work(items[index])
 
 
-def _start(at_exit: Callable[[], None]) -> None:
+def _start(at_exit: Callable[[], None], started: Any) -> None:
+    """`started` counts the jobs, if there is one for each core."""
+
     def stop(*_: object) -> None:
         try:
             at_exit()
@@ -71,6 +75,11 @@ def _start(at_exit: Callable[[], None]) -> None:
             parent.join()
             os.kill(os.getpid(), signal.SIGTERM)
 
+    if started is not None:
+        # A job and its worker take turns, which is quickest on one core.
+        with started.get_lock(), contextlib.suppress(OSError):
+            os.sched_setaffinity(0, [sorted(os.sched_getaffinity(0))[started.value]])
+            started.value += 1
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, stop)
     multiprocessing.util.Finalize(None, at_exit, exitpriority=1)
