@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 from class_results import exercise_result, result, write_results
 from mock_canvas import TOKEN, Canvas, Storage
-from support import grader
+from support import TOY_COURSE, grader, toy_answers, write_files
 
 from grader.results.model import Identity
 
@@ -187,3 +187,32 @@ def test_pull_keeps_each_students_latest_whole_attempt(canvas, tmp_path):
         *(f"{user},2026-03-02T10:00:00+00:00" for user in (2, 3, 4)),
     ]
     assert list(tmp_path.iterdir()) == [out]
+
+
+def test_work_that_was_not_graded_is_never_pushed_as_a_zero(canvas, tmp_path):
+    for user in range(1, 6):
+        canvas.enrol(user)
+    right = [("toy.py", toy_answers()["toy.py"].encode())]
+    canvas.hand_in(1, TUESDAY, right)
+    canvas.hand_in(2, MONDAY, right)
+    canvas.storage.fail("GET", "/2", 404)
+    canvas.hand_in(3, MONDAY, [])
+    grader("pull", "canvas", "--out", tmp_path / "class", env=canvas.env, expect=1)
+    canvas.hand_in(4, TUESDAY, right)
+    sheets = {
+        "roster.csv": "canvas id\n1\n2\n3\n4\n5\n",
+        "submitted.csv": f"student,submitted_at\n1,{MONDAY}\n",
+    }
+    grade = ("grade", "class", "--out", "out", "--course", TOY_COURSE, "--exercise", "toy")
+    grade += ("--policy", write_files(tmp_path / "policy", sheets))
+    grader(*grade, cwd=tmp_path, expect=1)
+    assert "4 held back: the LMS has work" in push(canvas, tmp_path / "out", "--yes", expect=1)
+    assert [canvas.submissions[user]["score"] for user in range(1, 6)] == [4, None, None, None, 0]
+
+    assert (
+        "2 fetched" in grader("pull", "canvas", "--out", tmp_path / "class", env=canvas.env).stdout
+    )
+    write_files(tmp_path, {"class/.pulled-from": f"{canvas.url}/courses/12/assignments/35"})
+    grader(*grade, cwd=tmp_path, expect=1)
+    elsewhere = grader("push", "canvas", "--results", tmp_path / "out", env=canvas.env, expect=2)
+    assert "assignments/35" in elsewhere.stderr

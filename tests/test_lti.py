@@ -72,11 +72,13 @@ def test_scores_arrive_once_through_paging_throttling_and_expiring_tokens(platfo
     shutil.rmtree(tmp_path / "staff")
     platform.times["103"] = 0
     platform.grades["104"] = 50
+    platform.comments["102"] += "\nSee me on Monday."
     graded(tmp_path, s2="ppf", s4="pff")
     assert "s4 held back: a person set 1.5" in push(platform, tmp_path, expect=1)
     assert platform.grades == {"101": 100, "102": 66.67, "103": 66.67, "104": 50}
     assert platform.accepted == ["101", "102", "104", "102", "103"]
     assert platform.attempts == 0
+    assert platform.comments["102"].startswith("See me on Monday.\n\nScore: 2 of 3")
 
 
 def test_the_ledger_serves_a_platform_that_returns_no_comments(platform, tmp_path):

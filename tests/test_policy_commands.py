@@ -127,3 +127,17 @@ def test_the_moodle_worksheet_of_another_assignment_gives_no_times(tmp_path):
         "Participant 731,Student One,s01@example.edu,2027-03-25 21:05\n",
     }
     assert "another assignment" in grade_toy(tmp_path, files, expect=2).stderr
+
+
+def test_export_keeps_the_instructors_files_and_gives_no_zero_to_work_in_the_lms(tmp_path):
+    sheet = "Username,Lab [Total Pts: 5 Score] |7\ns01,Needs Grading\ns02,Needs Grading\ns03,\n"
+    files = {"class/s01/toy.py": toy_answers()["toy.py"], "policy/roster.csv": sheet}
+    grade_toy(tmp_path, files, expect=0)
+    export = ("export", "blackboard", "--template", "policy/roster.csv", "--out", "import.csv")
+    said = grader(*export, cwd=tmp_path, expect=1).stdout
+    assert "s02 left out: the LMS has work" in said and "2 students" in said
+    shutil.make_archive(tmp_path / "submissions", "zip", tmp_path / "class")
+    for kept in ("submissions.zip", "policy/roster.csv", "results/grades.csv"):
+        before = (tmp_path / kept).read_bytes()
+        grader("export", "junit", "--out", kept, cwd=tmp_path, expect=2)
+        assert (tmp_path / kept).read_bytes() == before

@@ -14,7 +14,7 @@ from grader.course import Course, Exercise
 from grader.errors import GraderError
 from grader.grading.sandboxes import Confinement, Sandboxes, secrets_of
 from grader.policy import load_policy
-from grader.results.folder import Contents, ResultsFolder
+from grader.results.folder import PULLED_FROM, Contents, ResultsFolder
 from grader.results.model import CheckResult
 from grader.submissions import find_submissions
 
@@ -93,8 +93,14 @@ def grade_class(
             secrets = secrets_of(course, [handed_in, out, *policy.paths])
             summary.filed += _with_progress(_grade(desk, waiting, settings, secrets), len(waiting))
         names = sorted({*before, *selected})
+        origin = handed_in / PULLED_FROM
         folder.save_contents(
-            Contents(exercises=names, course=scope.course_folder(course), policy=sheets)
+            Contents(
+                exercises=names,
+                course=scope.course_folder(course),
+                policy=sheets,
+                pulled_from=origin.read_text(encoding="utf-8") if origin.is_file() else None,
+            )
         )
         if len(unanswered := _without_any_points(summary)) in range(1, len(covered)):
             summary.notes.append(

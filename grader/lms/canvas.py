@@ -131,6 +131,10 @@ class CanvasTarget:
         api = assignment.api
         self.title = f"Canvas assignment “{getattr(api, 'name', assignment.id)}”"
         self.address = assignment.address
+        if (origin := folder.contents().pulled_from) not in (None, self.address):
+            raise GraderError(
+                f"{folder.root} has grades for {origin}, not for {self.title}. Give that as --url."
+            )
         self.points: float | None = getattr(api, "points_possible", None) or None
         if getattr(api, "grading_type", None) in ("pass_fail", "not_graded"):
             raise GraderError(f"{self.title} takes no points. Set it to display grades as points.")

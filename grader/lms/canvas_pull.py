@@ -15,6 +15,7 @@ from grader.errors import GraderError
 from grader.files import write_whole
 from grader.lms.canvas import Attachment, CanvasAssignment, Submission
 from grader.lms.http import LmsError, understood
+from grader.results.folder import PULLED_FROM
 
 SCHEMA = 1
 MARKER = ".canvas.json"
@@ -43,15 +44,25 @@ def pull(assignment: CanvasAssignment, out: Path) -> Iterator[tuple[str, Outcome
         if marker.assignment != assignment.address:
             raise GraderError(f"{out} holds work for {marker.assignment}. Choose another --out.")
     submissions = assignment.submissions()
+    write_whole(out / PULLED_FROM, assignment.address)
     try:
         for submission in submissions:
             student = str(submission.user_id)
             try:
                 yield student, *_refresh(assignment, submission, out / student)
             except LmsError as error:
+                _stand_in_for(submission, assignment, out / student)
                 yield student, Outcome.FAILED, str(error)
     finally:
         _write_times(out)
+
+
+def _stand_in_for(submission: Submission, assignment: CanvasAssignment, folder: Path) -> None:
+    """An archive that cannot be read is not graded; an absent student would get a zero."""
+    if submission.submitted_at and not folder.exists():
+        write_whole(folder / "could-not-be-downloaded.zip", b"")
+        marker = _Marker(SCHEMA, assignment.address, submission.submitted_at, [0])
+        write_whole(folder / MARKER, msgspec.json.encode(marker))
 
 
 def _refresh(
@@ -77,6 +88,8 @@ def _refresh(
             _download(
                 assignment, file, partial / str(file.id) / path.name if path.exists() else path
             )
+        if not files:  # As in Canvas's own download, so that `grade` leaves it to a person.
+            write_whole(partial / "text.html", "See the entry in Canvas.")
         write_whole(partial / MARKER, msgspec.json.encode(wanted))
         if folder.exists():
             folder.rename(earlier)

@@ -74,7 +74,7 @@ class Session(requests.Session):
         for secret in self.secrets:
             said = said.replace(secret, "[secret]")
         raise LmsError(
-            f"{host} answered {status}: {one_line(said)}",
+            f"{host} answered {status}: {one_line(said) or 'check the address'}",
             status,
             passing=status >= 500 or status == 409 or _throttled(response),
         )

@@ -11,7 +11,7 @@ from msgspec import Struct
 from grader.errors import GraderError
 from grader.lms.http import understood
 from grader.lms.lti_client import Client
-from grader.lms.passback import Standing
+from grader.lms.passback import Standing, without_our_comment
 from grader.lms.receipts import Receipt
 from grader.results.model import Identity, Result
 
@@ -125,10 +125,11 @@ class LtiTarget:
     def _standing(self, found: _Result) -> Standing:
         score, theirs = found.result_score, found.result_maximum or 1
         receipt = Receipt.last_in(found.comment or "")
+        remark = without_our_comment(found.comment or "")
         if score is None:
-            return Standing(None, receipt)
+            return Standing(None, receipt, remark=remark)
         scale = self._maximum / theirs
-        return Standing(score * scale, receipt, rounding=0.005 * scale)
+        return Standing(score * scale, receipt, rounding=0.005 * scale, remark=remark)
 
     def send(self, user: str, result: Result, score: float, comment: str) -> None:
         body: dict[str, Any] = {

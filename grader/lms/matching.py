@@ -36,6 +36,8 @@ class Grade:
     max_score: float
     attempted: bool
     """False for the zero of a student who handed in nothing, or only the stub."""
+    has_code: bool
+    """False if not even a stub was found."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,10 @@ def grade_of(result: Result) -> Grade:
         for exercise in result.exercises
         for check in exercise.checks
     )
-    return Grade(result.student, result.identity, result.score, result.max_score, attempted)
+    has_code = any(exercise.sources for exercise in result.exercises)
+    return Grade(
+        result.student, result.identity, result.score, result.max_score, attempted, has_code
+    )
 
 
 def match(

@@ -1,5 +1,6 @@
 """Sending grades to an LMS, with the rules that hold for every platform."""
 
+import re
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -12,10 +13,11 @@ from msgspec import structs
 
 from grader.lms.http import LmsError
 from grader.lms.matching import grade_of, match
-from grader.lms.receipts import Ledger, Receipt
+from grader.lms.receipts import RECEIPT, Ledger, Receipt
 from grader.lms.scaling import Scale
 from grader.results.folder import ResultsFolder
 from grader.results.model import ExerciseResult, Identity, Result
+from grader.source import SourceFile
 from grader.text import number
 
 # The last pause outlasts the second within which Moodle refuses another score.
@@ -37,6 +39,8 @@ class Standing:
     """Set when a grade for one member is a grade for all."""
     rounding: float = 0.005
     """How far the gradebook's two decimals can move a score."""
+    remark: str = ""
+    """What a person wrote, where a new comment replaces the old one."""
 
     def has(self, score: float | None) -> bool:
         if self.score is None or score is None:
@@ -85,7 +89,8 @@ def read_results(folder: ResultsFolder) -> list[Result]:
 
     def slim(exercise: ExerciseResult) -> ExerciseResult:
         checks = [structs.replace(c, evidence=None, pictures=[]) for c in exercise.checks]
-        return structs.replace(exercise, checks=checks, sources={})
+        names = {name: SourceFile(file.name, "") for name, file in exercise.sources.items()}
+        return structs.replace(exercise, checks=checks, sources=names)
 
     results = []
     for result in folder.final_results():
@@ -129,7 +134,9 @@ def _decide(target: Target, scale: Scale, held: Step, overwrite: bool) -> Step:
         return replace(held, detail="not graded; index.html says why")
     if seen.awaited and not result.score:
         return replace(held, action=Action.LEFT_ALONE, detail="nothing handed in, and not due yet")
-    graded = result.submitted_at
+    graded, grade = result.received_at or result.submitted_at, grade_of(result)
+    if seen.submitted_at and not (graded or grade.attempted or grade.has_code):
+        return replace(held, detail="the LMS has work, but none was graded; pull and grade again")
     if graded and graded.tzinfo and seen.submitted_at and seen.submitted_at > graded:
         return replace(held, detail="handed in again since; pull and grade again")
     receipt = Receipt.of(result, scale.of(result.score))
@@ -213,8 +220,13 @@ def _send_once(target: Target, step: Step) -> Step:
     moved = not (arrived or now.has(seen.score))
     if moved or now.excused or now.submitted_at != seen.submitted_at:
         return replace(step, action=Action.HELD, detail="changed in the LMS just now; push again")
-    target.send(step.user, step.result, receipt.score, _comment(step.result, receipt))
+    comment = f"{now.remark}\n\n{_comment(step.result, receipt)}".strip()
+    target.send(step.user, step.result, receipt.score, comment)
     return replace(step, action=Action.SENT)
+
+
+def without_our_comment(text: str) -> str:
+    return re.sub(rf"(?s)Score: [-\d.]+ of .*?{RECEIPT.pattern}", "", text).strip()
 
 
 def _comment(result: Result, receipt: Receipt) -> str:

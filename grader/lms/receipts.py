@@ -16,7 +16,7 @@ from grader.files import write_whole
 from grader.results.model import Result
 
 SCHEMA = 1
-_RECEIPT = re.compile(r"\[numgrade v1 (-?\d+(?:\.\d+)?) ([0-9a-f]{12})\]")
+RECEIPT = re.compile(r"\[numgrade v1 (-?\d+(?:\.\d+)?) ([0-9a-f]{12})\]")
 
 
 class Receipt(msgspec.Struct, frozen=True):
@@ -35,7 +35,7 @@ class Receipt(msgspec.Struct, frozen=True):
 
     @classmethod
     def last_in(cls, text: str) -> Self | None:
-        found = _RECEIPT.findall(text)
+        found = RECEIPT.findall(text)
         return cls(float(found[-1][0]), found[-1][1]) if found else None
 
     def __str__(self) -> str:

@@ -70,12 +70,14 @@ class Scoring:
             self._flag_if_unscoped(overrides[None, None])
         self._drop_stale_basis()
         automatic = self._automatic
-        times = self._times(None)
+        times, rows = self._times(None), self._entries(HandInTime)
+        pulled = [row.moment.at for row in rows if not row.by_staff]
         return replace(
             automatic,
             student=self._recipient.id,
             identity=self._recipient.identity,
             submitted_at=times[-1].at if times else None,
+            received_at=pulled[-1] if pulled and len(pulled) < len(rows) else None,
             score=total(self._scores.values()) if self._adjustments else automatic.score,
             exercises=exercises,
             adjustments=self._adjustments,

@@ -12,6 +12,8 @@ from grader.files import write_whole
 from grader.results.model import SCHEMA, Identity, Result
 
 Stored = TypeVar("Stored")
+PULLED_FROM = ".pulled-from"
+"""In a class folder: the address of the LMS assignment that it was fetched from."""
 
 
 class Damaged(GraderError):
@@ -48,6 +50,7 @@ class Contents(msgspec.Struct, kw_only=True):
     """The course's folder; None for the built-in course."""
     policy: str | None = None
     """The folder that `--policy` last named."""
+    pulled_from: str | None = None
 
 
 class _Version(msgspec.Struct):

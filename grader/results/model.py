@@ -156,6 +156,8 @@ class Result(Struct, frozen=True, kw_only=True):
     identity: Identity = Identity()
     submitted_at: datetime | None = None
     """Without a zone, the time is in the course's zone."""
+    received_at: datetime | None = None
+    """The LMS's own time, where staff have corrected it."""
     score: float | None
     """The final score, after `adjustments`."""
     max_score: float

@@ -1,7 +1,10 @@
 """The formats that `grader export` writes."""
 
+import contextlib
 import math
+import zipfile
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from grader.errors import GraderError
 from grader.files import write_whole
@@ -9,6 +12,8 @@ from grader.lms.exports import blackboard, brightspace, canvas, moodle, moodle_f
 from grader.lms.exports.gradebook import Outcome, Request
 from grader.lms.exports.junit import junit_xml
 from grader.results.model import Result
+
+_POLICY_SHEETS = ("roster.csv", "extensions.csv", "overrides.csv", "submitted.csv")
 
 
 def _junit(request: Request) -> Outcome:
@@ -35,6 +40,14 @@ _EXPORTS: dict[str, Callable[[Request], Outcome]] = {
 }
 
 
+def _holds_work(path: Path) -> bool:
+    if not zipfile.is_zipfile(path):
+        return False
+    with contextlib.suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        return not all(name.endswith("report.html") for name in archive.namelist())
+    return False
+
+
 def run_export(format_name: str, request: Request) -> Outcome:
     out, template = request.out, request.template
     if out.is_dir():
@@ -45,6 +58,10 @@ def run_export(format_name: str, request: Request) -> Outcome:
         )
     if out.resolve() == (request.results.root / "grades.csv").resolve():
         raise GraderError(f"{out} is written by `grader grade`. Choose another --out.")
+    if out.is_file() and (out.name.lower() in _POLICY_SHEETS or _holds_work(out)):
+        raise GraderError(
+            f"{out} is not an earlier export, and would be lost. Choose another --out."
+        )
     if request.points is not None and math.isnan(request.points):
         raise GraderError("--points is not a number. Give what full marks are worth, such as 20.")
     return _EXPORTS[format_name](request)

@@ -19,6 +19,8 @@ from grader.text import count, for_cell, number
 
 # What Canvas, Blackboard and Brightspace show for a student who need not do the work.
 _EXCUSED = ("ex", "excused", "exempt", "n/a")
+# Blackboard says so in the grade's cell, and Moodle in a column for the status.
+_HANDED_IN = re.compile("Needs Grading|Submitted for grading", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -139,15 +141,24 @@ def fill(
         row = rows[id(grade)]
         cell = row[column.index]
         present = gradebook_number(cell)
+        evidence = [cell, *(text for text in row.cells if text.startswith("Submitted"))]
         if cell.casefold() in _EXCUSED:
             outcome.notes.append(f"{grade.student} is marked {cell} in the LMS, and stays so.")
         elif present and not grade.attempted:
             reason = f"handed in nothing here, but has {cell} in the LMS; record it as an override"
             outcome.left_out.append((grade.student, reason))
+        elif not (grade.attempted or grade.has_code) and any(map(_HANDED_IN.match, evidence)):
+            reason = "the LMS has work, but none was graded; download it again, or add an override"
+            outcome.left_out.append((grade.student, reason))
         else:
             if present is not None and present != score:
                 outcome.notes.append(f"{grade.student} changes from {cell} to {number(score)}.")
             filled.append((row, grade, score))
+    zeros = [grade.student for _, grade, _ in filled if not (grade.attempted or grade.has_code)]
+    if zeros and matching.unmatched:
+        outcome.notes.append(
+            f"Zero for no work, though an unmatched result may be theirs: {listing(zeros, 50)}."
+        )
     return sorted(filled, key=lambda item: item[0].number)
 
 
