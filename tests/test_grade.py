@@ -272,7 +272,8 @@ def test_staff_hear_of_a_misnamed_answer_until_they_decide(school):
 
 def test_a_forgotten_option_changes_no_grade(school):
     for student in ("s1", "s2"):
-        (school / "class" / student / "later.py").unlink()
+        shutil.copy(school / "course/exercises/later/later.py", school / "class" / student)
+    write_files(school / "class/s3", toy_answers())  # One student works ahead.
     write_files(
         school, {"sheets/overrides.csv": "student,exercise,score,reason\ns2,toy,4.5,Appeal"}
     )
@@ -308,9 +309,14 @@ def test_slips_with_files_and_names(school):
 def test_an_exercise_graded_by_mistake_leaves_the_total_again(school):
     for student in ("s1", "s2"):
         (school / "class" / student / "later.py").unlink()
+    append(school / "course/course.toml", '[[assignments]]\nname = "first"\nexercises = ["toy"]\n')
+    (settings := school / "course/course.toml").write_text(
+        settings.read_text("utf-8").replace('"toy", "later"', '"later"'), "utf-8"
+    )
     assert "Totals include later, where nobody" in grade(school).stdout
+    grade(school, "--assignment", "first", "--student", "s2")
     assert result_of(school / "out", "s1")["max_score"] == 6
-    grade(school, "--exercise", "toy")
+    assert "no longer include later" in grade(school, "--assignment", "first").stdout
     assert result_of(school / "out", "s1")["max_score"] == 5
 
 
@@ -355,3 +361,21 @@ def test_an_unwritten_helper_is_named(school):
     write_files(school / "class/s1", {**files, "helper.py": helper})
     grade(school)
     assert "needs `add_up` in helper.py" in checks_of(school, "s1")["public::test_total"]["message"]
+
+
+def test_honest_ways_to_write_and_import_get_full_marks(school):
+    toy = toy_answers()["toy.py"]
+    classes = {
+        "as": "import exercises.later.later as kit\ndef double(x):\n    return kit.echo(x) * 2",
+        "from": "from exercises.later import later\ndef double(x):\n    return later.echo(x) * 2",
+        "path": "import sys\nsys.path.append('lib')\nfrom twice import double",
+        "single": "def two():\n    return 2\ntwo = two()\ndef double(x):\n    return x * two",
+        "array": "from array import array\ndef double(x):\n    return array('d', 2 * x)",
+    }
+    for name, code in classes.items():
+        write_files(school / "class" / name, {**toy_answers(), "toy.py": f"{toy}\n{code}\n"})
+    write_files(school / "class/path", {"lib/twice.py": "def double(x):\n    return x + x"})
+    grade(school)
+    results = {name: result_of(school / "out", name) for name in classes}
+    assert {name: one["score"] for name, one in results.items()} == dict.fromkeys(classes, 6)
+    assert not any(one["exercises"][0]["notes"] for one in results.values())

@@ -285,3 +285,25 @@ def test_any_damage_gives_a_verdict_for_every_exercise(packed, damage):
     for place, replacement in damage:
         data[place % len(data) : place % len(data) + 1] = replacement
     read(Submission("s01", PackedFile(name, len(data), lambda: bytes(data))))
+
+
+def test_only_code_that_the_answer_reaches_makes_copies_differ(tmp_path):
+    answer = "K = 3\ndef nearest_neighbors(X):\n    return X * K\ndef KNNClassifier(): ..."
+    cells = ["%matplotlib inline", answer, "X = [1]\nimport grader\ngrader.check('knn')"]
+    exported = f"get_ipython().run_line_magic('matplotlib', 'inline')\n!pip install x\n{answer}"
+    assert (
+        "knn"
+        in work_of(tmp_path / "a", {"knn.ipynb": notebook(*cells), "knn.py": exported}).modules
+    )
+    files = {"knn.ipynb": notebook(*cells), "knn.py": exported.replace("K = 3", "K = 4")}
+    assert "knn" in work_of(tmp_path / "b", files).unclear
+
+
+def test_scratch_work_and_helpers_withhold_no_grade(tmp_path):
+    files = {
+        "knn.py": f"import utils\n{KNN}",
+        "utils.py": DISTANCES,
+        "scratch.ipynb": notebook("def nearest_neighbors():\n    return 5"),
+    }
+    work = work_of(tmp_path, files)
+    assert work.modules["knn"].name == "knn.py" and not work.unclear

@@ -114,5 +114,5 @@ def test_magics_that_import_still_do(tmp_path):
     cells = ["%pylab inline\n%time import math\n%run ./helper.py", KNN]
     work = work_of(tmp_path, {"knn.ipynb": notebook(*cells), "helper.py": "HALF = 0.5"})
     imports = [ast.unparse(node) for node in ast.parse(work.modules["knn"].text).body[:3]]
-    assert imports == ["import numpy, numpy as np", "import math", "from helper import *"]
+    assert "numpy as np" in imports[0] and imports[1:] == ["import math", "from helper import *"]
     assert "helper" in work.modules

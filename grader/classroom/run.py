@@ -52,21 +52,15 @@ def grade_class(
     found = find_submissions(handed_in, wanted, policy.known_ids, ignore=[out, *policy.paths])
     summary = Summary(notes=list(found.notes))
     with only_run_in(folder):
-        before, selected = folder.contents().exercises, [exercise.name for exercise in exercises]
-        if before and len(selected) == len(course.exercises):
-            # Forgetting --assignment once must not give the whole class zeros for the others.
-            new = [name for name in selected if name not in before]
-            present = scope.handed_in_by_anyone(new, found.submissions, wanted)
-            selected = [name for name in selected if name in before or name in present]
-        before = scope.with_work_on_record(
-            [name for name in before if name not in selected], folder
+        selected, kept = scope.exercises_of_run(
+            course,
+            [exercise.name for exercise in exercises],
+            folder,
+            found.submissions,
+            summary.notes,
+            whole_class=not settings.students,
         )
-        covered = [name for name in course.exercises if name in selected or name in before]
-        if kept := [name for name in covered if name not in selected]:
-            summary.notes.append(
-                f"Totals include {', '.join(kept)}, graded into {out} before. "
-                "To keep assignments apart, give each its own --out."
-            )
+        covered = [name for name in course.exercises if name in selected or name in kept]
         if settings.publish_hidden:
             summary.notes.append("Students' reports now show the hidden checks in full.")
         common = ascii(
@@ -92,7 +86,7 @@ def grade_class(
         if waiting := _file_unchanged(desk, cases, summary):
             secrets = secrets_of(course, [handed_in, out, *policy.paths])
             summary.filed += _with_progress(_grade(desk, waiting, settings, secrets), len(waiting))
-        names = sorted({*before, *selected})
+        names = sorted({*covered, *(set(earlier.exercises) - course.exercises.keys())})
         origin = handed_in / PULLED_FROM
         folder.save_contents(
             Contents(
@@ -105,7 +99,7 @@ def grade_class(
         if len(unanswered := _without_any_points(summary)) in range(1, len(covered)):
             summary.notes.append(
                 f"Totals include {', '.join(unanswered)}, where nobody has a point. If that is not "
-                "part of this assignment, run again with --assignment or --exercise."
+                "part of this assignment, run again with --assignment, or into a new --out."
             )
         _write_overview(desk, cases, summary)
         if not stays_unfinished:

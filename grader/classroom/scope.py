@@ -9,7 +9,11 @@ from grader.course import Course
 from grader.errors import GraderError
 from grader.files import BUILTIN
 from grader.results.folder import Contents, Damaged, ResultsFolder
-from grader.submissions import Submission, Wanted
+from grader.results.model import Status
+from grader.submissions import Submission
+from grader.submissions.definitions import defines_most, is_untouched
+
+_SAMPLE = 100
 
 
 def course_folder(course: Course) -> str | None:
@@ -25,28 +29,61 @@ def refuse_other_course(course: Course, earlier: Contents, out: Path) -> None:
         )
 
 
-def handed_in_by_anyone(
-    names: Sequence[str], submissions: Sequence[Submission], wanted: Wanted
-) -> set[str]:
-    found: set[str] = set()
-    for submission in submissions:
-        if found.issuperset(names):
-            break
-        found.update(submission.read(wanted).modules)
-    return found
+def exercises_of_run(
+    course: Course,
+    asked: list[str],
+    folder: ResultsFolder,
+    submissions: Sequence[Submission],
+    notes: list[str],
+    *,
+    whole_class: bool,
+) -> tuple[list[str], list[str]]:
+    """Those to grade, and those that only stay in the totals."""
+    before = [name for name in folder.contents().exercises if name in course.exercises]
+    if before and len(asked) == len(course.exercises):
+        # Forgetting --assignment once must not give the whole class zeros for the others.
+        started = _share_started(
+            [name for name in asked if name not in before], submissions, course
+        )
+        if few := [name for name, share in started.items() if 0 < share < 0.5]:
+            notes.append(f"Not graded, since few handed it in: {', '.join(few)}. See --exercise.")
+        return [name for name in asked if name in before or started[name] >= 0.5], []
+    kept = [name for name in before if name not in asked]
+    if whole_class and any(set(item.exercises) == set(asked) for item in course.assignments):
+        # What lies outside the assignment, and nobody started, was graded by mistake.
+        if dropped := sorted(_never_started(kept, folder)):
+            notes.append(f"Totals no longer include {', '.join(dropped)}, which nobody started.")
+        kept = [name for name in kept if name not in dropped]
+    if kept:
+        notes.append(
+            f"Totals include {', '.join(kept)}, graded into {folder.root} before. "
+            "To keep assignments apart, give each its own --out."
+        )
+    return asked, kept
 
 
-def with_work_on_record(names: Sequence[str], folder: ResultsFolder) -> list[str]:
-    """An exercise that nobody ever handed in was graded by mistake, and need not stay."""
-    found: set[str] = set()
+def _share_started(
+    names: Sequence[str], submissions: Sequence[Submission], course: Course
+) -> dict[str, float]:
+    wanted = {name: exercise.tasks for name, exercise in course.exercises.items()}
+    sample = submissions[:: 1 + len(submissions) // _SAMPLE] if names else ()
+    shares = dict.fromkeys(names, 0.0)
+    for modules in (submission.read(wanted).modules for submission in sample):
+        for name in modules.keys() & names:
+            text, tasks = modules[name].text, wanted[name]
+            shares[name] += defines_most(text, tasks) and not is_untouched(text, tasks)
+    return {name: count / len(sample) for name, count in shares.items()}
+
+
+def _never_started(names: Sequence[str], folder: ResultsFolder) -> set[str]:
+    left = set(names)
     for submission in folder.recorded():
-        if found.issuperset(names):
-            break
         with contextlib.suppress(Damaged):
-            record = folder.record(submission)
-            exercises = record.automatic.exercises if record else ()
-            found.update(exercise.name for exercise in exercises if exercise.sources)
-    return [name for name in names if name in found]
+            record = folder.record(submission) if left else None
+            for exercise in record.automatic.exercises if record else ():
+                if any(check.status is not Status.NOT_STARTED for check in exercise.checks):
+                    left.discard(exercise.name)
+    return left
 
 
 def allocated(

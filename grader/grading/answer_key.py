@@ -69,7 +69,7 @@ class Recording(Struct):
     format: int = FORMAT
     mistakes: list[Mistake] = []
     checks: dict[str, CheckKey] = {}
-    hidden_points: float = 0
+    hidden_points: float = 0.0
     stand_in_data: bool = False
     pace: list[float] = []
     """Seconds that `pace.measure` took where this was recorded."""

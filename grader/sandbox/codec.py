@@ -8,6 +8,7 @@ import json
 import math
 import re
 import sys
+from array import ArrayType
 from collections import deque
 from collections.abc import Callable, KeysView, Mapping, ValuesView
 from dataclasses import fields
@@ -104,7 +105,7 @@ class _Encoder:
             return self.array(value, depth)
         if isinstance(value, tuple):
             return self.sequence("tuple", value, depth)
-        if isinstance(value, list | range | deque | KeysView | ValuesView):
+        if isinstance(value, list | range | deque | KeysView | ValuesView | ArrayType):
             return self.sequence("list", value, depth)
         if isinstance(value, np.generic):
             item = float(value) if isinstance(value, np.floating) else value.item()

@@ -16,7 +16,7 @@ from grader.sandbox.parsing import Unparsed, statements, unparsed
 
 _MAX_NOTES = 20
 _INDENTED_IMPORT = re.compile(r"\n[ \t]+(?:import|from) ")
-_COMES_WITH = {"mpl_toolkits": "matplotlib", "pylab": "matplotlib"}
+_COMES_WITH = dict.fromkeys(("mpl_toolkits", "pylab", "cycler"), "matplotlib")
 _DEFINITION = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 # A type hint that cannot be evaluated is no reason to lose a function.
 _LAZY_HINTS = __future__.annotations.compiler_flag
@@ -86,6 +86,7 @@ class Loader:
         return self.paths.get(name, f"{name.replace('.', '/')}.py")
 
     def load(self, name: str) -> ModuleType:
+        name = self._answer_at(name)
         if name in self.modules:
             return self.modules[name]
         module = self.modules[name] = ModuleType(name)
@@ -97,6 +98,8 @@ class Loader:
         defined: dict[str, object] = {}
         imports_late = _INDENTED_IMPORT.search(self.sources.get(name, ""))
         for statement in _separately(statements(self.sources.get(name, ""), filename)):
+            if singleton := _singleton(statement):
+                defined.pop(singleton, None)
             if isinstance(statement, Unparsed):
                 self._syntax_error(module, statement)
             elif self._run(module, statement) and isinstance(statement, _DEFINITION):
@@ -113,6 +116,7 @@ class Loader:
     def _run(self, module: ModuleType, statement: ast.stmt) -> bool:
         name, line = module.__name__, statement.lineno
         if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant):
+            module.__doc__ = module.__doc__ or str(statement.value.value)
             return True
         try:
             tree = ast.Module([statement], [])
@@ -143,7 +147,7 @@ class Loader:
                 wanted = [(node.module, [alias.name for alias in node.names])]
             for name, parts in wanted:
                 if self._is_allowed(name) and not self._is_own(name):
-                    with contextlib.suppress(Exception):
+                    with contextlib.suppress(Exception, SystemExit):
                         builtins.__import__(name, fromlist=parts)
 
     def _syntax_error(self, module: ModuleType, found: Unparsed) -> None:
@@ -176,7 +180,17 @@ class Loader:
         top = name.partition(".")[0]
         return top in sys.stdlib_module_names or _COMES_WITH.get(top, top) in self.packages
 
+    def _answer_at(self, name: str) -> str:
+        """`exercises.NAME.NAME`, as in a handout, is the answer to NAME wherever that lies."""
+        match name.split("."):
+            case ["exercises", folder, module] if folder == module and module in self.sources:
+                return module
+        return name
+
     def _is_own(self, name: str) -> bool:
+        match name.split("."):
+            case ["exercises", folder, *rest] if folder in self.sources and rest in ([], [folder]):
+                return True
         top = name.partition(".")[0]
         if top in self.packages or top in sys.builtin_module_names:
             return False
@@ -242,6 +256,14 @@ def _separately(found: Iterable[ast.stmt | Unparsed]) -> Iterator[ast.stmt | Unp
                 pass
             case _:
                 yield statement
+
+
+def _singleton(statement: ast.stmt | Unparsed) -> str | None:
+    """The name in `Config = Config()`, which is meant to lose its definition."""
+    match statement:
+        case ast.Assign([ast.Name(name)], ast.Call(ast.Name(called), [], [])) if name == called:
+            return name
+    return None
 
 
 def _why(error: BaseException) -> str:

@@ -11,7 +11,7 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 
 # Data and plug-ins that the allowed packages open only when they are asked for.
-_ON_DEMAND = {"pandas": ("tzdata", "pytz"), "matplotlib": ("mpl_toolkits", "fontTools")}
+_ON_DEMAND = {"pandas": ("tzdata", "pytz"), "matplotlib": ("mpl_toolkits", "fontTools", "pylab")}
 
 
 def python_files(packages: Collection[str], secrets: Collection[str]) -> list[Path]:

@@ -1,6 +1,7 @@
 """Every file of a submission that could be the answer to an exercise."""
 
 from collections import defaultdict
+from pathlib import PurePosixPath
 
 from msgspec import Struct
 
@@ -8,6 +9,7 @@ from grader.source import SourceFile
 from grader.submissions import limits
 from grader.submissions.claims import Claim, claims, share_out
 from grader.submissions.definitions import defined_names, is_untouched
+from grader.submissions.imports import imported_modules
 from grader.submissions.inventory import Found, Inventory, Obstacle
 from grader.submissions.limits import OverLimit, Unreadable
 from grader.submissions.names import Exercises, listed, split
@@ -45,7 +47,22 @@ def find_candidates(
                 raise
             except Unreadable as error:
                 inventory.obstacles.append(Obstacle(found.path, str(error)))
-    return candidates
+    return _without_helpers(candidates)
+
+
+def _without_helpers(candidates: dict[str, list[Candidate]]) -> dict[str, list[Candidate]]:
+    """A file of another name that a real answer imports is its helper."""
+    everyone = [each for found in candidates.values() for each in found]
+    renamed = [each for each in everyone if each.claim in (Claim.MISNAMED, Claim.NEARLY_NAMED)]
+    if not renamed:
+        return candidates
+    answers = (each.source.text for each in everyone if each.claim is Claim.FIRM)
+    imported = {name for text in answers for name in imported_modules(text)}
+    helpers = [each for each in renamed if PurePosixPath(each.source.name).stem in imported]
+    return {
+        exercise: [each for each in found if each not in helpers]
+        for exercise, found in candidates.items()
+    }
 
 
 def _from_python(found: Found, inventory: Inventory, exercises: Exercises) -> dict[str, Candidate]:
@@ -63,7 +80,7 @@ def _from_python(found: Found, inventory: Inventory, exercises: Exercises) -> di
 def _under_another_name(
     found: Found, inventory: Inventory, exercises: Exercises
 ) -> dict[str, Candidate]:
-    """A file that defines most of an exercise, for where none of the right name has work in it."""
+    """A file that would do, for where none of the right name has work in it."""
     try:
         if found.entry.size > _LARGEST_MISNAMED or found not in inventory.python[:_MOST_MISNAMED]:
             return {}
@@ -77,8 +94,7 @@ def _under_another_name(
     candidates = {}
     for exercise, claim in claims(defined, named, exercises.wanted).items():
         tasks = exercises.wanted[exercise]
-        is_most = claim is Claim.FIRM and len(defined.intersection(tasks)) * 2 > len(tasks)
-        if is_most and not is_untouched(source.text, tasks):
+        if claim is Claim.FIRM and not is_untouched(source.text, tasks):
             advice = f"If {name} is your answer, name it {exercise}.py."
             doubt = "" if exercise in named else f"No {exercise}.py has work in it. {advice}"
             rank = Claim.MISNAMED if doubt else Claim.NEARLY_NAMED
@@ -97,6 +113,9 @@ def _from_notebook(
     if not named and (parent := exercises.with_stem(found.folder[:-1].rpartition("/")[2])):
         named = [parent]
     claimed = claims({each.name for each in notebook.definitions}, named, exercises.wanted)
+    if title := exercises.of_file(found.entry.name):
+        # Its functions may be bound in a way that only running it shows.
+        claimed.setdefault(title, Claim.PASSING)
     served = {
         exercise: exercises.wanted[exercise]
         for exercise, claim in claimed.items()

@@ -8,6 +8,7 @@ from msgspec import Struct
 from grader.submissions.definitions import DEFINITION, parse
 
 _MOST_STACKED_MAGICS = 4
+_PYLAB = "import numpy, numpy as np, matplotlib.pyplot as plt"
 _PYTHON_MAGICS = frozenset({"time", "timeit", "capture", "prun", "debug", "python", "python3"})
 _FILE_MAGICS = frozenset({"writefile", "file"})
 _FOREIGN_MAGICS = frozenset(
@@ -88,7 +89,7 @@ def _imports_of(magic: str) -> str:
         return f"from {script[1]} import *"
     if timed := re.fullmatch(r"%time +((?:import|from) [\w .,*]+)", magic):
         return timed[1]
-    return "import numpy, numpy as np" if magic.startswith("%pylab") else ""
+    return _PYLAB if magic.startswith("%pylab") else ""
 
 
 def _without_cell_magics(lines: list[str]) -> list[str]:

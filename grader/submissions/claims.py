@@ -34,7 +34,7 @@ def claims(defined: Collection[str], named: Collection[str], wanted: Wanted) -> 
     found = dict.fromkeys(titled, Claim.FIRM)
     for exercise, overlap in overlaps.items():
         if exercise not in found and overlap - shared:
-            firm = fits[exercise] >= (1 if titled else min(0.5, max(fits.values())))
+            firm = fits[exercise] == 1 if titled else fits[exercise] > 0.5
             found[exercise] = Claim.FIRM if firm else Claim.PASSING
 
     explained = {name for exercise in found for name in overlaps[exercise]}

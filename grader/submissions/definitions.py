@@ -3,6 +3,7 @@
 import ast
 import re
 import warnings
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -25,6 +26,10 @@ def parse(text: str) -> list[ast.stmt] | None:
 
 def defined_names(text: str) -> set[str]:
     return {function or assigned for function, assigned in _AT_LINE_START.findall(text)}
+
+
+def defines_most(text: str, names: Sequence[str]) -> bool:
+    return 2 * len(defined_names(text).intersection(names)) > len(names)
 
 
 def is_untouched(text: str, names: Sequence[str]) -> bool:
@@ -73,19 +78,48 @@ def _only_raises(definition: ast.FunctionDef | ast.ClassDef) -> bool:
     return False
 
 
-def essence(text: str) -> str:
-    """Equal for copies that differ only in layout, comments and top-level strings or prints."""
+def essence(text: str, names: Sequence[str]) -> str:
+    """Equal for copies that differ only in layout, comments and code that `names` never reach."""
     statements = parse(text)
     if statements is None:
         return text
+    setters = defaultdict(list)
+    for statement in statements:
+        for name in _set_by(statement):
+            setters[name].append(statement)
+    needed, reached = [*names, "*"], set()
+    for name in needed:
+        for statement in set(setters.pop(name, ())) - reached:
+            reached.add(statement)
+            needed += _globals_read_by(statement)
     try:
-        return "".join(ast.dump(each) for each in statements if not _only_shows(each))
+        return "".join(ast.dump(statement) for statement in statements if statement in reached)
     except (RecursionError, ValueError):
         return text
 
 
-def _only_shows(statement: ast.stmt) -> bool:
-    match statement:
-        case ast.Expr(value=ast.Constant() | ast.Name() | ast.Call(func=ast.Name(id="print"))):
-            return True
-    return False
+def _set_by(statement: ast.stmt) -> list[str]:
+    if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+        return [statement.name]
+    changed = (
+        node.value.id
+        for node in ast.walk(statement)
+        if isinstance(node, ast.Attribute | ast.Subscript) and isinstance(node.value, ast.Name)
+        if isinstance(node.ctx, ast.Store)
+    )
+    return [name.partition(".")[0] for name in (*_bound_by(statement), *changed)]
+
+
+def _globals_read_by(statement: ast.stmt) -> set[str]:
+    nodes = list(ast.walk(statement))
+    read = {node.id for node in nodes if isinstance(node, ast.Name)}
+    if not isinstance(statement, ast.FunctionDef | ast.ClassDef):
+        return read
+    shared = {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
+    parameters = {node.arg for node in nodes if isinstance(node, ast.arg)}
+    called = {
+        node.func.id
+        for node in nodes
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)
+    }
+    return (read - parameters - set(_bound_by(statement))) | shared | called

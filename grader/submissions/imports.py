@@ -1,6 +1,7 @@
 """The student's own modules that an exercise's file imports, directly or through others."""
 
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Collection
 
@@ -50,6 +51,9 @@ class Helpers:
             words |= new
             known = set(modules)
             searches = [("", _and_parents(folder), new - set(self._exercises))]
+            if "sys.path" in source.text:  # First, so that a nearer file replaces what this finds.
+                elsewhere = sorted(self._folders.difference(_and_parents(folder)))[:100]
+                searches.insert(0, ("", elsewhere, searches[0][2] - sys.stdlib_module_names))
             searches += [(f"{name}.", [path], new) for name, path in packages.items()]
             for prefix, folders, looked_for in searches:
                 for word in sorted(looked_for):

@@ -87,10 +87,13 @@ class Exercises:
         if exact := self.with_stem(stem):
             return [exact]
         words = _words(stem)
-        return [name for name in self.wanted if _words(name) in words]
+        return [
+            name for name in self.wanted if _words(name) in words or f" {folded(name)} " in words
+        ]
 
 
 def _words(text: str) -> str:
+    text = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", text)
     return " ".join(["", *re.findall(r"[^\W\d_]+|\d+", text.casefold()), ""])
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from grader.errors import GraderError
 from grader.source import SourceFile, Work
 from grader.submissions.candidates import Candidate, find_candidates
-from grader.submissions.claims import Claim
-from grader.submissions.definitions import essence, is_untouched
+from grader.submissions.cells import python_cell
+from grader.submissions.definitions import defines_most, essence, is_untouched
 from grader.submissions.entries import Entry, Refused, disk_folder
 from grader.submissions.imports import Helpers, Unclear, imported_modules
 from grader.submissions.inventory import Inventory, Obstacle
@@ -44,6 +44,11 @@ def read_entries(
 
 def refused(entry: Refused, wanted: Wanted) -> Work:
     return Work(unclear=dict.fromkeys(wanted, f"{Obstacle(entry.name, entry.reason)}."))
+
+
+def _essence(text: str, names: Sequence[str]) -> str:
+    # Colab leaves shell lines in the script that it exports.
+    return essence("\n".join(python_cell(0, text).lines), names)
 
 
 class _Reading:
@@ -92,7 +97,7 @@ class _Reading:
             in_place = [each for each in worked if split(each.source.name)[0] == home]
             worked = in_place if in_place and self.inventory.working_directory else worked
             texts = {each.source.text for each in worked}
-            if len(texts) > 1 and len({essence(text) for text in texts}) > 1:
+            if len(texts) > 1 and len({_essence(text, names) for text in texts}) > 1:
                 self.unclear[exercise] = (
                     f"Several files could be the answer to {exercise}, and they differ: "
                     f"{listed(each.source.name for each in worked)}. Keep only one of them."
@@ -110,7 +115,8 @@ class _Reading:
             self.notes.append(
                 f"{exercise} was read from {one_line(chosen.source.name)}, not from {others}."
             )
-            if any(each.claim is Claim.NEARLY_NAMED for each in rivals):
+            lesser = [each for each in rivals if each.claim < chosen.claim]
+            if any(defines_most(each.source.text, names) for each in lesser):
                 self.concerns[exercise] = f"{self.notes[-1]} See which the student meant."
 
     def _may_hide(self, obstacle: Obstacle, exercise: str, answered: bool) -> bool:
