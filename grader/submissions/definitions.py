@@ -87,7 +87,8 @@ def essence(text: str, names: Sequence[str]) -> str:
     for statement in statements:
         for name in _set_by(statement):
             setters[name].append(statement)
-    needed, reached = [*names, "*"], set()
+    needed = [*names, "*"]
+    reached: set[ast.stmt] = set()
     for name in needed:
         for statement in set(setters.pop(name, ())) - reached:
             reached.add(statement)

@@ -97,8 +97,9 @@ def test_fit_sum_of_columns(student, reference, rng):
     # Rounding decides whether `solve` raises, works or misleads. Choosing keeps luck out of it.
     cases = [dependent(rng, (15, 4), [1, 2]) for _ in range(100)]
     cases.sort(key=lambda case: harm_of_solving(*case))
-    X, y = cases[0]
-    assert_least_mse(student.fit(X, y), reference.fit(X, y), X, y)
+    # The suspicion is fair only of a fit that is right on ordinary data, away from the origin.
+    for X, y in [(rng.normal(3, 1, (15, 4)), rng.normal(9, 3, 15)), cases[0]]:
+        assert_least_mse(student.fit(X, y), reference.fit(X, y), X, y)
     suspect("singularity_unnoticed")
     for X, y in cases[-2:]:
         assert_least_mse(student.fit(X, y), reference.fit(X, y), X, y)
