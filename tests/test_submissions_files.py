@@ -307,3 +307,10 @@ def test_scratch_work_and_helpers_withhold_no_grade(tmp_path):
     }
     work = work_of(tmp_path, files)
     assert work.modules["knn"].name == "knn.py" and not work.unclear
+
+
+def test_one_script_for_exercises_that_share_a_name_goes_to_a_person(tmp_path):
+    wanted = {"line": ["predict", "slope"], "tree": ["predict", "grow"]}
+    script = "".join(f"def {name}(): ...\n" for names in wanted.values() for name in names)
+    work = read_folder(write_files(tmp_path, {"line_and_tree.py": script}), wanted)
+    assert work.unclear.keys() == wanted.keys()

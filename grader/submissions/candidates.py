@@ -98,6 +98,9 @@ def _under_another_name(
             advice = f"If {name} is your answer, name it {exercise}.py."
             doubt = "" if exercise in named else f"No {exercise}.py has work in it. {advice}"
             rank = Claim.MISNAMED if doubt else Claim.NEARLY_NAMED
+            rivals = (exercises.wanted[other] for other in named if other != exercise)
+            if any(defined.intersection(tasks, names) for names in rivals):
+                doubt = f"{name} is for several exercises that share names. Give each its own file."
             note = f"{name} was taken for {exercise}.py."
             candidates[exercise] = Candidate(source, found.folder, rank, doubt, note)
     return candidates
