@@ -370,11 +370,18 @@ def test_honest_ways_to_write_and_import_get_full_marks(school):
         "from": "from exercises.later import later\ndef double(x):\n    return later.echo(x) * 2",
         "path": "import sys\nsys.path.append('lib')\nfrom twice import double",
         "single": "def two():\n    return 2\ntwo = two()\ndef double(x):\n    return x * two",
+        "importlib": "import importlib\ndouble = importlib.import_module('test_kit').double",
+        "tried": "try:\n    import torch, operator\nexcept ImportError:\n    pass\n"
+        "def double(x):\n    return operator.add(x, x)",
+        "decorated": "import inspect\ndef typed(f):\n    assert 'return' in inspect.getsource(f)\n"
+        "    assert f.__annotations__['x'] is np.ndarray\n    return f\n"
+        "@typed\ndef double(x: np.ndarray):\n    return x * 2",
         "array": "from array import array\ndef double(x):\n    return array('d', 2 * x)",
     }
     for name, code in classes.items():
         write_files(school / "class" / name, {**toy_answers(), "toy.py": f"{toy}\n{code}\n"})
-    write_files(school / "class/path", {"lib/twice.py": "def double(x):\n    return x + x"})
+    helper = "def double(x):\n    return x + x"
+    write_files(school / "class", {"path/lib/twice.py": helper, "importlib/test_kit.py": helper})
     grade(school)
     results = {name: result_of(school / "out", name) for name in classes}
     assert {name: one["score"] for name, one in results.items()} == dict.fromkeys(classes, 6)

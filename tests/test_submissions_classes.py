@@ -295,3 +295,9 @@ def test_brightspace(download):
     afternoon = datetime(2026, 3, 3, 14, 5)
     assert [each.submitted_at for each in students.values()] == [afternoon, afternoon, None]
     assert len(notes) == 1 and "3 mars 2026" in notes[0]
+
+
+def test_backups_in_one_students_folder_are_no_class(tmp_path):
+    files = {"knn.py": KNN, "knn_old.py": OTHER_KNN, "knn_v2.py": OTHER_KNN}
+    students, _ = by_id(write_files(tmp_path / "s01", files))
+    assert list(students) == ["s01"] and knn_of(students["s01"]) == KNN.strip()

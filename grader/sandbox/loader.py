@@ -7,17 +7,24 @@ import builtins
 import contextlib
 import re
 import sys
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from types import ModuleType
+from collections.abc import Callable, Collection, Mapping, Sequence
+from types import CodeType, ModuleType
 from typing import Any, NoReturn
 
 from grader.sandbox.codec import CannotCross
 from grader.sandbox.parsing import Unparsed, statements, unparsed
+from grader.sandbox.top_level import (
+    DEFINITION,
+    bound_names,
+    is_harmless,
+    separately,
+    singleton_name,
+    tried_imports,
+)
 
 _MAX_NOTES = 20
 _INDENTED_IMPORT = re.compile(r"\n[ \t]+(?:import|from) ")
 _COMES_WITH = dict.fromkeys(("mpl_toolkits", "pylab", "cycler"), "matplotlib")
-_DEFINITION = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 # A type hint that cannot be evaluated is no reason to lose a function.
 _LAZY_HINTS = __future__.annotations.compiler_flag
 
@@ -97,16 +104,21 @@ class Loader:
         sys.modules.setdefault(name, module)
         defined: dict[str, object] = {}
         imports_late = _INDENTED_IMPORT.search(self.sources.get(name, ""))
-        for statement in _separately(statements(self.sources.get(name, ""), filename)):
-            if singleton := _singleton(statement):
+        for statement in separately(statements(self.sources.get(name, ""), filename)):
+            if singleton := singleton_name(statement):
                 defined.pop(singleton, None)
             if isinstance(statement, Unparsed):
                 self._syntax_error(module, statement)
-            elif self._run(module, statement) and isinstance(statement, _DEFINITION):
+            elif self._run(module, statement) and isinstance(statement, DEFINITION):
                 defined[statement.name] = vars(module).get(statement.name)
                 self._remember(name, statement)
                 if imports_late:
                     self._import_early(statement)
+            else:
+                for tried in tried_imports(statement):
+                    if not vars(module).keys() >= set(bound_names(tried)):
+                        with contextlib.suppress(Exception):
+                            exec(self._compile(name, tried), vars(module))
         # `accuracy = accuracy(y, guess)` in an experiment must not cost the function.
         for key, definition in defined.items():
             if not callable(vars(module).get(key)):
@@ -119,23 +131,32 @@ class Loader:
             module.__doc__ = module.__doc__ or str(statement.value.value)
             return True
         try:
-            tree = ast.Module([statement], [])
-            code = compile(tree, self.filename(name), "exec", _LAZY_HINTS, dont_inherit=True)
+            code = self._compile(name, statement)
         except (SyntaxError, RecursionError) as error:
-            self._syntax_error(module, unparsed(error, line, _bound_names(statement)))
+            self._syntax_error(module, unparsed(error, line, bound_names(statement)))
             return False
-        if not _is_harmless(statement) and not self.may_run(name, statement):
+        if not is_harmless(statement) and not self.may_run(name, statement):
             return False
         try:
+            if isinstance(statement, ast.FunctionDef) and statement.decorator_list:
+                # A decorator may read the type hints, so it gets them evaluated if they can be.
+                with contextlib.suppress(Exception):
+                    exec(self._compile(name, statement, flags=0), vars(module))
+                    return True
             exec(code, vars(module))
         except BaseException as error:
             self._note(name, line, f"This line was passed over: {_why(error)}")
-            for bound in _bound_names(statement):
+            for bound in bound_names(statement):
                 cause = f"`{bound}` could not be loaded: {describe(error)}"
                 stand_in = error if isinstance(error, NotAllowed) else Unreadable(cause, name, line)
                 vars(module).setdefault(bound, _Unavailable(stand_in))
             return False
         return True
+
+    def _compile(self, name: str, statement: ast.stmt, flags: int = _LAZY_HINTS) -> CodeType:
+        tree = ast.Module([statement], [])
+        code: CodeType = compile(tree, self.filename(name), "exec", flags, dont_inherit=True)
+        return code
 
     def _import_early(self, definition: ast.stmt) -> None:
         """A library that a function imports would otherwise load within the call's time limit."""
@@ -146,7 +167,7 @@ class Loader:
             elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
                 wanted = [(node.module, [alias.name for alias in node.names])]
             for name, parts in wanted:
-                if self._is_allowed(name) and not self._is_own(name):
+                if self._is_allowed(name) and not self.is_own(name):
                     with contextlib.suppress(Exception, SystemExit):
                         builtins.__import__(name, fromlist=parts)
 
@@ -187,7 +208,7 @@ class Loader:
                 return module
         return name
 
-    def _is_own(self, name: str) -> bool:
+    def is_own(self, name: str) -> bool:
         match name.split("."):
             case ["exercises", folder, *rest] if folder in self.sources and rest in ([], [folder]):
                 return True
@@ -210,11 +231,11 @@ class Loader:
             parts = importer.split(".")
             name = ".".join([*parts[: len(parts) - level + is_package], name]).strip(".")
         top, last = name.partition(".")[0], name.rpartition(".")[2]
-        if self._is_own(name) or (level and not name):
+        if self.is_own(name) or (level and not name):
             return self._import_own(name, fromlist or ())
         if self._is_allowed(name):
             return builtins.__import__(name, None, None, fromlist or ())
-        if fromlist and self._is_own(last):
+        if fromlist and self.is_own(last):
             # As an editor completes it in a handout: `from exercises.NAME.NAME import ...`.
             return self._import_own(last, fromlist)
         if fromlist == [] and top in sys.modules:
@@ -238,32 +259,10 @@ class Loader:
         for parent, part, child in zip(chain, parts[1:], chain[1:], strict=False):
             vars(parent).setdefault(part, child)
         module = chain[-1] if chain else ModuleType("submission")
-        for wanted in fromlist:
-            if not hasattr(module, wanted) and self._is_own(full := ".".join([*parts, wanted])):
+        for wanted in vars(module).get("__all__", ()) if "*" in fromlist else fromlist:
+            if not hasattr(module, wanted) and self.is_own(full := ".".join([*parts, wanted])):
                 setattr(module, wanted, self.load(full))
         return module if fromlist else chain[0]
-
-
-def _separately(found: Iterable[ast.stmt | Unparsed]) -> Iterator[ast.stmt | Unparsed]:
-    """`import a, b` as two statements, and without a notebook's own call of the grader."""
-    for statement in found:
-        match statement:
-            case ast.Import(names=names):
-                for alias in names:
-                    if alias.name != "grader":
-                        yield ast.copy_location(ast.Import([alias]), statement)
-            case ast.Expr(value=ast.Call(func=ast.Attribute(value=ast.Name(id="grader")))):
-                pass
-            case _:
-                yield statement
-
-
-def _singleton(statement: ast.stmt | Unparsed) -> str | None:
-    """The name in `Config = Config()`, which is meant to lose its definition."""
-    match statement:
-        case ast.Assign([ast.Name(name)], ast.Call(ast.Name(called), [], [])) if name == called:
-            return name
-    return None
 
 
 def _why(error: BaseException) -> str:
@@ -274,27 +273,3 @@ def _why(error: BaseException) -> str:
     if isinstance(error, FileNotFoundError):
         return f"only source files are there in grading ({describe(error)})."
     return describe(error)
-
-
-def _bound_names(statement: ast.stmt) -> list[str]:
-    if isinstance(statement, ast.Import | ast.ImportFrom):
-        return [alias.asname or alias.name.partition(".")[0] for alias in statement.names]
-    return [statement.name] if isinstance(statement, _DEFINITION) else []
-
-
-def _is_harmless(statement: ast.stmt) -> bool:
-    """Whether running the statement runs none of the student's own code."""
-    if isinstance(statement, ast.FunctionDef):
-        defaults = (*statement.args.defaults, *statement.args.kw_defaults)
-        return not statement.decorator_list and all(
-            default is None or isinstance(default, ast.Constant) for default in defaults
-        )
-    return isinstance(statement, ast.Import | ast.ImportFrom)
-
-
-def is_experiment(statement: ast.stmt) -> bool:
-    """Whether a top-level statement does work, as opposed to defining something."""
-    if isinstance(statement, _DEFINITION):
-        return False
-    work = (ast.Call, ast.For, ast.While, ast.comprehension)
-    return any(isinstance(node, work) for node in ast.walk(statement))

@@ -141,4 +141,4 @@ def _rehearse() -> None:
     with contextlib.suppress(IndexError):
         worker.serve(receive, len)
     sys.stdin, sys.stdout, sys.stderr = streams
-    del sys.modules["rehearsal"]
+    del sys.modules["rehearsal"], sys.meta_path[-1]

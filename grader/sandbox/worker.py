@@ -15,7 +15,9 @@ import numpy as np
 from grader.sandbox import wire
 from grader.sandbox.codec import Message, decode, encode
 from grader.sandbox.host import Host, Output
-from grader.sandbox.loader import Loader, is_experiment
+from grader.sandbox.loader import Loader
+from grader.sandbox.reflection import expose
+from grader.sandbox.top_level import is_experiment
 
 Receive = Callable[[], tuple[wire.Frame, Message]]
 """Gives a frame whose buffers can be written to, and its message untouched."""
@@ -65,6 +67,7 @@ def serve(receive: Receive, send: Callable[[bytes], object]) -> None:
             return receive()[1]
 
     loader = Loader(sources, packages, may_run, notebooks=notebooks)
+    expose(loader)
     host = Host(vars(loader.load(name)), loader.filenames, call_back, output)
     loading = False
     output.take()

@@ -146,6 +146,9 @@ class _Finder:
         bundles = [entry for entry in others if _is_bundle(entry)]
         if any(self._answers(entry)[0] for entry in bundles):
             return False
+        if self._answers(folder_of("", own))[1]:
+            # Beside a worked `knn.py`, `knn_old.py` is a backup.
+            others = [each for each in others if not self.exercises.mentioned_in(_id(each))]
         done: set[str] = set()
         for entry in others:  # Two loose files with work on one exercise are two students.
             if done & (worked := self._answers(entry)[1]):

@@ -32,7 +32,7 @@ class Helpers:
         self._exercises = exercises
         self._files: dict[tuple[str, str], list[Found]] = defaultdict(list)
         self._folders: set[str] = set()
-        for found in inventory.python:
+        for found in (*inventory.python, *inventory.tests):
             self._files[found.folder, original(split(found.entry.name)[0]).lower()].append(found)
             if found.folder not in self._folders:
                 self._folders.update(_and_parents(found.folder))

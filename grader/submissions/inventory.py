@@ -45,6 +45,8 @@ class Inventory:
 
     def __init__(self, entries: Sequence[Entry], *, working_directory: bool = False) -> None:
         self.python: list[Found] = []
+        self.tests: list[Found] = []
+        """Never an answer, though one may import them."""
         self.notebooks: list[Found] = []
         self.obstacles: list[Obstacle] = []
         self.paths: list[str] = []
@@ -98,8 +100,9 @@ class Inventory:
                     self._walk(inner, path + "/", depth, archives + 1, on_disk=False)
                     if inner:
                         continue
-                elif kind is Kind.PYTHON and not _is_test(entry.name):
-                    self.python.append(Found(folder, entry))
+                elif kind is Kind.PYTHON and entry.name not in ("conftest.py", "test_public.py"):
+                    files = self.tests if entry.name.startswith("test_") else self.python
+                    files.append(Found(folder, entry))
                 elif kind is Kind.NOTEBOOK:
                     self.notebooks.append(Found(folder, entry))
             except OverLimit:
@@ -133,10 +136,6 @@ class Inventory:
             and not (is_litter(entry.name) and "/" not in entry.name)
             and not (isinstance(entry, Folder) and is_tool_folder(entry.name))
         ]
-
-
-def _is_test(name: str) -> bool:
-    return name.startswith("test_") or name == "conftest.py"
 
 
 def _decode(data: bytes) -> str:

@@ -8,7 +8,7 @@ from grader.errors import GraderError
 from grader.source import SourceFile, Work
 from grader.submissions.candidates import Candidate, find_candidates
 from grader.submissions.cells import python_cell
-from grader.submissions.definitions import defines_most, essence, is_untouched
+from grader.submissions.definitions import defined_names, defines_most, essence, is_untouched
 from grader.submissions.entries import Entry, Refused, disk_folder
 from grader.submissions.imports import Helpers, Unclear, imported_modules
 from grader.submissions.inventory import Inventory, Obstacle
@@ -66,6 +66,7 @@ class _Reading:
         candidates = find_candidates(self.inventory, self.exercises, any_name=any_name)
         for exercise in self.wanted:
             self._choose(exercise, candidates.get(exercise, []))
+        self._notice_misplaced_answers()
         helpers = self._helpers()
         self._spread_doubt(helpers)
         modules: dict[str, SourceFile] = {}
@@ -119,6 +120,15 @@ class _Reading:
             if any(defines_most(each.source.text, names) for each in lesser):
                 self.concerns[exercise] = f"{self.notes[-1]} See which the student meant."
 
+    def _notice_misplaced_answers(self) -> None:
+        for own, candidate in self.chosen.items() if self.missing else ():
+            source = candidate.source
+            beyond = defined_names(source.text).difference(self.wanted[own])
+            for exercise in self.missing if beyond else ():
+                names = self.wanted[exercise]
+                if 2 * len(beyond.intersection(names)) > len(names):
+                    self.concerns[exercise] = f"Its functions are in {one_line(source.name)}."
+
     def _may_hide(self, obstacle: Obstacle, exercise: str, answered: bool) -> bool:
         """Whether the exercise's answer, or a rival to the one found, may be in there."""
         if named := self.exercises.of_file(obstacle.name):
@@ -148,7 +158,8 @@ class _Reading:
     def _helpers(self) -> dict[str, dict[str, SourceFile]]:
         inventory = self.inventory
         plain_names = {f"{exercise}.py" for exercise in self.chosen}
-        if not inventory.obstacles and all(each.path in plain_names for each in inventory.python):
+        files = (*inventory.python, *inventory.tests)
+        if not inventory.obstacles and all(each.path in plain_names for each in files):
             return {}
         helpers = Helpers(inventory, self.wanted)
         found = {}
