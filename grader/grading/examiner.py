@@ -97,8 +97,9 @@ class Examiner:
     def outline(self) -> ExerciseResult:
         """The checks as nothing at all fares on them, which shows the task that each is about."""
         nothing = _Unwritten()
-        outcomes = [Outcome(check, *self.run(check, nothing, 1)) for check in self.checks]
-        return self.result(outcomes, nothing, {}, sandboxed=True, diagnose=False)
+        with warnings.catch_warnings(action="ignore"):
+            outcomes = [Outcome(check, *self.run(check, nothing, 1)) for check in self.checks]
+            return self.result(outcomes, nothing, {}, sandboxed=True, diagnose=False)
 
     def result(
         self,
