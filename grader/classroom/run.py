@@ -96,7 +96,7 @@ def grade_class(
                 pulled_from=origin.read_text(encoding="utf-8") if origin.is_file() else None,
             )
         )
-        if len(unanswered := _without_any_points(summary)) in range(1, len(covered)):
+        if 0 < len(unanswered := _without_any_points(summary)) < len(covered):
             summary.notes.append(
                 f"Totals include {', '.join(unanswered)}, where nobody has a point. If that is not "
                 "part of this assignment, run again with --assignment, or into a new --out."

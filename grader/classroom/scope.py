@@ -11,7 +11,7 @@ from grader.files import BUILTIN
 from grader.results.folder import Contents, Damaged, ResultsFolder
 from grader.results.model import Status
 from grader.submissions import Submission
-from grader.submissions.definitions import defines_most, is_untouched
+from grader.submissions.definitions import defined_names, has_most, is_untouched
 
 _SAMPLE = 100
 
@@ -71,15 +71,17 @@ def _share_started(
     for modules in (submission.read(wanted).modules for submission in sample):
         for name in modules.keys() & names:
             text, tasks = modules[name].text, wanted[name]
-            shares[name] += defines_most(text, tasks) and not is_untouched(text, tasks)
+            shares[name] += has_most(defined_names(text), tasks) and not is_untouched(text, tasks)
     return {name: count / len(sample) for name, count in shares.items()}
 
 
 def _never_started(names: Sequence[str], folder: ResultsFolder) -> set[str]:
     left = set(names)
     for submission in folder.recorded():
+        if not left:
+            break
         with contextlib.suppress(Damaged):
-            record = folder.record(submission) if left else None
+            record = folder.record(submission)
             for exercise in record.automatic.exercises if record else ():
                 if any(check.status is not Status.NOT_STARTED for check in exercise.checks):
                     left.discard(exercise.name)

@@ -36,8 +36,8 @@ class Grade:
     max_score: float
     attempted: bool
     """False for the zero of a student who handed in nothing, or only the stub."""
-    has_code: bool
-    """False if not even a stub was found."""
+    is_empty: bool
+    """Not attempted, and not even a stub was found."""
 
 
 @dataclass(frozen=True)
@@ -61,9 +61,9 @@ def grade_of(result: Result) -> Grade:
         for exercise in result.exercises
         for check in exercise.checks
     )
-    has_code = any(exercise.sources for exercise in result.exercises)
+    is_empty = not attempted and not any(exercise.sources for exercise in result.exercises)
     return Grade(
-        result.student, result.identity, result.score, result.max_score, attempted, has_code
+        result.student, result.identity, result.score, result.max_score, attempted, is_empty
     )
 
 

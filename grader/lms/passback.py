@@ -134,8 +134,8 @@ def _decide(target: Target, scale: Scale, held: Step, overwrite: bool) -> Step:
         return replace(held, detail="not graded; index.html says why")
     if seen.awaited and not result.score:
         return replace(held, action=Action.LEFT_ALONE, detail="nothing handed in, and not due yet")
-    graded, grade = result.received_at or result.submitted_at, grade_of(result)
-    if seen.submitted_at and not (graded or grade.attempted or grade.has_code):
+    graded = result.received_at or result.submitted_at
+    if seen.submitted_at and not graded and grade_of(result).is_empty:
         return replace(held, detail="the LMS has work, but none was graded; pull and grade again")
     if graded and graded.tzinfo and seen.submitted_at and seen.submitted_at > graded:
         return replace(held, detail="handed in again since; pull and grade again")

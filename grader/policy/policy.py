@@ -17,6 +17,7 @@ from grader.policy.scoring import Rules, Scoring
 from grader.results.model import Result
 from grader.sheets import SAVE_AS_CSV
 
+SHEETS = ("roster", "extensions", "overrides", "submitted")
 # How spreadsheets and browsers rename a sheet: "roster - Sheet1.csv", "ML - roster (1).csv", ...
 _RENAMED = r"(.* - )?{}s?( - .*)?( ?\(\d+\))?(\.csv)?\.(csv|tsv|txt|xlsx?|ods|numbers)"
 
@@ -81,8 +82,7 @@ def load_policy(course: Course, folder: Path, times: Path | None = None) -> Poli
     deadlines = read_deadlines(course, zone)
     reader = EntryReader(course, zone, deadlines)
     roster, extensions, overrides, submitted = (
-        _find_sheet(folder, name, reader.notes)
-        for name in ("roster", "extensions", "overrides", "submitted")
+        _find_sheet(folder, name, reader.notes) for name in SHEETS
     )
     if times and (not times.is_file() or (submitted and times.samefile(submitted))):
         times = None

@@ -115,10 +115,7 @@ class Loader:
                 if imports_late:
                     self._import_early(statement)
             else:
-                for tried in tried_imports(statement):
-                    if not vars(module).keys() >= set(bound_names(tried)):
-                        with contextlib.suppress(Exception):
-                            exec(self._compile(name, tried), vars(module))
+                self._finish_imports(module, statement)
         # `accuracy = accuracy(y, guess)` in an experiment must not cost the function.
         for key, definition in defined.items():
             if not callable(vars(module).get(key)):
@@ -157,6 +154,12 @@ class Loader:
         tree = ast.Module([statement], [])
         code: CodeType = compile(tree, self.filename(name), "exec", flags, dont_inherit=True)
         return code
+
+    def _finish_imports(self, module: ModuleType, statement: ast.stmt) -> None:
+        for tried in tried_imports(statement):
+            if not vars(module).keys() >= set(bound_names(tried)):
+                with contextlib.suppress(Exception):
+                    exec(self._compile(module.__name__, tried), vars(module))
 
     def _import_early(self, definition: ast.stmt) -> None:
         """A library that a function imports would otherwise load within the call's time limit."""
@@ -236,7 +239,7 @@ class Loader:
         if self._is_allowed(name):
             return builtins.__import__(name, None, None, fromlist or ())
         if fromlist and self.is_own(last):
-            # As an editor completes it in a handout: `from exercises.NAME.NAME import ...`.
+            # Through folders that were not handed in: `from src.NAME import ...`.
             return self._import_own(last, fromlist)
         if fromlist == [] and top in sys.modules:
             # Compiled code in an allowed package imports this way, through its caller's builtins.

@@ -17,7 +17,7 @@ class Claim(IntEnum):
     MISNAMED = 2
     """A Python file such as `hw3.py`, which defines most of the names."""
     NEARLY_NAMED = 3
-    """The same, with a name such as `knn_final.py`."""
+    """A Python file such as `knn_final.py`, which defines some of the names."""
     FIRM = 4
 
 

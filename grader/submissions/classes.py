@@ -146,7 +146,8 @@ class _Finder:
         bundles = [entry for entry in others if _is_bundle(entry)]
         if any(self._answers(entry)[0] for entry in bundles):
             return False
-        if self._answers(folder_of("", own))[1]:
+        answered, own_work = self._answers(folder_of("", own))
+        if own_work:
             # Beside a worked `knn.py`, `knn_old.py` is a backup.
             others = [each for each in others if not self.exercises.mentioned_in(_id(each))]
         done: set[str] = set()
@@ -154,8 +155,7 @@ class _Finder:
             if done & (worked := self._answers(entry)[1]):
                 return False
             done |= worked
-        answered, worked = self._answers(folder_of("", own))
-        return bool(worked or (answered and not bundles and len(others) < 2))
+        return bool(own_work or (answered and not bundles and len(others) < 2))
 
     def _is_one_project(self, entries: list[Entry], archive: str) -> bool:
         """Whether an archive holds one file of any name, perhaps with its helpers."""

@@ -28,8 +28,8 @@ def defined_names(text: str) -> set[str]:
     return {function or assigned for function, assigned in _AT_LINE_START.findall(text)}
 
 
-def defines_most(text: str, names: Sequence[str]) -> bool:
-    return 2 * len(defined_names(text).intersection(names)) > len(names)
+def has_most(defined: set[str], names: Sequence[str]) -> bool:
+    return 2 * len(defined.intersection(names)) > len(names)
 
 
 def is_untouched(text: str, names: Sequence[str]) -> bool:

@@ -8,7 +8,7 @@ from grader.errors import GraderError
 from grader.source import SourceFile, Work
 from grader.submissions.candidates import Candidate, find_candidates
 from grader.submissions.cells import python_cell
-from grader.submissions.definitions import defined_names, defines_most, essence, is_untouched
+from grader.submissions.definitions import defined_names, essence, has_most, is_untouched
 from grader.submissions.entries import Entry, Refused, disk_folder
 from grader.submissions.imports import Helpers, Unclear, imported_modules
 from grader.submissions.inventory import Inventory, Obstacle
@@ -117,7 +117,7 @@ class _Reading:
                 f"{exercise} was read from {one_line(chosen.source.name)}, not from {others}."
             )
             lesser = [each for each in rivals if each.claim < chosen.claim]
-            if any(defines_most(each.source.text, names) for each in lesser):
+            if any(has_most(defined_names(each.source.text), names) for each in lesser):
                 self.concerns[exercise] = f"{self.notes[-1]} See which the student meant."
 
     def _notice_misplaced_answers(self) -> None:
@@ -125,8 +125,7 @@ class _Reading:
             source = candidate.source
             beyond = defined_names(source.text).difference(self.wanted[own])
             for exercise in self.missing if beyond else ():
-                names = self.wanted[exercise]
-                if 2 * len(beyond.intersection(names)) > len(names):
+                if has_most(beyond, self.wanted[exercise]):
                     self.concerns[exercise] = f"Its functions are in {one_line(source.name)}."
 
     def _may_hide(self, obstacle: Obstacle, exercise: str, answered: bool) -> bool:

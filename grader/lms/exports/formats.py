@@ -11,9 +11,10 @@ from grader.files import write_whole
 from grader.lms.exports import blackboard, brightspace, canvas, moodle, moodle_feedback
 from grader.lms.exports.gradebook import Outcome, Request
 from grader.lms.exports.junit import junit_xml
+from grader.policy.policy import SHEETS
 from grader.results.model import Result
 
-_POLICY_SHEETS = ("roster.csv", "extensions.csv", "overrides.csv", "submitted.csv")
+_POLICY_SHEETS = [f"{name}.csv" for name in SHEETS]
 
 
 def _junit(request: Request) -> Outcome:
@@ -41,9 +42,7 @@ _EXPORTS: dict[str, Callable[[Request], Outcome]] = {
 
 
 def _holds_work(path: Path) -> bool:
-    if not zipfile.is_zipfile(path):
-        return False
-    with contextlib.suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+    with contextlib.suppress(zipfile.BadZipFile, OSError), zipfile.ZipFile(path) as archive:
         return not all(name.endswith("report.html") for name in archive.namelist())
     return False
 

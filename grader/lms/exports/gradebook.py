@@ -147,14 +147,14 @@ def fill(
         elif present and not grade.attempted:
             reason = f"handed in nothing here, but has {cell} in the LMS; record it as an override"
             outcome.left_out.append((grade.student, reason))
-        elif not (grade.attempted or grade.has_code) and any(map(_HANDED_IN.match, evidence)):
+        elif grade.is_empty and any(map(_HANDED_IN.match, evidence)):
             reason = "the LMS has work, but none was graded; download it again, or add an override"
             outcome.left_out.append((grade.student, reason))
         else:
             if present is not None and present != score:
                 outcome.notes.append(f"{grade.student} changes from {cell} to {number(score)}.")
             filled.append((row, grade, score))
-    zeros = [grade.student for _, grade, _ in filled if not (grade.attempted or grade.has_code)]
+    zeros = [grade.student for _, grade, _ in filled if grade.is_empty]
     if zeros and matching.unmatched:
         outcome.notes.append(
             f"Zero for no work, though an unmatched result may be theirs: {listing(zeros, 50)}."
