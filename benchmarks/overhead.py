@@ -14,7 +14,7 @@ from unittest import mock
 
 from running import write
 
-from grader.sandbox.limits import STEADY_TIMING
+from grader.processes import STEADY_TIMING
 
 MORE = 20
 

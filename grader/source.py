@@ -10,6 +10,8 @@ class SourceFile(Struct, frozen=True, omit_defaults=True):
     """Python source with `\\n` line ends. For a notebook, its code cells one after another."""
     cells: tuple[tuple[int, int], ...] = ()
     """For a notebook: each cell's first line in `text`, and its number, in order."""
+    checkpoints: tuple[tuple[str, int], ...] = ()
+    """If it runs in steps: each step's name and last line. A check names the step that it needs."""
 
     def where(self, line: int) -> str:
         """`knn.py, line 12`, or `knn.ipynb, cell 3, line 2`."""
@@ -32,3 +34,5 @@ class Work(Struct, frozen=True):
     """What the student should know about how their files were read."""
     concerns: dict[str, str] = {}
     """For staff, by exercise: why a low score may not be what the student's work deserves."""
+    notebooks: dict[str, bytes] = {}
+    """By module: the notebook that it was read from, as it was saved."""

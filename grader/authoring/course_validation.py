@@ -8,8 +8,9 @@ from grader.authoring.validation import Validation
 from grader.course import Course, Exercise
 from grader.datasets.cifar import MissingData
 from grader.errors import GraderError
+from grader.grading import Confinement
 from grader.grading.engine import Engine
-from grader.grading.sandboxes import Confinement, Sandboxes, secrets_of
+from grader.grading.sandboxes import Sandboxes, secrets_of
 from grader.parallel import forked_map, usable_jobs
 from grader.text import count
 

@@ -16,7 +16,7 @@ from grader.checks.properties import (
 )
 from grader.checks.reading import as_array, as_number, as_parts
 from grader.checks.thresholds import assert_accuracy, assert_at_least
-from grader.sandbox.values import Figure
+from grader.values.figures import Figure
 
 Function = TypeVar("Function")
 

@@ -15,7 +15,7 @@ from grader.sandbox.host import GET
 from grader.sandbox.programs import Program, Request
 from grader.sandbox.replies import Reply
 from grader.sandbox.troubles import Trouble
-from grader.sandbox.values import Handle
+from grader.values.handles import Handle
 
 _SECONDS_WHEN_STUCK = 0.25
 _KEPT_BYTES = 8 << 20

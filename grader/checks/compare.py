@@ -17,7 +17,7 @@ from grader.checks.reading import (
     sentence_case,
     wrong_form,
 )
-from grader.sandbox.values import Handle
+from grader.values.handles import Handle
 
 RTOL = 1e-4
 """Wide enough for float32 and any order of summation."""

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grader.results.model import Grid
-from grader.sandbox.values import Figure, Handle
 from grader.text import plain
+from grader.values.figures import Figure
+from grader.values.handles import Handle
 
 _GRID_ROWS, _GRID_COLUMNS = 8, 8
 

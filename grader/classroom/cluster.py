@@ -14,7 +14,7 @@ from grader.classroom.desk import Case, Desk, Filed, Opened
 from grader.classroom.remote import Bundle, Job, Outcome, grade_on_this_worker
 from grader.course import Course
 from grader.errors import GraderError
-from grader.grading.sandboxes import Confinement
+from grader.grading import Confinement
 
 _WAITING_PER_THREAD = 4
 

@@ -15,10 +15,10 @@ import msgspec
 
 from grader.errors import GraderError
 from grader.files import write_whole
-from grader.grading.sandboxes import Confinement, Sandboxes, secrets_of
+from grader.grading import Confinement
+from grader.grading.sandboxes import Sandboxes, secrets_of
+from grader.processes import STEADY_TIMING, python_command
 from grader.results.model import ExerciseResult
-from grader.sandbox.launching import python_command
-from grader.sandbox.limits import STEADY_TIMING
 from grader.source import Work
 
 

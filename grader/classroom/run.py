@@ -12,7 +12,8 @@ from grader.classroom.desk import Case, Desk, Filed
 from grader.classroom.locking import only_run_in
 from grader.course import Course, Exercise
 from grader.errors import GraderError
-from grader.grading.sandboxes import Confinement, Sandboxes, secrets_of
+from grader.grading import Confinement
+from grader.grading.sandboxes import Sandboxes, secrets_of
 from grader.policy import load_policy
 from grader.results.folder import PULLED_FROM, Contents, ResultsFolder
 from grader.results.model import CheckResult

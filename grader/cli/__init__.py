@@ -2,8 +2,9 @@
 
 import atexit
 import gc
-import importlib
+import importlib.util
 import io
+import keyword
 import os
 import sys
 from typing import Any
@@ -12,14 +13,19 @@ import click
 
 from grader import __version__
 from grader.errors import GraderError
-from grader.sandbox.limits import STEADY_TIMING
+from grader.processes import STEADY_TIMING
 from grader.text import for_log, one_line
 
 # Each is the function of that name in the module of that name.
 COMMANDS = (
-    *("demo", "check", "submit", "init", "new", "validate", "release", "grade", "similarity"),
-    *("export", "pull", "push", "package", "data", "doctor"),
+    *("demo", "check", "hint", "update", "submit", "init", "new", "import", "validate", "release"),
+    *("grade", "review", "similarity", "gradebook", "export", "pull", "push", "package", "lti"),
+    *("data", "doctor"),
 )
+
+
+def _module_of(command: str) -> str:
+    return f"grader.cli.{command}{'_' * keyword.iskeyword(command)}"
 
 
 class _SetupError(click.ClickException):
@@ -31,13 +37,13 @@ class _SetupError(click.ClickException):
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return [name for name in COMMANDS if importlib.util.find_spec(_module_of(name))]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        module = importlib.import_module(f"grader.cli.{cmd_name}")
-        command: click.Command = getattr(module, cmd_name)
+        module = _module_of(cmd_name)
+        command: click.Command = getattr(importlib.import_module(module), module.split(".")[-1])
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -15,7 +15,7 @@ def demo(out: Path) -> None:
     from grader.course import load_course
     from grader.errors import GraderError
     from grader.files import BUILTIN
-    from grader.grading.sandboxes import Confinement
+    from grader.grading import Confinement
     from grader.results.folder import ResultsFolder
 
     course, samples = load_course(BUILTIN), out / "sample-class"

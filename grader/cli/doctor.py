@@ -22,7 +22,8 @@ def doctor(course_folder: Path | None) -> None:
     from grader import __version__
     from grader.course import find_course
     from grader.datasets import cifar
-    from grader.grading.sandboxes import Confinement, Sandboxes, secrets_of
+    from grader.grading import Confinement
+    from grader.grading.sandboxes import Sandboxes, secrets_of
     from grader.sandbox.launching import can_fork
     from grader.sandbox.troubles import SandboxFault
     from grader.text import count, for_log

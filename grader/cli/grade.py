@@ -51,7 +51,7 @@ def grade(
     from grader.classroom.run import Settings, grade_class
     from grader.cli.class_summary import print_summary
     from grader.course import find_course
-    from grader.grading.sandboxes import Confinement
+    from grader.grading import Confinement
 
     course = find_course(course_folder)
     settings = Settings(

@@ -31,6 +31,8 @@ class Assignment(Struct, frozen=True, forbid_unknown_fields=True):
     """A TOML date or date-time, or text. Without an offset it is in the course's time zone."""
     grace_minutes: Annotated[float, Meta(ge=0)] = 0
     late_percent_per_day: Annotated[float, Meta(ge=0, le=100)] = 0
+    weight: Annotated[float, Meta(ge=0)] = 1
+    """Its share of the term's total."""
 
 
 class _CourseFile(Struct, forbid_unknown_fields=True):
@@ -38,6 +40,31 @@ class _CourseFile(Struct, forbid_unknown_fields=True):
     format: int = FORMAT
     timezone: str | None = None
     assignments: tuple[Assignment, ...] = ()
+    drop_lowest: Annotated[int, Meta(ge=0)] = 0
+    slip_days: Annotated[int, Meta(ge=0)] = 0
+    practice_examples: bool = False
+
+
+class ManualItem(Struct, frozen=True, forbid_unknown_fields=True):
+    """Something that a person marks, on top of the checks."""
+
+    name: str
+    points: Annotated[float, Meta(ge=0)]
+    title: str = ""
+    answer: str = ""
+    """A file, a notebook's cell, or a task's code."""
+    scheme: str = ""
+    """For markers, in Markdown. It is left out of the handout."""
+
+
+class TaskRules(Struct, frozen=True, forbid_unknown_fields=True):
+    """How one task must be written."""
+
+    forbid: tuple[str, ...] = ()
+    loops: bool = True
+    must_call: tuple[str, ...] = ()
+    stands_alone: bool = False
+    """It merely repeats an earlier task, so the reference never answers that one for it."""
 
 
 class ExerciseSettings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -47,6 +74,14 @@ class ExerciseSettings(Struct, frozen=True, forbid_unknown_fields=True):
     seconds: Annotated[float, Meta(gt=0)] = 3
     """The least CPU time that any check allows, however quick the reference is."""
     memory_mb: Annotated[int, Meta(ge=64)] = 2048
+    files: tuple[str, ...] = ()
+    """Data and provided modules, relative to the exercise's folder."""
+    may_change_arguments: bool = False
+    forbid: tuple[str, ...] = ()
+    points: Annotated[float, Meta(ge=0)] | None = None
+    """The total that the checks are scaled to."""
+    tasks: dict[str, TaskRules] = {}
+    manual: tuple[ManualItem, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -118,6 +153,9 @@ class Course:
     assignments: tuple[Assignment, ...]
     exercises: dict[str, Exercise]
     """In teaching order."""
+    drop_lowest: int = 0
+    slip_days: int = 0
+    practice_examples: bool = False
 
     @property
     def is_handout(self) -> bool:
@@ -189,7 +227,16 @@ def load_course(root: Path) -> Course:
         )
         for name in dict.fromkeys([*listed, *present])
     }
-    return Course(root, found.title, found.timezone, found.assignments, exercises)
+    return Course(
+        root,
+        found.title,
+        found.timezone,
+        found.assignments,
+        exercises,
+        found.drop_lowest,
+        found.slip_days,
+        found.practice_examples,
+    )
 
 
 def read_source(path: Path) -> str:

@@ -43,9 +43,10 @@ def folder() -> Path:
     return path / FOLDER if (path / FOLDER).is_dir() else path
 
 
-def load() -> Images:
+def load(shipped: Path | None = None) -> Images:
     """The course's subset: the first 4,000 training and first 1,000 test images."""
-    train, test = (_records(folder() / name, *expected) for name, expected in BATCHES.items())
+    place = shipped if shipped and shipped.is_dir() else folder()
+    train, test = (_records(place / name, *expected) for name, expected in BATCHES.items())
     return Images(
         X_train=frozen(train[:, 1:]),
         y_train=frozen(train[:, 0].astype(np.int64)),

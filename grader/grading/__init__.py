@@ -1,1 +1,6 @@
-"""From a student's code to a result: running checks, naming mistakes, and doing so for a class."""
+"""The one way to grade: `with Grader(course, exercises, options) as grader: grader.grade(...)`."""
+
+from grader.grading.grader import Grader
+from grader.grading.options import Confinement, Options
+
+__all__ = ["Confinement", "Grader", "Options"]

@@ -22,7 +22,7 @@ from grader.results.model import Status
 from grader.sandbox import replies
 from grader.sandbox.replies import Reply
 from grader.sandbox.troubles import Trouble
-from grader.sandbox.values import Handle
+from grader.values.handles import Handle
 
 _EXPLAINABLE = (Status.FAILED, Status.ERROR)
 _TELLING = (Trouble.EXCEPTION, Trouble.NOT_DATA)

@@ -33,7 +33,7 @@ class Engine:
         self.course = course
         self._seed = (seed or course.secret_seed()) if hidden else ""
         self._suite = Suite(course.root, exercises, hidden=not course.is_handout)
-        self._images = ImageSource(self._seed, stand_in_data)
+        self._images = ImageSource(self._seed, stand_in_data, course.root)
         self.examiners: dict[str, Examiner] = {}
         for exercise in exercises:
             checks = self._suite.checks[exercise.name]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from grader.checks.attempt import generator
 from grader.datasets import Images, cifar, stand_in
@@ -11,13 +12,18 @@ from grader.datasets import Images, cifar, stand_in
 class ImageSource:
     seed: str
     stand_in: bool
+    course_root: Path
 
     def __call__(self, hidden: bool) -> Images:
         return self._hidden if hidden else self._public
 
     @cached_property
     def _public(self) -> Images:
-        return stand_in.generate() if self.stand_in else cifar.load()
+        return (
+            stand_in.generate()
+            if self.stand_in
+            else cifar.load(self.course_root / "datasets/cifar10")
+        )
 
     @cached_property
     def _hidden(self) -> Images:

@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Iterable, Sequence
-from enum import Enum
 from pathlib import Path
 
 import platformdirs
@@ -11,16 +10,9 @@ import platformdirs
 from grader.course import Course, Exercise
 from grader.errors import GraderError
 from grader.files import BUILTIN
+from grader.grading.options import Confinement
 from grader.sandbox import launching
 from grader.sandbox.launching import Launcher
-
-
-class Confinement(Enum):
-    REQUIRED = "required"
-    """Other people's code: refuse to run it unless the probe finds no opening."""
-    IF_POSSIBLE = "if possible"
-    """The user's own code, or ours."""
-    OFF = "off"
 
 
 def secrets_of(course: Course, more: Sequence[Path] = ()) -> list[Path]:

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from grader.errors import GraderError
-from grader.sandbox.limits import STEADY_TIMING
+from grader.processes import STEADY_TIMING
 from grader.text import for_log, one_line
 
 

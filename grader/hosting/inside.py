@@ -9,7 +9,7 @@ import click
 
 from grader.course import load_course
 from grader.files import write_whole
-from grader.grading.sandboxes import Confinement
+from grader.grading import Confinement
 from grader.hosting.plan import Plan
 from grader.hosting.session import Session
 from grader.lms import gradescope, prairielearn

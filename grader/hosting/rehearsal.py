@@ -6,8 +6,8 @@ from pathlib import Path
 
 from grader.course import load_course
 from grader.errors import GraderError
+from grader.grading import Confinement
 from grader.grading.answer_key import load_references
-from grader.grading.sandboxes import Confinement
 from grader.hosting.plan import Plan
 from grader.hosting.session import Cost, Session
 from grader.results.model import Status

@@ -19,8 +19,9 @@ from msgspec.structs import replace
 
 from grader.course import Course
 from grader.errors import GraderError
+from grader.grading import Confinement
 from grader.grading.engine import Engine
-from grader.grading.sandboxes import Confinement, Sandboxes, secrets_of
+from grader.grading.sandboxes import Sandboxes, secrets_of
 from grader.hosting.plan import Plan
 from grader.results.model import CheckResult, ExerciseResult, Note, Result, Status, summed, total
 from grader.source import Work

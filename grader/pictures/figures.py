@@ -7,8 +7,8 @@ from grader.pictures import svg
 from grader.pictures.frame import Frame
 from grader.pictures.plane import DOT, dots, polyline, thinned
 from grader.pictures.values import LARGEST, Floats, Undrawable, floats, require, word
-from grader.sandbox.values import Axes, Figure
 from grader.text import count
+from grader.values.figures import Axes, Figure
 
 MOST_AXES = 4
 MOST_ARTISTS = 400

@@ -64,7 +64,11 @@ class Evidence(Struct, frozen=True, omit_defaults=True):
     """Each argument's name and value."""
     expected: str = ""
     returned: str = ""
+    compared: str = ""
+    """Which part of the answer `expected` and `returned` are, if they are not all of it."""
     grid: Grid | None = None
+    operands: list[tuple[str, str]] = []
+    """For an exception: each name on its line, with that value's type and shape."""
     traceback: str = ""
     output: str = ""
 
@@ -78,6 +82,11 @@ class Panel(Struct, frozen=True):
 class Picture(Struct, frozen=True):
     title: str
     panels: list[Panel]
+
+
+class NamedMistake(Struct, frozen=True):
+    id: str
+    hint: str
 
 
 class CheckResult(Struct, frozen=True, kw_only=True):
@@ -96,6 +105,18 @@ class CheckResult(Struct, frozen=True, kw_only=True):
     measurements: list[Measurement] = []
     evidence: Evidence | None = None
     pictures: list[Picture] = []
+    more_mistakes: list[NamedMistake] = []
+    """Mistakes that the same answer shows beside `mistake`."""
+    mended: list[str] = []
+    """Earlier tasks that fail their own checks, and that the reference answered in this one."""
+    mend_first: list[str] = []
+    """Earlier tasks that this one calls, that fail their own checks, and that were not replaced."""
+    practice: Evidence | None = None
+    """For a hidden check: the same failure on a throwaway input, which the student may see."""
+    bonus: bool = False
+    """Its score counts, but its `max_score` is in no total."""
+    signature: str = ""
+    """For staff: equal for submissions that fail this check in the same way."""
 
 
 class Note(Struct, frozen=True):
@@ -121,12 +142,39 @@ class Comment(Struct, frozen=True):
     exercise: str | None = None
 
 
+class RubricItem(Struct, frozen=True):
+    text: str
+    points: float
+    """Negative for a deduction."""
+
+
+class Remark(Struct, frozen=True):
+    """A marker's comment, perhaps on a line of the student's code."""
+
+    text: str
+    location: Location | None = None
+
+
+class ManualResult(Struct, frozen=True, kw_only=True):
+    """An item that a person marks."""
+
+    name: str
+    title: str
+    score: float | None
+    """None until it is marked."""
+    max_score: float
+    rubric: list[RubricItem] = []
+    comments: list[Remark] = []
+
+
 class ExerciseResult(Struct, frozen=True, kw_only=True):
     name: str
     title: str
     score: float | None
     max_score: float
     checks: list[CheckResult]
+    manual: list[ManualResult] = []
+    """Added by policy, with their points: an automatic result has none."""
     notes: list[Note] = []
     sources: dict[str, SourceFile] = {}
     """The student's modules that this exercise loaded."""
@@ -136,7 +184,13 @@ class ExerciseResult(Struct, frozen=True, kw_only=True):
     """For staff: why a person should look at this."""
     sandboxed: bool = True
     stand_in_data: bool = False
-    """Generated images took the place of CIFAR-10."""
+    """Generated data took the place of a data set."""
+    versions: dict[str, str] = {}
+    """Of Python, the grader and the allowed packages, where this was graded."""
+    outdated: bool = False
+    """It was kept from an earlier run, and the course has changed since."""
+    files_read: list[str] = []
+    """For staff: what the checks read outside the exercise's folders, relative to the course."""
 
 
 class Identity(Struct, frozen=True, omit_defaults=True):
@@ -158,6 +212,14 @@ class Result(Struct, frozen=True, kw_only=True):
     """Without a zone, the time is in the course's zone."""
     received_at: datetime | None = None
     """The LMS's own time, where staff have corrected it."""
+    due: datetime | None = None
+    """This student's deadline."""
+    extended: bool = False
+    """`due` is an extension."""
+    absent: bool = False
+    """Nothing was handed in."""
+    group: list[str] = []
+    """The names of all who share this submission, if there are several."""
     score: float | None
     """The final score, after `adjustments`."""
     max_score: float
@@ -223,12 +285,20 @@ def for_student(result: Result, *, publish_hidden: bool = False) -> Result:
     """The result without what only staff may see. Every student-facing file starts here."""
 
     def shown(check: CheckResult, exercise: ExerciseResult) -> CheckResult:
-        if publish_hidden or not check.hidden or check.status is Status.PASSED:
+        if check.status is Status.PASSED:
+            return check
+        check = replace(check, signature="")
+        if publish_hidden or not check.hidden:
             return check
         return replace(check, message=_hidden_message(check, exercise), evidence=None)
 
     exercises = [
-        replace(exercise, checks=[shown(check, exercise) for check in exercise.checks], flags=[])
+        replace(
+            exercise,
+            checks=[shown(check, exercise) for check in exercise.checks],
+            flags=[],
+            files_read=[],
+        )
         for exercise in result.exercises
     ]
     return replace(result, exercises=exercises, flags=[], hidden_published=publish_hidden)

@@ -11,15 +11,15 @@ import sys
 from array import ArrayType
 from collections import deque
 from collections.abc import Callable, KeysView, Mapping, ValuesView
-from dataclasses import fields
+from dataclasses import fields, is_dataclass
 from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from grader.sandbox import values
-from grader.sandbox.values import Handle
+from grader.values import figures
+from grader.values.handles import Handle
 
 MAX_DEPTH = 100
 MAX_TREE_BYTES = 4 << 20
@@ -30,8 +30,8 @@ MAX_KEYS = 10_000
 
 Buffer = NDArray[np.uint8]
 _DTYPE = re.compile(r"[<>|](?:b1|[iu][1248]|f[248]|c8|c16|[US][1-9]\d{0,5}|[Mm]8\[\w{1,2}\])")
-_RECORDS = {
-    kind.__name__: kind for kind in (values.Figure, values.Axes, values.Line, values.Scatter)
+_RECORDS: dict[str, Any] = {
+    name: kind for name, kind in vars(figures).items() if is_dataclass(kind)
 }
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _PLAIN = {type(None), bool, int, float, str}
@@ -172,9 +172,9 @@ class _Encoder:
             if (described := frames.describe(value)) is not None:
                 return ["pandas", self.node(described, depth + 1)]
         if "matplotlib" in library and "Figure" in [kind.__name__ for kind in type(value).__mro__]:
-            from grader.sandbox import figures
+            from grader.values import figure_reader
 
-            return self.node(figures.contents(value), depth + 1)
+            return self.node(figure_reader.contents(value), depth + 1)
         handle = self.keep(value)
         return ["handle", handle.number, handle.type_name]
 

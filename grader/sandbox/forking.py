@@ -10,7 +10,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from grader.sandbox.launching import Link, clean_environment, empty, python_command
+from grader.processes import python_command
+from grader.sandbox.launching import Link, clean_environment, empty
 from grader.sandbox.troubles import SandboxFault, Stopped
 
 _PATIENCE = 300

@@ -20,7 +20,7 @@ import numpy as np
 
 from grader.sandbox.codec import CannotCross, Message, check_size, decode, encode
 from grader.sandbox.loader import NotAllowed, Unreadable, describe
-from grader.sandbox.values import Handle
+from grader.values.handles import Handle
 
 MAX_OUTPUT = 4000
 GET = "get "

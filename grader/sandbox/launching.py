@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Protocol
 
 import platformdirs
 
-from grader.sandbox.limits import STEADY_TIMING
+from grader.processes import STEADY_TIMING
 
 if TYPE_CHECKING:
     from grader.sandbox.codec import Message
@@ -63,12 +63,6 @@ def launcher(packages: Sequence[str], secrets: Sequence[Path], *, confined: bool
     from grader.sandbox.spawning import Spawner
 
     return Spawner(packages)
-
-
-def python_command(code: str) -> list[str]:
-    # -P keeps the working directory off the import path.
-    home = str(Path(__file__).resolve().parents[2])
-    return [sys.executable, "-P", "-c", f"import sys; sys.path.append({home!r}); {code}"]
 
 
 def clean_environment(scratch: Path) -> dict[str, str]:

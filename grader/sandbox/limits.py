@@ -1,13 +1,5 @@
 """Limits that hold for every worker, whatever the exercise."""
 
-STEADY_TIMING = {
-    **{f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "OMP", "MKL")},
-    "VECLIB_MAXIMUM_THREADS": "1",
-    # In a virtual machine, the first touch of a huge page can cost ten times the computing.
-    "NUMPY_MADVISE_HUGEPAGE": "0",
-}
-"""The environment in which both the reference and the students are timed."""
-
 MAX_THREADS = 64
 MAX_OPEN_FILES = 64
 MAX_FILE_BYTES = 32 << 20

@@ -14,8 +14,8 @@ from grader.sandbox.launching import Launcher, Link
 from grader.sandbox.loader import Loader, describe
 from grader.sandbox.replies import Reply
 from grader.sandbox.troubles import Stopped, Trouble
-from grader.sandbox.values import Handle
 from grader.sandbox.worker import writable
+from grader.values.handles import Handle
 
 _MAX_RELOADS = 4
 _WHY_SKIPPED = {

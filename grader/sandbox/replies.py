@@ -6,7 +6,7 @@ from typing import Any
 
 from grader.sandbox.codec import BadMessage, Message, decode
 from grader.sandbox.troubles import Trouble
-from grader.sandbox.values import Handle
+from grader.values.handles import Handle
 
 
 @dataclass(slots=True)

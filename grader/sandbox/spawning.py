@@ -10,9 +10,10 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from grader.processes import python_command
 from grader.sandbox import wire
 from grader.sandbox.codec import BadMessage, Message
-from grader.sandbox.launching import clean_environment, python_command
+from grader.sandbox.launching import clean_environment
 from grader.sandbox.troubles import SandboxFault, Stopped, Trouble
 
 

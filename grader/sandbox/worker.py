@@ -26,7 +26,7 @@ Receive = Callable[[], tuple[wire.Frame, Message]]
 _WARM_UP = {
     "numpy": ("numpy.random", "numpy.linalg", "numpy.typing", "numpy.ma"),
     "pandas": ("grader.sandbox.frames",),
-    "matplotlib": ("matplotlib.pyplot", "contourpy", "grader.sandbox.figures"),
+    "matplotlib": ("matplotlib.pyplot", "contourpy", "grader.values.figure_reader"),
 }
 
 

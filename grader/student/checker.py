@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from grader.course import Course, Exercise
-from grader.grading.sandboxes import Confinement, Sandboxes, secrets_of
+from grader.grading import Confinement
+from grader.grading.sandboxes import Sandboxes, secrets_of
 from grader.results.model import ExerciseResult, Result, summed
 from grader.source import Work
 from grader.student.workspace import read_work, work_folder

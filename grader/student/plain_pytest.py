@@ -69,7 +69,7 @@ class _Handout:
     def __init__(self, config: pytest.Config) -> None:
         self.course = load_course(config.rootpath)
         self.work = read_work(self.course, self.course.root)
-        self.images = ImageSource("", stand_in=False)
+        self.images = ImageSource("", False, self.course.root)
         self._sittings = {
             exercise.public_checks: _Sitting(self, exercise)
             for exercise in self.course.exercises.values()

@@ -10,7 +10,7 @@ from matplotlib.container import ErrorbarContainer
 from matplotlib.lines import Line2D
 from matplotlib.markers import MarkerStyle
 
-from grader.sandbox.values import Axes, Figure, Line, Scatter
+from grader.values.figures import Axes, Figure, Line, Scatter
 
 _NOTHING = ("None", "none", "", " ", None)
 # How `legend_elements` writes a class's number.

@@ -1,17 +1,9 @@
-"""The kinds of value, beside plain data, that cross the trust boundary."""
+"""A matplotlib figure as plain data. Every dataclass here can cross the trust boundary."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from numpy.typing import NDArray
-
-
-@dataclass(frozen=True)
-class Handle:
-    """An object that stays on the side where it was made."""
-
-    number: int
-    type_name: str
 
 
 @dataclass(frozen=True)

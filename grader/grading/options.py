@@ -1,0 +1,24 @@
+"""How a run grades."""
+
+from enum import Enum
+
+from msgspec import Struct
+
+
+class Confinement(Enum):
+    REQUIRED = "required"
+    """Other people's code: refuse to run it unless the probe finds no opening."""
+    IF_POSSIBLE = "if possible"
+    """The user's own code, or ours."""
+    OFF = "off"
+
+
+class Options(Struct, frozen=True, kw_only=True):
+    confinement: Confinement = Confinement.REQUIRED
+    hidden: bool = True
+    """Whether the hidden checks run too."""
+    stand_in_data: bool = False
+    seed: str | None = None
+    """In place of the course's secret seed."""
+    secrets: tuple[str, ...] = ()
+    """Paths that no worker may read, beside the course's own secrets."""

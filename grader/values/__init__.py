@@ -1,0 +1,1 @@
+"""The values that cross the trust boundary. Both sides import this package."""
