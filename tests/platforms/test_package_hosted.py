@@ -13,8 +13,8 @@ import zipfile
 
 import pytest
 from msgspec.structs import replace
+from package_support import PATH, RIGHT, SECOND, WRONG, answering, small_course
 from support import grader, write_files
-from test_package_support import PATH, RIGHT, SECOND, WRONG, answering, small_course
 
 from grader.hosting.autograders import GRADESCOPE, sizing_advice
 from grader.hosting.session import without_memory_verdicts

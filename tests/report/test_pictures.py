@@ -14,7 +14,7 @@ from hypothesis.extra import numpy as arrays
 from PIL import Image
 
 from grader import pictures
-from grader.sandbox.values import Axes, Figure, Line, Scatter
+from grader.values.figures import Axes, Figure, Line, Scatter
 
 HOSTILE = '"><b>&\x00\ud800'
 X = np.array([[0.0, 0], [1, 2], [2, 1], [3, 3]])

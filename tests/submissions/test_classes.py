@@ -7,8 +7,7 @@ from datetime import UTC, datetime
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import write_files
-from test_submissions_support import (
+from submissions_support import (
     DISTANCES,
     KNN,
     OTHER_KNN,
@@ -19,6 +18,7 @@ from test_submissions_support import (
     tarred,
     zipped,
 )
+from support import write_files
 
 from grader.errors import GraderError
 from grader.submissions import archives, find_submissions

@@ -10,8 +10,7 @@ import zipfile
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import write_files
-from test_submissions_support import (
+from submissions_support import (
     DISTANCES,
     KNN,
     OTHER_KNN,
@@ -23,6 +22,7 @@ from test_submissions_support import (
     work_of,
     zipped,
 )
+from support import write_files
 
 from grader.submissions import Submission, read_folder
 from grader.submissions.entries import PackedFile

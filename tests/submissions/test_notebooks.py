@@ -6,7 +6,7 @@ import json
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from test_submissions_support import DISTANCES, KNN, STUB, answer, notebook, work_of
+from submissions_support import DISTANCES, KNN, STUB, answer, notebook, work_of
 
 from grader.submissions.cells import python_cell
 

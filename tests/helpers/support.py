@@ -8,7 +8,7 @@ from pathlib import Path
 
 from grader.sandbox.loader import Loader
 
-REPOSITORY = Path(__file__).resolve().parent.parent
+REPOSITORY = Path(__file__).resolve().parents[2]
 TOY_COURSE = REPOSITORY / "tests/samples/course"
 REFERENCES = [path for path in REPOSITORY.glob("solutions/*/*.py") if path.stem == path.parent.name]
 

@@ -15,8 +15,8 @@ import pytest
 import yaml
 from hypothesis import given
 from hypothesis import strategies as st
+from package_support import PATH, RIGHT, SECOND, SEED, WRONG, small_course
 from support import grader, result_of, write_files
-from test_package_support import PATH, RIGHT, SECOND, SEED, WRONG, small_course
 
 from grader.lms.github import annotations, job_summary
 from grader.results.model import CheckResult, ExerciseResult, Location, Status, summed

@@ -1,7 +1,7 @@
 """However the same answer is handed in, `grader grade` gives it the same score."""
 
+from submissions_support import notebook, tarred, zipped
 from support import grader, reference_source, result_of, write_files
-from test_submissions_support import notebook, tarred, zipped
 
 
 def test_a_canvas_download_from_end_to_end(tmp_path):
