@@ -12,22 +12,23 @@ import msgspec
 from grader.classroom import fingerprints
 from grader.classroom.desk import Case, Desk, Filed, Opened
 from grader.classroom.remote import Bundle, Job, Outcome, grade_on_this_worker
-from grader.course import Course
 from grader.errors import GraderError
-from grader.grading import Confinement
+from grader.grading import Grader
 
 _WAITING_PER_THREAD = 4
 
 
 def grade_on_cluster(
-    desk: Desk, cases: Sequence[Case], address: str, confinement: Confinement, stand_in_data: bool
+    desk: Desk, cases: Sequence[Case], address: str, grader: Grader
 ) -> Iterator[Filed]:
     try:
         import distributed
     except ImportError:
         raise GraderError("--scheduler needs Dask. Install numgrade's `dask` extra.") from None
+    options = msgspec.structs.replace(grader.options, secrets=())
+    names = [exercise.name for exercise in grader.exercises]
     bundle = msgspec.msgpack.encode(
-        _bundle(desk.course, list(desk.setups), confinement, stand_in_data)
+        Bundle(fingerprints.of_code(), grader.course_files(), names, options)
     )
     name = hashlib.sha256(bundle).hexdigest()
     try:
@@ -72,26 +73,3 @@ def grade_on_cluster(
                 if outcome.refusal:
                     raise GraderError(f"On a Dask worker: {outcome.refusal}")
                 yield desk.file(opened, outcome.exercises)
-
-
-def _bundle(
-    course: Course, names: list[str], confinement: Confinement, stand_in_data: bool
-) -> Bundle:
-    from grader.datasets import cifar
-    from grader.grading.engine import Engine
-
-    engine = Engine(course, course.select(names), stand_in_data=stand_in_data)
-    engine.require_all_it_needs()
-    engine.close()
-    paths = [course.root / "course.toml"]
-    paths += [
-        path for part in ("exercises", "solutions") for path in (course.root / part).rglob("*")
-    ]
-    files = {
-        path.relative_to(course.root).as_posix(): path.read_bytes()
-        for path in sorted(paths)
-        if path.is_file() and "__pycache__" not in path.parts
-    }
-    if not stand_in_data and any(map(engine.uses_images, names)):
-        files |= {f"{cifar.FOLDER}/{name}": data for name, data in cifar.subset_files().items()}
-    return Bundle(fingerprints.of_code(), files, names, confinement, stand_in_data)

@@ -94,6 +94,7 @@ class Desk:
     def file(self, opened: Opened, graded: Sequence[ExerciseResult]) -> Filed:
         case = opened.case
         record = self._updated(opened, graded)
+        files_changed = self._keep_files(opened, record)
         basis = dict(record.override_basis)
         handed_in = None if case.absent else case
         counted = self._counted(record.automatic)
@@ -114,7 +115,7 @@ class Desk:
             overviews.append(overview(final, for_staff))
             if record.scores.get(final.student, final.score) != final.score:
                 moved.append((final.student, record.scores[final.student], final.score))
-        if graded or not is_current:
+        if graded or files_changed or not is_current:
             # Written last: after a crash, the next run finds the older record and does this again.
             record.written = written
             record.scores = {final.student: final.score for final in finals}
@@ -124,6 +125,19 @@ class Desk:
             exercise.sources or exercise.score is not None for exercise in graded
         )
         return Filed(overviews, moved, was_graded, is_complete, case.absent)
+
+    def _keep_files(self, opened: Opened, record: Record) -> bool:
+        """Returns whether the record's list of files has changed."""
+        if not (opened.work and opened.case.submission):
+            return False
+        before = record.files, record.files_not_kept
+        record.files, record.files_not_kept = {}, {}
+        for path, content in opened.case.submission.files():
+            if isinstance(content, bytes):
+                record.files[path] = self.folder.store(path, content)
+            else:
+                record.files_not_kept[path] = str(content)
+        return before != (record.files, record.files_not_kept)
 
     def _counted(self, automatic: Result) -> Result:
         """An exercise that is no longer covered stays on record, but out of the total."""

@@ -6,7 +6,6 @@ A separate process has a CPU clock, a pytest session and one BLAS thread that no
 import contextlib
 import os
 import subprocess
-import tempfile
 import threading
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
@@ -15,10 +14,10 @@ import msgspec
 
 from grader.errors import GraderError
 from grader.files import write_whole
-from grader.grading import Confinement
-from grader.grading.sandboxes import Sandboxes, secrets_of
+from grader.grading import Grader, Options
 from grader.processes import STEADY_TIMING, python_command
 from grader.results.model import ExerciseResult
+from grader.scratch import temporary_folder
 from grader.source import Work
 
 
@@ -28,8 +27,7 @@ class Bundle(msgspec.Struct):
     grader: str
     files: dict[str, bytes]
     exercises: list[str]
-    confinement: Confinement
-    stand_in_data: bool
+    options: Options
 
 
 class Job(msgspec.Struct):
@@ -85,9 +83,9 @@ def serve(descriptor: int) -> None:
     """Ends, and removes the course from this disk, when the Dask worker ends."""
     with Connection(descriptor) as connection, contextlib.suppress(EOFError, ConnectionError):
         bundle = msgspec.msgpack.decode(connection.recv_bytes(), type=Bundle)
-        with tempfile.TemporaryDirectory(prefix="numgrade-") as folder:
+        with temporary_folder() as folder:
             try:
-                _grade_jobs(bundle, Path(folder), connection)
+                _grade_jobs(bundle, folder, connection)
             except GraderError as error:
                 while True:
                     connection.send_bytes(msgspec.msgpack.encode(Outcome(refusal=str(error))))
@@ -97,19 +95,19 @@ def serve(descriptor: int) -> None:
 def _grade_jobs(bundle: Bundle, folder: Path, connection: Connection) -> None:
     from grader.classroom import fingerprints
     from grader.course import load_course
-    from grader.grading.engine import Engine
 
     job = connection.recv_bytes()
     if fingerprints.of_code() != bundle.grader:
         raise GraderError("Its numgrade is not the client's. Install the same version on both.")
     for name, content in bundle.files.items():
         write_whole(folder / name, content)
-    os.environ["GRADER_CIFAR10"] = str(folder)
+    # The bundle holds the client's data, which this machine's own copy must not replace.
+    os.environ["GRADER_CIFAR10"] = str(folder / "datasets" / "cifar10")
     course = load_course(folder)
-    with contextlib.closing(Sandboxes(bundle.confinement, secrets_of(course))) as sandboxes:
-        engine = Engine(course, course.select(bundle.exercises), stand_in_data=bundle.stand_in_data)
+    with Grader(course, course.select(bundle.exercises), bundle.options) as grader:
+        grader.prepare()
         while True:
             asked = msgspec.msgpack.decode(job, type=Job)
-            graded = [engine.grade(asked.work, name, sandboxes) for name in asked.exercises]
+            graded = [grader.grade(asked.work, name) for name in asked.exercises]
             connection.send_bytes(msgspec.msgpack.encode(Outcome(graded)))
             job = connection.recv_bytes()

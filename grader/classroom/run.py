@@ -12,8 +12,7 @@ from grader.classroom.desk import Case, Desk, Filed
 from grader.classroom.locking import only_run_in
 from grader.course import Course, Exercise
 from grader.errors import GraderError
-from grader.grading import Confinement
-from grader.grading.sandboxes import Sandboxes, secrets_of
+from grader.grading import Confinement, Grader, Options
 from grader.policy import load_policy
 from grader.results.folder import PULLED_FROM, Contents, ResultsFolder
 from grader.results.model import CheckResult
@@ -85,7 +84,7 @@ def grade_class(
         stays_unfinished = bool(settings.students) and folder.unfinished.exists()
         folder.unfinished.touch()
         if waiting := _file_unchanged(desk, cases, summary):
-            secrets = secrets_of(course, [handed_in, out, *policy.paths])
+            secrets = [handed_in, out, *policy.paths]
             summary.filed += _with_progress(_grade(desk, waiting, settings, secrets), len(waiting))
         names = sorted({*covered, *(set(earlier.exercises) - course.exercises.keys())})
         origin = handed_in / PULLED_FROM
@@ -130,31 +129,28 @@ def _file_unchanged(desk: Desk, cases: Sequence[Case], summary: Summary) -> list
 def _grade(
     desk: Desk, cases: Sequence[Case], settings: Settings, secrets: Sequence[Path]
 ) -> Iterator[Filed]:
-    if settings.scheduler:
-        from grader.classroom.cluster import grade_on_cluster
+    options = Options(
+        confinement=settings.confinement,
+        stand_in_data=settings.stand_in_data,
+        secrets=tuple(map(str, secrets)),
+    )
+    with Grader(desk.course, desk.course.select(list(desk.setups)), options) as grader:
+        grader.prepare()
+        if settings.scheduler:
+            from grader.classroom.cluster import grade_on_cluster
 
-        yield from grade_on_cluster(
-            desk, cases, settings.scheduler, settings.confinement, settings.stand_in_data
-        )
-        return
-    from grader.parallel import forked_map, usable_jobs
-
-    exercises = [desk.course.exercises[name] for name in desk.setups]
-    jobs = usable_jobs(settings.jobs, len(cases))
-    with contextlib.closing(Sandboxes(settings.confinement, secrets)) as sandboxes:
-        if jobs == 1:
-            sandboxes.warm_up(exercises[:1])
-        from grader.grading.engine import Engine
+            yield from grade_on_cluster(desk, cases, settings.scheduler, grader)
+            return
+        from grader.parallel import forked_map, usable_jobs
         from grader.report import page
 
-        engine = Engine(desk.course, exercises, stand_in_data=settings.stand_in_data)
-        engine.require_all_it_needs()
+        jobs = usable_jobs(settings.jobs, len(cases))
         if jobs > 1:
             sample = (desk.open(case) for case in cases[: 4 * jobs])
             started = {
                 name for one in sample if one.work for name in one.stale.keys() & one.work.modules
             }
-            engine.rehearse(sorted(started))
+            grader.precompute_reference(sorted(started))
             page.warm_up(desk.course.root)
         gc.freeze()
 
@@ -162,9 +158,9 @@ def _grade(
             opened = desk.open(case)
             work = opened.work
             assert work is not None
-            return desk.file(opened, [engine.grade(work, name, sandboxes) for name in opened.stale])
+            return desk.file(opened, [grader.grade(work, name) for name in opened.stale])
 
-        yield from forked_map(grade, cases, jobs, at_exit=sandboxes.close)
+        yield from forked_map(grade, cases, jobs, at_exit=grader.close)
 
 
 def _with_progress(filed: Iterable[Filed], total: int) -> Iterable[Filed]:

@@ -1,5 +1,7 @@
 """The layout of the folder that `grader grade` writes."""
 
+import hashlib
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +16,8 @@ from grader.results.model import SCHEMA, Identity, Result
 Stored = TypeVar("Stored")
 PULLED_FROM = ".pulled-from"
 """In a class folder: the address of the LMS assignment that it was fetched from."""
+# A stored file keeps its ending only where opening it runs nothing.
+_HARMLESS_ENDINGS = frozenset({".pdf", ".png", ".jpg", ".jpeg", ".gif", ".txt", ".md", ".ipynb"})
 
 
 class Damaged(GraderError):
@@ -39,6 +43,12 @@ class Record(msgspec.Struct, kw_only=True):
     """The final score last written for each student whom this submission counts for."""
     written: str = ""
     """A digest of what those students' files were last made from."""
+    files: dict[str, str] = {}
+    """By the path that it was handed in under: each file's name in `staff/files/`."""
+    files_not_kept: dict[str, str] = {}
+    """By path: why a file is not stored, such as "is a link"."""
+    rivals: dict[str, list[str]] = {}
+    """By exercise: the paths of all files that could be the answer, if staff have a choice."""
 
 
 class Contents(msgspec.Struct, kw_only=True):
@@ -85,6 +95,26 @@ class ResultsFolder:
     def record(self, submission: str) -> Record | None:
         path = self.record_path(submission)
         return _read(path, Record) if path.exists() else None
+
+    def handed_in(self, submission: str) -> dict[str, Path]:
+        """The stored copy of each file, by the path that it was handed in under."""
+        record = self.record(submission)
+        return {path: self.stored(name) for path, name in record.files.items()} if record else {}
+
+    def stored(self, name: str) -> Path:
+        return self.staff / "files" / name
+
+    def store(self, path: str, content: bytes) -> str:
+        """Keep a student's file, once for all who hand in the same. Returns its stored name."""
+        ending = os.path.splitext(path)[1].lower()
+        name = hashlib.sha256(content).hexdigest()[:32] + ending * (ending in _HARMLESS_ENDINGS)
+        target = self.stored(name)
+        if not target.is_file() or target.stat().st_size != len(content):
+            # Several jobs may store the same content at once, so each writes a file of its own.
+            own = target.with_name(f".{name}.{os.getpid()}")
+            write_whole(own, content)
+            os.replace(own, target)
+        return name
 
     def recorded(self) -> list[str]:
         return sorted(path.stem for path in self.staff.glob("records/*.json"))

@@ -3,6 +3,7 @@
 from grader.submissions.classes import find_submissions
 from grader.submissions.model import ClassList, Submission
 from grader.submissions.names import Wanted
+from grader.submissions.wanted import wanted_by
 from grader.submissions.work import read_folder
 
-__all__ = ["ClassList", "Submission", "Wanted", "find_submissions", "read_folder"]
+__all__ = ["ClassList", "Submission", "Wanted", "find_submissions", "read_folder", "wanted_by"]

@@ -26,6 +26,8 @@ class Candidate(Struct, frozen=True):
     doubt: str = ""
     """Why a person must decide, should this be the one."""
     note: str = ""
+    notebook: bytes = b""
+    """As it was saved, if the file is one."""
 
 
 def find_candidates(
@@ -138,7 +140,7 @@ def _from_notebook(
             source = notebook.source(without=others)
             places = listed(f"{each.name} in cell {each.cell}" for each in others)
             note = f"{name}: for {exercise}, these were left to other exercises: {places}."
-        candidates[exercise] = Candidate(source, found.folder, claim, doubt, note)
+        candidates[exercise] = Candidate(source, found.folder, claim, doubt, note, data)
     return candidates
 
 

@@ -50,6 +50,8 @@ class Inventory:
         self.notebooks: list[Found] = []
         self.obstacles: list[Obstacle] = []
         self.paths: list[str] = []
+        self.files: list[Found] = []
+        """Every file but the archives that were opened."""
         self.budget = Budget()
         self.working_directory = working_directory
         self._texts: dict[int, SourceFile] = {}
@@ -105,6 +107,7 @@ class Inventory:
                     files.append(Found(folder, entry))
                 elif kind is Kind.NOTEBOOK:
                     self.notebooks.append(Found(folder, entry))
+                self.files.append(Found(folder, entry))
             except OverLimit:
                 raise
             except Unreadable as error:

@@ -1,5 +1,6 @@
 """One student's submission, as found but not yet read."""
 
+from collections.abc import Iterator
 from datetime import datetime
 
 from msgspec import Struct
@@ -7,6 +8,7 @@ from msgspec import Struct
 from grader.results.model import Identity
 from grader.source import Work
 from grader.submissions.entries import Entry, Folder, Refused
+from grader.submissions.keeping import files_to_keep
 from grader.submissions.limits import Unreadable
 from grader.submissions.names import Wanted
 from grader.submissions.work import read_entries, refused
@@ -48,6 +50,10 @@ class Submission(Struct, frozen=True):
             for name in work.missing.keys() - read_entries(self.earlier, wanted).missing.keys():
                 work.concerns[name] = "The latest attempt lacks it, but an earlier one may have it."
         return work
+
+    def files(self) -> Iterator[tuple[str, bytes | Unreadable]]:
+        """Each file's path, with its content or the reason why it is not kept."""
+        return files_to_keep(self.root)
 
 
 class ClassList(Struct, frozen=True):

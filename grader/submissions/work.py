@@ -74,7 +74,12 @@ class _Reading:
             if exercise not in self.unclear:
                 modules |= {exercise: candidate.source, **helpers.get(exercise, {})}
         self.notes += [f"{each}, so it was passed over." for each in self._unexplained()[:10]]
-        return Work(modules, self.missing, self.unclear, self.notes, self.concerns)
+        notebooks = {
+            exercise: candidate.notebook
+            for exercise, candidate in self.chosen.items()
+            if candidate.notebook and exercise in modules
+        }
+        return Work(modules, self.missing, self.unclear, self.notes, self.concerns, notebooks)
 
     def _choose(self, exercise: str, candidates: list[Candidate]) -> None:
         names = self.wanted[exercise]
