@@ -41,6 +41,8 @@ class Measurement(Struct, frozen=True):
     """`fraction`, where thresholds are minima, or `seconds`, where the one threshold is a limit."""
     thresholds: tuple[float, ...]
     leaderboard: bool = False
+    credits: tuple[float, ...] = ()
+    """The share of the points that each threshold earns."""
 
 
 class Grid(Struct, frozen=True):
@@ -77,6 +79,8 @@ class Panel(Struct, frozen=True):
     label: str
     svg: str
     """Markup made by `grader.pictures`, safe to put in a page as it is."""
+    note: str = ""
+    """Why it could not be drawn, or what its marks mean."""
 
 
 class Picture(Struct, frozen=True):
