@@ -1,0 +1,14 @@
+def mean(x):
+    return sum(value / len(x) for value in x)
+
+
+class Tally:
+    def __init__(self):
+        self.seen = []
+
+    def add(self, x):
+        self.seen += list(x)
+        return self
+
+    def mean(self):
+        return mean(self.seen)
