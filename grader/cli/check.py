@@ -69,11 +69,11 @@ def check(
             write_whole(html, render_report(result, course.root))
             click.echo(for_log(f"Report: {html}"))
         if junit and is_whole:
-            from grader.lms.exports.junit import junit_xml
+            from grader.platforms.junit.export import junit_xml
 
             write_whole(junit, junit_xml([result]))
         if github and is_whole:
-            from grader.lms.github import report_to_actions
+            from grader.platforms.github.actions import report_to_actions
 
             report_to_actions(result)
         if watch:

@@ -3,12 +3,13 @@ from pathlib import Path
 import click
 
 from grader.cli.options import PATH
+from grader.platforms import EXPORTS
 
-FORMATS = ("canvas", "moodle", "moodle-feedback", "blackboard", "brightspace", "junit")
 
-
-@click.command()
-@click.argument("format_name", metavar="FORMAT", type=click.Choice(FORMATS, case_sensitive=False))
+@click.command(epilog=f"FORMAT is one of: {', '.join(sorted(EXPORTS))}.")
+@click.argument(
+    "format_name", metavar="FORMAT", type=click.Choice(sorted(EXPORTS), case_sensitive=False)
+)
 @click.option(
     "--results",
     type=PATH,
@@ -41,24 +42,23 @@ def export(
 ) -> None:
     """Write a file for an LMS or CI service to import.
 
-    FORMAT is canvas, moodle, moodle-feedback, blackboard, brightspace or junit.
     The exit status is 1 if any student was left out.
     """
-    from grader.lms.exports.formats import run_export
-    from grader.lms.exports.gradebook import Request
+    from grader.platforms.common.exporting import check_request
+    from grader.platforms.common.gradebook import ExportRequest
     from grader.results.folder import ResultsFolder
     from grader.text import count, for_log, one_line
 
-    outcome = run_export(
-        format_name, Request(ResultsFolder(results), out, template, column, points)
-    )
+    request = ExportRequest(ResultsFolder(results), out, template, column, points)
+    check_request(request)
+    summary = EXPORTS[format_name](request)
     lines = [
-        *outcome.notes,
-        *(f"{student} left out: {reason}." for student, reason in sorted(set(outcome.left_out))),
-        f"Wrote {out} for {count(outcome.exported, 'student')}."
-        if outcome.exported
+        *summary.notes,
+        *(f"{student} left out: {reason}." for student, reason in sorted(set(summary.left_out))),
+        f"Wrote {out} for {count(summary.exported, 'student')}."
+        if summary.exported
         else f"No student could be exported, so {out} was not written.",
     ]
     click.echo("\n".join(for_log(one_line(line, None)) for line in lines))
-    if outcome.left_out or not outcome.exported:
+    if summary.left_out or not summary.exported:
         raise SystemExit(1)

@@ -1,44 +1,40 @@
 """What `pull` and `push` share."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import click
 
 from grader.errors import GraderError
+from grader.platforms.common.entry import Subcommand
 from grader.text import for_log, one_line
 
 
-def setting(name: str, variable: str, help: str, **more: Any) -> Callable[[Any], Any]:
-    return click.option(name, envvar=variable, show_envvar=True, help=help, **more)
+def for_each_platform(
+    subcommands: Mapping[str, Subcommand],
+) -> Callable[[click.Command], click.Group]:
+    """Turn a command into a group. Its callback gets the platform's `connect` and options too."""
 
+    def group(shared: click.Command) -> click.Group:
+        assert shared.callback is not None
+        commands = [
+            click.Command(
+                name,
+                callback=partial(shared.callback, each.connect),
+                params=[*shared.params, *each.options],
+                help=each.help,
+            )
+            for name, each in subcommands.items()
+        ]
+        return click.Group(shared.name, commands, help=shared.help)
 
-def canvas_options(command: Callable[..., None]) -> Callable[..., None]:
-    number = click.IntRange(min=1)
-    for option in (
-        setting("--assignment-id", "CANVAS_ASSIGNMENT_ID", "If --url has none.", type=number),
-        setting("--course-id", "CANVAS_COURSE_ID", "If --url has none.", type=number),
-        setting("--url", "CANVAS_URL", "The assignment's address in Canvas.", required=True),
-    ):
-        command = option(command)
-    return command
-
-
-@contextlib.contextmanager
-def needing_extra(extra: str) -> Iterator[None]:
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        raise GraderError(
-            f"This needs {error.name}. Install numgrade with its `{extra}` extra: "
-            f"pip install '.[{extra}]' in its source folder."
-        ) from error
+    return group
 
 
 @contextlib.contextmanager
-def alone(lock: Path) -> Iterator[None]:
+def exclusive(lock: Path) -> Iterator[None]:
     import filelock
 
     lock.parent.mkdir(parents=True, exist_ok=True)

@@ -10,12 +10,13 @@ from grader.cli.options import (
     no_sandbox_option,
     stand_in_option,
 )
+from grader.platforms import PACKAGES
 
-PLATFORMS = ("gradescope", "prairielearn", "github", "gitlab")
 
-
-@click.command()
-@click.argument("platform", metavar="PLATFORM", type=click.Choice(PLATFORMS, case_sensitive=False))
+@click.command(epilog=f"PLATFORM is one of: {', '.join(PACKAGES)}.")
+@click.argument(
+    "platform", metavar="PLATFORM", type=click.Choice(list(PACKAGES), case_sensitive=False)
+)
 @click.option(
     "--out", type=PATH, required=True, metavar="PATH", help="A zip for Gradescope, else a folder."
 )
@@ -48,24 +49,19 @@ def package(
     stand_in_data: bool,
     no_sandbox: bool,
 ) -> None:
-    """Build a hosted autograder, or CI pipelines.
-
-    PLATFORM is gradescope, prairielearn, github or gitlab.
-    """
+    """Build a hosted autograder, or CI pipelines."""
     from grader.course import find_course
     from grader.hosting.building import build_package
-    from grader.hosting.bundle import Order
+    from grader.platforms.common.packages import PackageRequest
     from grader.text import count, for_log
 
-    for option, value, platforms in (
-        ("--minutes", minutes, ("gradescope", "prairielearn")),
-        ("--show-hidden", show_hidden, ("gradescope",)),
-        ("--image", image, ("prairielearn",)),
-    ):
+    given = {"--minutes": minutes, "--show-hidden": show_hidden, "--image": image}
+    for option, value in given.items():
+        platforms = [name for name, each in PACKAGES.items() if option in each.options]
         if value and platform not in platforms:
             raise click.UsageError(f"{option} is only for {' and '.join(platforms)}. Leave it out.")
     course = find_course(course_folder)
-    order = Order(
+    request = PackageRequest(
         course,
         course.select(exercise_names, assignment),
         out.absolute(),
@@ -75,6 +71,6 @@ def package(
         hidden_visibility=show_hidden or "after_due_date",
         image=image or "",
     )
-    advice = build_package(platform, order)
-    wrote = f"Wrote {out} for {count(len(order.exercises), 'exercise')}. It holds the solutions."
+    advice = build_package(PACKAGES[platform].describe(), request)
+    wrote = f"Wrote {out} for {count(len(request.exercises), 'exercise')}. It holds the solutions."
     click.echo(for_log("\n".join([wrote, *advice])))

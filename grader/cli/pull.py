@@ -1,34 +1,30 @@
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import click
 
-from grader.cli.lms_options import alone, canvas_options, needing_extra, say
+from grader.cli.lms_options import exclusive, for_each_platform, say
 from grader.cli.options import PATH
+from grader.platforms import PULLS
+from grader.platforms.common.entry import Lazy
 
 
-@click.group()
-def pull() -> None:
-    """Fetch submissions from an LMS."""
-
-
-@pull.command()
+@for_each_platform(PULLS)
+@click.command()
 @click.option("--out", type=PATH, required=True, metavar="DIR", help="The folder to keep current.")
-@canvas_options
-def canvas(out: Path, url: str, course_id: int | None, assignment_id: int | None) -> None:
-    """Fetch each student's latest attempt and its time. The token comes from CANVAS_TOKEN."""
-    with needing_extra("canvas"):
-        from grader.lms import canvas_pull
-        from grader.lms.canvas import CanvasAssignment
+def pull(connect: Lazy, out: Path, **options: Any) -> None:
+    """Fetch submissions from an LMS."""
+    from grader.platforms.common import pulling
 
-    assignment = CanvasAssignment(url, course_id, assignment_id)
+    source = connect(**options)
     tally: Counter[str] = Counter()
-    with alone(out / ".pull.lock"):
-        for student, outcome, remark in canvas_pull.pull(assignment, out):
-            tally[outcome] += 1
+    with exclusive(out / ".pull.lock"):
+        for student, status, remark in pulling.pull(source, out):
+            tally[status] += 1
             if remark:
-                say(f"Student {student} {outcome}: {remark}")
-    summary = ", ".join(f"{tally[kind]} {kind}" for kind in canvas_pull.Outcome if tally[kind])
+                say(f"Student {student} {status}: {remark}")
+    summary = ", ".join(f"{tally[kind]} {kind}" for kind in pulling.PullStatus if tally[kind])
     say(f"{out}: {summary or 'the assignment has no students'}.")
-    if tally[canvas_pull.Outcome.FAILED]:
+    if tally[pulling.PullStatus.FAILED]:
         raise SystemExit(1)

@@ -41,6 +41,7 @@ def similarity(
     """Rank pairs of submissions by the code that they share. Changes no grade."""
     from grader.course.model import find_course
     from grader.errors import GraderError
+    from grader.platforms import DOWNLOAD_READERS
     from grader.similarity.compare import Comparison
     from grader.similarity.pages import write_pages
     from grader.submissions import find_submissions
@@ -50,7 +51,7 @@ def similarity(
     course.require_solutions()
     exercises = course.select(exercise_names, assignment)
     wanted = {exercise.name: exercise.tasks for exercise in exercises}
-    found = find_submissions(submissions, wanted, ignore=[out])
+    found = find_submissions(submissions, wanted, ignore=[out], readers=DOWNLOAD_READERS)
     comparison = Comparison(course, exercises, found.submissions, min_similarity / 100, jobs)
     if not comparison.with_code:
         raise GraderError(

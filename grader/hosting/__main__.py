@@ -8,34 +8,35 @@ from pathlib import Path
 import click
 
 from grader.errors import GraderError
+from grader.platforms import PACKAGES
 from grader.processes import STEADY_TIMING
 from grader.text import for_log, one_line
 
 
 @click.group()
 def main() -> None:
-    os.environ.update(STEADY_TIMING, GRADER_CIFAR10=str(Path.cwd() / "cifar"))
+    os.environ.update(STEADY_TIMING)
 
 
 @main.command()
-@click.argument("platform", type=click.Choice(["gradescope", "prairielearn"]))
+@click.argument("platform", type=click.Choice(list(PACKAGES)))
 @click.argument("root", type=click.Path(path_type=Path, resolve_path=True))
 @click.argument("seconds", type=float)
 def grade(platform: str, root: Path, seconds: float) -> None:
     """Grade the submission under ROOT, on a platform that allows SECONDS."""
     started = time.monotonic()
-    from grader.hosting.inside import run
+    from grader.hosting.entrypoint import run
 
-    run(platform, Path.cwd(), root, started, seconds)
+    run(PACKAGES[platform].describe(), Path.cwd(), root, started, seconds)
 
 
 @main.command()
 def rehearse() -> None:
     """Fail unless the reference solutions earn full marks here."""
-    from grader.hosting import rehearsal
-    from grader.hosting.plan import Plan
+    from grader.hosting.settings import Settings
+    from grader.hosting.smoke_test import smoke_test
 
-    for name, cost in rehearsal.rehearse(Path.cwd(), Plan.read(Path.cwd())).items():
+    for name, cost in smoke_test(Path.cwd(), Settings.read(Path.cwd())).items():
         click.echo(f"{name}: full marks, {cost.cpu_seconds:.1f} s of CPU, {cost.megabytes:.0f} MB")
 
 

@@ -9,7 +9,7 @@ import msgspec
 
 from grader.errors import GraderError
 from grader.files import write_whole
-from grader.hosting import plan
+from grader.hosting import settings
 
 _MANIFEST = ".numgrade-package.json"
 
@@ -22,7 +22,7 @@ class _Manifest(msgspec.Struct):
 def check_zip_place(out: Path) -> None:
     if out.is_file() and zipfile.is_zipfile(out):
         with zipfile.ZipFile(out) as archive:
-            if plan.FILE in archive.namelist():
+            if settings.FILE in archive.namelist():
                 return
     if out.exists():
         raise GraderError(

@@ -19,10 +19,8 @@ from msgspec.structs import replace
 
 from grader.course import Course
 from grader.errors import GraderError
-from grader.grading import Confinement
-from grader.grading.engine import Engine
-from grader.grading.sandboxes import Sandboxes, secrets_of
-from grader.hosting.plan import Plan
+from grader.grading import Confinement, Grader, Options
+from grader.hosting.settings import Settings
 from grader.results.model import CheckResult, ExerciseResult, Note, Result, Status, summed, total
 from grader.source import Work
 
@@ -42,30 +40,37 @@ class Cost(NamedTuple):
 
 class Session:
     def __init__(
-        self, course: Course, plan: Plan, confinement: Confinement, secrets: Sequence[Path] = ()
+        self,
+        course: Course,
+        settings: Settings,
+        confinement: Confinement,
+        secrets: Sequence[Path] = (),
     ) -> None:
-        self._plan, self._confinement = plan, confinement
-        self._secrets = secrets_of(course, secrets)
-        exercises = course.select(plan.exercises)
-        self._engine = Engine(course, exercises, stand_in_data=plan.stand_in_data)
+        self._settings = settings
+        options = Options(
+            confinement=confinement,
+            stand_in_data=settings.stand_in_data,
+            secrets=tuple(map(str, secrets)),
+        )
+        self.grader = Grader(course, course.select(settings.exercises), options)
         self.costs: dict[str, Cost] = {}
 
     def close(self) -> None:
-        self._engine.close()
+        self.grader.close()
 
     def grade(self, work: Work, deadline: float) -> Iterator[Result]:
         """Ever more complete results. `deadline` is a time of `time.monotonic`."""
-        names = list(self._engine.examiners)
+        names = [exercise.name for exercise in self.grader.exercises]
         found = {name: self._completed(name, None, _UNFINISHED) for name in names}
 
         def so_far() -> Result:
-            whole = summed("", self._engine.course.title, list(found.values()))
+            whole = summed("", self.grader.course.title, list(found.values()))
             return replace(whole, notes=work.notes)
 
         yield so_far()
         for at, name in enumerate(names):
             left, later = deadline - time.monotonic(), names[at + 1 :]
-            reserved = _RESERVE * sum(self._plan.cpu_seconds.get(other, 10) for other in later)
+            reserved = _RESERVE * sum(self._settings.cpu_seconds.get(other, 10) for other in later)
             share = max(left - reserved, left / (1 + len(later)))
             for graded in self._supervise(work, name, time.monotonic() + share):
                 found[name] = graded
@@ -100,15 +105,15 @@ class Session:
             ours.close()
 
     def _grade_here(self, work: Work, name: str, parent: Connection) -> None:
-        examiner = self._engine.examiners[name]
-        cheap = [check for check in examiner.checks if check.is_cheap]
+        every = self.grader.checks(name)
+        cheap = [check for check in every if check.is_cheap]
         # The quick checks go ahead, so that their feedback is there if the slow ones never end.
-        has_both = name in work.modules and 0 < len(cheap) < len(examiner.checks)
+        has_both = name in work.modules and 0 < len(cheap) < len(every)
         try:
-            with contextlib.closing(Sandboxes(self._confinement, self._secrets)) as sandboxes:
+            with self.grader:
                 for only in [cheap, None] if has_both else [None]:
                     kills = _memory_kills()
-                    result = self._engine.grade(work, name, sandboxes, only)
+                    result = self.grader.grade(work, name, only)
                     parent.send(
                         without_memory_verdicts(result) if _memory_kills() > kills else result
                     )
@@ -126,8 +131,8 @@ class Session:
         self, name: str, part: ExerciseResult | None, reason: str, *flags: str
     ) -> ExerciseResult:
         """The exercise with every one of its checks; those that `part` lacks are not graded."""
-        examiner = self._engine.examiners[name]
-        if part and len(part.checks) == len(examiner.checks):
+        every = self.grader.checks(name)
+        if part and len(part.checks) == len(every):
             return part
         done = {(check.id, check.hidden): check for check in (part.checks if part else ())}
         checks = [
@@ -142,9 +147,9 @@ class Session:
                 max_score=check.points,
                 message=reason,
             )
-            for check in examiner.checks
+            for check in every
         ]
-        title = examiner.exercise.title
+        title = self.grader.course.exercises[name].title
         part = part or ExerciseResult(name=name, title=title, score=None, max_score=0, checks=[])
         return replace(
             part,

@@ -1,13 +1,12 @@
 """Telling who is in a class, from whatever path the instructor gives."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from grader.errors import GraderError
 from grader.submissions.definitions import is_untouched
-from grader.submissions.downloads import recognise
-from grader.submissions.downloads.common import Download
+from grader.submissions.download import Download, Reader
 from grader.submissions.entries import (
     DiskFile,
     Entry,
@@ -33,7 +32,12 @@ _CLASS_NAME = re.compile(r"(?<![a-z])(class|submissions|students|hand-?ins|expor
 
 
 def find_submissions(
-    path: Path, wanted: Wanted, known_ids: Collection[str] = (), ignore: Collection[Path] = ()
+    path: Path,
+    wanted: Wanted,
+    known_ids: Collection[str] = (),
+    ignore: Collection[Path] = (),
+    *,
+    readers: Sequence[Reader] = (),
 ) -> ClassList:
     """List a class. Students' files are not read until `Submission.read`."""
     try:
@@ -44,7 +48,7 @@ def find_submissions(
             "Give the folder or archive that holds the submissions."
         ) from error
     name = real.name if path.name in ("", "..") else path.name
-    finder = _Finder(wanted, frozenset(known_ids))
+    finder = _Finder(wanted, frozenset(known_ids), readers)
     try:
         if real.is_dir():
             ignored = frozenset(str(each.resolve()) for each in ignore)
@@ -66,7 +70,10 @@ def find_submissions(
 
 
 class _Finder:
-    def __init__(self, wanted: Wanted, known_ids: frozenset[str]) -> None:
+    def __init__(
+        self, wanted: Wanted, known_ids: frozenset[str], readers: Sequence[Reader]
+    ) -> None:
+        self.readers = readers
         self.wanted = wanted
         self.exercises = Exercises(wanted)
         self.known_ids = known_ids
@@ -123,7 +130,8 @@ class _Finder:
 
     def _from_lms(self, entries: list[Entry]) -> list[Submission]:
         download = Download(entries, self.exercises, self.known_ids)
-        recognise(download)
+        for read in self.readers:
+            read(download)
         self.notes += download.notes
         if not download.submissions:
             return []

@@ -7,6 +7,7 @@ import zipfile
 
 from support import write_files
 
+from grader.platforms import DOWNLOAD_READERS
 from grader.submissions import find_submissions
 
 WANTED = {
@@ -79,6 +80,6 @@ def read(submission):
 def work_of(folder, files):
     """What is made of one student's folder, in a class of two."""
     write_files(folder, {"s02/knn.py": KNN} | {f"s01/{name}": files[name] for name in files})
-    first, second = find_submissions(folder, WANTED).submissions
+    first, second = find_submissions(folder, WANTED, readers=DOWNLOAD_READERS).submissions
     assert read(second).modules["knn"].text == KNN
     return read(first)

@@ -144,7 +144,7 @@ def test_bad_settings_are_named_without_the_token(canvas, tmp_path, env, complai
 
 
 def test_plain_http_is_only_for_this_machine():
-    from grader.lms.http import LmsError, require_tls
+    from grader.platforms.common.http import LmsError, require_tls
 
     require_tls("https://canvas.example.edu")
     for address in ("http://canvas.example.edu", "ftp://127.0.0.1", "https://", "https://a:b"):

@@ -1,57 +1,16 @@
 """`grader export`, checked against each platform's rules for an import."""
 
-import csv
-import zipfile
 from xml.etree import ElementTree
 
-import msgspec
 import pytest
+from export_support import export, result, rows
 from msgspec.structs import replace
-from support import grader, write_files
 
-from grader.lms.matching import match
+from grader.platforms.common.matching import match
 from grader.results.model import (
-    Adjustment,
-    CheckResult,
-    Comment,
-    ExerciseResult,
     Identity,
     Status,
-    summed,
 )
-
-
-def result(student, score, name=None, email=None, status=None, **ids):
-    usual = {None: Status.NOT_GRADED, 0: Status.NOT_STARTED, 10: Status.PASSED}
-    check = CheckResult(
-        id="c",
-        title="It works",
-        task="f",
-        hidden=False,
-        status=status or usual.get(score, Status.FAILED),
-        score=score,
-        max_score=10,
-        message="got <b>\x1b & ]]>",
-    )
-    exercise = ExerciseResult(name="lab", title="Lab", score=score, max_score=10, checks=[check])
-    return replace(summed(student, "Course", [exercise]), identity=Identity(name, email, ids))
-
-
-def export(folder, kind, results, *options, template=None, expect=0):
-    for one in results:
-        files = {"result.json": msgspec.json.encode(one), "report.html": f"<p>{one.student}"}
-        write_files(folder / "results" / "students" / one.student, files)
-    if template:
-        write_files(folder, {"template.csv": template})
-        options += ("--template", "template.csv")
-    done = grader("export", kind, "--out", "out", *options, cwd=folder, expect=expect)
-    return done.stdout + done.stderr
-
-
-def rows(folder):
-    with (folder / "out").open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.reader(file))
-
 
 CANVAS = """\ufeffStudent;ID;SIS User ID;SIS Login ID;Section;Quiz (7);Lab (55);Final Score
 ;;;;;;Manual Posting;
@@ -143,72 +102,6 @@ def test_brightspace(tmp_path):
     ]
 
 
-MOODLE = """\ufeffIdentifier,Full name,Email address,Status,Grade,Maximum grade,\
-Grade can be changed,Last modified (submission),Last modified (grade),Feedback comments
-Participant 731,Student One,s01@example.edu,Submitted,,20.00,Yes,-,-,
-Participant 732,Student Two,s02@example.edu,Submitted,4.00,20.00,Yes,-,"Monday, 1 March",\
-- <b>Mine</b>
-Participant 733,Student Three,s03@example.edu,Submitted,5.00,20.00,No,-,-,
-Participant 734,Student Four,s04@example.edu,Submitted,6.00,20.00,Yes,-,-,Keep
-Participant 735,Student Five,s05@example.edu,Submitted,,20.00,Yes,-,-,\
-<p>Autograder: old</p><p>Hi</p>
-"""
-
-
-def test_moodle_worksheet_keeps_what_people_wrote(tmp_path):
-    results = [
-        replace(result("731", 7, moodle="731"), comments=[Comment("a < b\nNext")]),
-        result("s02", 12),
-        result("Student Three", 10),
-        result("s04", None),
-        result("s05", 1),
-    ]
-    said = export(tmp_path, "moodle", results, template=MOODLE, expect=1)
-    written, downloaded = rows(tmp_path), list(csv.reader(MOODLE[1:].splitlines()))
-    assert [row[:4] + row[5:9] for row in written] == [row[:4] + row[5:9] for row in downloaded]
-    assert [(row[4], row[9]) for row in written[1:]] == [
-        ("14.00", "<p>Autograder: 7 of 10<br>a &lt; b<br>Next</p>"),
-        ("20.00", "- <b>Mine</b>"),
-        ("5.00", ""),
-        ("6.00", "Keep"),
-        ("2.00", "<p>Autograder: 1 of 10</p><p>Hi</p>"),
-    ]
-    assert "Student Three left out: the grade is locked" in said
-
-
-def test_moodle_in_another_language_with_groups(tmp_path):
-    template = (
-        "ID,Vollständiger Name,Status,Gruppe,Bewertung,Bestwertung,Zuletzt geändert\n"
-        'Teilnehmer/in58,Student One,Abgegeben,Rot,,"10,00",-\n'
-        'Teilnehmer/in59,Student Two,Abgegeben,Blau,,"10,00",-\n'
-        'Teilnehmer/in60,Student Three,Abgegeben,Blau,,"10,00",-\n'
-    )
-    results = [result("58", 7.5, "Blau", moodle="58")]
-    assert "--column" in export(tmp_path, "moodle", results, template=template, expect=2)
-    export(tmp_path, "moodle", results, "--column", "Bewertung", template=template)
-    assert [row[4] for row in rows(tmp_path)[1:]] == ["", "7,50", "7,50"]
-
-
-def reports(folder):
-    with zipfile.ZipFile(folder / "out") as archive:
-        return {name: archive.read(name).decode() for name in archive.namelist()}
-
-
-def test_moodle_feedback(tmp_path):
-    results = [result("731", 5, "../Student_One", moodle="731"), result("s02", 5)]
-    assert "s02 left out" in export(tmp_path, "moodle-feedback", results, expect=1)
-    assert reports(tmp_path) == {"Student One_731_assignsubmission_file_/report.html": "<p>731"}
-    export(tmp_path, "moodle-feedback", results, template=MOODLE)
-    assert reports(tmp_path)["Student Two_732_assignsubmission_file_/report.html"] == "<p>s02"
-
-
-def test_one_members_adjustment_is_not_shown_to_the_group(tmp_path):
-    results = [result(f"s0{n}", 5, moodle_group=str(n // 2), moodle=f"7{n}") for n in range(4)]
-    results[3] = replace(results[3], adjustments=[Adjustment("override", "private", 5, 5)])
-    assert "reports differ" in export(tmp_path, "moodle-feedback", results, expect=1)
-    assert list(reports(tmp_path)) == ["Participant_0_assignsubmission_file_/report.html"]
-
-
 def test_junit(tmp_path):
     results = [result(f"s{n}", 5, status=status) for n, status in enumerate(Status)]
     [exercise] = results[0].exercises
@@ -226,24 +119,25 @@ def test_junit(tmp_path):
         ("canvas", CANVAS, (), 'Give --column one of: "Quiz", "Lab"'),
         ("canvas", CANVAS, ("--column", "Lob"), 'no column called "Lob"'),
         ("canvas", CANVAS, ("--out", "template.csv"), "is the template"),
-        ("canvas", MOODLE, (), "export the gradebook from Canvas again"),
-        ("moodle", None, (), "Download grading worksheet"),
-        ("moodle", MOODLE.replace("20.00", "Pass"), (), "grade type to Point"),
+        (
+            "canvas",
+            "Identifier,Grade\nParticipant 1,5",
+            (),
+            "export the gradebook from Canvas again",
+        ),
         ("blackboard", "Username,Lab [Total Pts: 5 Percentage] |1\ns01,", (), "primary display"),
     ],
-    ids=range(7),
+    ids=range(5),
 )
 def test_wrong_usage_writes_nothing(tmp_path, kind, template, options, cause):
     said = export(tmp_path, kind, [result("s01", 5)], *options, template=template, expect=2)
     assert cause in said and not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize(
-    "kind", ["canvas", "moodle", "moodle-feedback", "blackboard", "brightspace"]
-)
+@pytest.mark.parametrize("kind", ["canvas", "blackboard", "brightspace"])
 def test_stand_in_results_are_not_grades(tmp_path, kind):
     results = [result("s01", 5), replace(result("s02", 5), stand_in_data=True)]
-    said = export(tmp_path, kind, results, template=MOODLE if "moodle" in kind else None, expect=2)
+    said = export(tmp_path, kind, results, expect=2)
     assert "stand-in data" in said and not (tmp_path / "out").exists()
 
 

@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 from package_support import PATH, RIGHT, SECOND, SEED, WRONG, small_course
 from support import grader, result_of, write_files
 
-from grader.lms.github import annotations, job_summary
+from grader.platforms.github.actions import annotations, job_summary
 from grader.results.model import CheckResult, ExerciseResult, Location, Status, summed
 from grader.source import SourceFile
 from grader.templating import environment
@@ -126,7 +126,7 @@ def test_actionlint(packages, tmp_path):
     if not shutil.which("actionlint"):
         assert not os.environ.get("CI"), "CI must install actionlint"
         pytest.skip("actionlint is not on PATH")
-    with_images = environment().get_template("github/student.yml.jinja").render(cifar=True)
+    with_images = environment().get_template("github/student.yml.jinja").render(uses_data=True)
     write_files(tmp_path, {"images.yml": with_images})
     workflows = [*packages.glob("github/*/.github/workflows/*.yml"), tmp_path / "images.yml"]
     assert len(workflows) == 3

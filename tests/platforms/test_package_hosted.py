@@ -16,9 +16,10 @@ from msgspec.structs import replace
 from package_support import PATH, RIGHT, SECOND, WRONG, answering, small_course
 from support import grader, write_files
 
-from grader.hosting.autograders import GRADESCOPE, sizing_advice
+from grader.hosting.autograders import sizing_advice
 from grader.hosting.session import without_memory_verdicts
-from grader.lms import prairielearn
+from grader.platforms.gradescope.package import describe
+from grader.platforms.prairielearn.results import results_json
 from grader.results.model import CheckResult, Evidence, ExerciseResult, Status, summed
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the platforms run Linux")
@@ -185,8 +186,8 @@ def test_only_the_needed_images_are_carried(tmp_path, cifar):
     with zipfile.ZipFile(out) as archive:
         sizes = {item.filename: item.file_size for item in archive.filelist}
     assert {name: size for name, size in sizes.items() if name.endswith(".bin")} == {
-        "cifar/data_batch_1.bin": 4000 * 3073,
-        "cifar/test_batch.bin": 1000 * 3073,
+        "course/datasets/cifar10/data_batch_1.bin": 4000 * 3073,
+        "course/datasets/cifar10/test_batch.bin": 1000 * 3073,
     }
     found, _ = autograde(out, tmp_path / "root", {"second.py": SECOND}, GRADER_CIFAR10="nowhere")
     assert found["score"] == 2
@@ -229,10 +230,10 @@ def test_refusals(course, arguments, cause):
 
 
 def test_advice_names_the_setting_to_raise():
-    memory, minutes = sizing_advice(GRADESCOPE, 10, seconds=90, megabytes=800)
+    memory, minutes = sizing_advice(describe(), 10, seconds=90, megabytes=800)
     assert "Autograder Settings, raise the memory from 768 MB to 1064" in memory
     assert "--minutes 15" in minutes and "Autograder Timeout" in minutes
-    assert "Package fewer exercises" in sizing_advice(GRADESCOPE, 40, 300, 100)[0]
+    assert "Package fewer exercises" in sizing_advice(describe(), 40, 300, 100)[0]
 
 
 def test_prairielearn(course, tmp_path):
@@ -291,7 +292,7 @@ FAILED = CheckResult(
 def test_prairielearn_results_stay_under_its_limit():
     long = "😀" * 2000
     noisy = replace(FAILED, message=long, hint="Look.", evidence=Evidence(output=long * 2))
-    found = prairielearn.results_json(summed("", "", [exercise_of([noisy] * 500)]))
+    found = results_json(summed("", "", [exercise_of([noisy] * 500)]))
     assert len(json.dumps(found, ensure_ascii=False).encode()) < 1 << 20
 
 

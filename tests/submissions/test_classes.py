@@ -21,12 +21,13 @@ from submissions_support import (
 from support import write_files
 
 from grader.errors import GraderError
+from grader.platforms import DOWNLOAD_READERS
 from grader.submissions import archives, find_submissions
 from grader.text import safe_id
 
 
 def by_id(path, **options):
-    found = find_submissions(path, WANTED, **options)
+    found = find_submissions(path, WANTED, **options, readers=DOWNLOAD_READERS)
     return {each.id: pickle.loads(pickle.dumps(each)) for each in found.submissions}, found.notes
 
 
@@ -127,7 +128,7 @@ def test_an_empty_folder_is_a_student_and_the_output_folder_is_not(tmp_path):
 def test_no_class(tmp_path, path, cause):
     write_files(tmp_path, {"c/README.md": "", "cut.zip": b"PK\3\4"})
     with pytest.raises(GraderError, match=cause):
-        find_submissions(tmp_path / path, WANTED)
+        by_id(tmp_path / path)
 
 
 def test_rival_claims_to_an_id_are_all_kept(tmp_path):

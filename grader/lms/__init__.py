@@ -1,1 +1,0 @@
-"""Connections to learning management systems: gradebook files and grade passback."""

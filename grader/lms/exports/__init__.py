@@ -1,1 +1,0 @@
-"""Files that an LMS or a CI service imports, one module a platform."""

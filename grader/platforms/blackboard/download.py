@@ -1,0 +1,93 @@
+"""Blackboard: `TITLE_USERNAME_attempt_TIME_FILE`, with a `.txt` receipt for each attempt."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection
+from contextlib import suppress
+from datetime import datetime
+from itertools import takewhile
+
+from grader.results.model import Identity
+from grader.submissions.download import Download, attempt_notes, renamed
+from grader.submissions.entries import Entry, File, folder_of
+from grader.submissions.limits import MB, Unreadable
+from grader.submissions.model import Submission
+from grader.submissions.names import may_hold_code
+from grader.text import one_line
+
+_NAME = re.compile(
+    r"(?P<head>.+?_.+?)_attempt_(?P<time>[0-9]{4}(?:-[0-9]{2}){5})(?:\.txt|_(?P<file>.+))\Z"
+)
+_STUDENT = re.compile(r"Name: (.*) \((.+)\)\s*$")
+_ORIGINAL = re.compile(r"Original filename: ([^\r\n]+)\r?\n[ \t]*Filename: ([^\r\n]+)")
+
+
+def take(download: Download) -> None:
+    students: dict[str, dict[str, list[tuple[str | None, Entry]]]] = defaultdict(dict)
+    for found, entry in download.take(
+        lambda name: _NAME.match(name) if "_attempt_" in name else None
+    ):
+        students[found["head"]].setdefault(found["time"], []).append((found["file"], entry))
+    title = "_".join(_shared_start([head.split("_")[:-1] for head in students]))
+    for head, attempts in students.items():
+        # A comment or a report sent afterwards is no new attempt at the code.
+        with_code = [
+            time
+            for time, files in attempts.items()
+            if any(file and may_hold_code(file) for file, _ in files)
+        ]
+        time = max(with_code or attempts)
+        receipt = "".join(_text(entry) for file, entry in attempts[time] if file is None)
+        student = _STUDENT.match(receipt.partition("\n")[0][:500])
+        if student and head.endswith(f"_{student[2]}"):
+            username = student[2]
+        else:
+            username = _username(head, title, download.known_ids)
+        originals = {stored: name for name, stored in _ORIGINAL.findall(receipt)}
+        files = [
+            renamed(entry, re.split(r"[/\\]", originals.get(entry.name, file))[-1])
+            for file, entry in attempts[time]
+            if file
+        ]
+        submitted_at = None
+        try:
+            submitted_at = datetime.strptime(time, "%Y-%m-%d-%H-%M-%S")
+        except ValueError:
+            download.notes.append(f"{one_line(head)} has no time of submission: {time} is no date.")
+        download.submissions.append(
+            Submission(
+                username,
+                folder_of(head, files),
+                Identity(
+                    one_line(student[1]) if student else None, ids={"username": one_line(username)}
+                ),
+                submitted_at=submitted_at,
+                notes=attempt_notes(len(with_code or attempts)),
+                earlier=tuple(
+                    renamed(entry, file)
+                    for other in with_code
+                    for file, entry in attempts[other]
+                    if file and other != time
+                ),
+            )
+        )
+
+
+def _shared_start(names: list[list[str]]) -> list[str]:
+    columns = zip(*names, strict=False)
+    return [words[0] for words in takewhile(lambda words: len(set(words)) == 1, columns)]
+
+
+def _username(head: str, title: str, known_ids: Collection[str]) -> str:
+    """Both the title and the username may hold underscores."""
+    endings = [head[found.end() :] for found in re.finditer("_", head)]
+    known = [ending for ending in endings if ending in known_ids]
+    return known[0] if known else head[len(title) + 1 :] if title else endings[-1]
+
+
+def _text(receipt: Entry) -> str:
+    with suppress(Unreadable):
+        if isinstance(receipt, File) and receipt.size <= MB:
+            lines = receipt.load().decode("utf-8-sig", "replace").splitlines()
+            return "\n".join(line[:1000] for line in lines)
+    return ""

@@ -1,0 +1,102 @@
+"""Canvas: `NAME[_LATE]_USER_ATTACHMENT_FILE`, all in one folder."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection
+
+from msgspec import Struct
+
+from grader.results.model import Identity
+from grader.submissions.download import Download, renamed
+from grader.submissions.entries import Entry, Folder, folder_of
+from grader.submissions.model import Submission
+from grader.submissions.names import Exercises, listed, original, split
+from grader.text import one_line
+
+_NUMBER = r"[1-9][0-9]{0,19}"
+_TAIL = rf"_(?:(?P<attachment>{_NUMBER})_(?P<file>.+)|(?P<entry>(?:text|link)\.html))\Z"
+_ANONYMOUS = re.compile(rf"(?P<late>LATE_)?anon_(?P<user>[A-Za-z0-9]+){_TAIL}")
+_AFTER_NAME = re.compile(rf"(?=(?P<late>_LATE|_late)?_(?P<user>{_NUMBER}){_TAIL})")
+
+
+class _Upload(Struct, frozen=True):
+    name: str | None
+    """None when grading is anonymous."""
+    user: str
+    attachment: int
+    file: str
+    late: bool
+    guessed: bool = False
+
+
+def take(download: Download) -> None:
+    parsed = {
+        entry.name: upload
+        for entry in download.entries
+        if not isinstance(entry, Folder) and (upload := _parse(entry.name, download.known_ids))
+    }
+    # Each file has its own attachment id, which `ml_2026_1_NAME.zip` for a whole class has not.
+    attachments = {(each.user, each.attachment) for each in parsed.values()}
+    if len(attachments) * 2 <= len(parsed) and not any(
+        download.exercises.of_file(each.file) for each in parsed.values()
+    ):
+        return
+    students = defaultdict(list)
+    for upload, entry in download.take(parsed.get):
+        students[upload.name, upload.user].append((upload, entry))
+        if upload.guessed:
+            download.notes.append(
+                f"{one_line(entry.name)} can be read in several ways, and was taken as Canvas "
+                f"user {upload.user}. A roster with Canvas ids settles it."
+            )
+    for (name, user), uploads in students.items():
+        latest = _latest(uploads, download.exercises)
+        earlier = [upload.file for upload, _ in uploads if upload not in latest]
+        download.submissions.append(
+            Submission(
+                user,
+                folder_of(uploads[0][1].name, [renamed(e, up.file) for up, e in latest.items()]),
+                Identity() if name is None else Identity(one_line(name), ids={"canvas": user}),
+                late=any(upload.late for upload in latest),
+                notes=(f"Later uploads replace {listed(earlier)}.",) if earlier else (),
+            )
+        )
+
+
+def _parse(name: str, known_ids: Collection[str]) -> _Upload | None:
+    if found := _ANONYMOUS.match(name):
+        return _upload(found, None)
+    readings = [
+        _upload(found, name[: found.start()])
+        for found in _AFTER_NAME.finditer(name)
+        if re.fullmatch(r"[^\s.]*", name[: found.start()])
+    ]
+    # Names and files may hold numbers too: team_2_4021_88317_a.py.
+    readings = [each for each in readings if each.late] or readings
+    readings = [each for each in readings if each.user in known_ids] or readings
+    if len(readings) < 2:
+        return readings[0] if readings else None
+    best = next((each for each in readings if len(each.user) > 2), readings[0])
+    return _Upload(best.name, best.user, best.attachment, best.file, best.late, guessed=True)
+
+
+def _upload(found: re.Match[str], name: str | None) -> _Upload:
+    file = found["file"] or found["entry"]
+    return _Upload(name, found["user"], int(found["attachment"] or 0), file, bool(found["late"]))
+
+
+def _latest(uploads: list[tuple[_Upload, Entry]], exercises: Exercises) -> dict[_Upload, Entry]:
+    """Canvas calls a second knn.py `knn-1.py`, and attachment ids rise with time."""
+    names = {split(upload.file) for upload, _ in uploads}
+    versions = defaultdict(list)
+    for upload, entry in uploads:
+        stem, kind = split(upload.file)
+        if exercises.with_stem(stem) or (original(stem), kind) in names:
+            stem = original(stem)
+        versions[stem, upload.file.rpartition(".")[2]].append((upload, entry))
+    return {
+        upload: entry
+        for same in versions.values()
+        for upload, entry in same
+        if upload.attachment == max(each.attachment for each, _ in same)
+    }

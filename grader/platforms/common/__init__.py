@@ -1,0 +1,1 @@
+"""What several platforms share: gradebook files, pulling, pushing, and matching people."""

@@ -1,0 +1,51 @@
+"""Results as plain text, for platforms that show it in a fixed-width box."""
+
+from collections.abc import Iterator
+
+import click
+from msgspec.structs import replace
+
+from grader.report.summary import Problem
+from grader.report.terminal import describe
+from grader.results.model import CheckResult, ExerciseResult, Measurement, Result, Status
+from grader.text import number, one_line, plain
+
+LONGEST = 6000
+
+
+def check_name(exercise: ExerciseResult, check: CheckResult) -> str:
+    owner = ".".join(filter(None, (exercise.name, check.task)))
+    return one_line(f"{owner}: {check.title}") + " (hidden)" * check.hidden
+
+
+def check_text(exercise: ExerciseResult, check: CheckResult, limit: int = LONGEST) -> str:
+    """What the terminal says of this check. If it is too long, the evidence goes first."""
+    lines = [_measured(measurement) for measurement in check.measurements]
+    if check.status is not Status.PASSED:
+        _, *body = describe(Problem(exercise, [check]))
+        lines += [click.unstyle(line).removeprefix("  ") for line in body]
+    text = "\n".join(lines).strip()
+    if len(text) > limit and check.evidence:
+        return check_text(exercise, replace(check, evidence=None), limit)
+    return plain(text, limit)
+
+
+def remarks(result: Result) -> Iterator[str]:
+    """What a student should know besides the checks. None of it tells how a hidden check went."""
+    if result.stand_in_data:
+        yield "Generated data stood in for the course's, so this is not a real grade."
+    if not result.sandboxed:
+        yield "This was graded without the sandbox."
+    yield from result.notes
+    for exercise in result.exercises:
+        for note in exercise.notes:
+            at = note.location
+            place = exercise.sources[at.module].where(at.line) if at else exercise.name
+            yield f"{place}: {note.message}"
+
+
+def _measured(measurement: Measurement) -> str:
+    name, value, thresholds = measurement.name, measurement.value, measurement.thresholds
+    if measurement.unit == "seconds":
+        return f"{name}: {number(value)} s (limit: {' '.join(map(number, thresholds))} s)"
+    return f"{name}: {value:.1%} (points from {', '.join(f'{low:.1%}' for low in thresholds)})"

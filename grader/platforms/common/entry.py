@@ -1,0 +1,63 @@
+"""What a platform can do: its entry in the table."""
+
+import pkgutil
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import click
+
+from grader.errors import GraderError
+
+
+class Lazy(NamedTuple):
+    """A function of a platform, imported when it is first called."""
+
+    name: str
+    """Below `grader.platforms`, such as `canvas.export:export`."""
+    extra: str | None = None
+    """The extra of numgrade that installs the libraries it imports."""
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        try:
+            function = pkgutil.resolve_name(f"grader.platforms.{self.name}")
+        except ModuleNotFoundError as error:
+            if self.extra is None:
+                raise
+            raise GraderError(
+                f"This needs {error.name}. Install numgrade with its `{self.extra}` extra: "
+                f"pip install '.[{self.extra}]' in its source folder."
+            ) from error
+        return function(*arguments, **options)
+
+
+class Subcommand(NamedTuple):
+    """`grader pull NAME` or `grader push NAME`."""
+
+    help: str
+    options: Sequence[click.Option]
+    connect: Lazy
+    """Takes the options' values as keywords."""
+
+
+class Package(NamedTuple):
+    describe: Lazy
+    """Returns the platform's `packages.Autograder` or `packages.Pipelines`."""
+    options: Sequence[str] = ()
+    """Those options of `grader package` that not every platform takes."""
+
+
+class Platform(NamedTuple):
+    download: Lazy | None = None
+    """Takes its own entries out of a `Download`, and adds their submissions to it."""
+    exports: Mapping[str, Lazy] = {}
+    """By format name. Each takes an `ExportRequest` and returns an `ExportSummary`."""
+    pull: Subcommand | None = None
+    """`connect(**options)` returns a `pulling.PullSource`."""
+    push: Subcommand | None = None
+    """`connect(results_folder, results, **options)` returns a `passback.PushTarget`."""
+    package: Package | None = None
+
+
+def setting(name: str, variable: str, help: str, **more: Any) -> click.Option:
+    """An option that an environment variable can also give."""
+    return click.Option([name], envvar=variable, show_envvar=True, help=help, **more)

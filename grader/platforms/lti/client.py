@@ -1,0 +1,149 @@
+"""Calling an LTI 1.3 platform's services with a token that a signed assertion buys."""
+
+import time
+import uuid
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeVar
+from urllib.parse import urljoin
+
+import jwt
+import msgspec
+import requests
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
+from cryptography.hazmat.primitives.serialization import load_pem_private_key
+
+from grader.errors import GraderError
+from grader.platforms.common.http import (
+    LmsError,
+    Session,
+    origin,
+    parsing_response,
+    require_tls,
+    secret_from_environment,
+)
+
+Page = TypeVar("Page")
+ASSERTION_SECONDS = 300
+
+
+class _Token(msgspec.Struct):
+    access_token: str
+    scope: str | None = None
+
+
+class Client:
+    def __init__(
+        self,
+        token_url: str,
+        client_id: str,
+        key_id: str | None,
+        audience: str | None,
+        scopes: Sequence[str],
+        service_urls: Sequence[str],
+    ) -> None:
+        for url in (token_url, *service_urls):
+            require_tls(url)
+        self._token_url, self._client_id, self._scopes = token_url, client_id, scopes
+        self._audience = audience or token_url
+        self._header = {"kid": key_id} if key_id else {}
+        self._origins = {origin(url) for url in service_urls}
+        self._key = _private_key()
+        self._session = Session()
+        self._token = self._new_token()
+
+    def pages(
+        self, url: str, media_type: str, kind: type[Page], query: dict[str, str] | None = None
+    ) -> Iterator[Page]:
+        visited = set()
+        while url not in visited:
+            with parsing_response():
+                answer = self._call("GET", url, {"Accept": media_type}, params=query)
+                yield msgspec.json.decode(answer.content, type=kind, strict=False)
+            if "next" not in answer.links:
+                return
+            visited.add(answer.url)
+            url, query = urljoin(answer.url, answer.links["next"]["url"]), None
+        raise LmsError("The platform's pages run in a circle. Tell its administrator.")
+
+    def post(self, url: str, media_type: str, body: dict[str, Any]) -> requests.Response:
+        # A redirect would turn the POST into a GET, whose success means nothing.
+        headers, data = {"Content-Type": media_type}, msgspec.json.encode(body)
+        answer = self._call("POST", url, headers, data=data, allow_redirects=False)
+        if answer.is_redirect:
+            raise LmsError("The platform redirected a score. Give the address that it leads to.")
+        return answer
+
+    def _call(
+        self, method: str, url: str, headers: dict[str, str], **options: Any
+    ) -> requests.Response:
+        require_tls(url)
+        if origin(url) not in self._origins:
+            raise LmsError(
+                f"The platform points to {origin(url)[1]}, which gets no token. "
+                "If that is your LMS, use it in the addresses that you give."
+            )
+
+        def call() -> requests.Response:
+            signed = {**headers, "Authorization": f"Bearer {self._token}"}
+            return self._session.request(method, url, headers=signed, **options)
+
+        try:
+            return call()
+        except LmsError as error:
+            if error.status != 401:
+                raise
+        self._token = self._new_token()  # the last one has expired
+        return call()
+
+    def _new_token(self) -> str:
+        now = int(time.time())
+        claims = {
+            "iss": self._client_id,
+            "sub": self._client_id,
+            "aud": self._audience,
+            "iat": now - 5,  # the platform's clock may be a little behind
+            "exp": now - 5 + ASSERTION_SECONDS,
+            "jti": str(uuid.uuid4()),
+        }
+        assertion = jwt.encode(claims, self._key, "RS256", self._header)
+        self._session.secrets.append(assertion)
+        form = {
+            "grant_type": "client_credentials",
+            "client_assertion_type": "urn:ietf:params:oauth:client-assertion-type:jwt-bearer",
+            "client_assertion": assertion,
+            "scope": " ".join(self._scopes),
+        }
+        try:
+            with parsing_response():
+                answer = self._session.post(self._token_url, form, allow_redirects=False)
+                token = msgspec.json.decode(answer.content, type=_Token)
+        except LmsError as error:
+            if error.transient:
+                raise
+            raise LmsError(
+                f"The platform gave no token ({error}). Check --client-id, --key-id, --audience, "
+                "LTI_PRIVATE_KEY and the services that the tool may use.",
+                401,
+            ) from None
+        self._session.secrets.append(token.access_token)
+        if token.scope and (withheld := sorted(set(self._scopes) - set(token.scope.split()))):
+            raise LmsError(
+                f"The tool may not use {', '.join(withheld)}. Ask the administrator to allow it."
+            )
+        return token.access_token
+
+
+def _private_key() -> RSAPrivateKey:
+    pem = secret_from_environment("LTI_PRIVATE_KEY", "the tool's RSA private key, as PEM text,")
+    try:
+        # CI settings pages often keep line breaks as a backslash and an n.
+        key = load_pem_private_key(pem.replace("\\n", "\n").encode("utf-8"), None)
+    except (ValueError, TypeError, UnsupportedAlgorithm):
+        key = None
+    if not isinstance(key, RSAPrivateKey):
+        raise GraderError(
+            "LTI_PRIVATE_KEY is not an RSA private key without a password. "
+            'Set it to the key\'s text: export LTI_PRIVATE_KEY="$(cat key.pem)".'
+        )
+    return key

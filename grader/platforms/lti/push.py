@@ -1,0 +1,188 @@
+"""One gradebook column, through LTI 1.3 Assignment and Grade Services."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+from urllib.parse import urlsplit
+
+import msgspec
+from msgspec import Struct
+
+from grader.errors import GraderError
+from grader.platforms.common.http import parsing_response
+from grader.platforms.common.passback import LmsGrade, usual_maximum, without_our_comment
+from grader.platforms.common.receipts import Receipt
+from grader.platforms.lti.client import Client
+from grader.results.folder import ResultsFolder
+from grader.results.model import Identity, Result
+
+_GRADES = "https://purl.imsglobal.org/spec/lti-ags/scope/"
+_ROSTER = "https://purl.imsglobal.org/spec/lti-nrps/scope/contextmembership.readonly"
+_LINE_ITEM = "application/vnd.ims.lis.v2.lineitem+json"
+_LINE_ITEMS = "application/vnd.ims.lis.v2.lineitemcontainer+json"
+_RESULTS = "application/vnd.ims.lis.v2.resultcontainer+json"
+_SCORE = "application/vnd.ims.lis.v1.score+json"
+_MEMBERS = "application/vnd.ims.lti-nrps.v2.membershipcontainer+json"
+
+
+class _Member(Struct):
+    user_id: str | int
+    roles: list[str] = []
+    status: str = "Active"
+    name: str | None = None
+    email: str | None = None
+    lis_person_sourcedid: str | None = None
+    ext_user_username: str | None = None
+
+    @property
+    def is_student(self) -> bool:
+        learner = any(role.rpartition("#")[2] == "Learner" for role in self.roles)
+        return learner and self.status == "Active"
+
+    @property
+    def identity(self) -> Identity:
+        ids = {
+            "lti": str(self.user_id),
+            "sis": self.lis_person_sourcedid,
+            "username": self.ext_user_username,
+        }
+        return Identity(self.name, self.email, {kind: id for kind, id in ids.items() if id})
+
+
+class _Members(Struct):
+    members: list[_Member]
+
+
+class _LineItem(Struct):
+    id: str
+    label: str = ""
+
+
+class _Result(Struct, rename="camel"):
+    user_id: str | int
+    result_score: float | None = None
+    result_maximum: float | None = None
+    comment: str | None = None
+
+
+def scopes(*, roster: bool, column: bool) -> list[str]:
+    names = ["score", "result.readonly", *(["lineitem"] if column else [])]
+    return [_GRADES + name for name in names] + ([_ROSTER] if roster else [])
+
+
+def connect(
+    folder: ResultsFolder,
+    results: Sequence[Result],
+    *,
+    client_id: str,
+    token_url: str,
+    line_item_url: str,
+    column: str | None,
+    roster_url: str | None,
+    key_id: str | None,
+    audience: str | None,
+) -> "LtiTarget":
+    wanted = scopes(roster=bool(roster_url), column=bool(column))
+    services = [line_item_url, roster_url or line_item_url]
+    client = Client(token_url, client_id, key_id, audience, wanted, services)
+    return LtiTarget(client, line_item_url, column, roster_url, usual_maximum(results))
+
+
+class LtiTarget:
+    """With `column`, `url` is the course's list of line items, where ours is found or made."""
+
+    attaches_report = False
+
+    def __init__(
+        self, client: Client, url: str, column: str | None, roster_url: str | None, points: float
+    ) -> None:
+        if points <= 0:
+            raise GraderError("These results are worth no points, so there is no grade to send.")
+        self._client, self._url, self._column, self._roster_url = client, url, column, roster_url
+        # The platform scales for itself, so every score is compared on the results' own scale.
+        self._maximum = points
+        self.points: float | None = points
+        self._line_item = self._find(column) if column else url
+        self.address = f"{url} {column}" if column else url
+        self.title = "LTI line item"
+        if column:
+            self.title = f"{'' if self._line_item else 'New '}LTI column “{column}”"
+
+    def _find(self, label: str) -> str | None:
+        pages = self._client.pages(self._url, _LINE_ITEMS, list[_LineItem])
+        found = [item.id for page in pages for item in page if item.label == label]
+        if len(found) > 1:
+            raise GraderError(f"{len(found)} columns are called {label!r}. Rename all but one.")
+        return found[0] if found else None
+
+    def people(self, results: Sequence[Result]) -> list[tuple[str, Identity]]:
+        if self._roster_url:
+            pages = self._client.pages(self._roster_url, _MEMBERS, _Members)
+            members = (member for page in pages for member in page.members if member.is_student)
+            return list({str(member.user_id): member.identity for member in members}.items())
+        known = {user for result in results if (user := result.identity.ids.get("lti"))}
+        if not known:
+            raise GraderError(
+                "No result has an LTI user id. Give --roster-url, "
+                "or add an `lti` column to the roster and grade again."
+            )
+        return [(user, Identity(ids={"lti": user})) for user in known]
+
+    def lms_grades(self) -> dict[str, LmsGrade]:
+        return self._read({})
+
+    def lms_grade(self, user: str) -> LmsGrade:
+        return self._read({"user_id": user}).get(user, LmsGrade())
+
+    def _read(self, query: dict[str, str]) -> dict[str, LmsGrade]:
+        if self._line_item is None:
+            return {}
+        url = _below(self._line_item, "results")
+        pages = self._client.pages(url, _RESULTS, list[_Result], query)
+        return {str(one.user_id): self._lms_grade(one) for page in pages for one in page}
+
+    def _lms_grade(self, found: _Result) -> LmsGrade:
+        score, theirs = found.result_score, found.result_maximum or 1
+        receipt = Receipt.last_in(found.comment or "")
+        remark = without_our_comment(found.comment or "")
+        if score is None:
+            return LmsGrade(None, receipt, remark=remark)
+        scale = self._maximum / theirs
+        return LmsGrade(score * scale, receipt, rounding=0.005 * scale, remark=remark)
+
+    def send(self, user: str, result: Result, score: float, comment: str) -> None:
+        body: dict[str, Any] = {
+            "userId": user,
+            "scoreGiven": score,
+            "scoreMaximum": self._maximum,
+            "comment": comment,
+            "activityProgress": "Completed",
+            "gradingProgress": "FullyGraded",
+            # Or Canvas counts each score as an attempt, and a late one.
+            "https://canvas.instructure.com/lti/submission": {"new_submission": False},
+        }
+        if result.submitted_at and result.submitted_at.tzinfo:
+            body["submission"] = {"submittedAt": _timestamp(result.submitted_at)}
+        url = _below(self._line_item or self._create(), "scores")
+        self._client.post(url, _SCORE, {**body, "timestamp": _timestamp(datetime.now(UTC))})
+
+    def _create(self) -> str:
+        assert self._column is not None
+        # An earlier try may have made it, and lost the answer.
+        self._line_item = self._find(self._column)
+        if self._line_item is None:
+            wanted = {"label": self._column, "scoreMaximum": self._maximum}
+            with parsing_response():
+                made = self._client.post(self._url, _LINE_ITEM, wanted)
+                self._line_item = msgspec.json.decode(made.content, type=_LineItem).id
+        return self._line_item
+
+
+def _below(line_item: str, service: str) -> str:
+    """Moodle's addresses have a query, which stays last."""
+    parts = urlsplit(line_item)
+    return parts._replace(path=f"{parts.path.rstrip('/')}/{service}").geturl()
+
+
+def _timestamp(moment: datetime) -> str:
+    return moment.isoformat(timespec="milliseconds")

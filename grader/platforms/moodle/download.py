@@ -1,0 +1,31 @@
+"""Moodle: `NAME_PARTICIPANT_assignsubmission_PLUGIN`, as a folder or before each file's name."""
+
+import re
+from collections import defaultdict
+
+from grader.results.model import Identity
+from grader.submissions.download import Download, renamed
+from grader.submissions.entries import Entry, Folder, folder_of
+from grader.submissions.model import Submission
+from grader.text import one_line
+
+_NAME = re.compile(
+    r"(?P<name>.*?)(?:_(?P<id>[0-9]+))?_assignsubmission_(?P<plugin>[a-z0-9]+)(?:_(?P<file>.*))?\Z"
+)
+
+
+def take(download: Download) -> None:
+    students: dict[tuple[str, str | None], list[Entry]] = defaultdict(list)
+    for found, entry in download.take(_NAME.match):
+        students[found["name"], found["id"]].append(
+            renamed(entry, found["file"] or found["plugin"])
+        )
+    for (name, participant), entries in students.items():
+        alone = entries[0] if len(entries) == 1 and isinstance(entries[0], Folder) else None
+        download.submissions.append(
+            Submission(
+                participant or name,
+                renamed(alone, name) if alone else folder_of(name, entries),
+                Identity(one_line(name), ids={"moodle": participant} if participant else {}),
+            )
+        )
