@@ -17,6 +17,7 @@ from grader.policy import load_policy
 from grader.results.folder import PULLED_FROM, Contents, ResultsFolder
 from grader.results.model import CheckResult
 from grader.submissions import find_submissions
+from grader.submissions.download import Reader
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Settings:
     publish_hidden: bool = False
     force: bool = False
     scheduler: str | None = None
+    readers: Sequence[Reader] = ()
 
 
 @dataclass
@@ -49,7 +51,9 @@ def grade_class(
     sheets = str(settings.policy.resolve()) if settings.policy else earlier.policy
     policy = load_policy(course, Path(sheets or course.root), handed_in / "submitted.csv")
     wanted = {name: exercise.tasks for name, exercise in course.exercises.items()}
-    found = find_submissions(handed_in, wanted, policy.known_ids, ignore=[out, *policy.paths])
+    found = find_submissions(
+        handed_in, wanted, policy.known_ids, ignore=[out, *policy.paths], readers=settings.readers
+    )
     summary = Summary(notes=list(found.notes))
     with only_run_in(folder):
         selected, kept = scope.exercises_of_run(

@@ -52,6 +52,7 @@ def grade(
     from grader.cli.class_summary import print_summary
     from grader.course import find_course
     from grader.grading import Confinement
+    from grader.platforms import DOWNLOAD_READERS
 
     course = find_course(course_folder)
     settings = Settings(
@@ -63,6 +64,7 @@ def grade(
         publish_hidden=publish_hidden,
         force=force,
         scheduler=scheduler,
+        readers=DOWNLOAD_READERS,
     )
     exercises = course.select(exercise_names, assignment)
     summary = grade_class(course, exercises, submissions, out, settings)
