@@ -2,26 +2,12 @@
 
 import ast
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import lru_cache
 
-DEFINITION = re.compile(r"(?:async[ \t]+def|def|class)[ \t]+(\w+)|(\w+)[ \t]*=[ \t]*lambda\b")
+from grader.cells import DEFINITION, parse
+
 _AT_LINE_START = re.compile(rf"^(?:{DEFINITION.pattern})", re.MULTILINE)
-# A syntax tree can take hundreds of times the memory of its text.
-_LONGEST_PARSED = 300_000
-
-
-@lru_cache(maxsize=4)  # One notebook is asked about for each of its exercises.
-def parse(text: str) -> list[ast.stmt] | None:
-    if len(text) > _LONGEST_PARSED:
-        return None
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(text).body
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
 
 
 def defined_names(text: str) -> set[str]:

@@ -27,6 +27,12 @@ class Submission(Struct, frozen=True):
     submitted_at: datetime | None = None
     """From the LMS. Without a zone, the time is in the course's zone."""
     late: bool = False
+    due: datetime | None = None
+    """This student's own deadline in the LMS."""
+    flags: tuple[str, ...] = ()
+    """For staff, such as that the LMS holds the work as a draft."""
+    lms_attempt: str = ""
+    """How the LMS knows this attempt, by which `push` notices a later one."""
     notes: tuple[str, ...] = ()
     """For the student, such as which attempt counts."""
     earlier: tuple[Entry, ...] = ()

@@ -6,9 +6,9 @@ from collections.abc import Collection
 import msgspec
 from msgspec import Struct
 
+from grader.cells import python_cell
 from grader.source import SourceFile
 from grader.submissions import limits
-from grader.submissions.cells import python_cell
 from grader.submissions.limits import Budget, Unreadable, check_size
 from grader.text import one_line
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
+from grader.cells import python_cell
 from grader.errors import GraderError
 from grader.source import SourceFile, Work
 from grader.submissions.candidates import Candidate, find_candidates
-from grader.submissions.cells import python_cell
 from grader.submissions.definitions import defined_names, essence, has_most, is_untouched
 from grader.submissions.entries import Entry, Refused, disk_folder
 from grader.submissions.imports import Helpers, Unclear, imported_modules

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from submissions_support import DISTANCES, KNN, STUB, answer, notebook, work_of
 
-from grader.submissions.cells import python_cell
+from grader.cells import python_cell
 
 
 def run(source):

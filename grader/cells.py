@@ -1,12 +1,14 @@
 """One notebook cell as plain Python, line for line."""
 
+import ast
 import re
+import warnings
+from functools import lru_cache
 from itertools import islice
 
 from msgspec import Struct
 
-from grader.submissions.definitions import DEFINITION, parse
-
+DEFINITION = re.compile(r"(?:async[ \t]+def|def|class)[ \t]+(\w+)|(\w+)[ \t]*=[ \t]*lambda\b")
 _MOST_STACKED_MAGICS = 4
 _PYLAB = "import numpy, numpy as np, matplotlib.pyplot as plt"
 _PYTHON_MAGICS = frozenset({"time", "timeit", "capture", "prun", "debug", "python", "python3"})
@@ -26,6 +28,19 @@ _IPYTHON_ONLY = re.compile(
     re.VERBOSE,
 )
 _TOKEN = re.compile(r"""\\.?|'''|\"\"\"|['"\#()\[\]{}]""")
+# A syntax tree can take hundreds of times the memory of its text.
+_LONGEST_PARSED = 300_000
+
+
+@lru_cache(maxsize=4)  # One notebook is asked about for each of its exercises.
+def parse(text: str) -> list[ast.stmt] | None:
+    if len(text) > _LONGEST_PARSED:
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(text).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
 
 
 class Cell(Struct):
