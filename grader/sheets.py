@@ -1,16 +1,19 @@
-"""Reading CSV sheets as spreadsheets and gradebooks really save them."""
+"""Reading CSV sheets as spreadsheets and gradebooks really save them, and editing them."""
 
 import csv
+import functools
 import io
 import itertools
 import json
+import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from grader.errors import GraderError
+from grader.files import whole_file
 from grader.text import one_line
 
 MAX_BYTES = 64 << 20
@@ -23,6 +26,7 @@ SAVE_AS_CSV = 'Save it as "CSV UTF-8".'
 csv.field_size_limit(MAX_BYTES)
 
 
+@functools.lru_cache(maxsize=4096)
 def folded(text: str) -> str:
     """Only the letters and digits, in one case, so that `Student_ID` equals `student id`."""
     return "".join(
@@ -59,6 +63,8 @@ class Sheet:
     rows: list[Row]
     """Those below the header that are not empty."""
     separator: str
+    title_rows: list[Row] = field(default_factory=list)
+    """Those above the header."""
 
     @property
     def path(self) -> Path:
@@ -106,8 +112,10 @@ def read_sheet(path: Path, is_header: Callable[[list[str]], bool], wanted: str) 
         return Sheet(Row(path, 1, []), [], ",")
     separator, header = _find_header(path, text, is_header, wanted)
     width = max(index for index, cell in enumerate(header.cells) if cell.strip()) + 1
-    rows = []
+    rows, title_rows = [], []
     for row in _rows(path, text, separator, strict=True):
+        if row.number < header.number:
+            title_rows.append(row)
         if row.number <= header.number or not any(map(str.strip, row.cells)):
             continue
         if any(map(str.strip, row.cells[width:])):
@@ -117,13 +125,28 @@ def read_sheet(path: Path, is_header: Callable[[list[str]], bool], wanted: str) 
             )
         if row.cells != header.cells:
             rows.append(row)
-    return Sheet(header, rows, separator)
+    return Sheet(header, rows, separator, title_rows)
 
 
 def csv_text(rows: Iterable[Sequence[str]], separator: str = ",") -> str:
     written = io.StringIO()
     csv.writer(written, delimiter=separator).writerows(rows)
     return written.getvalue()
+
+
+def save_sheet(path: Path, rows: Iterable[Sequence[str]], separator: str = ",") -> None:
+    """Written whole or not at all, and on the disk when this returns."""
+    text = csv_text(rows, separator)
+    with whole_file(path) as file:
+        # Without a byte-order mark, Excel reads UTF-8 as a local code page.
+        file.write(text.encode("ascii" if text.isascii() else "utf-8-sig", "replace"))
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def as_typed(cell: str) -> str:
+    """The text that `for_cell` was given."""
+    return re.sub(r"\A'(?=\s*[=+@-])", "", cell)
 
 
 def _text_of(path: Path) -> str:
@@ -155,11 +178,11 @@ def _find_header(
     if not candidates:
         raise GraderError(f"{path} has no header row. Add one with {wanted}.")
 
-    return min(candidates, key=lambda candidate: _unlikeness(candidate[1]))
+    return min(candidates, key=lambda candidate: _header_rank(candidate[1]))
 
 
-def _unlikeness(header: Row) -> tuple[bool, int, int]:
-    """The first row of several headings is best. "Students" or "Name:,Lab 3" may be a title."""
+def _header_rank(header: Row) -> tuple[bool, int, int]:
+    """Lowest for the first row with several headings. "Students" or "Name:,Lab 3" is a title."""
     cells = [cell.strip() for cell in header.cells if cell.strip()]
     like_title = len(cells) == 1 or (cells[0].endswith(":") and not cells[-1].endswith(":"))
     return like_title, -header.number if like_title else header.number, -len(cells)

@@ -45,6 +45,10 @@ class Recipient:
     """The rows of the policy's sheets that are about this student; their own come last."""
     sharing: Collection[str] = ()
     """The ids of everyone whom the same submission counts for."""
+    group: Sequence[str] = ()
+    """Their names, if there are several."""
+    rivals: Sequence[str] = ()
+    """The submissions that could count for this student, if there are several."""
 
 
 @dataclass
@@ -55,6 +59,8 @@ class Allocation:
     """On the roster, and handed in nothing. One with a flag may have, and gets no zero."""
     notes: list[str]
     """For staff."""
+    set_aside: set[str] = field(default_factory=set)
+    """Submissions that count for nobody, since staff chose another."""
 
 
 @dataclass(eq=False)
@@ -70,8 +76,14 @@ class Student:
 
 class Allocator:
     def __init__(
-        self, roster: Sequence[Enrolled], handed_in: Sequence[HandedIn], zone: tzinfo | None
+        self,
+        roster: Sequence[Enrolled],
+        handed_in: Sequence[HandedIn],
+        zone: tzinfo | None,
+        preferred: Collection[str] = (),
     ) -> None:
+        self._preferred = preferred
+        self._passed_over: set[str] = set()
         self._zone = zone
         self._has_roster = bool(roster)
         self.students = [Student(item.identity, item.group) for item in roster]
@@ -87,14 +99,14 @@ class Allocator:
         self._unlisted_groups: list[str] = []
         self.allocation = Allocation({submission.id: [] for submission in handed_in}, [], [])
         for submission in sorted(handed_in, key=lambda item: item.id):
-            self._claim(submission)
+            self._match_students(submission)
         self._usual_kind = _usual_kind(self.students)
         for student in self.students:
-            self._place(student)
+            self._give_result(student)
         for submission in handed_in:
-            self._finish(submission)
+            self._link_recipients(submission)
 
-    def _claim(self, submission: HandedIn) -> None:
+    def _match_students(self, submission: HandedIn) -> None:
         if team := self._team(submission):
             # In a group assignment Moodle's number is the group's, and may equal a student's.
             if number := submission.identity.ids.get("moodle"):
@@ -103,7 +115,7 @@ class Allocator:
             member = self._moodle_member(submission.identity)
             author = self._student(member or submission.identity, submission.id)
             author.own.append(submission)
-            self._notice_unlisted_group(submission, author)
+            self._detect_unlisted_group(submission, author)
             if member:
                 return
             team = [author]
@@ -113,7 +125,7 @@ class Allocator:
             if not student.own or student.own[-1] is not submission:
                 student.shared.append(submission)
 
-    def _notice_unlisted_group(self, submission: HandedIn, author: Student) -> None:
+    def _detect_unlisted_group(self, submission: HandedIn, author: Student) -> None:
         """Canvas lists a group's work once, with the group's name and one member's id."""
         given, enrolled = submission.identity.name, author.identity.name
         if self.groups or "canvas" not in submission.identity.ids or not (given and enrolled):
@@ -164,26 +176,36 @@ class Allocator:
                     other.flags.append(f"{problem}, so that submission may be this student's.")
         return self._unlisted[key]
 
-    def _place(self, student: Student) -> None:
-        chosen = student.own or sorted(student.shared, key=self._time, reverse=True)[:1]
-        rivals = sorted(submission.id for submission in (*student.own, *student.shared))
-        if len(student.own) > 1:
+    def _give_result(self, student: Student) -> None:
+        candidates = [*student.own, *student.shared]
+        rivals = sorted(submission.id for submission in candidates)
+        chosen = [submission for submission in candidates if submission.id in self._preferred]
+        is_settled = len(chosen) == 1
+        if is_settled:
+            self._passed_over.update(set(rivals) - {chosen[0].id})
+        else:
+            chosen = student.own or sorted(student.shared, key=self._time, reverse=True)[:1]
+        if len(chosen) > 1:
             self.allocation.notes.append(
                 f"{label_of(student.identity)} handed in {listing([s.id for s in student.own])}. "
-                "Each has a result; remove the one that does not count."
+                "Each has a result. Choose the one that counts in `grader review`."
             )
         for submission in chosen:
             flags = list(student.flags)
-            if len(rivals) > 1:
+            if len(rivals) > 1 and not is_settled:
                 flags.append(
-                    f"Several submissions could count for this student ({listing(rivals)}). "
-                    f"This result is for {submission.id}; remove those that do not count."
+                    f"Several submissions could count for this student ({listing(rivals)}), "
+                    f"and this result is for {submission.id}. Choose one in `grader review`."
                 )
             identity = merged(
                 student.identity, Identity(ids=self._group_ids.get(submission.id, {}))
             )
-            name = submission.id if student.own else self._new_id(student.identity)
-            student.recipients.append(Recipient(name, identity, flags))
+            own = [one.id for one in student.own if one is submission] or [
+                one.id for one in student.own
+            ]
+            name = own[0] if own else self._new_id(student.identity)
+            choices = rivals if len(rivals) > 1 else ()
+            student.recipients.append(Recipient(name, identity, flags, rivals=choices))
             self.allocation.recipients[submission.id].append(student.recipients[-1])
         if not chosen:
             if self._unlisted_groups:
@@ -195,17 +217,21 @@ class Allocator:
             student.recipients.append(absent)
             self.allocation.absent.append(absent)
 
-    def _finish(self, submission: HandedIn) -> None:
+    def _link_recipients(self, submission: HandedIn) -> None:
         recipients = self.allocation.recipients[submission.id]
-        if not recipients:
+        if not recipients and submission.id in self._passed_over:
+            self.allocation.set_aside.add(submission.id)
+        elif not recipients:
             # Every member has other work that counts, but no submission goes without a result.
             flag = f"{submission.id} counts for nobody: each member has another submission."
             recipients.append(Recipient(submission.id, Identity(), [flag]))
             self.allocation.notes.append(flag)
         recipients.sort(key=lambda recipient: recipient.id != submission.id)
         sharing = frozenset(recipient.id for recipient in recipients)
+        names = [recipient.identity.name or recipient.id for recipient in recipients]
         for recipient in recipients:
             recipient.sharing = sharing
+            recipient.group = names if len(names) > 1 else ()
 
     def _time(self, submission: HandedIn) -> float:
         at = submission.submitted_at

@@ -15,8 +15,8 @@ NEEDS_ZONE = 'Add a line like timezone = "Europe/London" at the top of course.to
 @dataclass(frozen=True)
 class Deadline:
     assignment: Assignment
-    due: datetime
-    """In the course's zone if it has one."""
+    due: datetime | None
+    """In the course's zone if it has one. None where only the LMS gives the deadline."""
 
     def days_late(self, due: datetime, handed_in: datetime) -> int:
         """Days begun since `due`. A day ends at the same time on the clock, so may be 23 hours."""
@@ -27,6 +27,10 @@ class Deadline:
         while counted > days_after(due, days).astimezone(UTC):
             days += 1
         return days
+
+    def closes(self, due: datetime) -> datetime:
+        """When work starts to be late."""
+        return due.astimezone(UTC) + timedelta(minutes=self.assignment.grace_minutes)
 
     def percent_off(self, days_late: int) -> float:
         return min(100, days_late * self.assignment.late_percent_per_day)
@@ -61,15 +65,19 @@ def as_deadline(moment: Moment, zone: tzinfo | None) -> datetime:
     return possible[-1].astimezone(zone or at.tzinfo)
 
 
-def read_deadlines(course: Course, zone: tzinfo | None) -> dict[str, Deadline]:
-    """By the name of the assignment, for those that have one."""
+def read_deadlines(
+    course: Course, zone: tzinfo | None, *, from_lms: bool = False
+) -> dict[str, Deadline]:
+    """By assignment, for those that have one. With `from_lms`, the class brings its own."""
     path = course.root / "course.toml"
     deadlines = {}
     owners: dict[str, str] = {}
     for assignment in course.assignments:
         name = assignment.name
         if assignment.due is None:
-            if assignment.late_percent_per_day:
+            if assignment.late_percent_per_day and from_lms:
+                deadlines[name] = Deadline(assignment, None)
+            elif assignment.late_percent_per_day:
                 raise GraderError(f"{path}: {name} has a late penalty but no `due`. Add one.")
             continue
         if not assignment.grace_minutes <= 366 * 24 * 60:

@@ -3,23 +3,36 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
 from grader.course import Course
 from grader.errors import GraderError
+from grader.marking import Files
+from grader.policy import marks
 from grader.policy.allocation import Allocation, Allocator, HandedIn, Recipient, listing
-from grader.policy.attaching import attach, refuse_repeats
-from grader.policy.deadlines import course_zone, read_deadlines
-from grader.policy.entries import Entry, EntryReader, HandInTime
+from grader.policy.deadlines import Deadline, course_zone, read_deadlines
+from grader.policy.directory import ROSTER, Directory
+from grader.policy.entries import Entry, Excusal, Extension, HandInTime
+from grader.policy.items import Items
+from grader.policy.lateness import own_deadline
+from grader.policy.manual import Basis
 from grader.policy.people import label_of
+from grader.policy.reading import EntryReader
 from grader.policy.roster import Enrolled, read_roster
+from grader.policy.row_matching import match_rows, refuse_repeats
+from grader.policy.rubric import read_rubrics
 from grader.policy.scoring import Rules, Scoring
-from grader.results.model import Result
+from grader.policy.table import Table
+from grader.results.model import Identity, Result
 from grader.sheets import SAVE_AS_CSV
 
-SHEETS = ("roster", "extensions", "overrides", "submitted")
+SHEETS = ("roster", "extensions", "overrides", "submitted", "excused", "choices")
+MARKS, RUBRIC = "marks", "rubric"
+"""Folders with a sheet for each marker."""
 # How spreadsheets and browsers rename a sheet: "roster - Sheet1.csv", "ML - roster (1).csv", ...
 _RENAMED = r"(.* - )?{}s?( - .*)?( ?\(\d+\))?(\.csv)?\.(csv|tsv|txt|xlsx?|ods|numbers)"
+_LONG_AGO = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -29,6 +42,7 @@ class Policy:
     _rules: Rules
     _roster: list[Enrolled]
     _entries: list[Entry]
+    _choices: dict[str, dict[str | None, str]]
     _notes: list[str]
 
     @property
@@ -36,17 +50,62 @@ class Policy:
         """Every id on the roster, of any kind."""
         return {value for student in self._roster for value in student.identity.ids.values()}
 
+    def chosen_files(self, submission: str) -> dict[str, str]:
+        """By exercise: the file that staff chose as the answer."""
+        return {name: file for name, file in self._choices.get(submission, {}).items() if name}
+
+    def excused(self, identity: Identity, student: str) -> set[str]:
+        """The assignments that a student is excused from."""
+        known = Directory([(student, identity), (student, Identity(ids={ROSTER: student}))])
+        excusals = (entry for entry in self._entries if isinstance(entry, Excusal))
+        return {entry.assignment or "" for entry in excusals if known.find(entry.who)}
+
+    def open_extensions(
+        self, exercises: Collection[str], now: datetime
+    ) -> list[tuple[str, datetime]]:
+        """Who may still hand in any of these exercises on an extension, and until when."""
+        deadlines = [
+            self._rules.deadlines.get(assignment.name) or Deadline(assignment, None)
+            for assignment in self._rules.course.assignments
+            if any(name in exercises for name in assignment.exercises)
+        ]
+        rows: dict[str, list[Entry]] = {}
+        for entry in self._entries:
+            if isinstance(entry, Extension):
+                rows.setdefault(label_of(entry.who), []).append(entry)
+        return [
+            (who, deadline.closes(due))
+            for deadline in deadlines
+            for who, extensions in rows.items()
+            if (due := own_deadline(deadline, extensions, self._rules.zone))
+            and due != deadline.due
+            and deadline.closes(due) > now
+        ]
+
+    def last_deadline(self, assignment: str) -> datetime | None:
+        """When the last student's work on it starts to be late."""
+        found = self._rules.course.assignment(assignment)
+        ends = [at for _, at in self.open_extensions(found.exercises, _LONG_AGO)]
+        if (deadline := self._rules.deadlines.get(assignment)) and deadline.due:
+            ends.append(deadline.closes(deadline.due))
+        return max(ends, default=None)
+
+    def allocator(self, handed_in: Sequence[HandedIn]) -> Allocator:
+        preferred = {name for name, chosen in self._choices.items() if None in chosen}
+        return Allocator(self._roster, handed_in, self._rules.zone, preferred)
+
     def assign(self, handed_in: Sequence[HandedIn]) -> Allocation:
         """Who gets which submission's result. Give it the whole class, even to grade one."""
-        allocator = Allocator(self._roster, handed_in, self._rules.zone)
+        allocator = self.allocator(handed_in)
         allocation = allocator.allocation
         allocation.notes += self._notes
         if self._entries:
-            attach(self._entries, allocator)
+            match_rows(self._entries, allocator)
         untimed = [
             submission.id
             for submission in handed_in
             if submission.submitted_at is None
+            and submission.id not in allocation.set_aside
             and not any(
                 isinstance(entry, HandInTime)
                 for entry in allocation.recipients[submission.id][0].entries
@@ -65,44 +124,63 @@ class Policy:
         automatic: Result,
         recipient: Recipient,
         handed_in: HandedIn | None,
-        basis: dict[str, float | None],
+        basis: Basis,
+        files: Files | None = None,
     ) -> Result:
-        """The student's final result. `basis` is updated, for the caller to keep between runs."""
-        return Scoring(self._rules, automatic, recipient, handed_in, basis).final()
+        """The student's final result. `basis` is updated, for the caller to keep between runs.
+
+        With the submission's `files`, a mark whose answer has changed is flagged.
+        """
+        return Scoring(self._rules, automatic, recipient, handed_in, basis, files).final()
 
 
 def load_policy(course: Course, folder: Path, times: Path | None = None) -> Policy:
-    """Read the sheets in `folder`, and the `times` that came with the class if that file exists."""
+    """Read the sheets in `folder`, and the `times` that came with the class if that file exists.
+
+    An extensions.csv beside `times` holds the students' deadlines in the LMS.
+    """
     if not folder.is_dir():
         raise GraderError(
             f"{folder} is not a folder. Give --policy the folder that holds roster.csv, "
             "extensions.csv, overrides.csv or submitted.csv."
         )
     zone = course_zone(course)
-    deadlines = read_deadlines(course, zone)
+    from_lms = times.with_name("extensions.csv") if times else None
+    if from_lms and (not from_lms.is_file() or folder.samefile(from_lms.parent)):
+        from_lms = None
+    deadlines = read_deadlines(course, zone, from_lms=bool(from_lms))
     reader = EntryReader(course, zone, deadlines)
-    roster, extensions, overrides, submitted = (
-        _find_sheet(folder, name, reader.notes) for name in SHEETS
-    )
+    sheets = [find_sheet(folder, name, reader.notes) for name in SHEETS]
+    roster, extensions, overrides, submitted, excused, choices = sheets
     if times and (not times.is_file() or (submitted and times.samefile(submitted))):
         times = None
+    items = Items(course)
+    mark_sheets, rubric_sheets = (marks.sheets_in(folder / name) for name in (MARKS, RUBRIC))
+    if items.manual and (folder / "marks.csv").is_file():
+        reader.notes.append(f"{folder / 'marks.csv'} is not read. Move it into {folder / MARKS}/.")
     entries: list[Entry] = [
         *(reader.extensions(extensions) if extensions else ()),
+        *(reader.extensions(from_lms, by_staff=False) if from_lms else ()),
         *(reader.overrides(overrides) if overrides else ()),
         *(reader.times(submitted, by_staff=True) if submitted else ()),
         *(reader.times(times, by_staff=False) if times else ()),
+        *(reader.excusals(excused) if excused else ()),
     ]
     refuse_repeats((entry, label_of(entry.who)) for entry in entries)
+    for path in mark_sheets:
+        entries += marks.read_marks(Table(path, *marks.COLUMNS), items)
+    rubrics = read_rubrics(rubric_sheets, items)
     return Policy(
-        [path for path in (roster, extensions, overrides, submitted, times) if path],
-        Rules(course, zone, deadlines, is_course_wide=folder.samefile(course.root)),
+        [path for path in (*sheets, times, from_lms, *mark_sheets, *rubric_sheets) if path],
+        Rules(course, zone, deadlines, rubrics, is_course_wide=folder.samefile(course.root)),
         read_roster(roster) if roster else [],
         entries,
+        reader.choices(choices) if choices else {},
         reader.notes,
     )
 
 
-def _find_sheet(folder: Path, name: str, notes: list[str]) -> Path | None:
+def find_sheet(folder: Path, name: str, notes: list[str]) -> Path | None:
     """The sheet of that name. One that was saved under a near name is never passed over quietly."""
     pattern = re.compile(_RENAMED.format(name.removesuffix("s")), re.IGNORECASE)
     near = sorted(path for path in folder.iterdir() if pattern.fullmatch(path.name))

@@ -139,6 +139,18 @@ class Adjustment(Struct, frozen=True):
     before: float | None
     after: float | None
     exercise: str | None = None
+    assignment: str | None = None
+    covers: list[str] = []
+    """The exercises that it applies to."""
+    percent_off: float = 0
+    """For `late`."""
+
+
+class Lateness(Struct, frozen=True):
+    assignment: str
+    days: int
+    """Days begun since the student's own deadline and the grace time."""
+    percent_off: float
 
 
 class Comment(Struct, frozen=True):
@@ -160,7 +172,7 @@ class Remark(Struct, frozen=True):
 
 
 class ManualResult(Struct, frozen=True, kw_only=True):
-    """An item that a person marks."""
+    """An item that a person marks, or `task:NAME`: partial credit for that task's failing code."""
 
     name: str
     title: str
@@ -220,6 +232,9 @@ class Result(Struct, frozen=True, kw_only=True):
     """This student's deadline."""
     extended: bool = False
     """`due` is an extension."""
+    lateness: list[Lateness] = []
+    excused: list[str] = []
+    """The assignments that are left out of this student's total for the term."""
     absent: bool = False
     """Nothing was handed in."""
     group: list[str] = []

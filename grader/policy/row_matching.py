@@ -1,22 +1,33 @@
 """Giving each row of the policy's sheets to the students whom it is about."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from grader.policy.allocation import Allocator, Recipient, Student, group_key, listing
 from grader.policy.directory import ROSTER, Directory
 from grader.policy.entries import Entry, Extension, HandInTime, Override
+from grader.policy.marks import Mark
 from grader.policy.people import label_of
 from grader.results.model import Identity
 from grader.sheets import quoted
 
 
-def attach(entries: Iterable[Entry], allocator: Allocator) -> None:
-    finder = _Finder(allocator)
+def match_rows(entries: Iterable[Entry], allocator: Allocator) -> None:
+    finder = RowMatcher(allocator)
     personal: list[tuple[Entry, list[Recipient]]] = []
     shared: list[tuple[Entry, list[Recipient]]] = []
     unmatched = {}
+    unmatched_marks = defaultdict(list)
     for entry in entries:
-        if recipients := finder.student(entry):
+        if isinstance(entry, Mark):
+            found_for_mark = finder.authors(entry)
+            if found_for_mark is None:
+                unmatched_marks[entry.row.path].append(label_of(entry.who))
+            for recipient in found_for_mark or ():
+                recipient.entries.append(entry)
+        elif isinstance(entry, HandInTime) and finder.is_set_aside(entry):
+            continue
+        elif recipients := finder.student(entry):
             if isinstance(entry, HandInTime) and _is_of_another_assignment(entry, recipients[0]):
                 raise entry.row.error(
                     "this Moodle worksheet is for another assignment than the download: its "
@@ -30,6 +41,10 @@ def attach(entries: Iterable[Entry], allocator: Allocator) -> None:
     allocator.allocation.notes += [
         f"{place}: {quoted(label)} matches no student, so the row does nothing."
         for place, label in unmatched.items()
+    ]
+    allocator.allocation.notes += [
+        f"{path}: the marks for {listing(list(dict.fromkeys(labels)))} match no student here."
+        for path, labels in unmatched_marks.items()
     ]
     for found in (shared, personal):
         refuse_repeats((entry, recipient.id) for entry, group in found for recipient in group)
@@ -50,7 +65,7 @@ def refuse_repeats(entries: Iterable[tuple[Entry, str]]) -> None:
     """Two overrides or extensions of one thing for one student would leave us to guess."""
     seen: dict[object, Entry] = {}
     for entry, student in entries:
-        if isinstance(entry, Override | Extension):
+        if isinstance(entry, Override) or (isinstance(entry, Extension) and entry.by_staff):
             exercise = entry.exercise if isinstance(entry, Override) else None
             first = seen.setdefault((type(entry), student, entry.assignment, exercise), entry)
             if first is not entry:
@@ -60,10 +75,11 @@ def refuse_repeats(entries: Iterable[tuple[Entry, str]]) -> None:
                 )
 
 
-class _Finder:
+class RowMatcher:
     def __init__(self, allocator: Allocator) -> None:
         self._groups = allocator.groups
         self._submissions = allocator.allocation.recipients
+        self._set_aside = allocator.allocation.set_aside
         self._students = allocator.students
         self._directory = Directory(self._identities())
         self._by_id = {
@@ -75,8 +91,17 @@ class _Finder:
     def _identities(self) -> Iterator[tuple[Student, Identity]]:
         for student in self._students:
             yield student, student.identity
-            for recipient in student.recipients:
-                yield student, Identity(ids={ROSTER: recipient.id})
+            for name in {one.id for one in student.recipients} | {one.id for one in student.own}:
+                yield student, Identity(ids={ROSTER: name})
+
+    def is_set_aside(self, entry: Entry) -> bool:
+        return entry.who.ids.get(ROSTER) in self._set_aside
+
+    def authors(self, entry: Entry) -> list[Recipient] | None:
+        """All who share the submission that a row is about. None if it matches nobody."""
+        if (name := entry.who.ids.get(ROSTER, "")) in self._submissions:
+            return self._submissions[name]
+        return self.with_mates(self.student(entry) or self.group(entry)) or None
 
     def student(self, entry: Entry) -> list[Recipient]:
         if recipient := self._by_id.get(entry.who.ids.get(ROSTER, "")):

@@ -1,0 +1,91 @@
+"""An answer as a marker sees it, and what makes two answers identical."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec import Struct
+
+Files = Mapping[str, Path]
+"""Where each of a submission's files can be read, by the path that it was handed in under."""
+
+
+class State(StrEnum):
+    WRITTEN = "written"
+    BLANK = "blank"
+    """Empty, or as it was handed out."""
+    MISSING = "missing"
+    """Nothing that was handed in could hold it."""
+    UNREADABLE = "unreadable"
+    """It may exist. Such answers are never marked together."""
+
+
+class Cell(Struct):
+    """A notebook's cell, as it is saved."""
+
+    cell_type: str
+    source: str | list[str] = ""
+    id: Any = None
+    metadata: dict[str, Any] = {}
+    outputs: list[dict[str, Any]] = []
+    attachments: dict[str, dict[str, Any]] | None = None
+
+    @property
+    def text(self) -> str:
+        return "".join(self.source).replace("\r\n", "\n")
+
+
+class Part(Struct, frozen=True):
+    """One stretch of an answer."""
+
+    kind: Literal["markdown", "text", "code", "file"]
+    path: str
+    """The file that it is from, as handed in."""
+    text: str = ""
+    """For the kind `file`, such as an image or a PDF: a digest of its content."""
+    place: str = ""
+    """For code: the file, or the file and cell, that its line numbers count in."""
+    first_line: int = 1
+    cell: Cell | None = None
+
+    def lines(self) -> list[tuple[str, int, str]]:
+        """Each line of code as its place (`knn.py, line 12`), its number and its text."""
+        numbered = enumerate(self.text.split("\n"), self.first_line)
+        return [(f"{self.place}, line {number}", number, line) for number, line in numbered]
+
+    def content(self) -> str:
+        """What a marker would judge, without differences in white space that mean nothing."""
+        if self.kind == "code":
+            text = "\n".join(line.rstrip() for line in self.text.split("\n") if line.strip())
+        else:
+            text = " ".join(self.text.split())
+        if self.cell and (self.cell.outputs or self.cell.attachments):
+            outputs = [output | {"execution_count": None} for output in self.cell.outputs]
+            text += json.dumps([outputs, self.cell.attachments], sort_keys=True)
+        return text
+
+
+class Answer(Struct, frozen=True):
+    state: State
+    digest: str
+    """Equal for identical answers, and for all blank or missing ones."""
+    parts: list[Part] = []
+    note: str = ""
+    """For the marker: why this is not quite what the item names."""
+
+    def places(self) -> list[str]:
+        """The lines of code that can take a comment. Identical answers have equally many."""
+        code = (line for part in self.parts if part.kind == "code" for line in part.lines())
+        return [place for place, _, text in code if text.strip()]
+
+
+BLANK_DIGEST = "blank"
+
+
+def digest_of(texts: Iterable[str]) -> str:
+    """It starts with a letter, so that no spreadsheet takes it for a number."""
+    content = "\0".join(filter(None, texts)).encode("utf-8", "replace")
+    return "x" + hashlib.sha256(content).hexdigest()[:20]

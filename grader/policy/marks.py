@@ -1,0 +1,147 @@
+"""Reading `marks/*.csv`: one sheet for each marker, and one row for each marked answer."""
+
+import re
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from grader.errors import GraderError
+from grader.policy.entries import Entry
+from grader.policy.items import ItemKey, Items
+from grader.policy.rubric import ADJUSTMENT, START, Rubric, signed_amount
+from grader.policy.table import Table
+from grader.sheets import SAVE_AS_CSV, Row, Sheet, as_typed, quoted
+from grader.text import plain
+
+COLUMNS = ("points",), (
+    *("exercise", "item", "comment", "rubric", "line_comments", "answer", "replaces"),
+)
+_LINE_COMMENT = re.compile(r"(.+?, line \d{1,9}): ?(.*)")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mark(Entry):
+    exercise: str
+    item: str
+    points: float | None
+    """As the sheet has it. The rubric may have changed since."""
+    working: dict[str, float | None]
+    """The rubric's ids that were ticked, each with what it was worth then, if that is known."""
+    comment: str
+    line_comments: dict[str, str]
+    """By place, such as `knn.py, line 12`."""
+    answer: str
+    """The digest of the answer that was marked. Empty in a row that a person typed."""
+    replaces: tuple[str, ...]
+    """The `version` of each mark that the marker saw and overruled."""
+
+    @property
+    def key(self) -> ItemKey:
+        return self.exercise, self.item
+
+    @property
+    def marker(self) -> str:
+        return self.row.path.stem
+
+    @property
+    def place(self) -> str:
+        return f"{self.row.path.parent.name}/{super().place}"
+
+    @cached_property
+    def version(self) -> str:
+        """Changes when the marker changes the mark, but not when the rubric moves its points."""
+        points = self.working.get(ADJUSTMENT) if self.working else self.points
+        content = (points, sorted(self.working), self.comment, self.line_comments, self.replaces)
+        return f"v{zlib.crc32(ascii((self.marker, self.answer, content)).encode()):08x}"
+
+    def ticked(self, rubric: Rubric) -> list[str]:
+        deleted = {one.id for one in rubric.criteria.values() if one.deleted}
+        return [name for name in self.working if name not in (START, ADJUSTMENT, *deleted)]
+
+    def adjustment(self, rubric: Rubric) -> float:
+        """The points beside the rubric's. Editing `points` in a spreadsheet changes them."""
+        extra = self.working.get(ADJUSTMENT) or 0
+        then = {START: rubric.start} | {name: one.points for name, one in rubric.criteria.items()}
+        then |= {name: points for name, points in self.working.items() if points is not None}
+        total = sum(then.get(name, 0) for name in {START, *self.working})
+        if self.points is None or abs(rubric.clamped(total) - self.points) < 1e-4:
+            return extra
+        return round(extra + self.points - total, 6)
+
+    def score(self, rubric: Rubric) -> float | None:
+        """By today's rubric. None for a mere comment, or if all that was ticked is deleted."""
+        if not self.working:
+            return self.points
+        ticked, adjustment = self.ticked(rubric), self.adjustment(rubric)
+        if not ticked and not adjustment:
+            return None
+        worth = (
+            rubric.criteria[name].points if name in rubric.criteria else self.working[name] or 0
+            for name in ticked
+        )
+        return rubric.clamped(rubric.start + sum(worth) + adjustment)
+
+
+def standing(marks: Sequence[Mark]) -> list[Mark]:
+    """Of the marks for one answer, those that say something and that nobody has overruled."""
+    overruled = {version for mark in marks for version in mark.replaces}
+    return [
+        mark
+        for mark in marks
+        if not (overruled and mark.version in overruled)
+        and (mark.points is not None or mark.working or mark.comment or mark.line_comments)
+    ]
+
+
+def sheets_in(folder: Path) -> list[Path]:
+    """Each marker's sheet. One that was saved as a workbook is not passed over in silence."""
+    paths = sorted(folder.iterdir()) if folder.is_dir() else []
+    paths = [path for path in paths if not path.name.startswith((".", "~$"))]
+    sheets = [path for path in paths if path.suffix.lower() in (".csv", ".tsv")]
+    for path in paths:
+        is_workbook = path.suffix.lower() in (".xls", ".xlsx", ".ods", ".numbers")
+        if is_workbook and all(sheet.stem != path.stem for sheet in sheets):
+            raise GraderError(f"{path} is a workbook. {SAVE_AS_CSV} Name it {path.stem}.csv.")
+    return sheets
+
+
+def read_marks(table: Table, items: Items, rows: Iterable[Row] | None = None) -> Iterator[Mark]:
+    for row, who, cells in table.read(rows):
+        exercise, item = items.named(row, cells)
+        points = table.sheet.amount(row, cells["points"]) if cells["points"] else None
+        comment = plain("\n".join(as_typed(row[table.columns["comment"]]).splitlines()))
+        if comment.isdecimal() and table.sheet.separator == "," and not cells["answer"]:
+            raise row.error(
+                f"the comment is the number {quoted(comment)}, as if a decimal comma "
+                "had split the points. Write the points with a point."
+            )
+        yield Mark(
+            row=row,
+            who=who,
+            assignment=None,
+            exercise=exercise,
+            item=item,
+            points=points,
+            working=_working(table.sheet, row, cells["rubric"]),
+            comment=comment,
+            line_comments=_line_comments(row, as_typed(cells["line_comments"])),
+            answer=cells["answer"],
+            replaces=tuple(cells["replaces"].split()),
+        )
+
+
+def _working(sheet: Sheet, row: Row, cell: str) -> dict[str, float | None]:
+    """From `start=3 r1=-1 adjust=0.5`, or from ids alone."""
+    terms = (term.strip(",").partition("=") for term in re.findall(r"[^\s;]+", cell.casefold()))
+    return {name: signed_amount(sheet, row, worth) if worth else None for name, _, worth in terms}
+
+
+def _line_comments(row: Row, cell: str) -> dict[str, str]:
+    comments = {}
+    for line in filter(str.strip, cell.splitlines()):
+        if not (found := _LINE_COMMENT.fullmatch(line.strip())):
+            raise row.error(f'{quoted(line)} names no line. Start it like "knn.py, line 12:".')
+        comments[plain(found[1])] = plain(found[2])
+    return comments
