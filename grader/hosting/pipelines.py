@@ -50,7 +50,7 @@ def _at_deadline(request: PackageRequest) -> str | None:
     ends = [
         deadline.due.astimezone(UTC) + timedelta(minutes=deadline.assignment.grace_minutes + 1)
         for deadline in read_deadlines(request.course, course_zone(request.course)).values()
-        if set(deadline.assignment.exercises) & set(request.names)
+        if deadline.due and set(deadline.assignment.exercises) & set(request.names)
     ]
     end = max(ends, default=None)
     return f"{end.minute} {end.hour} {end.day} {end.month} *" if end else None

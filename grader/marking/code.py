@@ -3,9 +3,9 @@
 import re
 from collections.abc import Collection
 
+from grader.cells import python_cell
 from grader.marking.answers import Part
 from grader.source import SourceFile
-from grader.submissions.cells import python_cell
 
 
 def task_parts(source: SourceFile, name: str, tasks: Collection[str]) -> list[Part]:

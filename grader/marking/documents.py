@@ -57,7 +57,12 @@ def select(parts: list[Part], name: str, starter: list[Part], position: int) -> 
     `starter` is the file as it was handed out. `position` is the item's place among those
     in this file, which is all that tells apart the questions in a notebook that Otter made.
     """
-    if named := [index for index, part in enumerate(parts) if name in _names(part)]:
+    ids = [part.cell.id for part in starter if part.cell and name in _names(part)]
+    if named := [
+        index
+        for index, part in enumerate(parts)
+        if name in _names(part) or (part.cell and part.cell.id and part.cell.id in ids)
+    ]:
         return _with_added_cells(parts, named, starter)
     if name.startswith("answer:") and (found := _otter_question(parts, position)):
         return found
@@ -71,7 +76,9 @@ def _names(part: Part) -> list[object]:
         return []
     nbgrader, tags = (part.cell.metadata.get(key) for key in ("nbgrader", "tags"))
     grade_id = nbgrader.get("grade_id") if isinstance(nbgrader, dict) else None
-    return [name for name in (grade_id, part.cell.id, *(tags if type(tags) is list else ())) if name]
+    return [
+        name for name in (grade_id, part.cell.id, *(tags if type(tags) is list else ())) if name
+    ]
 
 
 def _with_added_cells(parts: list[Part], named: list[int], starter: list[Part]) -> list[Part]:
@@ -80,9 +87,9 @@ def _with_added_cells(parts: list[Part], named: list[int], starter: list[Part]) 
     texts = {part.text.strip() for part in starter} - {""}
     chosen = set(named)
     for index, part in enumerate(parts) if starter else ():
-        if index - 1 in chosen and part.text.strip() not in texts:
-            if not any(name in names for name in _names(part)):
-                chosen.add(index)
+        is_given = part.text.strip() in texts or any(name in names for name in _names(part))
+        if index - 1 in chosen and not is_given:
+            chosen.add(index)
     return [parts[index] for index in sorted(chosen)]
 
 
@@ -118,7 +125,9 @@ def _section(parts: list[Part], title: str, starter: list[Part]) -> list[Part] |
     headings = list(_headings(parts))
     wanted = folded(title)
     # "Question 1" also finds "Question 1: Why does it overfit?", but not "Question 10".
-    prefix = re.compile(r"\W*" + r"\W*".join(map(re.escape, re.findall(r"\w+", title))) + r"\b", re.I)
+    prefix = re.compile(
+        r"\W*" + r"\W*".join(map(re.escape, re.findall(r"\w+", title))) + r"\b", re.I
+    )
     fitting = [one for one in headings if folded(one.title) == wanted]
     fitting = fitting or [one for one in headings if prefix.match(one.title)]
     if not fitting:
@@ -153,7 +162,9 @@ def _headings(parts: list[Part]) -> Iterator[_Heading]:
         fence = ""
         for found in _FENCE_OR_HEADING.finditer(part.text) if part.kind != "code" else ():
             if found["fence"]:
-                fence = "" if fence and found["fence"].startswith(fence) else fence or found["fence"]
+                fence = (
+                    "" if fence and found["fence"].startswith(fence) else fence or found["fence"]
+                )
             elif not fence:
                 level = len(found["hashes"] or "") or (1 if found["rule"][0] == "=" else 2)
                 title = found["title"] or found["underlined"] or ""

@@ -67,7 +67,9 @@ def answer_files(
 
 def task_answer(exercise: Exercise, task: str, source: SourceFile) -> Answer:
     parts = task_parts(source, task, exercise.tasks) if task else []
-    note = f"{task} is not defined by name, so this is the whole file." if task and not parts else ""
+    note = (
+        f"{task} is not defined by name, so this is the whole file." if task and not parts else ""
+    )
     parts = parts or whole_source(source)
     digest = digest_of(map(Part.content, parts))
     if digest == _stub_digest(exercise.stub, task, exercise.tasks):
@@ -118,7 +120,8 @@ def _in_files(
         return Answer(State.BLANK, BLANK_DIGEST, blank)
     if len(written) > 1 and "*" not in file and not note:
         note = "Several files could be the answer, and they differ. All are shown."
-    return Answer(State.WRITTEN, digest_of(written), sum(written.values(), []), note)
+    shown = [part for parts in written.values() for part in parts]
+    return Answer(State.WRITTEN, digest_of(written), shown, note)
 
 
 @functools.cache

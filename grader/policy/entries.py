@@ -62,5 +62,3 @@ class HandInTime(Entry):
 @dataclass(frozen=True, kw_only=True)
 class Excusal(Entry):
     """The assignment is left out of this student's total for the term."""
-
-

@@ -10,14 +10,19 @@ from grader.policy.times import Moment, in_order, instants
 
 
 def own_deadline(
-    deadline: Deadline, entries: Iterable[Entry], zone: tzinfo | None, in_lms: datetime | None = None
+    deadline: Deadline,
+    entries: Iterable[Entry],
+    zone: tzinfo | None,
+    in_lms: datetime | None = None,
 ) -> datetime | None:
     """The latest of the class's deadline, the staff's extension and the LMS's."""
     name = deadline.assignment.name
     extensions = [one for one in entries if isinstance(one, Extension)]
     from_lms = [one for one in extensions if not one.by_staff and one.assignment in (None, name)]
     dates = [one.due for one in from_lms if one.due]
-    dates += [at.astimezone(zone or in_lms.tzinfo) for at in instants(in_lms, zone)] if in_lms else []
+    dates += (
+        [at.astimezone(zone or in_lms.tzinfo) for at in instants(in_lms, zone)] if in_lms else []
+    )
     due = deadline.due or max(dates, key=datetime.timestamp, default=None)
     by_staff = {one.assignment: one for one in extensions if one.by_staff}
     granted = by_staff.get(name) or by_staff.get(None)
@@ -46,7 +51,9 @@ class HandInTimes:
         if self._handed_in is None:
             return []
         if rows := self.rows(assignment):
-            return sorted((row.moment for row in rows), key=lambda one: in_order(one.at, self._zone))
+            return sorted(
+                (row.moment for row in rows), key=lambda one: in_order(one.at, self._zone)
+            )
         at = self._handed_in.submitted_at
         return [Moment(at)] if at else []
 

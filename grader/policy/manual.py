@@ -43,11 +43,15 @@ def verdict(marks: Sequence[Mark], rubric: Rubric) -> Verdict:
     for mark in marks:
         if mark.working and rubric.disputed & {START, *mark.working}:
             return Verdict(None, "is marked with a rubric item that two sheets score differently")
-        if any(worth is None and name not in rubric.criteria for name, worth in mark.working.items()):
+        if any(
+            worth is None and name not in rubric.criteria for name, worth in mark.working.items()
+        ):
             return Verdict(None, f"is marked with an id that no rubric has, in {mark.place}")
     for mark, score in scored:
         if score > rubric.most:
-            return Verdict(None, f"has {number(score)} out of {number(rubric.most)} in {mark.place}")
+            return Verdict(
+                None, f"has {number(score)} out of {number(rubric.most)} in {mark.place}"
+            )
     return Verdict(scored[0][1] if scored else None)
 
 
@@ -90,7 +94,9 @@ class HandMarking:
             max_score=round(result.max_score + sum(item.max_score for item in manual), 6),
         )
 
-    def _partial(self, result: ExerciseResult, exercise: Exercise, name: str) -> ManualResult | None:
+    def _partial(
+        self, result: ExerciseResult, exercise: Exercise, name: str
+    ) -> ManualResult | None:
         task, marks = name.removeprefix(TASK), self._standing((result.name, name))
         if marks and result.checks and all(check.task != task for check in result.checks):
             self.flags.append(f"{marks[0].place} is for {task}, which has no checks. Correct it.")
@@ -116,7 +122,11 @@ class HandMarking:
         if found.score is None and not name.startswith(TASK):
             # There is nothing to mark, unless it is in doubt whether the student is absent.
             is_nothing = not most or (self._absent and result.score is not None)
-            return replace(unmarked, score=0, comments=_remarks(marks, result)) if is_nothing else unmarked
+            return (
+                replace(unmarked, score=0, comments=_remarks(marks, result))
+                if is_nothing
+                else unmarked
+            )
         if self._has_changed(marks, result, exercise):
             self.flags.append(
                 f"The answer to {label} has changed since it was marked in {marks[0].place}. "

@@ -15,8 +15,9 @@ from grader.policy.table import Table
 from grader.sheets import SAVE_AS_CSV, Row, Sheet, as_typed, quoted
 from grader.text import plain
 
-COLUMNS = ("points",), (
-    *("exercise", "item", "comment", "rubric", "line_comments", "answer", "replaces"),
+COLUMNS = (
+    ("points",),
+    (*("exercise", "item", "comment", "rubric", "line_comments", "answer", "replaces"),),
 )
 _LINE_COMMENT = re.compile(r"(.+?, line \d{1,9}): ?(.*)")
 

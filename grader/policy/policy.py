@@ -39,7 +39,7 @@ _LONG_AGO = datetime(1970, 1, 1, tzinfo=UTC)
 class Policy:
     paths: list[Path]
     """The files read."""
-    _rules: Rules
+    rules: Rules
     _roster: list[Enrolled]
     _entries: list[Entry]
     _choices: dict[str, dict[str | None, str]]
@@ -65,8 +65,8 @@ class Policy:
     ) -> list[tuple[str, datetime]]:
         """Who may still hand in any of these exercises on an extension, and until when."""
         deadlines = [
-            self._rules.deadlines.get(assignment.name) or Deadline(assignment, None)
-            for assignment in self._rules.course.assignments
+            self.rules.deadlines.get(assignment.name) or Deadline(assignment, None)
+            for assignment in self.rules.course.assignments
             if any(name in exercises for name in assignment.exercises)
         ]
         rows: dict[str, list[Entry]] = {}
@@ -77,22 +77,22 @@ class Policy:
             (who, deadline.closes(due))
             for deadline in deadlines
             for who, extensions in rows.items()
-            if (due := own_deadline(deadline, extensions, self._rules.zone))
+            if (due := own_deadline(deadline, extensions, self.rules.zone))
             and due != deadline.due
             and deadline.closes(due) > now
         ]
 
     def last_deadline(self, assignment: str) -> datetime | None:
         """When the last student's work on it starts to be late."""
-        found = self._rules.course.assignment(assignment)
+        found = self.rules.course.assignment(assignment)
         ends = [at for _, at in self.open_extensions(found.exercises, _LONG_AGO)]
-        if (deadline := self._rules.deadlines.get(assignment)) and deadline.due:
+        if (deadline := self.rules.deadlines.get(assignment)) and deadline.due:
             ends.append(deadline.closes(deadline.due))
         return max(ends, default=None)
 
     def allocator(self, handed_in: Sequence[HandedIn]) -> Allocator:
         preferred = {name for name, chosen in self._choices.items() if None in chosen}
-        return Allocator(self._roster, handed_in, self._rules.zone, preferred)
+        return Allocator(self._roster, handed_in, self.rules.zone, preferred)
 
     def assign(self, handed_in: Sequence[HandedIn]) -> Allocation:
         """Who gets which submission's result. Give it the whole class, even to grade one."""
@@ -111,7 +111,7 @@ class Policy:
                 for entry in allocation.recipients[submission.id][0].entries
             )
         ]
-        deadlines = self._rules.deadlines.values()
+        deadlines = self.rules.deadlines.values()
         if untimed and any(deadline.assignment.late_percent_per_day for deadline in deadlines):
             allocation.notes.append(
                 f"No time of submission is known for {listing(untimed)}, so no late penalty "
@@ -131,13 +131,13 @@ class Policy:
 
         With the submission's `files`, a mark whose answer has changed is flagged.
         """
-        return Scoring(self._rules, automatic, recipient, handed_in, basis, files).final()
+        return Scoring(self.rules, automatic, recipient, handed_in, basis, files).final()
 
 
 def load_policy(course: Course, folder: Path, times: Path | None = None) -> Policy:
     """Read the sheets in `folder`, and the `times` that came with the class if that file exists.
 
-    An extensions.csv beside `times` holds the students' deadlines in the LMS.
+    Beside `times`, `grader pull` leaves the LMS's roster.csv, and its deadlines in extensions.csv.
     """
     if not folder.is_dir():
         raise GraderError(
@@ -145,13 +145,13 @@ def load_policy(course: Course, folder: Path, times: Path | None = None) -> Poli
             "extensions.csv, overrides.csv or submitted.csv."
         )
     zone = course_zone(course)
-    from_lms = times.with_name("extensions.csv") if times else None
-    if from_lms and (not from_lms.is_file() or folder.samefile(from_lms.parent)):
-        from_lms = None
+    from_lms = _beside(times, "extensions.csv", folder)
     deadlines = read_deadlines(course, zone, from_lms=bool(from_lms))
     reader = EntryReader(course, zone, deadlines)
     sheets = [find_sheet(folder, name, reader.notes) for name in SHEETS]
     roster, extensions, overrides, submitted, excused, choices = sheets
+    pulled_roster = _beside(times, "roster.csv", folder)
+    enrolled = roster or pulled_roster
     if times and (not times.is_file() or (submitted and times.samefile(submitted))):
         times = None
     items = Items(course)
@@ -171,13 +171,22 @@ def load_policy(course: Course, folder: Path, times: Path | None = None) -> Poli
         entries += marks.read_marks(Table(path, *marks.COLUMNS), items)
     rubrics = read_rubrics(rubric_sheets, items)
     return Policy(
-        [path for path in (*sheets, times, from_lms, *mark_sheets, *rubric_sheets) if path],
-        Rules(course, zone, deadlines, rubrics, is_course_wide=folder.samefile(course.root)),
-        read_roster(roster) if roster else [],
+        [
+            path
+            for path in (*sheets, times, from_lms, pulled_roster, *mark_sheets, *rubric_sheets)
+            if path
+        ],
+        Rules(course, zone, deadlines, rubrics, folder),
+        read_roster(enrolled) if enrolled else [],
         entries,
         reader.choices(choices) if choices else {},
         reader.notes,
     )
+
+
+def _beside(times: Path | None, name: str, folder: Path) -> Path | None:
+    path = times.with_name(name) if times else None
+    return path if path and path.is_file() and not folder.samefile(path.parent) else None
 
 
 def find_sheet(folder: Path, name: str, notes: list[str]) -> Path | None:

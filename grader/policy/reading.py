@@ -53,7 +53,13 @@ class EntryReader:
                 if by_staff:
                     assignment = assignment or next(iter(self._deadlines), None)
             extension = Extension(
-                row=row, who=who, assignment=assignment, due=due, days=days, hours=hours, by_staff=by_staff
+                row=row,
+                who=who,
+                assignment=assignment,
+                due=due,
+                days=days,
+                hours=hours,
+                by_staff=by_staff,
             )
             if by_staff:
                 self._note_if_no_effect(extension)
@@ -95,7 +101,9 @@ class EntryReader:
                 )
             if comment:
                 text = plain("\n".join(comment.splitlines()))
-                yield StaffComment(row=row, who=who, assignment=assignment, exercise=exercise, text=text)
+                yield StaffComment(
+                    row=row, who=who, assignment=assignment, exercise=exercise, text=text
+                )
 
     def times(self, path: Path, *, by_staff: bool) -> Iterator[HandInTime]:
         table = Table(path, ("submitted_at",), ("assignment", "exercise"))
@@ -121,7 +129,9 @@ class EntryReader:
         for row, who, cells in Table(path, *EXCUSED_COLUMNS):
             assignment = self._scope.assignment_of(row, cells)
             if assignment is None:
-                raise row.error("it names no assignment. Say which one the student is excused from.")
+                raise row.error(
+                    "it names no assignment. Say which one the student is excused from."
+                )
             yield Excusal(row=row, who=who, assignment=assignment)
 
     def choices(self, path: Path) -> dict[str, dict[str | None, str]]:
@@ -145,4 +155,3 @@ class EntryReader:
         else:
             return
         self.notes.append(f"{extension.row.place}: the extension does nothing, since {cause}.")
-

@@ -36,7 +36,7 @@ def match_rows(entries: Iterable[Entry], allocator: Allocator) -> None:
             personal.append((entry, recipients))
         elif recipients := finder.group(entry):
             shared.append((entry, recipients))
-        else:
+        elif not isinstance(entry, Extension) or entry.by_staff:
             unmatched[entry.row.place] = label_of(entry.who)
     allocator.allocation.notes += [
         f"{place}: {quoted(label)} matches no student, so the row does nothing."

@@ -3,11 +3,15 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
+from functools import cached_property
+from pathlib import Path
 from typing import TypeVar
 
 from msgspec.structs import replace
 
-from grader.course import Course
+from grader.course import Course, Exercise
+from grader.files import BUILTIN
+from grader.grading.staff_hints import hints_path, with_staff_hints
 from grader.marking import Files
 from grader.policy.allocation import HandedIn, Recipient
 from grader.policy.deadlines import Deadline
@@ -29,8 +33,19 @@ class Rules:
     zone: tzinfo | None
     deadlines: dict[str, Deadline]
     rubrics: dict[ItemKey, Rubric]
-    is_course_wide: bool
-    """The sheets lie in the course's root, so runs for other assignments read them too."""
+    folder: Path
+    """Where the sheets are."""
+
+    @cached_property
+    def is_course_wide(self) -> bool:
+        """The sheets lie in the course's root, so runs for other assignments read them too."""
+        return self.folder.samefile(self.course.root)
+
+    def hints_path(self, exercise: Exercise) -> Path:
+        """The built-in course is part of the installation, so its hints lie with the sheets."""
+        if self.course.root == BUILTIN:
+            return self.folder / "staff_hints" / f"{exercise.name}.toml"
+        return hints_path(exercise)
 
 
 class Scoring:
@@ -51,12 +66,14 @@ class Scoring:
         self._handed_in = handed_in
         self._basis = basis
         marks = [entry for entry in recipient.entries if isinstance(entry, Mark)]
-        marking = HandMarking(marks, rules.rubrics, files, basis, recipient.id, absent=not handed_in)
-        known = rules.course.exercises
-        self._exercises = {
-            one.name: marking.added_to(one, known[one.name]) if one.name in known else one
-            for one in automatic.exercises
-        }
+        marking = HandMarking(
+            marks, rules.rubrics, files, basis, recipient.id, absent=not handed_in
+        )
+        self._exercises = {result.name: result for result in automatic.exercises}
+        for name in filter(rules.course.exercises.__contains__, self._exercises):
+            exercise = rules.course.exercises[name]
+            hinted = with_staff_hints(self._exercises[name], exercise, rules.hints_path(exercise))
+            self._exercises[name] = marking.added_to(hinted, exercise)
         self._scores = {name: exercise.score for name, exercise in self._exercises.items()}
         """What each exercise adds to the total."""
         self._times = HandInTimes(handed_in, self._entries(HandInTime), rules.zone)
@@ -81,9 +98,9 @@ class Scoring:
             if names := self._graded_in(assignment.name):
                 deadline = self._rules.deadlines.get(assignment.name)
                 self._apply_deadline(deadline or Deadline(assignment, None), names)
-        for (assignment, _), override in overrides.items():
-            if assignment:
-                self._override_assignment(override, assignment)
+        for override in overrides.values():
+            if override.assignment:
+                self._override_assignment(override, override.assignment)
         if (None, None) in overrides and self._exercises:
             self._override(overrides[None, None], list(self._exercises))
             self._flag_if_unscoped(overrides[None, None])
@@ -103,6 +120,10 @@ class Scoring:
             due=due,
             extended=extended,
             lateness=self._lateness,
+            has_late_penalty=any(
+                assignment.late_percent_per_day and self._graded_in(assignment.name)
+                for assignment in self._rules.course.assignments
+            ),
             excused=sorted({row.assignment or "" for row in self._entries(Excusal)}),
             absent=self._handed_in is None,
             group=list(self._recipient.group),
@@ -171,7 +192,9 @@ class Scoring:
         self._used_basis.add(key)
         first = self._basis.setdefault(key, automatic)
         if first != automatic:
-            was, now = ("not graded" if at is None else number(float(at)) for at in (first, automatic))
+            was, now = (
+                "not graded" if at is None else number(float(at)) for at in (first, automatic)
+            )
             self._flags.append(
                 f"The automatic score under the override in {override.place} moved from {was} "
                 f"to {now}. Delete the override, or edit its score or reason to confirm it."
@@ -209,9 +232,9 @@ class Scoring:
         days, flag = self._times.days_late(deadline, due)
         self._flags += [flag] * bool(flag)
         rows = self._times.rows(assignment.name)
-        if assignment.late_percent_per_day and rows and rows[0].by_staff:
-            if self._handed_in and self._handed_in.submitted_at:
-                self._flag_if_unscoped(rows[0])
+        is_corrected = self._handed_in and self._handed_in.submitted_at and rows
+        if assignment.late_percent_per_day and is_corrected and rows[0].by_staff:
+            self._flag_if_unscoped(rows[0])
         if not days:
             return
         percent = deadline.percent_off(days)

@@ -44,9 +44,7 @@ class Table:
             lambda cells: names_people(cells) and any(folded(cell) in needed for cell in cells),
             f"the columns `student` and {' or '.join(f'`{name}`' for name in required)}",
         )
-        self.columns = {
-            name: self.sheet.column(*headings(name)) for name in (*required, *optional)
-        }
+        self.columns = {name: self.sheet.column(*headings(name)) for name in (*required, *optional)}
         known = {*map(folded, PERSON_HEADINGS), ""}
         self.unknown = [
             heading
@@ -78,5 +76,3 @@ class Table:
 
     def day_first(self, column: str) -> bool | None:
         return day_comes_first(row[self.columns[column]] for row in self.sheet.rows)
-
-

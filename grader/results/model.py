@@ -233,6 +233,10 @@ class Result(Struct, frozen=True, kw_only=True):
     extended: bool = False
     """`due` is an extension."""
     lateness: list[Lateness] = []
+    has_late_penalty: bool = False
+    """The course takes points off for late work here, whether or not this work is late."""
+    lms_attempt: str = ""
+    """Which of the LMS's attempts was graded."""
     excused: list[str] = []
     """The assignments that are left out of this student's total for the term."""
     absent: bool = False

@@ -343,7 +343,7 @@ OVERRIDES = "student,exercise,score,reason,comment\n"
         ({"extensions": "student,assignment,due\ns01,first,2027-03-14 02:30"}, "clocks change"),
         ({"extensions": "student,due,days\ns01,2027-04-01,2"}, "either a new `due`"),
         ({"extensions": "student,days\ns01,46471"}, "over ten years"),
-        ({"extensions": "student,exercise,days\ns01,a,1"}, "deadlines belong to assignments"),
+        ({"extensions": "student,exercise,days\ns01,a,1"}, "about whole assignments"),
         ({"roster": "student,group\ns01,x\nS01,y"}, "row 3: .* also in row 2"),
         ({"roster": "name\nStudent One\nStudent One"}, "also in row 2"),
         ({"roster": "student\n2.02701E+11"}, "rounded the id"),
