@@ -15,14 +15,14 @@ from grader.text import for_log, one_line
 def for_each_platform(
     subcommands: Mapping[str, Subcommand],
 ) -> Callable[[click.Command], click.Group]:
-    """Turn a command into a group. Its callback gets the platform's `connect` and options too."""
+    """Turn a command into a group. Its callback gets the platform's entry and options too."""
 
     def group(shared: click.Command) -> click.Group:
         assert shared.callback is not None
         commands = [
             click.Command(
                 name,
-                callback=partial(shared.callback, each.connect),
+                callback=partial(shared.callback, each),
                 params=[*shared.params, *each.options],
                 help=each.help,
             )

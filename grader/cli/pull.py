@@ -7,20 +7,20 @@ import click
 from grader.cli.lms_options import exclusive, for_each_platform, say
 from grader.cli.options import PATH
 from grader.platforms import PULLS
-from grader.platforms.common.entry import Lazy
+from grader.platforms.common.entry import Subcommand
 
 
 @for_each_platform(PULLS)
 @click.command()
 @click.option("--out", type=PATH, required=True, metavar="DIR", help="The folder to keep current.")
-def pull(connect: Lazy, out: Path, **options: Any) -> None:
+def pull(platform: Subcommand, out: Path, **options: Any) -> None:
     """Fetch submissions from an LMS."""
     from grader.platforms.common import pulling
 
-    source = connect(**options)
+    source = platform.connect(**options)
     tally: Counter[str] = Counter()
     with exclusive(out / ".pull.lock"):
-        for student, status, remark in pulling.pull(source, out):
+        for student, status, remark in pulling.pull(source, out, platform.connections):
             tally[status] += 1
             if remark:
                 say(f"Student {student} {status}: {remark}")

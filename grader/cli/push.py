@@ -8,10 +8,10 @@ import click
 from grader.cli.lms_options import exclusive, for_each_platform, say
 from grader.cli.options import PATH
 from grader.platforms import PUSHES
-from grader.platforms.common.entry import Lazy
+from grader.platforms.common.entry import Subcommand
 
 if TYPE_CHECKING:
-    from grader.platforms.common.passback import Step
+    from grader.platforms.common.push_plan import Step
 
 
 @for_each_platform(PUSHES)
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 @click.option("--dry-run", is_flag=True, help="Show what would change, and stop.")
 @click.option("--overwrite", is_flag=True, help="Replace grades that a person entered.")
 def push(
-    connect: Lazy,
+    platform: Subcommand,
     results: Path,
     students: tuple[str, ...],
     yes: bool,
@@ -34,14 +34,10 @@ def push(
 ) -> None:
     """Send grades and feedback to an LMS."""
     from grader.errors import GraderError
-    from grader.platforms.common.passback import (
-        Action,
-        carry_out,
-        plan,
-        read_results,
-        usual_maximum,
-    )
+    from grader.platforms.common.passback import read_results, usual_maximum
+    from grader.platforms.common.push_plan import Action, plan
     from grader.platforms.common.receipts import Ledger
+    from grader.platforms.common.sending import carry_out
     from grader.results.folder import ResultsFolder
     from grader.text import count, number
 
@@ -50,7 +46,7 @@ def push(
     if unknown := set(students).difference(result.student for result in finals):
         raise GraderError(f"{results} has no result for {min(unknown)}. See its grades.csv.")
     with exclusive(folder.staff / "push.lock"):
-        target = connect(folder, finals, **options)
+        target = platform.connect(folder, finals, **options)
         ledger = Ledger(folder.staff / "pushed.json", target.address)
         steps = plan(target, finals, ledger, students, overwrite)
         say(target.title)
@@ -66,7 +62,9 @@ def push(
             if sending and not yes and not _agrees(f"Send {count(sending, 'grade')}?"):
                 say("Nothing was sent. Use --yes to send without being asked.")
                 raise SystemExit(1)
-            for index, ended in enumerate(carry_out(target, list(steps), ledger)):
+            for index, ended in enumerate(
+                carry_out(target, list(steps), ledger, platform.connections)
+            ):
                 if ended.detail != steps[index].detail:
                     _tell(ended)
                 steps[index] = ended

@@ -15,6 +15,7 @@ from grader.platforms import (
     moodle,
     prairielearn,
 )
+from grader.platforms.common.entry import Lazy
 
 # Downloads are recognised in this order. Canvas is the last, as its file names are the loosest.
 PLATFORMS = {
@@ -29,7 +30,10 @@ PLATFORMS = {
     "gitlab": gitlab.PLATFORM,
     "junit": junit.PLATFORM,
 }
-DOWNLOAD_READERS = [each.download for each in PLATFORMS.values() if each.download]
+DOWNLOAD_READERS = [
+    Lazy("common.pulled:take"),
+    *(each.download for each in PLATFORMS.values() if each.download),
+]
 EXPORTS = {name: export for each in PLATFORMS.values() for name, export in each.exports.items()}
 PULLS = {name: each.pull for name, each in PLATFORMS.items() if each.pull}
 PUSHES = {name: each.push for name, each in PLATFORMS.items() if each.push}

@@ -2,7 +2,9 @@
 
 import email
 import email.policy
+import math
 import re
+import threading
 
 from mock_server import MockServer
 
@@ -47,7 +49,10 @@ class Canvas(MockServer):
         self.assignment = {"id": 34, "course_id": 12, "name": "Lab", "points_possible": 4}
         self.submissions = {}
         self.before_single_read = lambda user: None
+        self.groups = {}
+        self.late_policy = None
         self._files = 0
+        self._lock = threading.Lock()
 
     @property
     def env(self):
@@ -64,7 +69,7 @@ class Canvas(MockServer):
             **fields,
         }
 
-    def hand_in(self, user, when, files):
+    def hand_in(self, user, when, files, **fields):
         attachments = []
         for name, content in files:
             self._files += 1
@@ -73,12 +78,23 @@ class Canvas(MockServer):
             attachments.append(
                 {"id": self._files, "display_name": name, "url": url, "size": len(content)}
             )
-        self.submissions[user].update(submitted_at=when, attachments=attachments)
+        attempt = {"submission_type": "online_upload" if files else "online_text_entry"}
+        attempt |= {"submitted_at": when, "attachments": attachments, **fields}
+        for member in self._team(user):
+            submission = self.submissions[member]
+            submission.update(attempt, group={"id": self.groups.get(user)})
+            submission.setdefault("submission_history", []).append(attempt)
 
     def grade(self, user, score, grader=TEACHER):
         submission = self.submissions[user]
+        if self.late_policy and submission.get("late"):
+            submission["points_deducted"] = math.ceil(submission["seconds_late"] / 86_400)
         lowered = score and score - submission.get("points_deducted", 0)
         submission.update(entered_score=score, score=lowered, grader_id=grader)
+
+    def _team(self, user):
+        group = self.groups.get(user)
+        return [member for member in self.groups if self.groups[member] == group] or [user]
 
     def comment(self, user, text, author, report=None):
         comments = self.submissions[user]["submission_comments"]
@@ -91,6 +107,10 @@ class Canvas(MockServer):
         return self.submissions[user]["submission_comments"]
 
     def answer(self, request):
+        with self._lock:
+            return self._answer(request)
+
+    def _answer(self, request):
         if not request.headers.get("User-Agent"):
             return 403, b"a User-Agent is required", {}
         if (given := request.headers.get("Authorization")) != f"Bearer {TOKEN}":
@@ -101,6 +121,15 @@ class Canvas(MockServer):
             return 200, {"id": int(found[1])}, {}
         if request.path == "/api/v1/users/self":
             return 200, {"id": TEACHER}, {}
+        if request.path == "/api/v1/courses/12/late_policy" and self.late_policy:
+            return 200, {"late_policy": self.late_policy}, {}
+        if request.path == "/api/v1/courses/12/groups":
+            teams = {group: self._team(user) for user, group in self.groups.items()}
+            listed = [{"id": 99, "group_category_id": 6, "users": [{"id": 1}]}] + [
+                {"id": group, "group_category_id": 5, "users": [{"id": user} for user in team]}
+                for group, team in teams.items()
+            ]
+            return 200, *self.page(request, listed)
         if request.path == ASSIGNMENT:
             return 200, self.assignment, {}
         if request.path == f"{ASSIGNMENT}/submissions":
@@ -121,13 +150,15 @@ class Canvas(MockServer):
         return 200, self._shown(user, request), {}
 
     def _update(self, user, form):
-        group = self.submissions[user].get("group")
-        for member, submission in self.submissions.items():
-            if member == user or (group and submission.get("group") == group):
-                self.grade(member, float(form["submission[posted_grade]"]))
+        for member in self._team(user):
+            if form.get("submission[late_policy_status]") == "late":
+                seconds = int(form["submission[seconds_late_override]"])
+                self.submissions[member].update(late_policy_status="late", seconds_late=seconds)
+            self.grade(member, float(form["submission[posted_grade]"]))
         report = self.storage.files[int(form["comment[file_ids][]"])].decode()
         self.comment(user, form["comment[text_comment]"], TEACHER, report)
 
     def _shown(self, user, request):
-        left_out = {"user", "group", "submission_comments"} - {*request.query.get("include[]", ())}
+        left_out = {"user", "group", "submission_comments", "submission_history"}
+        left_out -= {*request.query.get("include[]", ())}
         return {key: value for key, value in self.submissions[user].items() if key not in left_out}

@@ -6,9 +6,12 @@ from datetime import UTC, datetime
 import pytest
 from class_results import exercise_result, result, write_results
 from mock_canvas import TOKEN, Canvas, Storage
+from msgspec.structs import replace
+from package_support import RIGHT, small_course
+from submissions_support import zipped
 from support import TOY_COURSE, grader, toy_answers, write_files
 
-from grader.results.model import Identity
+from grader.results.model import Adjustment, Identity, ManualResult, Remark, RubricItem
 
 MONDAY, TUESDAY = "2026-03-02T10:00:00Z", "2026-03-03T10:00:00Z"
 
@@ -119,13 +122,70 @@ def test_push_backs_off_and_carries_on(canvas, tmp_path):
 
 def test_a_group_gets_a_grade_only_if_it_is_right_for_every_member(canvas, tmp_path):
     canvas.assignment["group_category_id"] = 5
-    for user, group in {1: 1, 2: 1, 3: 2, 4: 2, 5: 3, 6: 3}.items():
-        canvas.enrol(user, group={"id": group})
-    graded(tmp_path, u1="pppf", u2="pppf", u3="pppp", u4="ppp?", u5="pfff")
+    canvas.groups = {1: 1, 2: 1, 3: 2, 4: 2, 5: 3, 6: 3, 7: 4, 8: 4}
+    for user in canvas.groups:
+        canvas.enrol(user)
+    graded(tmp_path, u1="pppf", u2="pppf", u3="pppp", u4="ppp?", u5="pfff", u7="pppp", u8="nnnn")
     assert "3 held back: the LMS gives this group" in push(canvas, tmp_path, "--yes", expect=1)
     push(canvas, graded(tmp_path, u5="ppff"), "--yes", expect=1)
-    assert canvas.scores() == {1: 3, 2: 3, 3: None, 4: None, 5: 2, 6: 2}
+    assert canvas.scores() == {1: 3, 2: 3, 3: None, 4: None, 5: 2, 6: 2, 7: None, 8: None}
     assert len(canvas.comments(2)) == 1
+
+    canvas.fail("GET", "/groups", 403)
+    assert "8 held back: Canvas would give" in push(canvas, tmp_path, "--yes", expect=1)
+
+
+def test_one_late_penalty_at_most(canvas, tmp_path):
+    canvas.late_policy = {"late_submission_deduction_enabled": True}
+    for user in range(1, 6):
+        canvas.enrol(user, late=True, seconds_late=2 * 86_400, submitted_at=TUESDAY)
+    monday = datetime.fromisoformat(MONDAY)
+    ours = [
+        {"adjustments": [Adjustment("late", "25% off.", 4, 3)], "score": 3},
+        {"has_late_penalty": True},
+        {"extended": True, "due": datetime.fromisoformat(TUESDAY)},
+        {"extended": True, "due": monday},
+        {},
+    ]
+    full = exercise_result("knn", "pppp")
+    write_results(tmp_path, [result(str(n + 1), full, **how) for n, how in enumerate(ours)])
+    assert "replace the LMS's late deduction" in push(canvas, tmp_path, "--yes")
+    assert [each["score"] for each in canvas.submissions.values()] == [3, 4, 4, 3, 2]
+
+    canvas.submissions[1]["seconds_late"] = 5  # as an earlier version left it
+    canvas.grade(1, 3)
+    assert "4 up to date, 1 sent" in push(canvas, tmp_path, "--yes")
+    assert canvas.submissions[1]["score"] == 3
+
+
+def test_marks_by_hand_are_sent_and_unmarked_work_is_not(canvas, tmp_path):
+    def marked(student, score, remark="Say why."):
+        rubric, comments = [RubricItem("No example", -1)], [Remark(remark)]
+        item = ManualResult(
+            name="why", title="Why?", score=score, max_score=3, rubric=rubric, comments=comments
+        )
+        whole = score and score + 2
+        exercise = replace(exercise_result("knn", "pp"), manual=[item], score=whole, max_score=5)
+        return result(student, exercise)
+
+    canvas.assignment |= {"points_possible": 5, "anonymize_students": True}
+    canvas.enrol(1)
+    canvas.enrol(2)
+    write_results(tmp_path, [marked("1", 2), marked("2", None)])
+    said = push(canvas, tmp_path, "--yes", expect=1)
+    assert "2 held back: not marked yet (“Why?”)" in said and "until you post the grades" in said
+    assert canvas.scores() == {1: 4, 2: None}
+    assert "Why?: 2 of 3\n    -1 No example\n    Say why." in canvas.comments(1)[0]["comment"]
+    write_results(tmp_path, [marked("1", 2, "Better.")])
+    assert "1 to send: stays 4, with new feedback" in push(canvas, tmp_path, "--dry-run", expect=1)
+
+
+def test_a_moderated_assignment_is_refused_before_any_upload(canvas, tmp_path):
+    canvas.assignment |= {"moderated_grading": True, "grades_published": False}
+    canvas.enrol(1)
+    command = ("push", "canvas", "--results", graded(tmp_path, u1="pppp"), "--yes")
+    assert "is moderated" in grader(*command, env=canvas.env, expect=2).stderr
+    assert {request.method for request in canvas.requests} == {"GET"}
 
 
 @pytest.mark.parametrize(
@@ -188,6 +248,11 @@ def test_pull_keeps_each_students_latest_whole_attempt(canvas, tmp_path):
     ]
     assert list(tmp_path.iterdir()) == [out]
 
+    write_files(out, {"extensions.csv": "student,days\n1,2\n"})
+    assert (
+        "would be lost" in grader("pull", "canvas", "--out", out, env=canvas.env, expect=2).stderr
+    )
+
 
 def test_work_that_was_not_graded_is_never_pushed_as_a_zero(canvas, tmp_path):
     for user in range(1, 6):
@@ -216,3 +281,49 @@ def test_work_that_was_not_graded_is_never_pushed_as_a_zero(canvas, tmp_path):
     grader(*grade, cwd=tmp_path, expect=1)
     elsewhere = grader("push", "canvas", "--results", tmp_path / "out", env=canvas.env, expect=2)
     assert "assignments/35" in elsewhere.stderr
+
+
+def test_what_only_canvas_knows_reaches_the_grade(canvas, tmp_path):
+    """A late joiner, a link, an extension, a waiver, a later write-up; and no roster."""
+    course = small_course(tmp_path / "course")
+    late, later = "2027-03-02T10:00:00Z", "2027-03-05T10:00:00Z"
+    canvas.assignment |= {"group_category_id": 5, "points_possible": 3}
+    for user in range(1, 10):
+        canvas.enrol(user, cached_due_date="2026-03-01T00:00:00Z")
+    canvas.enrol(10)
+    canvas.submissions[10]["user"] = {"name": "Test Student"}
+    right = [("first.py", RIGHT.encode())]
+    canvas.groups = {1: 7, 2: 7}
+    canvas.hand_in(1, MONDAY, right)
+    canvas.groups[3] = 7
+    screenshot = [("websnappr.png", b"")]
+    canvas.hand_in(4, MONDAY, screenshot, submission_type="online_url", url="https://example.edu")
+    for user in (5, 6, 7):
+        canvas.hand_in(user, late, right)
+    canvas.submissions[5]["cached_due_date"] = later
+    canvas.submissions[6]["late_policy_status"] = "none"
+    canvas.hand_in(8, MONDAY, right)
+    canvas.hand_in(8, later, [("report.pdf", b"%PDF"), ("figures.zip", zipped({"a.png": "x"}))])
+    canvas.submissions[9]["cached_due_date"] = "2999-01-01T00:00:00Z"
+
+    grader("pull", "canvas", "--out", "class", cwd=tmp_path, env=canvas.env)
+    grade = ("grade", "class", "--out", "out", "--course", course, "--exercise", "first")
+    grader(*grade, cwd=tmp_path, expect=1)
+    said = push(canvas, tmp_path / "out", "--yes", expect=1)
+    assert list(canvas.scores().values()) == [3, 3, 3, None, 3, 3, 2.7, 3, None, None]
+    assert "4 held back: not graded" in said and "9 left alone" in said
+    assert (tmp_path / "class/8/report.pdf").exists()
+
+
+def test_a_resubmission_after_the_zip_was_downloaded_is_noticed(canvas, tmp_path):
+    for user in (1, 2):
+        canvas.enrol(user)
+        canvas.hand_in(user, MONDAY, [("first.py", b"")])
+    write_files(tmp_path / "class", {f"student{n}_{n}_{n}_first.py": RIGHT for n in (1, 2)})
+    canvas.hand_in(2, TUESDAY, [("first-1.py", b"")])
+    course = small_course(tmp_path / "course")
+    grader(
+        "grade", "class", "--out", "out", "--course", course, "--exercise", "first", cwd=tmp_path
+    )
+    assert "2 held back: handed in again" in push(canvas, tmp_path / "out", "--yes", expect=1)
+    assert canvas.scores() == {1: 4, 2: None}

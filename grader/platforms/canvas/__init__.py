@@ -4,6 +4,7 @@ import click
 
 from grader.platforms.common.entry import Lazy, Platform, Subcommand, setting
 
+_CONNECTIONS = 4  # Canvas throttles a token that has many requests under way.
 _ID = click.IntRange(min=1)
 _OPTIONS = (
     setting("--url", "CANVAS_URL", "The assignment's address in Canvas.", required=True),
@@ -18,10 +19,12 @@ PLATFORM = Platform(
         "Fetch each student's latest attempt and its time. The token comes from CANVAS_TOKEN.",
         _OPTIONS,
         Lazy("canvas.pull:CanvasSource", extra="canvas"),
+        connections=_CONNECTIONS,
     ),
     push=Subcommand(
         "Set grades and attach reports. The token comes from CANVAS_TOKEN.",
         _OPTIONS,
         Lazy("canvas.push:CanvasTarget", extra="canvas"),
+        connections=_CONNECTIONS,
     ),
 )

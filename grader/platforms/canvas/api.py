@@ -21,8 +21,11 @@ from grader.platforms.common.http import (
     require_tls,
     secret_from_environment,
 )
+from grader.results.model import Identity
+from grader.text import one_line
 
-_INCLUDE = ["user", "submission_comments", "group"]
+_DENIED = (401, 403, 404)
+_INCLUDE = ("user", "group")
 
 
 class Attachment(Struct):
@@ -50,20 +53,51 @@ class WithId(Struct):
     id: int | None = None
 
 
-class Submission(Struct):
+class _Group(Struct):
+    id: int
+    group_category_id: int | None = None
+    users: list[WithId] = []
+
+
+class Attempt(Struct):
+    submitted_at: datetime | None = None
+    submission_type: str | None = None
+    attachments: list[Attachment] = []
+    url: str | None = None
+    body: str | None = None
+
+    @property
+    def uploads(self) -> list[Attachment]:
+        """Canvas attaches a screenshot to a link entry."""
+        return self.attachments if self.submission_type in (None, "online_upload") else []
+
+
+class Submission(Attempt, kw_only=True):
     user_id: int
     user: User | None = None
     group: WithId | None = None
-    attempt: int | None = None
-    submitted_at: datetime | None = None
+    """The group when it was handed in or graded. A member who joined later has none."""
     cached_due_date: datetime | None = None
+    """This student's own."""
+    late: bool = False
+    seconds_late: float | None = None
+    late_policy_status: str | None = None
+    """Set by hand, or by us, in place of what the times say."""
+    points_deducted: float | None = None
     score: float | None = None
     entered_score: float | None = None
     """Before Canvas's own late policy."""
     excused: bool | None = None
     grader_id: int | None = None
-    attachments: list[Attachment] = []
     submission_comments: list[_Comment] = []
+    submission_history: list[Attempt] = []
+
+    @property
+    def identity(self) -> Identity:
+        user = self.user or User()
+        ids = {"canvas": str(self.user_id), "sis": user.sis_user_id, "username": user.login_id}
+        known = {kind: one_line(id) for kind, id in ids.items() if id}
+        return Identity(user.name and one_line(user.name), user.email, known)
 
 
 class CanvasAssignment:
@@ -78,24 +112,52 @@ class CanvasAssignment:
         self.session.hooks["response"].append(self._require_own_pages)
         self.requester = Requester(self.site, self._token)
         self.requester._session = self.session  # canvasapi has no time-outs or retries of its own
+        self._course = Course(self.requester, {"id": self.course_id})
         try:
             with parsing_response():
-                self.api = Course(self.requester, {"id": self.course_id}).get_assignment(self.id)
+                self.api = self._course.get_assignment(self.id)
         except LmsError as error:
-            if error.status in (401, 403, 404):
+            if error.status in _DENIED:
                 raise GraderError(
                     f"Cannot open {self.address} ({error}). Check the ids, and that CANVAS_TOKEN "
                     "is a current token of a teacher in that course."
                 ) from None
             raise
 
-    def submissions(self) -> list[Submission]:
+    def submissions(self, include: str) -> list[Submission]:
         with parsing_response():
-            return [_typed(one) for one in self.api.get_submissions(include=_INCLUDE)]
+            found = self.api.get_submissions(include=[*_INCLUDE, include])
+            return [_typed(one) for one in found]
 
     def submission(self, user: str) -> Submission:
         with parsing_response():
-            return _typed(self.api.get_submission(int(user), include=_INCLUDE))
+            include = [*_INCLUDE, "submission_comments"]
+            return _typed(self.api.get_submission(int(user), include=include))
+
+    def groups(self) -> dict[int, int] | None:
+        """Each user's group as it is now, or None if the token may not list the groups."""
+        if not (category := getattr(self.api, "group_category_id", None)):
+            return {}
+        try:
+            with parsing_response():
+                listed = [vars(each) for each in self._course.get_groups(include=["users"])]
+                groups = msgspec.convert(listed, list[_Group], strict=False)
+        except LmsError as error:
+            if error.status in _DENIED:
+                return None
+            raise
+        ours = [group for group in groups if group.group_category_id == category]
+        return {user.id: group.id for group in ours for user in group.users if user.id}
+
+    def deducts_for_lateness(self) -> bool:
+        try:
+            with parsing_response():
+                answer = self.requester.request("GET", f"courses/{self.course_id}/late_policy")
+                return bool(answer.json()["late_policy"].get("late_submission_deduction_enabled"))
+        except LmsError as error:
+            if error.status in _DENIED:  # 404 means that the course has no such policy.
+                return error.status != 404
+            raise
 
     def fetch(self, url: str, stream: bool = False) -> requests.Response:
         """Only Canvas itself gets the token; requests drops it on a redirect to another host."""

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from msgspec import Struct
 
@@ -13,9 +13,11 @@ from grader.submissions.model import Submission
 from grader.submissions.names import Exercises, listed, original, split
 from grader.text import one_line
 
+ANONYMOUS = "canvas_anonymous"
+"""The kind of id that the zip of an anonymous assignment has."""
 _NUMBER = r"[1-9][0-9]{0,19}"
 _TAIL = rf"_(?:(?P<attachment>{_NUMBER})_(?P<file>.+)|(?P<entry>(?:text|link)\.html))\Z"
-_ANONYMOUS = re.compile(rf"(?P<late>LATE_)?anon_(?P<user>[A-Za-z0-9]+){_TAIL}")
+_ANONYMOUS_NAME = re.compile(rf"(?P<late>LATE_)?anon_(?P<user>[A-Za-z0-9]+){_TAIL}")
 _AFTER_NAME = re.compile(rf"(?=(?P<late>_LATE|_late)?_(?P<user>{_NUMBER}){_TAIL})")
 
 
@@ -56,15 +58,23 @@ def take(download: Download) -> None:
             Submission(
                 user,
                 folder_of(uploads[0][1].name, [renamed(e, up.file) for up, e in latest.items()]),
-                Identity() if name is None else Identity(one_line(name), ids={"canvas": user}),
+                Identity(ids={ANONYMOUS: user})
+                if name is None
+                else Identity(one_line(name), ids={"canvas": user}),
+                lms_attempt=attempt_name(upload.attachment for upload in latest),
                 late=any(upload.late for upload in latest),
                 notes=(f"Later uploads replace {listed(earlier)}.",) if earlier else (),
             )
         )
 
 
+def attempt_name(attachments: Iterable[int]) -> str:
+    """The zip has no times, but each upload gets a higher id than all before it."""
+    return f"attachment {max(attachments, default=0)}"
+
+
 def _parse(name: str, known_ids: Collection[str]) -> _Upload | None:
-    if found := _ANONYMOUS.match(name):
+    if found := _ANONYMOUS_NAME.match(name):
         return _upload(found, None)
     readings = [
         _upload(found, name[: found.start()])

@@ -1,11 +1,16 @@
 """Canvas's gradebook CSV."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from grader.errors import GraderError
+from grader.platforms.canvas.download import ANONYMOUS
 from grader.platforms.common import gradebook
 from grader.platforms.common.gradebook import Column, ExportRequest, ExportSummary
+from grader.platforms.common.matching import Grade
+from grader.policy.allocation import listing
 from grader.policy.people import points_possible
 from grader.sheets import Sheet, folded, quoted, read_sheet
 from grader.text import number
@@ -15,10 +20,11 @@ _KEYS = ["Student", "ID", "SIS User ID", "SIS Login ID", "Section"]
 
 
 def export(request: ExportRequest) -> ExportSummary:
-    if request.template:
-        return _from_template(request, request.template)
     summary, rows = ExportSummary(), []
-    for grade, score in gradebook.scaled(gradebook.read_grades(request), request.points, summary):
+    grades = _importable(gradebook.read_grades(request), summary)
+    if request.template:
+        return _from_template(request, request.template, grades, summary)
+    for grade, score in gradebook.scaled(grades, request.points, summary):
         ids = grade.identity.ids
         keys = [ids.get("canvas", ""), ids.get("sis", ""), gradebook.username_of(grade)]
         if any(keys):
@@ -30,7 +36,37 @@ def export(request: ExportRequest) -> ExportSummary:
     return gradebook.write_rows(request, [*_KEYS, title], rows, summary)
 
 
-def _from_template(request: ExportRequest, path: Path) -> ExportSummary:
+def _importable(grades: list[Grade], summary: ExportSummary) -> list[Grade]:
+    """Canvas gives an imported grade to the student's whole group, and the last row wins."""
+    if any(ANONYMOUS in grade.identity.ids for grade in grades):
+        raise GraderError(
+            "This assignment is graded anonymously: its zip names nobody, and Canvas imports no "
+            "grades until they are posted. Use `grader pull canvas` and `grader push canvas`."
+        )
+    scores = defaultdict(set)
+    for grade in grades:
+        scores[grade.group].add(grade.score)
+    kept = []
+    for grade in grades:
+        if grade.group and len(scores[grade.group]) > 1:
+            reason = "the group's grades differ, and Canvas may give one to all; enter them by hand"
+            summary.left_out.append((grade.student, reason))
+        elif grade.is_empty and grade.score == 0 and any(scores):
+            reason = "a zero would replace the grade of any group they have joined; add an override"
+            summary.left_out.append((grade.student, reason))
+        else:
+            kept.append(grade)
+    if penalised := [grade.student for grade in kept if grade.is_penalised]:
+        summary.notes.append(
+            f"A late penalty is in the scores of {listing(penalised)}. A file cannot stop Canvas's "
+            "own late policy from deducting again; `grader push canvas` does."
+        )
+    return kept
+
+
+def _from_template(
+    request: ExportRequest, path: Path, grades: list[Grade], summary: ExportSummary
+) -> ExportSummary:
     sheet = read_sheet(
         path,
         lambda cells: {"id", "section"} <= set(map(folded, cells)),
@@ -40,8 +76,7 @@ def _from_template(request: ExportRequest, path: Path) -> ExportSummary:
     people = gradebook.people_in(sheet)
     names = {row.number: identity.name or "" for row, identity in people}
     keys = [sheet.column(heading) for heading in _KEYS[1:]]
-    summary = ExportSummary()
-    filled = gradebook.fill(gradebook.read_grades(request), people, column, request, summary)
+    filled = gradebook.fill(grades, people, column, request, summary)
     rows = (
         [names[row.number], *(row[key] for key in keys), number(score)] for row, _, score in filled
     )

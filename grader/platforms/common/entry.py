@@ -37,6 +37,8 @@ class Subcommand(NamedTuple):
     options: Sequence[click.Option]
     connect: Lazy
     """Takes the options' values as keywords."""
+    connections: int = 1
+    """How many students may be under way at once, each in a thread."""
 
 
 class Package(NamedTuple):
@@ -52,7 +54,7 @@ class Platform(NamedTuple):
     exports: Mapping[str, Lazy] = {}
     """By format name. Each takes an `ExportRequest` and returns an `ExportSummary`."""
     pull: Subcommand | None = None
-    """`connect(**options)` returns a `pulling.PullSource`."""
+    """`connect(**options)` returns a `remote.PullSource`."""
     push: Subcommand | None = None
     """`connect(results_folder, results, **options)` returns a `passback.PushTarget`."""
     package: Package | None = None

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from grader.errors import GraderError
 from grader.files import write_whole
-from grader.platforms.common.matching import Grade, grade_of, match
+from grader.platforms.common.matching import Grade, grade_of, match, why_no_zeros
 from grader.platforms.common.scaling import Scale
 from grader.policy.allocation import listing
 from grader.policy.directory import ROSTER
@@ -113,7 +113,7 @@ def scaled(
     scores = []
     for grade in grades:
         if grade.score is None:
-            summary.left_out.append((grade.student, "not graded; index.html says why"))
+            summary.left_out.append((grade.student, grade.why_no_score))
         elif objection := scale.objection(grade.max_score):
             summary.left_out.append((grade.student, objection))
         else:
@@ -136,6 +136,7 @@ def fill(
         summary.notes.append(f"Left as they are, with no result: {listing(absent, 50)}.")
     rows = {id(grade): row for grade, (row, _) in matching.pairs}
     matched = [grade for grade, _ in matching.pairs]
+    doubt = why_no_zeros([grade for grade, _ in matching.unmatched])
     filled = []
     for grade, score in scaled(matched, request.points or column.points, summary):
         row = rows[id(grade)]
@@ -150,15 +151,12 @@ def fill(
         elif grade.is_empty and any(map(_HANDED_IN.match, evidence)):
             reason = "the LMS has work, but none was graded; download it again, or add an override"
             summary.left_out.append((grade.student, reason))
+        elif grade.is_empty and doubt:
+            summary.left_out.append((grade.student, doubt))
         else:
             if present is not None and present != score:
                 summary.notes.append(f"{grade.student} changes from {cell} to {number(score)}.")
             filled.append((row, grade, score))
-    zeros = [grade.student for _, grade, _ in filled if grade.is_empty]
-    if zeros and matching.unmatched:
-        summary.notes.append(
-            f"Zero for no work, though an unmatched result may be theirs: {listing(zeros, 50)}."
-        )
     return sorted(filled, key=lambda item: item[0].number)
 
 

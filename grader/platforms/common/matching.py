@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
 from grader.errors import GraderError
+from grader.platforms.common.comments import why_no_score
 from grader.policy.allocation import listing
 from grader.policy.directory import Directory
 from grader.policy.people import label_of
@@ -38,6 +39,11 @@ class Grade:
     """False for the zero of a student who handed in nothing, or only the stub."""
     is_empty: bool
     """Not attempted, and not even a stub was found."""
+    why_no_score: str = ""
+    group: tuple[str, ...] = ()
+    """The names of all who share the submission."""
+    is_penalised: bool = False
+    """A late penalty is in the score."""
 
 
 @dataclass(frozen=True)
@@ -61,9 +67,28 @@ def grade_of(result: Result) -> Grade:
         for exercise in result.exercises
         for check in exercise.checks
     )
-    is_empty = not attempted and not any(exercise.sources for exercise in result.exercises)
+    is_empty = not attempted and not any(
+        exercise.sources or any(item.rubric or item.comments for item in exercise.manual)
+        for exercise in result.exercises
+    )
     return Grade(
-        result.student, result.identity, result.score, result.max_score, attempted, is_empty
+        result.student,
+        result.identity,
+        result.score,
+        result.max_score,
+        attempted,
+        is_empty,
+        why_no_score(result),
+        tuple(result.group),
+        any(change.kind == "late" for change in result.adjustments),
+    )
+
+
+def why_no_zeros(unmatched: Iterable[Grade]) -> str:
+    """A student who seems to have handed in nothing may be the author of work that fits nobody."""
+    strays = [grade.student for grade in unmatched if not grade.is_empty]
+    return (
+        f"has no work, but an unmatched result may be theirs ({listing(strays)})" if strays else ""
     )
 
 

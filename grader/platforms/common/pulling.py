@@ -1,52 +1,28 @@
 """Fetching an assignment's submissions into a folder that `grader grade` reads."""
 
-import csv
-import io
-import re
+import hashlib
 import shutil
 from collections.abc import Iterator
-from datetime import datetime
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 from enum import StrEnum
 from pathlib import Path
-from typing import Protocol
 
 import msgspec
-import requests
 
 from grader.errors import GraderError
 from grader.files import write_whole
-from grader.platforms.common.http import LmsError, parsing_response
+from grader.platforms.common import pulled
+from grader.platforms.common.fetching import Marker, SubmissionFolder
+from grader.platforms.common.http import LmsError
+from grader.platforms.common.remote import Listing, PullSource, RemoteSubmission
 from grader.results.folder import PULLED_FROM
+from grader.sheets import csv_text
+from grader.text import for_cell
 
-SCHEMA = 1
-LARGEST_FILE_MB = 200
-
-
-class RemoteFile(msgspec.Struct, frozen=True):
-    id: int | str
-    """Changes when the content does, and is safe as a file name."""
-    name: str
-    url: str
-    size: int | None = None
-
-
-class RemoteSubmission(msgspec.Struct, frozen=True):
-    student: str
-    """The LMS's number for the student, which names the folder."""
-    submitted_at: datetime | None
-    """None if nothing is handed in."""
-    files: list[RemoteFile]
-
-
-class PullSource(Protocol):
-    name: str
-    """The LMS's, as users know it."""
-    address: str
-
-    def submissions(self) -> list[RemoteSubmission]: ...
-
-    def fetch(self, url: str) -> requests.Response:
-        """A streamed response."""
+# Sheets refuse later years as typing errors, but in an LMS they mean “no deadline”.
+_FAR_FUTURE = datetime(2099, 1, 1, tzinfo=UTC)
+_NEWER_ATTEMPT = "The LMS has a newer attempt, which could not be downloaded. Pull again."
 
 
 class PullStatus(StrEnum):
@@ -56,125 +32,111 @@ class PullStatus(StrEnum):
     FAILED = "failed"
 
 
-class _Marker(msgspec.Struct):
-    """Which attempt a folder holds. A folder without one is not ours to replace."""
-
-    schema: int
-    assignment: str
-    submitted_at: datetime
-    attachments: list[int | str]
-
-
-def pull(source: PullSource, out: Path) -> Iterator[tuple[str, PullStatus, str]]:
+def pull(source: PullSource, out: Path, connections: int) -> Iterator[tuple[str, PullStatus, str]]:
     """Each student's id and status, and anything to say about it."""
     for marker in _markers(source, out).values():
         if marker.assignment != source.address:
             raise GraderError(f"{out} holds work for {marker.assignment}. Choose another --out.")
-    submissions = source.submissions()
+    earlier = _earlier_index(out)
+    listing = source.listing()
     write_whole(out / PULLED_FROM, source.address)
+    pool = ThreadPoolExecutor(connections)
     try:
-        for submission in submissions:
-            student = submission.student
-            try:
-                yield student, *_refresh(source, submission, out / student)
-            except LmsError as error:
-                _write_placeholder(submission, source, out / student)
-                yield student, PullStatus.FAILED, str(error)
+        ended = pool.map(lambda each: _refresh(source, each, out), listing.submissions)
+        for submission, (status, remark) in zip(listing.submissions, ended, strict=True):
+            for position, student in enumerate(submission.students):
+                yield student, status, "" if position else remark
     finally:
-        _write_times(source, out)
+        pool.shutdown(cancel_futures=True)
+        _write_index(source, listing, earlier, out)
+    with_work = {student for each in listing.submissions for student in each.students}
+    yield from ((s.id, PullStatus.NOTHING, "") for s in listing.students if s.id not in with_work)
 
 
-def _write_placeholder(submission: RemoteSubmission, source: PullSource, folder: Path) -> None:
-    """An archive that cannot be read is not graded; an absent student would get a zero."""
-    if submission.submitted_at and not folder.exists():
-        write_whole(folder / "could-not-be-downloaded.zip", b"")
-        marker = _Marker(SCHEMA, source.address, submission.submitted_at, [0])
-        write_whole(folder / _marker_name(source), msgspec.json.encode(marker))
-
-
-def _refresh(
-    source: PullSource, submission: RemoteSubmission, folder: Path
-) -> tuple[PullStatus, str]:
-    if submission.submitted_at is None:
-        return PullStatus.NOTHING, ""
-    files = submission.files
-    wanted = _Marker(SCHEMA, source.address, submission.submitted_at, [f.id for f in files])
-    if folder.exists():
-        if not (folder / _marker_name(source)).exists():
-            return PullStatus.FAILED, f"{folder} was not made by `grader pull`. Move it away."
-        if _read_marker(folder / _marker_name(source)) == wanted:
-            return PullStatus.UP_TO_DATE, ""
-    # The earlier attempt stays until all of the new one is here.
-    partial, earlier = (folder.with_name(f".{folder.name}.{end}") for end in ("partial", "old"))
-    for leftover in (partial, earlier):
-        shutil.rmtree(leftover, ignore_errors=True)
+def _refresh(source: PullSource, submission: RemoteSubmission, out: Path) -> tuple[PullStatus, str]:
+    folder, *of_members = (SubmissionFolder(source, out / name) for name in submission.students)
+    latest = submission.attempts[-1]
     try:
-        partial.mkdir()
-        for file in files:
-            path = partial / _file_name(file)
-            _download(source, file, partial / str(file.id) / path.name if path.exists() else path)
-        if not files:  # As in an LMS's own download, so that `grade` leaves it to a person.
-            write_whole(partial / "text.html", f"See the entry in {source.name}.")
-        write_whole(partial / _marker_name(source), msgspec.json.encode(wanted))
-        if folder.exists():
-            folder.rename(earlier)
-        partial.rename(folder)
-        shutil.rmtree(earlier, ignore_errors=True)
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
-    return PullStatus.FETCHED, "" if files else "handed in text or a link, but no file"
+        is_new = folder.refresh(submission)
+    except LmsError as error:
+        if not folder.path.exists():
+            folder.write_placeholder(latest.submitted_at)
+        return PullStatus.FAILED, str(error)
+    for replaced in of_members:
+        if replaced.marker():
+            shutil.rmtree(replaced.path)
+    if not is_new:
+        return PullStatus.UP_TO_DATE, ""
+    has_file = any(file.text is None for file in latest.files)
+    remarks = [*submission.flags, *["handed in text or a link, but no file"] * (not has_file)]
+    return PullStatus.FETCHED, " ".join(remarks)
 
 
-def _file_name(file: RemoteFile) -> str:
-    """The student chose it, so it must be one harmless name that fits any file system."""
-    name = re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", file.name)
-    name = name.encode("utf-8", "replace")[-200:].decode("utf-8", "ignore").strip(". ")
-    return name if name and not name.isdecimal() else f"file_{file.id}"
+def _markers(source: PullSource, out: Path) -> dict[str, Marker]:
+    folders = (SubmissionFolder(source, path) for path in sorted(out.glob("[!.]*/")))
+    return {each.path.name: marker for each in folders if (marker := each.marker())}
 
 
-def _download(source: PullSource, file: RemoteFile, path: Path) -> None:
-    too_large = LmsError(f"{path.name} is over {LARGEST_FILE_MB} MB. Ask for the code alone.")
-    if (file.size or 0) > LARGEST_FILE_MB << 20:
-        raise too_large
-    if not file.url:
-        raise LmsError(f"{source.name} gives no address for {path.name}. Pull again later.")
-    path.parent.mkdir(exist_ok=True)
-    with parsing_response(), source.fetch(file.url) as answer, path.open("wb") as copy:
-        for chunk in answer.iter_content(1 << 16):
-            copy.write(chunk)
-            if copy.tell() > LARGEST_FILE_MB << 20:
-                raise too_large
-        if file.size not in (None, copy.tell()):
-            raise LmsError(f"Got {copy.tell()} bytes for {path.name}, not {file.size}. Pull again.")
+def _earlier_index(out: Path) -> pulled.Index:
+    path = out / pulled.INDEX
+    index = pulled.decode_index(path.read_bytes()) if path.is_file() else pulled.Index()
+    for sheet in (out / "roster.csv", out / "extensions.csv"):
+        if sheet.is_file() and _digest(sheet.read_bytes()) != index.sheets.get(sheet.name):
+            raise GraderError(
+                f"{sheet} is not as `grader pull` wrote it, and would be lost. "
+                "Move it to the course's folder, or the one that you give as --policy."
+            )
+    return index
 
 
-def _marker_name(source: PullSource) -> str:
-    return f".{source.name.lower()}.json"
-
-
-def _markers(source: PullSource, out: Path) -> dict[str, _Marker]:
-    return {
-        path.parent.name: _read_marker(path)
-        for path in sorted(out.glob(f"[0-9]*/{_marker_name(source)}"))
-    }
-
-
-def _read_marker(path: Path) -> _Marker:
-    try:
-        marker = msgspec.json.decode(path.read_bytes(), type=_Marker)
-    except msgspec.DecodeError as error:
-        raise GraderError(f"{path} is damaged ({error}). Delete its folder.") from error
-    if marker.schema > SCHEMA:
-        raise GraderError(f"{path} was written by a newer numgrade. Upgrade to read it.")
-    return marker
-
-
-def _write_times(source: PullSource, out: Path) -> None:
-    """From the folders, not from the LMS: each time belongs to the attempt that will be graded."""
-    sheet = io.StringIO()
-    writer = csv.writer(sheet, lineterminator="\n")
-    writer.writerow(["student", "submitted_at"])
-    writer.writerows(
-        (name, one.submitted_at.isoformat()) for name, one in _markers(source, out).items()
+def _write_index(source: PullSource, listing: Listing, earlier: pulled.Index, out: Path) -> None:
+    """Times are from the folders, not the LMS: each belongs to the attempt that will be graded."""
+    identities = {student.id: student.identity for student in listing.students}
+    submissions = {each.students[0]: each for each in listing.submissions}
+    index = pulled.Index()
+    times: dict[str, datetime] = {}
+    for name, marker in _markers(source, out).items():
+        at = marker.code_submitted_at or marker.submitted_at
+        if submission := submissions.get(name):
+            students = [identities[student] for student in submission.students]
+            is_behind = marker.submitted_at != submission.attempts[-1].submitted_at
+            flags = [*submission.flags, *[_NEWER_ATTEMPT] * is_behind]
+            times |= dict.fromkeys(submission.students, at)
+        else:
+            students = earlier.folders[name].students if name in earlier.folders else []
+            flags = [f"{source.name} no longer lists this work. Delete its folder if it is void."]
+            times.setdefault(name, at)
+        attempt = pulled.attempt_name(marker.submitted_at)
+        index.folders[name] = pulled.Pulled(
+            students=students, submitted_at=at, lms_attempt=attempt, flags=flags
+        )
+    dues = (
+        [each.id, min(each.due, _FAR_FUTURE).isoformat()] for each in listing.students if each.due
     )
-    write_whole(out / "submitted.csv", sheet.getvalue())
+    sheets = {
+        "roster.csv": _roster(listing),
+        "extensions.csv": [["student", "due"], *dues],
+        "submitted.csv": [
+            ["student", "submitted_at"],
+            *([s, t.isoformat()] for s, t in times.items()),
+        ],
+    }
+    for name, rows in sheets.items():
+        content = csv_text(rows).encode("utf-8", "replace")
+        write_whole(out / name, content)
+        index.sheets[name] = _digest(content)
+    write_whole(out / pulled.INDEX, msgspec.json.encode(index))
+
+
+def _roster(listing: Listing) -> list[list[str]]:
+    kinds = sorted({kind for student in listing.students for kind in student.identity.ids})
+    rows = [["id", "name", "email", *kinds]]
+    for student in listing.students:
+        who = student.identity
+        cells = [student.id, who.name, who.email, *map(who.ids.get, kinds)]
+        rows.append([for_cell(cell or "") for cell in cells])
+    return rows
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

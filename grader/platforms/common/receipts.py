@@ -30,6 +30,7 @@ class Receipt(msgspec.Struct, frozen=True):
             (result.score, result.max_score, result.submitted_at, result.hidden_published),
             (result.adjustments, result.comments),
             [(c.id, c.status, c.score, c.mistake) for e in result.exercises for c in e.checks],
+            *(exercise.manual for exercise in result.exercises if exercise.manual),
         )
         return cls(score, hashlib.sha256(msgspec.json.encode(outcome)).hexdigest()[:12])
 

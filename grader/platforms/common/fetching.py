@@ -1,0 +1,146 @@
+"""Keeping one folder equal to a submission in the LMS."""
+
+import re
+import shutil
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+
+from grader.errors import GraderError
+from grader.files import write_whole
+from grader.platforms.common.http import LmsError, parsing_response
+from grader.platforms.common.remote import PullSource, RemoteAttempt, RemoteFile, RemoteSubmission
+from grader.submissions import limits
+from grader.submissions.entries import disk_folder
+from grader.submissions.inventory import Inventory
+
+SCHEMA = 1
+LARGEST_FILE_MB = 200
+_CODE_CELL = re.compile(rb'"cell_type"\s*:\s*"code"')
+
+
+class Marker(msgspec.Struct):
+    """Which attempt a folder holds. A folder without one is not ours to replace."""
+
+    schema: int
+    assignment: str
+    submitted_at: datetime
+    attachments: list[int | str]
+    code_submitted_at: datetime | None = None
+    """Set when the code is from an earlier attempt, since the later ones have none."""
+
+
+class SubmissionFolder:
+    def __init__(self, source: PullSource, path: Path) -> None:
+        self._source, self.path = source, path
+        self._marker_name = f".{source.name.lower()}.json"
+
+    def marker(self) -> Marker | None:
+        path = self.path / self._marker_name
+        if not path.is_file():
+            return None
+        try:
+            marker = msgspec.json.decode(path.read_bytes(), type=Marker)
+        except msgspec.DecodeError as error:
+            raise GraderError(f"{path} is damaged ({error}). Delete its folder.") from error
+        if marker.schema > SCHEMA:
+            raise GraderError(f"{path} was written by a newer numgrade. Upgrade to read it.")
+        return marker
+
+    def refresh(self, submission: RemoteSubmission) -> bool:
+        """Whether there was anything new. The earlier files stay until all the new are here."""
+        latest = submission.attempts[-1]
+        ids = [file.id for file in latest.files]
+        wanted = Marker(SCHEMA, self._source.address, latest.submitted_at, ids)
+        if held := self.marker():
+            if (held.submitted_at, held.attachments) == (latest.submitted_at, ids):
+                return False
+        elif self.path.exists():
+            raise LmsError(f"{self.path} was not made by `grader pull`. Move it away.")
+        partial, old = (
+            self.path.with_name(f".{self.path.name}.{end}") for end in ("partial", "old")
+        )
+        for leftover in (partial, old):
+            shutil.rmtree(leftover, ignore_errors=True)
+        try:
+            partial.mkdir()
+            self._download_all(latest.files, partial)
+            if earlier := self._add_earlier_code(submission.attempts[:-1], partial):
+                wanted.code_submitted_at = earlier.submitted_at
+            elif not latest.files:  # As in an LMS's own download, so that a person decides.
+                write_whole(partial / "text.html", f"See the entry in {self._source.name}.")
+            write_whole(partial / self._marker_name, msgspec.json.encode(wanted))
+            if held:
+                self.path.rename(old)
+            partial.rename(self.path)
+            shutil.rmtree(old, ignore_errors=True)
+        finally:
+            shutil.rmtree(partial, ignore_errors=True)
+        return True
+
+    def write_placeholder(self, submitted_at: datetime) -> None:
+        """An archive that cannot be read is not graded; an absent student would get a zero."""
+        write_whole(self.path / "could-not-be-downloaded.zip", b"")
+        marker = Marker(SCHEMA, self._source.address, submitted_at, [0])
+        write_whole(self.path / self._marker_name, msgspec.json.encode(marker))
+
+    def _add_earlier_code(
+        self, attempts: Sequence[RemoteAttempt], folder: Path
+    ) -> RemoteAttempt | None:
+        """A report that is sent afterwards replaces no code, and does not make it late."""
+        if not attempts or _may_hold_code(folder):
+            return None
+        place = folder / "earlier attempt"
+        for attempt in reversed(attempts):
+            place.mkdir(exist_ok=True)
+            self._download_all(attempt.files, place)
+            if _may_hold_code(place):
+                return attempt
+            shutil.rmtree(place)
+        return None
+
+    def _download_all(self, files: Iterable[RemoteFile], folder: Path) -> None:
+        for position, file in enumerate(files):
+            parts = [_harmless(part) for part in (*file.folder.split("/"), file.name) if part]
+            path = folder.joinpath(*parts or ["file"])
+            if path.exists() or any(parent.is_file() for parent in path.parents):
+                path = folder / f"copy-{position}" / path.name
+            if file.text is None:
+                self._download(file, path)
+            else:
+                write_whole(path, file.text)
+
+    def _download(self, file: RemoteFile, path: Path) -> None:
+        source = self._source
+        too_large = LmsError(f"{path.name} is over {LARGEST_FILE_MB} MB. Ask for the code alone.")
+        if (file.size or 0) > LARGEST_FILE_MB << 20:
+            raise too_large
+        if not file.url:
+            raise LmsError(f"{source.name} gives no address for {path.name}. Pull again later.")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with parsing_response(), source.fetch(file.url) as answer, path.open("wb") as copy:
+            for chunk in answer.iter_content(1 << 16):
+                copy.write(chunk)
+                if copy.tell() > LARGEST_FILE_MB << 20:
+                    raise too_large
+            if file.size not in (None, copy.tell()):
+                raise LmsError(
+                    f"Got {copy.tell()} bytes for {path.name}, not {file.size}. Pull again."
+                )
+
+
+def _may_hold_code(folder: Path) -> bool:
+    try:
+        found = Inventory(disk_folder("", str(folder)).children())
+        notebooks = (found.load(each, limits.NOTEBOOK_BYTES) for each in found.notebooks)
+        return bool(found.python or found.obstacles) or any(map(_CODE_CELL.search, notebooks))
+    except limits.Unreadable:
+        return True
+
+
+def _harmless(name: str) -> str:
+    """The student chose it, so it must be made one name that fits any file system."""
+    name = re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", name)
+    return name.encode("utf-8", "replace")[-200:].decode("utf-8", "ignore").strip(". ") or "file"

@@ -1,0 +1,144 @@
+"""Deciding what to send for each student, by rules that hold for every platform."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from enum import StrEnum
+
+from grader.platforms.common.comments import why_no_score
+from grader.platforms.common.matching import grade_of, match, why_no_zeros
+from grader.platforms.common.passback import LmsGrade, PushTarget, seconds_late_to_keep
+from grader.platforms.common.pulled import attempt_name
+from grader.platforms.common.receipts import Ledger, Receipt
+from grader.platforms.common.scaling import Scale
+from grader.results.model import Result
+from grader.text import number
+
+
+class Action(StrEnum):
+    SEND = "to send"
+    SENT = "sent"
+    UP_TO_DATE = "up to date"
+    LEFT_ALONE = "left alone"
+    HELD = "held back"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Step:
+    result: Result
+    action: Action
+    detail: str = ""
+    user: str = ""
+    receipt: Receipt | None = None
+    seen: LmsGrade = field(default_factory=LmsGrade)
+
+
+def plan(
+    target: PushTarget,
+    results: Sequence[Result],
+    ledger: Ledger,
+    only: Collection[str],
+    overwrite: bool,
+) -> list[Step]:
+    matching = match(results, target.people(results))
+    lms_grades = target.lms_grades()
+    scale = Scale((result.max_score for result in results), target.points)
+    steps = [Step(result, Action.HELD, reason) for result, reason in matching.unmatched]
+    doubt = why_no_zeros(grade_of(result) for result, _ in matching.unmatched)
+    for result, user in matching.pairs:
+        seen = lms_grades.get(user, LmsGrade())
+        step = Step(result, Action.HELD, "", user, seen.receipt or ledger.sent.get(user), seen)
+        if objection := scale.objection(result.max_score):
+            step = replace(step, detail=objection)
+        else:
+            step = _decide(target, scale, step, overwrite and (not only or result.student in only))
+        if doubt and step.action is Action.SEND and grade_of(result).is_empty:
+            step = replace(step, action=Action.HELD, detail=doubt)
+        steps.append(step)
+    steps = _keep_groups_together(steps, lms_grades)
+    return [step for step in steps if not only or step.result.student in only]
+
+
+def _decide(target: PushTarget, scale: Scale, held: Step, overwrite: bool) -> Step:
+    result, seen, last = held.result, held.seen, held.receipt
+    if reason := _why_to_leave_alone(result, seen):
+        return replace(held, action=Action.LEFT_ALONE, detail=reason)
+    if result.score is None:
+        return replace(held, detail=why_no_score(result))
+    if reason := _why_outdated(result, seen):
+        return replace(held, detail=reason)
+    score, remarks = scale.of(result.score), []
+    if seen.highest is not None and score > seen.highest:
+        remarks.append(f"{number(score)} is capped, since the LMS takes no more")
+        score = seen.highest
+    if cancels_deduction := seconds_late_to_keep(result, seen) < seen.seconds_late:
+        remarks.append("the course's deadline and penalty replace the LMS's late deduction")
+    receipt = Receipt.of(result, score)
+    if seen.has(score):
+        has_feedback = last.digest == receipt.digest if last else not target.attaches_report
+        if has_feedback and not cancels_deduction:
+            return replace(held, action=Action.UP_TO_DATE, receipt=receipt)
+        change = f"stays {_shown(seen.score)}, with new feedback"
+    else:
+        change = f"{_shown(seen.score)} -> {_shown(score)}"
+    if seen.refusal:
+        return replace(held, detail=seen.refusal)
+    if not seen.has(score) and not seen.has(last.score if last else None):
+        if not overwrite:
+            conflict = f"a person set {_shown(seen.score)} in the LMS, and ours is {_shown(score)}"
+            advice = "record theirs as an override, or use --overwrite"
+            return replace(held, detail=f"{conflict}; {advice}")
+        change += ", over what a person entered"
+    if seen.needs_overwrite and not overwrite:
+        return replace(held, detail=seen.needs_overwrite)
+    return replace(held, action=Action.SEND, receipt=receipt, detail="; ".join([change, *remarks]))
+
+
+def _why_to_leave_alone(result: Result, seen: LmsGrade) -> str:
+    if seen.excused:
+        return "excused"
+    not_due = result.absent and result.due is not None and result.due > datetime.now(UTC)
+    if result.score == 0 and (seen.awaited or (not_due and not seen.submitted_at)):
+        return "nothing handed in, and not due yet"
+    return seen.wait
+
+
+def _why_outdated(result: Result, seen: LmsGrade) -> str:
+    """Whether the LMS has other work than was graded."""
+    if not seen.submitted_at:
+        return ""
+    if grade_of(result).is_empty:
+        return "the LMS has work, but none was graded; fetch it and grade again, or add an override"
+    if result.lms_attempt:
+        current = (attempt_name(seen.submitted_at), *seen.attempt_names)
+        is_newer = result.lms_attempt not in current
+    else:
+        graded = result.received_at or result.submitted_at
+        is_newer = bool(graded and graded.tzinfo and seen.submitted_at > graded)
+    return "handed in again since; fetch it and grade again" if is_newer else ""
+
+
+def _keep_groups_together(steps: list[Step], lms_grades: dict[str, LmsGrade]) -> list[Step]:
+    """Send nothing to a group unless the same grade is right for every member."""
+    agreed = (Action.SEND, Action.UP_TO_DATE)
+    scores = {s.user: s.receipt.score if s.receipt and s.action in agreed else None for s in steps}
+    present = {(step.seen.group, step.seen.score) for step in steps}
+    wanted = defaultdict(set)
+    for user, seen in lms_grades.items():
+        # A member with no result goes along with the group, unless they have a grade of their own.
+        own_grade = seen.score is not None and (seen.group, seen.score) not in present
+        if seen.group and not seen.excused and (user in scores or own_grade):
+            wanted[seen.group].add(scores.get(user, seen.score))
+    reason = "the LMS gives this group one grade, but its members' grades differ or are held back"
+    return [
+        replace(step, action=Action.HELD, detail=reason)
+        if step.action is Action.SEND and len(wanted.get(step.seen.group or "", ())) > 1
+        else step
+        for step in steps
+    ]
+
+
+def _shown(score: float | None) -> str:
+    return "no grade" if score is None else number(score)
