@@ -132,7 +132,7 @@ class Desk:
             return False
         before = record.files, record.files_not_kept
         record.files, record.files_not_kept = {}, {}
-        for path, content in opened.case.submission.files():
+        for path, content in opened.case.submission.inspect(self.wanted).files():
             if isinstance(content, bytes):
                 record.files[path] = self.folder.store(path, content)
             else:

@@ -4,10 +4,13 @@ import bz2
 import gzip
 import io
 import lzma
+import mmap
 import re
 import stat
 import tarfile
+import tempfile
 import uuid
+import weakref
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -40,6 +43,8 @@ from grader.text import one_line
 Opener = Callable[[], IO[bytes]]
 Member = PackedFile | Refused | str
 """Named by its whole path. A string is a folder."""
+Contents = dict[int, Callable[[], bytes]]
+"""By its offset in a tar archive: how to get a member's content."""
 Kept = TypeVar("Kept")
 
 _EMPTY_ZIP = b"PK\x05\x06" + bytes(18)
@@ -203,15 +208,37 @@ def _load_kept(key: str, opener: Opener, offset: int) -> bytes:
     return _content(contents, offset)
 
 
-def _content(contents: dict[int, bytes], offset: int) -> bytes:
+def _content(contents: Contents, offset: int) -> bytes:
     if offset not in contents:
         raise Unreadable("is too large to read from a tar archive")
-    return contents[offset]
+    return contents[offset]()
 
 
-def _scan_tar(opener: Opener, budget: Budget) -> tuple[list[tarfile.TarInfo], dict[int, bytes]]:
+class _Spool:
+    """Holds a whole class's files in a temporary file that has no name, and so leaves no trace."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+
+    def add(self, content: bytes) -> Callable[[], bytes]:
+        start = self._file.tell()
+        self._file.write(content)
+        self._file.flush()
+        return partial(self._read, start, len(content))
+
+    def _read(self, start: int, size: int) -> bytes:
+        # Forked jobs share the file's position, so none may seek.
+        if size == 0:
+            return b""
+        with mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
+            return mapped[start : start + size]
+
+
+def _scan_tar(opener: Opener, budget: Budget) -> tuple[list[tarfile.TarInfo], Contents]:
     """A compressed tar has no index, so one pass keeps whatever may be needed later."""
-    contents = {}
+    contents: Contents = {}
+    spool = _Spool() if budget.whole_class else None
     with opener() as raw:
         start = raw.read(8)
         raw.seek(0)
@@ -220,11 +247,11 @@ def _scan_tar(opener: Opener, budget: Budget) -> tuple[list[tarfile.TarInfo], di
         with tarfile.TarFile(fileobj=cast(IO[bytes], headers)) as archive:
             for info in archive:
                 budget.entries.spend(1)
-                if info.isfile() and not info.issparse() and _may_be_read(info, budget):
-                    budget.memory.spend(info.size)
-                    contents[info.offset] = stream.read(info.size)
-                    if len(contents[info.offset]) < info.size:
+                if info.isfile() and not info.issparse() and _reserve(info, budget):
+                    content = stream.read(info.size)
+                    if len(content) < info.size:
                         raise EOFError("it stops early")
+                    contents[info.offset] = spool.add(content) if spool else partial(bytes, content)
             infos = archive.getmembers()
         # tarfile takes a broken header for the end, and a checksum is only met by reading on.
         if headers.last != bytes(tarfile.BLOCKSIZE):
@@ -234,13 +261,20 @@ def _scan_tar(opener: Opener, budget: Budget) -> tuple[list[tarfile.TarInfo], di
     return infos, contents
 
 
-def _may_be_read(info: tarfile.TarInfo, budget: Budget) -> bool:
+def _reserve(info: tarfile.TarInfo, budget: Budget) -> bool:
+    """Whether the member may be needed later. If so, it is charged to the budget."""
     *folders, name = re.split(r"[/\\]", info.name)
-    if is_litter(name) or "site-packages" in folders:
+    if is_litter(name) or "site-packages" in folders or not 0 <= info.size <= INNER_ARCHIVE_BYTES:
         return False
-    is_lms_record = budget.whole_class and name.endswith((".yml", ".txt"))
-    useful = is_lms_record or split(name)[1] is not Kind.OTHER
-    return useful and 0 <= info.size <= INNER_ARCHIVE_BYTES
+    if budget.whole_class:
+        budget.streamed.spend(info.size)
+    elif split(name)[1] is not Kind.OTHER:
+        budget.memory.spend(info.size)
+    elif budget.kept.used + info.size <= budget.kept.limit:
+        budget.kept.spend(info.size)
+    else:
+        return False
+    return True
 
 
 def _tree(members: Iterable[Member], budget: Budget) -> list[Entry]:

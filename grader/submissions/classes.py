@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from grader.errors import GraderError
-from grader.submissions.definitions import is_untouched
 from grader.submissions.download import Download, Reader
 from grader.submissions.entries import (
     DiskFile,
@@ -19,7 +18,7 @@ from grader.submissions.entries import (
 from grader.submissions.ids import with_unique_ids
 from grader.submissions.limits import ARCHIVE_DEPTH, Budget, Unreadable
 from grader.submissions.model import ClassList, Submission
-from grader.submissions.names import Exercises, Kind, Wanted, is_litter, is_source, split
+from grader.submissions.names import Exercises, Kind, Wanted, is_litter, is_source, listed, split
 from grader.text import one_line
 
 # Folders that belong to one project, and names that are given to a class.
@@ -28,6 +27,12 @@ _PROJECT_PART = re.compile(
     r"|old|backups?|build",
     re.I,
 )
+_NUMBERED_PART = re.compile(
+    r"(part|question|q|problem|task|exercise|ex|section|step)"
+    r"[-_ ]?(\d{1,2}[a-z]?|[a-f])(\Z|[-_ .])",
+    re.I,
+)
+_MOST_PARTS = 20
 _CLASS_NAME = re.compile(r"(?<![a-z])(class|submissions|students|hand-?ins|export)(?![a-z])", re.I)
 
 
@@ -107,6 +112,11 @@ class _Finder:
 
         if _id(top) in self.known_ids or self._is_one_student(levels[0]):
             return [Submission(_id(top), top)]
+        is_class = any(_CLASS_NAME.search(each.name) for each in wrappers)
+        if not is_class and self._is_split_into_parts(levels[-1], packed=_is_archive(wrappers)):
+            # A folder that holds one archive or one folder is a class of one.
+            owner = wrappers[1] if isinstance(top, Folder) and wrappers[1:] else top
+            return [Submission(_id(owner), owner)]
         if isinstance(top, Folder):
             # A lone folder here is a student, unless it is named as a class and holds one.
             wrapped = len(wrappers) > 1 and _CLASS_NAME.search(wrappers[1].name)
@@ -165,6 +175,25 @@ class _Finder:
             done |= worked
         return bool(own_work or (answered and not bundles and len(others) < 2))
 
+    def _is_split_into_parts(self, entries: list[Entry], *, packed: bool) -> bool:
+        """Whether these folders are the parts of one student's work, not several students."""
+        parts = [each for each in entries if _may_be_student(each)]
+        if not 1 < len(parts) <= _MOST_PARTS or any(_id(each) in self.known_ids for each in parts):
+            return False
+        names = [_id(each) for each in parts if self._answers(each)[0]]
+        named = [self.exercises.mentioned_in(name) for name in names]
+        if names and all(map(_NUMBERED_PART.match, names)):
+            return True
+        # Students all work on the same exercises. Parts do not.
+        started = [exercise for each in parts for exercise in self._answers(each)[1]]
+        if len(names) < 2 or len(started) > len(set(started)) or not (packed or all(named)):
+            return False
+        self.notes.append(
+            f"{listed(names)} answer different exercises, so they were taken as one student's "
+            "work. If they are several students, put their ids in a roster."
+        )
+        return True
+
     def _is_one_project(self, entries: list[Entry], archive: str) -> bool:
         """Whether an archive holds one file of any name, perhaps with its helpers."""
         code = [each for each in entries if _may_be_student(each)]
@@ -182,13 +211,8 @@ class _Finder:
 
     def _answers(self, entry: Entry) -> tuple[set[str], set[str]]:
         """The exercises that it may answer, and those of them with more than a stub."""
-        work = Submission("", entry).read(self.wanted)
-        answered = self.wanted.keys() - work.missing.keys()
-        return answered, {
-            name
-            for name in answered
-            if name in work.unclear or not is_untouched(work.modules[name].text, self.wanted[name])
-        }
+        reading = Submission("", entry).inspect(self.wanted)
+        return reading.answered, reading.started
 
     def _students(self, entries: list[Entry], *, beside_others: bool = False) -> list[Submission]:
         beside_others = beside_others or any(map(_is_bundle, entries))
@@ -226,6 +250,10 @@ def _is_bundle(entry: Entry) -> bool:
         return kind is Kind.ARCHIVE
     # A link without an extension may well stand for a folder.
     return isinstance(entry, Folder) or kind is Kind.ARCHIVE or stem == entry.name
+
+
+def _is_archive(wrappers: list[Entry]) -> bool:
+    return any(isinstance(each, File) for each in wrappers)
 
 
 def _may_be_student(entry: Entry) -> bool:

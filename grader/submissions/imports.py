@@ -3,14 +3,17 @@
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Mapping
+from pathlib import PurePosixPath
 
 from grader.source import SourceFile
+from grader.submissions.entries import PackedFile
 from grader.submissions.inventory import Found, Inventory
-from grader.submissions.limits import OverLimit, Unreadable
-from grader.submissions.names import listed, original, split
+from grader.submissions.limits import PYTHON_LINES, OverLimit, Unreadable
+from grader.submissions.names import listed, original, recency, split
 from grader.text import one_line
 
+_MOST_LINES = 2 * PYTHON_LINES
 # Loose on purpose: it works on broken code, and on `import_module("helpers")`.
 _IMPORTING = re.compile(
     r"^[^#\n]*(?:import\b|import_module|__import__|__all__)[^#\n(\[]*(?:[(\[][^)\]]*)?", re.M
@@ -27,12 +30,16 @@ def imported_modules(text: str) -> set[str]:
 
 
 class Helpers:
-    def __init__(self, inventory: Inventory, exercises: Collection[str]) -> None:
+    def __init__(self, inventory: Inventory, written: Mapping[str, SourceFile]) -> None:
+        """`written` has, by path, the files that running a notebook would write."""
         self._inventory = inventory
-        self._exercises = exercises
+        self._written = written
         self._files: dict[tuple[str, str], list[Found]] = defaultdict(list)
         self._folders: set[str] = set()
-        for found in (*inventory.python, *inventory.tests):
+        real = [
+            each for each in (*inventory.python, *inventory.importable) if each.path not in written
+        ]
+        for found in (*real, *map(_not_on_disk, written)):
             self._files[found.folder, original(split(found.entry.name)[0]).lower()].append(found)
             if found.folder not in self._folders:
                 self._folders.update(_and_parents(found.folder))
@@ -41,8 +48,10 @@ class Helpers:
         self._names = {place.rstrip("/").rpartition("/")[2].lower() for place in places}
         self._names.update(stem for _, stem in self._files)
 
-    def of(self, source: SourceFile, folder: str) -> dict[str, SourceFile]:
-        """By import name, seen from `folder` or, failing that, from a folder above it."""
+    def of(self, source: SourceFile, folder: str, exercise: str) -> dict[str, SourceFile]:
+        """By import name, seen from `folder`, then from the folders above it, then anywhere."""
+        wanted = self._inventory.exercises.wanted
+        not_helpers = wanted.keys() | wanted.provided_modules(exercise)
         modules: dict[str, SourceFile] = {}
         words: set[str] = set()
         unread = [source]
@@ -50,21 +59,45 @@ class Helpers:
         while new := {word for each in unread for word in self._mentions(each)} - words:
             words |= new
             known = set(modules)
-            searches = [("", _and_parents(folder), new - set(self._exercises))]
-            if "sys.path" in source.text:  # First, so that a nearer file replaces what this finds.
-                elsewhere = sorted(self._folders.difference(_and_parents(folder)))[:100]
-                searches.insert(0, ("", elsewhere, searches[0][2] - sys.stdlib_module_names))
+            searches = [("", _and_parents(folder), new - not_helpers)]
             searches += [(f"{name}.", [path], new) for name, path in packages.items()]
+            texts = [each.text for each in (source, *modules.values())]
             for prefix, folders, looked_for in searches:
                 for word in sorted(looked_for):
                     module, package = self._look_up(word, folders)
+                    if not (module or package or prefix):
+                        module, package = self._look_elsewhere(word, texts)
                     if module:
                         modules[prefix + word] = module
                     if package:
                         packages[prefix + word] = package
                         searches.append((f"{prefix}{word}.", [package], words))
             unread = [modules[name] for name in modules.keys() - known]
+        if sum(each.text.count("\n") for each in (source, *modules.values())) > _MOST_LINES:
+            raise Unclear(f"Together they are past the limit of {_MOST_LINES:,} lines.")
         return modules
+
+    def _look_elsewhere(self, word: str, texts: list[str]) -> tuple[SourceFile | None, str | None]:
+        """There are too many ways to change `sys.path` to follow them, so any folder will do."""
+        code = "\n".join(texts)
+        statement = rf"(?:^|[;:])[ \t]*(?:from +|import +(?:[\w. ]++, *+)*?){word}\b"
+        imported = re.search(rf"{statement}|import_module\(.{word}\b", code, re.MULTILINE)
+        if word in sys.stdlib_module_names or not imported:
+            return None, None
+        folders = [
+            folder
+            for folder in sorted(self._folders)
+            if (folder, word.lower()) in self._files or f"{folder}{word}/" in self._folders
+        ]
+        latest = max(map(recency, folders), default=0)
+        folders = [folder for folder in folders if recency(folder) == latest][:20]
+        quoted = set(re.findall(r"""(?<=['"/\\])[\w -]+(?=['"/\\])""", code))
+        folders = [each for each in folders if PurePosixPath(each).name in quoted] or folders
+        found = [self._look_up(word, [folder]) for folder in folders]
+        if len({module.text if module else package for module, package in found}) > 1:
+            places = listed(folder + word for folder in folders)
+            raise Unclear(f"Several files could be the module {word}: {places}. Keep one.")
+        return found[0] if found else (None, None)
 
     def _mentions(self, source: SourceFile) -> set[str]:
         """The words on its import lines that some file or folder is named."""
@@ -91,7 +124,7 @@ class Helpers:
         # Python itself takes the file of that very name.
         for found in [each for each in files if each.entry.name == f"{stem}.py"] or files:
             try:
-                sources.append(self._inventory.source(found))
+                sources.append(self._written.get(found.path) or self._inventory.source(found))
             except OverLimit:
                 raise
             except Unreadable as error:
@@ -100,6 +133,11 @@ class Helpers:
             names = listed(source.name for source in sources)
             raise Unclear(f"Several files could be the module {stem}: {names}. Keep one.")
         return sources[0]
+
+
+def _not_on_disk(path: str) -> Found:
+    folder, slash, name = path.rpartition("/")
+    return Found(folder + slash, PackedFile(name, 0, bytes))
 
 
 def _and_parents(folder: str) -> list[str]:

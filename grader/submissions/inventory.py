@@ -1,16 +1,19 @@
 """Listing one submission: its sources, its other files, and what could not be opened."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from importlib.util import decode_source
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from grader.source import SourceFile
 from grader.submissions import limits
 from grader.submissions.entries import Entry, File, Folder, Refused
-from grader.submissions.limits import Budget, OverLimit, Unreadable, check_size
-from grader.submissions.names import Kind, is_litter, is_tool_folder, split
+from grader.submissions.limits import Budget, OverLimit, Unreadable, check_length, check_size
+from grader.submissions.names import Exercises, Kind, is_litter, is_source, is_tool_folder, split
 from grader.text import one_line, plain
 
 _VENV_FOLDERS = frozenset({"bin", "scripts", "lib", "lib64", "include", "share", "etc", "man"})
@@ -43,18 +46,24 @@ class Obstacle(Struct, frozen=True):
 class Inventory:
     """Raises OverLimit if the submission as a whole is too large."""
 
-    def __init__(self, entries: Sequence[Entry], *, working_directory: bool = False) -> None:
+    def __init__(
+        self, entries: Sequence[Entry], exercises: Exercises, *, working_directory: bool = False
+    ) -> None:
+        self.exercises = exercises
         self.python: list[Found] = []
-        self.tests: list[Found] = []
-        """Never an answer, though one may import them."""
+        self.importable: list[Found] = []
+        """Tests and copies of provided modules: never an answer, though one may import them."""
         self.notebooks: list[Found] = []
         self.obstacles: list[Obstacle] = []
         self.paths: list[str] = []
         self.files: list[Found] = []
         """Every file but the archives that were opened."""
+        self.checkpoints: list[Found] = []
+        """Jupyter's automatic copies of notebooks and Python files."""
+        self.has_hidden_files = False
         self.budget = Budget()
         self.working_directory = working_directory
-        self._texts: dict[int, SourceFile] = {}
+        self._texts: dict[str, SourceFile] = {}
         self._built: list[Callable[[], None]] = []
         self._walk(entries, "", 0, 0, on_disk=True)
         # These hold stale copies of the work, unless it is nowhere else.
@@ -69,20 +78,30 @@ class Inventory:
         return found.entry.load()
 
     def source(self, found: Found) -> SourceFile:
-        if id(found) not in self._texts:
+        if found.path not in self._texts:
             data = self.load(found, limits.PYTHON_BYTES)
             self.budget.code.spend(len(data))
             if data.lstrip().startswith(b"{") and b'"cell_type"' in data:
                 raise Unreadable("is a notebook, not a Python file. Give it the ending .ipynb")
-            self._texts[id(found)] = SourceFile(plain(found.path), _decode(data))
-        return self._texts[id(found)]
+            check_length(text := _decode(data))
+            self._texts[found.path] = SourceFile(plain(found.path), text)
+        return self._texts[found.path]
+
+    def is_provided(self, path: str) -> bool:
+        """Whether it is a copy of a file that the course provides."""
+        providers = self.exercises.wanted.providers(path)
+        *folders, name = path.split("/")
+        # One exercise may provide a module that is the answer to another.
+        if providers and self.exercises.of_file(name):
+            return not set(providers).isdisjoint(folders)
+        return bool(providers)
 
     def _walk(
         self, entries: Sequence[Entry], folder: str, depth: int, archives: int, *, on_disk: bool
     ) -> None:
         if on_disk:  # An archive's entries are counted when it is opened.
             self.budget.entries.spend(len(entries))
-        for entry in self._without_clutter(entries):
+        for entry in _with_unique_names(self._without_clutter(entries, folder)):
             path = folder + entry.name
             try:
                 if isinstance(entry, Refused):
@@ -96,23 +115,29 @@ class Inventory:
                     else:
                         self._walk(*inside, on_disk=on_disk)
                     continue
-                kind = split(entry.name)[1]
-                if kind is Kind.ARCHIVE and not self.working_directory:
-                    inner = self._unpack(entry, archives)
+                if inner := self._add(Found(folder, entry), archives):
+                    self.files.pop()
                     self._walk(inner, path + "/", depth, archives + 1, on_disk=False)
-                    if inner:
-                        continue
-                elif kind is Kind.PYTHON and entry.name not in ("conftest.py", "test_public.py"):
-                    files = self.tests if entry.name.startswith("test_") else self.python
-                    files.append(Found(folder, entry))
-                elif kind is Kind.NOTEBOOK:
-                    self.notebooks.append(Found(folder, entry))
-                self.files.append(Found(folder, entry))
+                    continue
             except OverLimit:
                 raise
             except Unreadable as error:
                 self.obstacles.append(Obstacle(path, str(error)))
             self.paths.append(path)
+
+    def _add(self, found: Found, archives: int) -> list[Entry]:
+        """List a file. If it is an archive, return what is in it."""
+        self.files.append(found)
+        name = found.entry.name
+        kind, is_provided = split(name)[1], self.is_provided(found.path)
+        if kind is Kind.PYTHON and name not in ("conftest.py", "test_public.py"):
+            is_test = name.startswith("test_") and not self.exercises.of_file(name)
+            (self.importable if is_provided or is_test else self.python).append(found)
+        elif kind is Kind.NOTEBOOK and not is_provided:
+            self.notebooks.append(found)
+        elif kind is Kind.ARCHIVE and not (self.working_directory or is_provided):
+            return self._unpack(found.entry, archives)
+        return []
 
     def _unpack(self, archive: File, depth: int) -> list[Entry]:
         from grader.submissions.archives import unpack
@@ -121,7 +146,7 @@ class Inventory:
             raise Unreadable(f"is past the limit of {limits.ARCHIVE_DEPTH} archives in one another")
         return unpack(archive, self.budget)
 
-    def _without_clutter(self, entries: Sequence[Entry]) -> list[Entry]:
+    def _without_clutter(self, entries: Sequence[Entry], folder: str) -> list[Entry]:
         names = {entry.name for entry in entries}
         unwanted: set[str] = set()
         if "conda-meta" in names:
@@ -132,13 +157,34 @@ class Inventory:
             unwanted.add("support.py")
         if "course.toml" in names and self.working_directory:
             unwanted |= {"solutions", "tests"}
-        return [
-            entry
-            for entry in entries
-            if entry.name.lower() not in unwanted
-            and not (is_litter(entry.name) and "/" not in entry.name)
-            and not (isinstance(entry, Folder) and is_tool_folder(entry.name))
-        ]
+        kept = []
+        for entry in entries:
+            is_folder = isinstance(entry, Folder)
+            if isinstance(entry, Folder) and entry.name == ".ipynb_checkpoints":
+                self._list_checkpoints(entry, f"{folder}{entry.name}/")
+            if is_litter(entry.name) and "/" not in entry.name:
+                self.has_hidden_files |= is_folder or entry.name.endswith("~")
+            elif entry.name.lower() not in unwanted and not (
+                is_folder and is_tool_folder(entry.name)
+            ):
+                kept.append(entry)
+        return kept
+
+    def _list_checkpoints(self, checkpoints: Folder, path: str) -> None:
+        with suppress(Unreadable):
+            files = (each for each in checkpoints.children()[:100] if isinstance(each, File))
+            self.checkpoints += [Found(path, each) for each in files if is_source(each.name)]
+
+
+def _with_unique_names(entries: list[Entry]) -> Iterator[Entry]:
+    """An archive or an LMS download can hold one name twice."""
+    seen: Counter[str] = Counter()
+    for entry in entries:
+        seen[entry.name] += 1
+        if seen[entry.name] > 1:
+            stem = split(entry.name)[0]
+            entry = replace(entry, name=f"{stem} ({seen[entry.name]}){entry.name[len(stem) :]}")
+        yield entry
 
 
 def _decode(data: bytes) -> str:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 MB = 1024 * 1024
 
 PYTHON_BYTES = 2 * MB
+PYTHON_LINES = 20_000
+PYTHON_VALUES = 200_000
 NOTEBOOK_BYTES = 64 * MB
 NOTEBOOK_VALUES = 2_000_000
 NOTEBOOK_CELLS = 5_000
@@ -51,9 +53,18 @@ class Budget:
         self.archives = Allowance(ARCHIVES, "archives")
         self.sources = Allowance(SOURCE_FILES, "Python files and notebooks")
         self.look_ups = Allowance(50_000, "searches for imported modules")
+        self.kept = Allowance(KEPT_BYTES, "MB kept for one submission", MB)
         self.code = Allowance(CODE_BYTES, "MB of code", MB)
 
 
 def check_size(size: int, limit: int) -> None:
     if size > limit:
         raise Unreadable(f"is {size / MB:,.1f} MB, past the limit of {limit // MB} MB")
+
+
+def check_length(code: str) -> None:
+    """Loading code costs time and memory by the statement and the value, not by the byte."""
+    if (lines := code.count("\n") + code.count(";")) > PYTHON_LINES:
+        raise Unreadable(f"has {lines:,} lines of code, past the limit of {PYTHON_LINES:,}")
+    if (values := code.count(",")) > PYTHON_VALUES:
+        raise Unreadable(f"lists {values:,} values, past the limit of {PYTHON_VALUES:,}")

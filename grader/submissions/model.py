@@ -1,6 +1,6 @@
 """One student's submission, as found but not yet read."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 from datetime import datetime
 
 from msgspec import Struct
@@ -8,10 +8,10 @@ from msgspec import Struct
 from grader.results.model import Identity
 from grader.source import Work
 from grader.submissions.entries import Entry, Folder, Refused
-from grader.submissions.keeping import files_to_keep
+from grader.submissions.inventory import Obstacle
 from grader.submissions.limits import Unreadable
 from grader.submissions.names import Wanted
-from grader.submissions.work import read_entries, refused
+from grader.submissions.work import Reading, read_entries, unread
 
 
 class Submission(Struct, frozen=True):
@@ -40,26 +40,25 @@ class Submission(Struct, frozen=True):
 
     def read(self, wanted: Wanted) -> Work:
         """Each wanted exercise ends in one of `modules`, `missing` and `unclear`."""
-        if isinstance(self.root, Refused):
-            return refused(self.root, wanted)
-        if isinstance(self.root, Folder):
-            try:
-                work = read_entries(self.root.children(), wanted)
-            except Unreadable as error:
-                return refused(Refused(self.root.name, str(error)), wanted)
-        else:
-            # A bare Python file has the student's name, so that cannot tell the exercise.
-            bare = self.root.name.lower().endswith(".py")
-            work = read_entries([self.root], wanted, any_name=bare)
-        work.notes.extend(self.notes)
-        if self.earlier and work.missing:
-            for name in work.missing.keys() - read_entries(self.earlier, wanted).missing.keys():
-                work.concerns[name] = "The latest attempt lacks it, but an earlier one may have it."
-        return work
+        return self.inspect(wanted).work
 
-    def files(self) -> Iterator[tuple[str, bytes | Unreadable]]:
-        """Each file's path, with its content or the reason why it is not kept."""
-        return files_to_keep(self.root)
+    def inspect(self, wanted: Wanted, choices: Mapping[str, str] | None = None) -> Reading:
+        """`choices` has, by exercise, the path of the file that staff chose as the answer."""
+        root = self.root
+        try:
+            if isinstance(root, Refused):
+                raise Unreadable(root.reason)
+            entries = root.children() if isinstance(root, Folder) else [root]
+        except Unreadable as error:
+            return unread(wanted, f"{Obstacle(root.name, str(error))}.")
+        reading = read_entries(entries, wanted, choices, any_name=self.is_lone_script)
+        reading.work.notes.extend(self.notes)
+        return reading
+
+    @property
+    def is_lone_script(self) -> bool:
+        """Such a file has the student's name, so only its content can tell the exercise."""
+        return not isinstance(self.root, Folder) and self.root.name.lower().endswith(".py")
 
 
 class ClassList(Struct, frozen=True):

@@ -1,15 +1,20 @@
 """What a file's name says about it."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum, auto
 from functools import lru_cache
 
+from grader.submissions.wanted import Expected
 from grader.text import one_line
 
 Wanted = Mapping[str, Sequence[str]]
-"""Every exercise of the course, with the functions and classes that its stub defines."""
+"""Every exercise of the course, with its tasks. `wanted_by` makes one that knows more."""
+
+OTHER_ATTEMPTS = "other attempts"
+"""The folder, with one inside for each attempt, of the files that another attempt replaced."""
 
 
 class Kind(Enum):
@@ -71,8 +76,9 @@ class Exercises:
     """Tells which exercise a file is named for."""
 
     def __init__(self, wanted: Wanted) -> None:
-        self.wanted = wanted
-        self._by_stem = {folded(name): name for name in wanted}
+        self.wanted = wanted if isinstance(wanted, Expected) else Expected(wanted)
+        self._names = self.wanted.other_names | {name: name for name in wanted}
+        self._by_stem = {folded(stem): name for stem, name in self._names.items()}
 
     def with_stem(self, stem: str) -> str | None:
         if stem in self.wanted:
@@ -87,11 +93,15 @@ class Exercises:
         if exact := self.with_stem(stem):
             return [exact]
         words = _words(stem)
-        return [
-            name for name in self.wanted if _words(name) in words or f" {folded(name)} " in words
-        ]
+        mentioned = (
+            name
+            for known, name in self._names.items()
+            if _words(known) in words or f" {folded(known)} " in words
+        )
+        return list(dict.fromkeys(mentioned))
 
 
+@lru_cache(maxsize=4096)
 def _words(text: str) -> str:
     text = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", text)
     return " ".join(["", *re.findall(r"[^\W\d_]+|\d+", text.casefold()), ""])
@@ -108,6 +118,12 @@ def is_typed_entry(path: str) -> bool:
 
 def may_hold_code(name: str) -> bool:
     return split(name)[1] is not Kind.OTHER
+
+
+def recency(path: str) -> float:
+    """Higher for a file of a later attempt. Files that no other attempt replaced are highest."""
+    found = re.match(rf"{OTHER_ATTEMPTS}/(\d{{1,6}})/", path)
+    return int(found[1]) if found else math.inf
 
 
 def is_tool_folder(name: str) -> bool:

@@ -1,8 +1,122 @@
 """What a course asks students to hand in."""
 
-from grader.course import Course
-from grader.submissions.names import Wanted
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+from grader.course import Course, Exercise
+from grader.submissions.definitions import defined_names
+
+# What `grader release` puts in a handout beside the course's own files.
+_HANDOUT_FILES = frozenset(
+    {"README.md", "course.toml", "pyproject.toml", "conftest.py", "expected.bin", "tasks.txt"}
+)
 
 
-def wanted_by(course: Course) -> Wanted:
-    return {name: exercise.tasks for name, exercise in course.exercises.items()}
+class Expected(dict[str, Sequence[str]]):
+    """Each exercise's tasks, and what else the course says about a student's files."""
+
+    def __init__(self, tasks: Mapping[str, Sequence[str]], course: Course | None = None) -> None:
+        super().__init__(tasks)
+        self._course = course
+        self._exercises: Mapping[str, Exercise] = course.exercises if course else {}
+
+    @cached_property
+    def other_names(self) -> dict[str, str]:
+        """The exercise that each file name of another tool's handout stands for."""
+        return {
+            stem: name
+            for name, exercise in self._exercises.items()
+            for stem in getattr(exercise.settings, "also_named", ())
+        }
+
+    @cached_property
+    def notebooks(self) -> dict[str, Path]:
+        """The students' notebook of each exercise that is a notebook, not a Python file."""
+        return {
+            name: path
+            for name, exercise in self._exercises.items()
+            if (path := exercise.folder / f"{name}.ipynb").is_file()
+            and not (exercise.folder / f"{name}.py").is_file()
+        }
+
+    @cached_property
+    def variables(self) -> frozenset[str]:
+        """The tasks that are variables, not functions or classes."""
+        return frozenset(
+            task
+            for name in self._exercises.keys() - self.notebooks.keys()
+            for task in set(self[name]) - defined_names(self._stubs[name])
+        )
+
+    @cached_property
+    def written_answers(self) -> dict[str, set[str]]:
+        """By exercise: the names, in lower case, of the files that a person marks."""
+        return {
+            name: {
+                PurePosixPath(item.answer).name.lower()
+                for item in exercise.settings.manual
+                if PurePosixPath(item.answer).suffix not in ("", ".py", ".ipynb")
+            }
+            for name, exercise in self._exercises.items()
+            if exercise.settings.manual
+        }
+
+    def needs_code(self, exercise: str) -> bool:
+        written_only = self.written_answers.get(exercise) and not self[exercise]
+        return exercise in self.notebooks or not written_only
+
+    def is_written_answer(self, file_name: str) -> bool:
+        return any(file_name.lower() in names for names in self.written_answers.values())
+
+    @cached_property
+    def has_stubs(self) -> bool:
+        """In a handout, a stub is the file that the student edits, so it is no longer at hand."""
+        return self._course is not None and not self._course.is_handout
+
+    def is_stub(self, exercise: str, text: str) -> bool:
+        return self.has_stubs and text.strip() == self._stubs[exercise].strip()
+
+    def providers(self, path: str) -> list[str]:
+        """The exercises whose `files` hold a file that this may be a copy of."""
+        same_name = self._provided.get(path.rpartition("/")[2], ())
+        return [name for name, provided in same_name if f"/{path}".endswith(f"/{provided}")]
+
+    def provided_modules(self, exercise: str) -> set[str]:
+        declared = self._exercises[exercise].settings.files if self._exercises else ()
+        return {part.removesuffix(".py") for path in declared for part in Path(path).parts[:1]}
+
+    def came_with_handout(self, file_name: str) -> bool:
+        return file_name in _HANDOUT_FILES or file_name in self._handout_names
+
+    @cached_property
+    def _provided(self) -> dict[str, list[tuple[str, str]]]:
+        """By file name: each exercise that provides such a file, and the file's path there."""
+        found: dict[str, list[tuple[str, str]]] = {}
+        for name, exercise in self._exercises.items():
+            for declared in (exercise.folder / path for path in exercise.settings.files):
+                for path in declared.rglob("*") if declared.is_dir() else [declared]:
+                    relative = path.relative_to(exercise.folder).as_posix()
+                    found.setdefault(path.name, []).append((name, relative))
+        return found
+
+    @cached_property
+    def _handout_names(self) -> set[str]:
+        return {
+            path.name
+            for name, exercise in self._exercises.items()
+            for path in exercise.folder.rglob("*")
+            if path.stem != name or path.suffix in (".png", ".svg")
+        }
+
+    @cached_property
+    def _stubs(self) -> dict[str, str]:
+        paths = {name: one.folder / f"{name}.py" for name, one in self._exercises.items()}
+        return {
+            name: path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
+            for name, path in paths.items()
+        }
+
+
+def wanted_by(course: Course) -> Expected:
+    return Expected({name: exercise.tasks for name, exercise in course.exercises.items()}, course)

@@ -258,8 +258,6 @@ def test_blackboard(download):
     )
     assert (list(students), notes) == (["s_01", "t_02"], [])
     assert {knn_of(each) for each in students.values()} == {KNN.strip()}
-    assert "distances" in read(students["s_01"]).missing
-    assert list(read(students["s_01"]).concerns) == ["distances"]
     assert students["s_01"].submitted_at == datetime(2026, 3, 4, 14, 5, 9)
     assert students["s_01"].identity.name == "Student One"
 

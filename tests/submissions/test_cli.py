@@ -16,7 +16,7 @@ def test_a_canvas_download_from_end_to_end(tmp_path):
         "helper_105_15_hw.zip": zipped(
             {"linear_regression.py": "from lib.l import *", "lib/l.py": right}
         ),
-        "absent_106_16_report.pdf": "",
+        "writeup_106_16_report.pdf": "",
         "damaged_107_17_hw.zip": zipped({"linear_regression.py": right})[:99],
     }
     write_files(tmp_path, {"submissions.zip": zipped(download)})
@@ -25,6 +25,6 @@ def test_a_canvas_download_from_end_to_end(tmp_path):
     grader("grade", tmp_path / "submissions.zip", "--out", out, *exercise, expect=1)
 
     results = [result_of(out, str(student)) for student in range(101, 108)]
-    assert [each["score"] for each in results] == [results[0]["max_score"]] * 5 + [0, None]
+    assert [each["score"] for each in results] == [results[0]["max_score"]] * 5 + [None, None]
     assert "report.pdf" in str(results[5])
     assert "hw.zip is damaged" in str(results[6])

@@ -311,11 +311,11 @@ def test_scratch_work_and_helpers_withhold_no_grade(tmp_path):
 
 def test_one_script_for_exercises_that_share_a_name_goes_to_a_person(tmp_path):
     wanted = {"line": ["predict", "slope"], "tree": ["predict", "grow"]}
-    script = "".join(f"def {name}(): ...\n" for names in wanted.values() for name in names)
+    script = "".join(f"def {name}(): return 1\n" for names in wanted.values() for name in names)
     work = read_folder(write_files(tmp_path, {"line_and_tree.py": script}), wanted)
     assert work.unclear.keys() == wanted.keys()
 
 
-def test_staff_hear_of_an_answer_inside_another_exercises_file(tmp_path):
-    work = work_of(tmp_path, {"knn.py": KNN + DISTANCES})
-    assert work.concerns == {"distances": "Its functions are in knn.py."}
+def test_an_answer_inside_another_exercises_file_is_graded(tmp_path):
+    work = work_of(tmp_path, {"knn.py": KNN + DISTANCES, "distances.py": ""})
+    assert work.modules["distances"].name == "knn.py" and "read from knn.py" in work.notes[0]

@@ -6,7 +6,7 @@ import json
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from submissions_support import DISTANCES, KNN, STUB, answer, notebook, work_of
+from submissions_support import DISTANCES, KNN, STUB, WANTED, answer, notebook, work_of
 
 from grader.cells import python_cell
 
@@ -66,7 +66,7 @@ SHARED_ONLY = "def predict(): pass\ndef fit(): pass"
         ("HW3 Linear-Regression final.ipynb", [SHARED_ONLY], {"linear_regression"}, set()),
         ("perceptron/work.ipynb", [SHARED_ONLY], {"perceptron"}, set()),
         ("hw.ipynb", [SHARED_ONLY], set(), {"linear_regression", "perceptron"}),
-        ("hw.ipynb", ["l1 = 3", "'''\ndef l2(): pass\n'''"], set(), set()),
+        ("hw.ipynb", ["l1 = 3", "'''\ndef l2(): pass\n'''"], set(), set(WANTED)),
     ],
 )
 def test_which_exercises_a_notebook_serves(tmp_path, name, cells, served, unclear):

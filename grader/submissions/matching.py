@@ -1,4 +1,4 @@
-"""Which exercises a notebook is for, going by the names that it defines."""
+"""Which exercises a file answers, going by the names that it defines."""
 
 from bisect import bisect
 from collections import Counter
@@ -9,10 +9,12 @@ from grader.submissions.names import Wanted
 from grader.submissions.notebooks import Definition
 
 
-class Claim(IntEnum):
+class Match(IntEnum):
+    """How surely a file is the answer to an exercise."""
+
     DOUBTFUL = 0
     """It defines only names that other exercises fit as well."""
-    PASSING = 1
+    PARTIAL = 1
     """It defines a few of the names, perhaps as helpers, so any real answer comes first."""
     MISNAMED = 2
     """A Python file such as `hw3.py`, which defines most of the names."""
@@ -21,9 +23,9 @@ class Claim(IntEnum):
     FIRM = 4
 
 
-def claims(defined: Collection[str], named: Collection[str], wanted: Wanted) -> dict[str, Claim]:
+def matches(defined: Collection[str], named: Collection[str], wanted: Wanted) -> dict[str, Match]:
     """`named` holds the exercises that the file's name speaks of."""
-    shared = _shared_names(wanted)
+    shared = shared_names(wanted)
     overlaps = {
         exercise: overlap
         for exercise, names in wanted.items()
@@ -31,11 +33,11 @@ def claims(defined: Collection[str], named: Collection[str], wanted: Wanted) -> 
     }
     fits = {exercise: len(names) / len(wanted[exercise]) for exercise, names in overlaps.items()}
     titled = [exercise for exercise in overlaps if exercise in named]
-    found = dict.fromkeys(titled, Claim.FIRM)
+    found = dict.fromkeys(titled, Match.FIRM)
     for exercise, overlap in overlaps.items():
         if exercise not in found and overlap - shared:
             firm = fits[exercise] == 1 if titled else fits[exercise] > 0.5
-            found[exercise] = Claim.FIRM if firm else Claim.PASSING
+            found[exercise] = Match.FIRM if firm else Match.PARTIAL
 
     explained = {name for exercise in found for name in overlaps[exercise]}
     others = [exercise for exercise, overlap in overlaps.items() if overlap - explained]
@@ -43,16 +45,16 @@ def claims(defined: Collection[str], named: Collection[str], wanted: Wanted) -> 
     best = [exercise for exercise in others if len(overlaps[exercise]) == most]
     best = [exercise for exercise in best if fits[exercise] == 1] or best
     if not titled:
-        found.update(dict.fromkeys(best, Claim.PASSING if len(best) == 1 else Claim.DOUBTFUL))
+        found.update(dict.fromkeys(best, Match.PARTIAL if len(best) == 1 else Match.DOUBTFUL))
     return found
 
 
-def _shared_names(wanted: Wanted) -> set[str]:
+def shared_names(wanted: Wanted) -> set[str]:
     uses = Counter(name for names in wanted.values() for name in set(names))
     return {name for name, count in uses.items() if count > 1}
 
 
-def share_out(
+def assign_shared_names(
     definitions: Sequence[Definition], served: Wanted
 ) -> tuple[dict[str, list[Definition]], dict[str, str]]:
     """Where one notebook defines `predict` for several exercises, tell whose each one is.
@@ -60,7 +62,7 @@ def share_out(
     Returns the definitions that each exercise must not see, and the exercises for which that
     cannot be told, each with the name at fault.
     """
-    shared = _shared_names(served)
+    shared = shared_names(served)
     order = [each for each in definitions if any(each.name in names for names in served.values())]
     anchors = {
         exercise: [i for i, each in enumerate(order) if each.name in set(names) - shared]

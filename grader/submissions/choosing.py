@@ -1,0 +1,293 @@
+"""Choosing each exercise's answer among a submission's candidates."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+from grader.source import SourceFile, Work
+from grader.submissions.candidates import Candidate, Finder
+from grader.submissions.copies import relevant_code
+from grader.submissions.definitions import defined_names, has_most
+from grader.submissions.imports import Helpers, Unclear, imported_modules
+from grader.submissions.inventory import Inventory, Obstacle
+from grader.submissions.limits import OverLimit, Unreadable
+from grader.submissions.matching import Match
+from grader.submissions.names import Kind, is_typed_entry, listed, recency, split
+from grader.submissions.strays import Strays
+from grader.text import one_line, plain
+
+
+class Chooser:
+    def __init__(self, inventory: Inventory, choices: Mapping[str, str]) -> None:
+        self.inventory = inventory
+        self.wanted = inventory.exercises.wanted
+        self.started: set[str] = set()
+        self.answered: set[str] = set()
+        self.rivals: dict[str, list[str]] = {}
+        self._choices = choices
+        self._finder = Finder(inventory)
+        self._chosen: dict[str, Candidate] = {}
+        self._unclear: dict[str, str] = {}
+        self._notes: dict[str, list[str]] = {}
+        self._concerns: dict[str, str] = {}
+
+    def work(self, *, any_name: bool) -> Work:
+        candidates = self._finder.all(any_name=any_name)
+        for exercise in self.wanted:
+            self._choose(exercise, candidates.get(exercise, []))
+        self._find_inside_other_answers()
+        for exercise in self._choices.keys() & self.wanted.keys():
+            self._follow_choice(exercise)
+        helpers = self._helpers()
+        self.started = {name for name, one in self._chosen.items() if one.has_work}
+        self.started |= self._unclear.keys()
+        self.answered = self.started | self._chosen.keys()
+        if not self.inventory.working_directory:
+            used = [one.source for found in candidates.values() for one in found]
+            used += [source for found in helpers.values() for source in found.values()]
+            self._doubt_zeros(Strays(self.inventory, {source.name for source in used}))
+        self._spread_doubt(helpers)
+        return self._assembled(helpers)
+
+    def _assembled(self, helpers: dict[str, dict[str, SourceFile]]) -> Work:
+        work = Work(unclear=self._unclear, concerns=self._concerns)
+        for exercise in self.wanted:
+            if exercise in self._unclear:
+                continue
+            if candidate := self._chosen.get(exercise):
+                work.modules.update({exercise: candidate.source, **helpers.get(exercise, {})})
+                notes = (*candidate.notes, *self._notes.get(exercise, ()))
+                work.notes.extend(note for note in notes[:10] if note not in work.notes)
+                if candidate.notebook:
+                    work.notebooks[exercise] = candidate.notebook
+                if candidate.concern:
+                    work.concerns.setdefault(exercise, candidate.concern)
+            else:
+                work.missing[exercise] = self._why_missing(exercise)
+        said = " ".join(set(self._unclear.values()))
+        unexplained = [each for each in self.inventory.obstacles[:100] if str(each) not in said]
+        work.notes.extend(f"{each}, so it was passed over." for each in unexplained[:10])
+        return work
+
+    def _choose(self, exercise: str, candidates: list[Candidate]) -> None:
+        worked = [each for each in candidates if each.has_work]
+        if len(worked) > 1:
+            self.rivals[exercise] = [each.source.name for each in worked]
+            latest = max(recency(each.source.name) for each in worked)
+            worked = [each for each in worked if recency(each.source.name) == latest]
+        found_in = recency(worked[0].source.name) if worked else None
+        obstacles = [
+            each for each in self.inventory.obstacles if self._may_hide(each, exercise, found_in)
+        ]
+        if obstacles:
+            self._unclear[exercise] = " ".join(f"{each}." for each in obstacles[:3])
+            if worked:
+                self.rivals.setdefault(exercise, [worked[0].source.name])
+            return
+        if not candidates:
+            return
+        best = self._best(exercise, worked) or self._best(exercise, candidates)[:1]
+        if len(best) > 1 and self._differ(exercise, best):
+            self._unclear[exercise] = (
+                f"Several files could be the answer to {exercise}, and they differ: "
+                f"{listed(each.source.name for each in best)}. Keep only one of them."
+            )
+        elif best[0].doubt:
+            self._unclear[exercise] = f"{best[0].doubt} {self._found}"
+            self.rivals.setdefault(exercise, [best[0].source.name])
+        else:
+            self._chosen[exercise] = best[0]
+            self._note_rivals(exercise, [each for each in worked if each is not best[0]])
+
+    def _best(self, exercise: str, worked: list[Candidate]) -> list[Candidate]:
+        surest = max((each.match for each in worked), default=None)
+        best = [each for each in worked if each.match == surest]
+        # Beside the handout's own files, the others are the student's backups.
+        home = f"exercises/{exercise}/{exercise}"
+        in_place = [each for each in best if split(each.source.name)[0] == home]
+        return in_place if in_place and self.inventory.working_directory else best
+
+    def _differ(self, exercise: str, copies: list[Candidate]) -> bool:
+        try:
+            helpers = [self._helpers_of(exercise, each) for each in copies]
+        except Unclear:
+            return True
+        for name in {name for found in helpers for name in found}:
+            if len({found[name].text for found in helpers if name in found}) > 1:
+                return True
+        texts = {each.source.text for each in copies}
+        tasks = () if exercise in self.wanted.notebooks else self.wanted[exercise]
+        return len(texts) > 1 and len({relevant_code(text, tasks) for text in texts}) > 1
+
+    def _note_rivals(self, exercise: str, rivals: list[Candidate]) -> None:
+        if not rivals:
+            return
+        chosen, others = self._chosen[exercise], listed(each.source.name for each in rivals)
+        note = f"{exercise} was read from {one_line(chosen.source.name)}, not from {others}."
+        self._notes[exercise] = [note]
+        lesser = [each.source.text for each in rivals if each.match < chosen.match]
+        tasks, variables = self.wanted[exercise], self.wanted.variables
+        if any(has_most(defined_names(text, variables), tasks) for text in lesser):
+            self._concerns[exercise] = f"{note} See which the student meant."
+
+    def _follow_choice(self, exercise: str) -> None:
+        path = self._choices[exercise]
+        files = (*self.inventory.files, *self.inventory.checkpoints)
+        found = next((each for each in files if plain(each.path) == path), None)
+        if found is None:
+            self._unclear[exercise] = (
+                f"Staff chose {one_line(path)} as the answer, but it is no longer among the files. "
+                f"{self._found}"
+            )
+            return
+        self.rivals[exercise] = list(dict.fromkeys([*self.rivals.get(exercise, ()), path]))
+        try:
+            self._chosen[exercise] = self._finder.chosen(found, exercise)
+        except OverLimit:
+            raise
+        except Unreadable as error:
+            self._unclear[exercise] = f"{Obstacle(path, str(error))}."
+            return
+        self._unclear.pop(exercise, None)
+        self._concerns.pop(exercise, None)
+        self._notes[exercise] = [f"Staff chose {one_line(path)} as your answer to {exercise}."]
+
+    def _find_inside_other_answers(self) -> None:
+        """One Python file may hold the work on several exercises."""
+        hosts = {own: one for own, one in self._chosen.items() if one.has_work and not one.notebook}
+        worked = {name for name, one in self._chosen.items() if one.has_work}
+        waiting = [name for name in self.wanted if name not in worked and name not in self._unclear]
+        for own, host in hosts.items() if waiting else ():
+            beyond = defined_names(host.source.text).difference(self.wanted[own])
+            name = one_line(host.source.name)
+            for exercise in waiting if beyond else ():
+                if not has_most(beyond, self.wanted[exercise]):
+                    continue
+                note = f"{exercise} was read from {name}, which defines its functions."
+                guest = Candidate(host.source, host.folder, Match.PARTIAL, notes=(note,))
+                if not (guest := self._finder.tidied(guest, exercise)).has_work:
+                    continue
+                self.rivals.setdefault(exercise, []).append(host.source.name)
+                shares_names = not set(self.wanted[own]).isdisjoint(self.wanted[exercise])
+                if shares_names or len(self.rivals[exercise]) > 1:
+                    self._unclear[exercise] = (
+                        f"The functions of {exercise} are in {listed(self.rivals[exercise])}, "
+                        f"among those of another exercise. Put them in {exercise}.py."
+                    )
+                self._chosen[exercise] = guest
+
+    def _may_hide(self, obstacle: Obstacle, exercise: str, found_in: float | None) -> bool:
+        """Whether the answer, or a rival to one found in the attempt `found_in`, may be there."""
+        if found_in is not None and recency(obstacle.path) < found_in:
+            return False
+        if named := self.inventory.exercises.of_file(obstacle.name):
+            return named == exercise
+        is_helper = split(obstacle.name)[1] is Kind.PYTHON and len(self.inventory.paths) > 1
+        is_answered = found_in is not None and recency(obstacle.path) == found_in
+        return not is_answered and not is_helper
+
+    def _doubt_zeros(self, strays: Strays) -> None:
+        """If files were handed in and no answer is found in them, a person decides."""
+        unanswered = [
+            name
+            for name in self.wanted
+            if name not in self.started
+            and name not in self._choices
+            and self.wanted.needs_code(name)
+        ]
+        inventory = self.inventory
+        has_files = inventory.paths or inventory.has_hidden_files
+        nothing_found = not self.started and (strays.files if self._chosen else has_files)
+        for exercise in (
+            unanswered if strays.files or inventory.checkpoints or nothing_found else ()
+        ):
+            name = self._file_name(exercise)
+            if paths := strays.may_answer(exercise):
+                self.rivals[exercise] = paths
+                self._unclear[exercise] = (
+                    f"No {name} has work in it, but {listed(paths)} may hold the answer. "
+                    f"Hand it in as {name}."
+                )
+            elif nothing_found and any(map(is_typed_entry, inventory.paths)):
+                self._unclear[exercise] = (
+                    f"The work was handed in as text or as a link, not as {name}. {self._found}"
+                )
+            elif nothing_found:
+                self._unclear[exercise] = (
+                    f"Files were handed in, but no answer was found in them. {self._found}"
+                )
+
+    def _file_name(self, exercise: str) -> str:
+        return f"{exercise}.ipynb" if exercise in self.wanted.notebooks else f"{exercise}.py"
+
+    def _why_missing(self, exercise: str) -> str:
+        if not self.wanted.needs_code(exercise):
+            return "This exercise has no code to check. A person marks it."
+        if exercise in self.wanted.notebooks:
+            return f"No {exercise}.ipynb was found. {self._found}"
+        return (
+            f"No {exercise}.py was found, and no notebook that defines its functions. {self._found}"
+        )
+
+    @cached_property
+    def _found(self) -> str:
+        paths = sorted(self.inventory.paths, key=lambda path: split(path)[1] is Kind.OTHER)
+        if not paths and self.inventory.has_hidden_files:
+            return "There are only hidden files and backups."
+        return f"Found: {listed(paths)}." if paths else "There are no files at all."
+
+    def _helpers_of(self, exercise: str, candidate: Candidate) -> dict[str, SourceFile]:
+        helpers = Helpers(self.inventory, candidate.written) if candidate.written else self._on_disk
+        return helpers.of(candidate.source, candidate.folder, exercise)
+
+    @cached_property
+    def _on_disk(self) -> Helpers:
+        return Helpers(self.inventory, {})
+
+    def _helpers(self) -> dict[str, dict[str, SourceFile]]:
+        inventory = self.inventory
+        plain_names = {f"{exercise}.py" for exercise in self._chosen}
+        files = (*inventory.python, *inventory.importable)
+        has_more = inventory.obstacles or any(one.written for one in self._chosen.values())
+        if not has_more and all(each.path in plain_names for each in files):
+            return {}
+        found = {}
+        for exercise, candidate in self._chosen.items():
+            try:
+                found[exercise] = self._helpers_of(exercise, candidate)
+            except Unclear as error:
+                self._unclear[exercise] = f"{exercise} imports a module that was not read. {error}"
+        # All exercises share one set of modules, so a name can stand for only one text.
+        versions: dict[str, dict[str, str]] = {}
+        for modules in found.values():
+            for name, source in modules.items():
+                versions.setdefault(name, {})[source.text] = source.name
+        for exercise, modules in found.items():
+            for name in modules:
+                if len(versions[name]) > 1:
+                    self._unclear[exercise] = (
+                        f"Different files are imported as {name}: "
+                        f"{listed(versions[name].values())}. Give each a name of its own."
+                    )
+        return found
+
+    def _spread_doubt(self, helpers: dict[str, dict[str, SourceFile]]) -> None:
+        """An exercise that imports an unclear one would fail through no fault of its own."""
+        if not self._unclear:
+            return
+        imports = {
+            exercise: {
+                name
+                for source in (candidate.source, *helpers.get(exercise, {}).values())
+                for name in imported_modules(source.text)
+            }
+            - self.wanted.provided_modules(exercise)
+            for exercise, candidate in self._chosen.items()
+        }
+        pending = list(self._unclear)
+        for doubted in pending:
+            for exercise, names in imports.items():
+                if doubted in names and exercise not in self._unclear:
+                    self._unclear[exercise] = (
+                        f"{exercise} imports {doubted}. {self._unclear[doubted]}"
+                    )
+                    pending.append(exercise)

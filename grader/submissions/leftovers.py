@@ -1,0 +1,62 @@
+"""A stub that was left in place below the student's own version of it."""
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+
+from msgspec.structs import replace
+
+from grader.cells import parse, python_cell
+from grader.source import SourceFile
+from grader.submissions.definitions import bound_by, has_placeholder, is_placeholder
+
+_NAMED = re.compile(r"^(?:[ \t]*(?:def|class)[ \t]+(\w+)|(\w+)[ \t]*[:=])", re.MULTILINE)
+
+
+def without_leftover_stubs(
+    source: SourceFile, variables: Collection[str]
+) -> tuple[SourceFile, list[str]]:
+    """The source with such stubs commented out, and a note on each."""
+    if not has_placeholder(source.text):
+        return source, []
+    names = (function or variable for function, variable in _NAMED.findall(source.text))
+    if max(Counter(names).values(), default=0) < 2:
+        return source, []
+    lines, notes = source.text.split("\n"), []
+    for name, first, last in list(_leftovers(list(_statements(source.text)), variables)):
+        lines[first - 1 : last] = ["# " + line for line in lines[first - 1 : last]]
+        notes.append(
+            f"{source.where(first)}: the empty `{name}` here would replace yours above it, "
+            "so it was passed over. Delete it."
+        )
+    return replace(source, text="\n".join(lines)), notes
+
+
+def _statements(text: str) -> Iterator[tuple[ast.stmt, int]]:
+    """Each top-level statement that parses, and the number of lines to add to its own."""
+    if (whole := parse(text)) is not None:
+        yield from ((statement, 0) for statement in whole)
+        return
+    cell = python_cell(0, text)
+    for _, lines in cell.definitions():
+        for statement in parse("\n".join(cell.lines[lines.start : lines.stop])) or ():
+            yield statement, lines.start
+
+
+def _leftovers(
+    statements: list[tuple[ast.stmt, int]], variables: Collection[str]
+) -> Iterator[tuple[str, int, int]]:
+    """The name and the first and last line of each."""
+    worked: set[str] = set()
+    for statement, offset in statements:
+        names = bound_by(statement)
+        is_definition = isinstance(statement, ast.FunctionDef | ast.ClassDef)
+        # A decorator may give a second definition a meaning, as `@x.setter` does.
+        is_plain = not getattr(statement, "decorator_list", None)
+        if not is_placeholder(statement):
+            worked.update(names if is_definition else set(names).intersection(variables))
+            if isinstance(statement, ast.ClassDef):
+                yield from _leftovers([(each, offset) for each in statement.body], ())
+        elif names and worked.issuperset(names) and is_plain:
+            yield names[0], statement.lineno + offset, (statement.end_lineno or 0) + offset
