@@ -52,11 +52,25 @@ def test_cross_validate_uneven(student):
     assert_close(scoring.cross_validate(student, 3), (18**0.5 + 14**0.5 + 10**0.5) / 3)
 
 
-@points(0.75)
+@points(0.5)
 def test_select(student):
     """The best mean wins: 0.6 for 10, 0.7 for 20, 0.5 for 30, 0.3 for 40."""
     table = {10: [0.9, 0.5, 0.4], 20: [0.7, 0.8, 0.6], 30: [0.2, 1.0, 0.3], 40: [0.1, 0.1, 0.7]}
     assert_selects(student, table, FOLDS, best=20)
+
+
+@points(0.25)
+def test_select_anywhere(student):
+    """The best candidate may be first or last, may score 0, and may win narrowly."""
+    for means, best in [
+        ((0.25, 0.5, 0.75), 30),
+        ((0.5, 0.25, 0.75), 30),
+        ((0.75, 0.25, 0.5), 10),
+        ((0.5, 0.5 + 2**-10, 0.25), 20),
+        ((0.0, -0.5, -0.25), 10),
+    ]:
+        table = {name: [mean] * 3 for name, mean in zip((10, 20, 30), means, strict=True)}
+        assert_selects(student, table, FOLDS, best)
 
 
 @points(0.5)

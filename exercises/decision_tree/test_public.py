@@ -3,7 +3,7 @@ import pytest
 
 from exercises.decision_tree.support import assert_same_tree
 from grader import pictures
-from grader.checks import assert_close, assert_equal, points, show
+from grader.checks import assert_close, assert_equal, points, show, suspect
 
 
 def table(text):
@@ -86,17 +86,22 @@ def test_gain(student):
 @points(0.25)
 @pytest.mark.parametrize(
     ("name", "attributes", "best"),
-    [
-        ("games", [0, 1, 2], 0),
-        ("games", [1, 2], 1),
-        ("trips", [1, 2, 0], 2),
-        ("fruit", [0, 1, 2], 1),
-    ],
+    [("games", [0, 1, 2], 0), ("trips", [1, 2, 0], 2), ("fruit", [0, 1, 2], 1)],
 )
 def test_best_attribute(student, name, attributes, best):
     """The best of the attributes {attributes} for the {name}."""
     rows, labels = {"games": GAMES, "trips": TRIPS, "fruit": FRUIT}[name]
     assert_equal(student.best_attribute(rows, labels, attributes), best)
+
+
+@points(0.25)
+def test_best_attribute_subset(student):
+    """Only the given attributes can be chosen, even if none of them gains anything."""
+    assert_equal(student.best_attribute(X, y, [1, 2]), 1)
+    assert_equal(student.best_attribute(X, y, [2]), 2)
+    rows, labels = table("a c yes \n b c no")
+    suspect("zero_gain_never_chosen")
+    assert_equal(student.best_attribute(rows, labels, [1]), 1)
 
 
 @points(0.5)
@@ -135,10 +140,19 @@ def test_id3_no_gain(student):
     assert_same_tree(student.id3(rows[:, :1], labels), expected)
 
 
-@points(0.5)
+@points(0.25)
 def test_predict(student):
     """The tree of the 14 games gets them all right."""
     assert_equal(student.predict(TREE, X), y)
+
+
+@points(0.25)
+def test_predict_small_trees(student):
+    """A label may be longer than every value, and a whole tree may be one leaf."""
+    rows = np.array([["a"], ["b"], ["a"]])
+    tree = {"attribute": 0, "majority": "never", "children": {"a": "never", "b": "always"}}
+    assert_equal(student.predict(tree, rows), ["never", "always", "never"])
+    assert_equal(student.predict("always", rows), ["always"] * 3)
 
 
 @points(0.5)
@@ -153,3 +167,6 @@ def test_predict_unseen(student):
         Sunny Low    Calm   No
     """)
     assert_equal(student.predict(TREE, rows), labels)
+    # No child has the majority's label here.
+    tree = {"attribute": 0, "majority": "Yes", "children": {"Sunny": "No", "Rain": "No"}}
+    assert_equal(student.predict(tree, rows), ["No", "Yes", "No", "No", "Yes", "No"])

@@ -2,7 +2,18 @@
 
 import numpy as np
 
-from grader.checks import as_array, assert_close, expect, suspect
+from grader.checks import as_array, assert_close, expect, is_close, suspect
+
+
+def assert_takes_pixels(function, a, b, expected, mistake="uint8_wraparound"):
+    """`mistake` is to blame if the answer for uint8 differs from the function's own for floats."""
+    as_floats = as_array(function(a.astype(float), b.astype(float)), finite=False)
+    suspect(mistake)
+    returned = function(a, b)
+    if is_close(returned, as_floats, equal_nan=True):
+        suspect("")
+    assert_close(returned, expected)
+    suspect("")
 
 
 def assert_large_tables(yours, right, rng, step=1):

@@ -73,7 +73,7 @@ def test_split_covers(student, rng):
 
 @points(0.5)
 def test_split_sizes(student, rng):
-    """Of 47 indices, 21% round to 10 and 30% round to 14."""
+    """Each size is rounded on its own: of 47 indices, 21% are 10 and 30% are 14."""
     split = as_split(student.train_val_test_split(47, 0.21, 0.3, rng))
     seen_before = {
         (24, 9, 14): "sizes_rounded_down",
@@ -85,6 +85,11 @@ def test_split_sizes(student, rng):
     if sizes(split) in seen_before:
         suspect(seen_before[sizes(split)])
     assert_sizes(split, (23, 10, 14))
+    # Here both sizes round up, and their sum rounds down.
+    split = as_split(student.train_val_test_split(23, 0.16, 0.29, rng))
+    if np.abs(np.subtract(sizes(split), (12, 4, 7))).max() <= 2:
+        suspect("sizes_off_by_rounding")
+    assert_sizes(split, (12, 4, 7))
 
 
 @points(0.25)

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from grader.checks import as_array, as_parts, assert_close, assert_equal, expect, suspect
+from grader.checks import as_array, as_parts, assert_close, assert_equal, expect, is_close, suspect
 
 
 def rows_drawn(student, X, k, rng):
@@ -19,6 +19,19 @@ def rows_drawn(student, X, k, rng):
         suspect("drawn_with_replacement")
     expect(len(set(rows)) == k, f"You drew the rows {rows}, but none may come twice.")
     return rows
+
+
+def assert_fair_draws(student, rng):
+    # All rows are equally far apart. A fair draw fails this less than once in a million times.
+    X = np.eye(5, 6) + rng.normal(size=6)
+    pairs = {frozenset(rows_drawn(student, X, 2, rng)) for _ in range(40)}
+    missed = set(range(5)).difference(*pairs)
+    if len(pairs) == 1:
+        suspect("rng_not_used")
+    elif missed or len(pairs) < 7:
+        suspect("draw_not_fair")
+    expect(not missed, f"In 40 draws, the rows {sorted(missed)} never came.")
+    expect(len(pairs) >= 7, f"In 40 draws, only {len(pairs)} of the 10 pairs of rows came.")
 
 
 def assert_updates(student, X, labels, centroids, expected):
@@ -40,6 +53,27 @@ def assert_same_clusters(returned, expected, scale=1.0):
         order = np.arange(len(order))
     assert_close(centroids, expected[0][order], atol=1e-4 * scale, what="the centroids")
     assert_equal(labels, np.argsort(order)[expected[1]], what="the labels")
+
+
+def assert_slow_progress(student, reference, rng):
+    """Ordinary progress comes first, so that a wrong step cannot look like an early stop."""
+    # Here points change places, and the clusters keep their sizes.
+    X = np.array([[2, 0], [0, 1], [3, 7], [3, 0], [4, 5], [0, 1], [9, 7]]) + rng.normal(size=2)
+    assert_same_clusters(student.kmeans(X, X[:2]), reference.kmeans(X, X[:2]))
+    # One point changes its label in each update: 105 times, and then in very small units.
+    for movers, heap, scale in [(105, 60, 1.0), (6, 20, 1 / 2000)]:
+        X, start = (scale * part for part in creeping(rng, movers, heap, 2))
+        returned, expected = student.kmeans(X, start), reference.kmeans(X, start)
+        try:
+            assert_same_clusters(returned, expected, scale)
+        except AssertionError:
+            # On the way, the first cluster is the left heap and ever more of the movers.
+            line, found = X[np.argsort(X @ (start[1] - start[0]))], as_parts(returned, 2)[0]
+            for size in range(heap, heap + movers):
+                middles = np.array([line[:size].mean(axis=0), line[size:].mean(axis=0)])
+                if is_close(found, middles, atol=1e-4 * scale):
+                    suspect("stops_while_labels_change")
+            raise
 
 
 def creeping(rng, movers, heap, d):

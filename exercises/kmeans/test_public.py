@@ -1,8 +1,26 @@
 import numpy as np
 
-from exercises.kmeans.support import assert_same_clusters, assert_updates, many_clusters, rows_drawn
+from exercises.kmeans.support import (
+    assert_fair_draws,
+    assert_same_clusters,
+    assert_slow_progress,
+    assert_updates,
+    creeping,
+    many_clusters,
+    rows_drawn,
+)
 from grader import pictures
-from grader.checks import assert_close, assert_equal, expect, points, show, suspect, time_limit
+from grader.checks import (
+    as_array,
+    as_parts,
+    assert_close,
+    assert_equal,
+    expect,
+    points,
+    show,
+    suspect,
+    time_limit,
+)
 
 # The README's example.
 X = np.array([[0.0, 0], [0, 2], [3, 0], [8, 1], [10, 5]])
@@ -12,9 +30,10 @@ LABELS = np.array([0, 0, 1, 1, 1])
 
 @points(0.25)
 def test_init(student, rng):
-    """The centroids are different rows of X."""
+    """The centroids are different rows of X, and any rows can be drawn."""
     for k in (3, 5, 5, 5, 4):
         rows_drawn(student, X, k, rng)
+    assert_fair_draws(student, rng)
 
 
 @points(0.25)
@@ -36,7 +55,7 @@ def test_assign_example(student):
     assert_equal(student.assign(X, START), LABELS)
 
 
-@points(0.5)
+@points(0.25)
 def test_assign_euclidean(student):
     """Nearest means by Euclidean distance."""
     rows = np.array([[0.0, 0], [9, 1], [2, 5], [-4, 3], [3, -4], [1, 1], [-3, -6], [5, 4], [-1, 7]])
@@ -44,10 +63,26 @@ def test_assign_euclidean(student):
     assert_equal(student.assign(rows, centroids), [0, 1, 0, 2, 1, 0, 2, 0, 0])
 
 
-@points(0.5)
+@points(0.25)
+def test_assign_three_coordinates(student):
+    """Every coordinate counts."""
+    rows = np.array([[0.0, 0, 9], [1, 1, 0], [4, 0, 1], [3, 1, 8]])
+    assert_equal(student.assign(rows, np.array([[0.0, 0, 0], [3, 1, 9]])), [1, 0, 0, 1])
+
+
+@points(0.25)
 def test_update_example(student):
     """The first update of the worked example."""
     assert_close(student.update(X, LABELS, START), [[0, 1], [7, 2]])
+
+
+@points(0.25)
+def test_update_integers(student):
+    """The means of integers need not be whole."""
+    labels, expected = np.array([0, 0, 0, 1, 1]), [[1, 2 / 3], [9, 3]]
+    assert_close(student.update(X, labels, START), expected)
+    suspect("centroids_truncated")
+    assert_close(student.update(X.astype(int), labels, START.astype(int)), expected)
 
 
 @points(0.5)
@@ -65,21 +100,45 @@ def test_inertia(student):
     assert_close(student.inertia(X, np.array([1, 0, 1, 0, 1]), START), 152)
 
 
-@points(0.5)
+@points(0.25)
 def test_kmeans_example(student):
     """The worked example, to its end."""
     expected = np.array([[1, 2 / 3], [9, 3]]), np.array([0, 0, 0, 1, 1])
     assert_same_clusters(student.kmeans(X, START), expected)
 
 
-@points(0.5)
+@points(0.25)
 def test_kmeans_one_update(student):
     """After `max_iter` updates, the labels are those of the returned centroids."""
     expected = np.array([[0, 1], [7, 2]]), np.array([0, 0, 0, 1, 1])
     assert_same_clusters(student.kmeans(X, START, max_iter=1), expected)
 
 
-@points(0.5)
+@points(0.25)
+def test_kmeans_max_iter(student, reference, rng):
+    """`max_iter` ends a run that needs more updates."""
+    rows, start = creeping(rng, 6, 4, 2)
+    assert_same_clusters(student.kmeans(rows, start, 3), reference.kmeans(rows, start, 3))
+
+
+@points(0.25)
+def test_kmeans_slow_progress(student, reference, rng):
+    """It goes on while any label changes, however little the centroids move."""
+    assert_slow_progress(student, reference, rng)
+
+
+@points(0.25)
+def test_kmeans_empty_start(student):
+    """A centroid with no points stays, and can win some once the other has moved away."""
+    line = np.array([[0.1], [1.2], [20.3], [21], [22.4], [23]])
+    expected = np.array([[21.675], [0.65]]), np.array([1, 1, 0, 0, 0, 0])
+    found = student.kmeans(line, np.array([[1.0], [-4]]))
+    if np.isnan(as_array(as_parts(found, 2)[0], finite=False)).any():
+        suspect("empty_cluster_nan")
+    assert_same_clusters(found, expected)
+
+
+@points(0.25)
 def test_kmeans_clouds(student, reference, rng):
     """Three clouds are found, although all the centroids start in one corner."""
     rows = rng.normal(0, 0.8, (60, 2)) + np.repeat([[0, 0], [5, 1], [3, 6]], 20, axis=0)

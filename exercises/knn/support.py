@@ -4,6 +4,7 @@ import functools
 
 import numpy as np
 
+from grader.checks import as_array, assert_close, is_close, suspect
 from grader.datasets.images import frozen
 
 TRAIN, TEST, K = 1000, 300, 10
@@ -14,6 +15,17 @@ def predictions(module, X_train, y_train, X, *settings, **named):
     model = module.KNNClassifier(*settings, **named)
     model.fit(X_train, y_train)
     return model.predict(X)
+
+
+def assert_takes_pixels(answer, arrays, expected, mistake):
+    """`mistake` is to blame if `answer(*arrays)` differs from the same function's for floats."""
+    as_floats = as_array(answer(*(array.astype(float) for array in arrays)), finite=False)
+    suspect(mistake)
+    returned = answer(*arrays)
+    if is_close(returned, as_floats, equal_nan=True):
+        suspect("")
+    assert_close(returned, expected)
+    suspect("")
 
 
 @functools.cache

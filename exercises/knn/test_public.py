@@ -1,13 +1,17 @@
+from functools import partial
+from itertools import product
+
 import numpy as np
 import pytest
 
-from exercises.knn.support import K, predictions, thumbnails
+from exercises.knn.support import K, assert_takes_pixels, predictions, thumbnails
 from grader import pictures
 from grader.checks import (
     as_array,
     assert_accuracy,
     assert_close,
     assert_equal,
+    assert_smallest,
     expect,
     is_close,
     points,
@@ -20,13 +24,40 @@ X_TRAIN = np.array([[4.0, 4.0], [0.0, 3.0], [-7.0, 1.5], [2.0, 2.0], [5.0, 0.0],
 LABELS = np.array([1, 2, 1, 0, 2, 1])
 TARGETS = np.array([10.0, 2.5, 7.0, 1.0, 4.25, 20.0])
 QUERIES = np.array([[0.0, 0.0], [4.5, 2.75], [-4.0, -3.0]])
+ROWS = np.arange(30)
 
 # Grey levels of two pixels.
 PIXELS = np.array([[9, 12], [200, 190], [60, 40], [255, 230], [120, 135], [30, 100]], np.uint8)
 PIXEL_QUERIES = np.array([[10, 14], [198, 185], [115, 140], [64, 35], [250, 235]], np.uint8)
+# These wrap around in uint8 too, but their squares and products still fit in 16 bits.
+DARK = np.array(
+    [[60, 54, 8], [28, 57, 1], [31, 24, 19], [45, 44, 35], [19, 57, 48], [5, 56, 1]], np.uint8
+)
+DARK_QUERIES = np.array(
+    [[58, 39, 8], [26, 40, 41], [41, 51, 57], [40, 27, 48], [38, 11, 50]], np.uint8
+)
 
 
-@points(0.5)
+def assert_both_metrics_take_pixels(student, reference, answer):
+    """`answer(module, metric, X_train, X)` is what a module says about those points."""
+    cases = [
+        ((DARK, DARK_QUERIES), "uint8_wraparound"),
+        ((PIXELS, PIXEL_QUERIES), "type_too_narrow"),
+    ]
+    for (arrays, mistake), metric in product(cases, ("l2", "l1")):
+        expected = answer(reference, metric, *arrays)
+        assert_takes_pixels(partial(answer, student, metric), arrays, expected, mistake)
+
+
+def assert_finds_equal_points(answer, rng):
+    """`answer(X_train, X)` tells which row of X_train is nearest to each row of X."""
+    X_train = rng.uniform(0, 1, (30, 12)).round(2)
+    assert_close(answer(X_train, X_train + 0.02), np.arange(30))
+    suspect("equal_point_missed")
+    assert_close(answer(X_train, X_train), np.arange(30))
+
+
+@points(0.25)
 def test_neighbors(student):
     """The neighbours of the worked example, nearest first; L2 is the default."""
     expected = [[3, 1, 4, 0], [0, 3, 4, 1], [5, 2, 1, 3]]
@@ -44,11 +75,30 @@ def test_neighbors_l1(student):
 
 
 @points(0.25)
-def test_neighbors_of_pixels(student):
+def test_neighbors_of_pixels(student, reference):
     """Neighbours among uint8 pixels, with both metrics."""
-    expected = [[0, 2, 5], [1, 3, 4], [4, 5, 1], [2, 0, 5], [3, 1, 4]]
-    for metric in ("l1", "l2"):
-        assert_equal(student.nearest_neighbors(PIXELS, PIXEL_QUERIES, 3, metric), expected)
+
+    def answer(module, metric, X_train, X):
+        return module.nearest_neighbors(X_train, X, 3, metric)
+
+    assert_both_metrics_take_pixels(student, reference, answer)
+
+
+@points(0.25)
+def test_neighbors_edges(student, rng):
+    """All points as neighbours, equally distant points, and a point that equals the query."""
+    assert_equal(student.nearest_neighbors(X_TRAIN, QUERIES[:1], 6), [[3, 1, 4, 0, 5, 2]])
+
+    line = np.array([[5.0], [1], [-1], [9]])
+    found = student.nearest_neighbors(line, np.zeros((1, 1)), 3)
+    if is_close(found, [[1, 1, 0]]) or is_close(found, [[2, 2, 0]]):
+        suspect("looked_up_by_distance")
+    assert_smallest(found, np.abs(line.T), 3)
+
+    def answer(X_train, X):
+        return np.ravel(as_array(student.nearest_neighbors(X_train, X, 1), (len(X), 1)))
+
+    assert_finds_equal_points(answer, rng)
 
 
 @points(0.25)
@@ -82,16 +132,38 @@ def test_fit_returns_self(student):
 
 
 @points(0.25)
-def test_vote(student):
-    """By default the nearest point under L2 decides; with a larger k, the majority does."""
+def test_defaults(student, rng):
+    """By default the nearest point under L2 decides, also if it equals the query."""
     assert_equal(predictions(student, X_TRAIN, LABELS, QUERIES), [0, 1, 1])
+    assert_finds_equal_points(lambda X_train, X: predictions(student, X_train, ROWS, X), rng)
+
+
+@points(0.25)
+def test_vote(student):
+    """The metric chooses the neighbours, and their majority wins."""
     assert_equal(predictions(student, X_TRAIN, LABELS, QUERIES, 1, "l1"), [2, 1, 1])
     assert_equal(predictions(student, X_TRAIN, LABELS, QUERIES, 4), [2, 2, 1])
     assert_equal(predictions(student, X_TRAIN, LABELS, QUERIES, 6), [1, 1, 1])
 
 
-@points(0.5)
-def test_tied_vote(student):
+@points(0.25)
+def test_separate_models(student):
+    """Classifiers share nothing, `predict` keeps nothing, and a new `fit` starts afresh."""
+    first, second = student.KNNClassifier(1), student.KNNClassifier(1)
+    first.fit(X_TRAIN, LABELS)
+    assert_equal(first.predict(QUERIES), [0, 1, 1])
+    suspect("predictions_kept")
+    assert_equal(first.predict(QUERIES), [0, 1, 1])
+    second.fit(X_TRAIN, LABELS + 3)
+    suspect("models_share_data")
+    assert_equal(first.predict(QUERIES), [0, 1, 1])
+    suspect("fit_keeps_old_data")
+    first.fit(X_TRAIN + 0.5, LABELS + 6)
+    assert_equal(first.predict(X_TRAIN + 0.1), LABELS + 6)
+
+
+@points(0.25)
+def test_tied_vote(student, reference, rng):
     """A tied vote drops the farthest neighbour until one label leads."""
     votes = np.array(
         [
@@ -106,10 +178,21 @@ def test_tied_vote(student):
     # Six groups on a line, far apart. Each has five points in a row, and is asked about its start.
     starts = 100.0 * np.arange(6)[:, None]
     X_train = (starts + np.arange(1, 6)).reshape(-1, 1)
-    assert_equal(predictions(student, X_train, votes.ravel(), starts, 5), [1, 2, 1, 2, 0, 4])
+    # Each group has labels of its own: the second's are 5 higher, the third's 10, and so on.
+    offsets = 5 * np.arange(6)
+    found = predictions(student, X_train, (votes + offsets[:, None]).ravel(), starts, 5)
+    assert_equal(found, offsets + np.array([1, 2, 1, 2, 0, 4]))
+
+    # Each label has two votes, so the order of all neighbours counts. NumPy's partial sort happens
+    # to sort a small k fully, but not this one.
+    line, X = rng.permutation(600)[:, None] - 300, np.array([[-71.75], [3.25], [40.25], [88.25]])
+    assert_equal(predictions(student, line, line[:, 0] % 200, X, 1), [128, 3, 40, 88])
+    suspect("neighbours_out_of_order")
+    found = predictions(student, line, line[:, 0] % 200, X, 400)
+    assert_equal(found, predictions(reference, line, line[:, 0] % 200, X, 400))
 
 
-@points(0.25)
+@points(0.5)
 def test_scattered_points(student, reference, rng):
     """Labels for 50 scattered points, with the defaults, with k = 6 and with L1."""
     X_train, X = rng.uniform(-5, 5, (2, 50, 3)).round(2)
@@ -122,14 +205,16 @@ def test_scattered_points(student, reference, rng):
 
 
 @points(0.25)
-def test_classify_pixels(student):
+def test_classify_pixels(student, reference):
     """Each uint8 point gets the label of the one next to it, with both metrics."""
-    for metric in ("l1", "l2"):
-        found = predictions(student, PIXELS, np.arange(6), PIXEL_QUERIES, 1, metric)
-        assert_equal(found, [0, 1, 4, 2, 3])
+
+    def answer(module, metric, X_train, X):
+        return predictions(module, X_train, np.arange(6), X, 1, metric)
+
+    assert_both_metrics_take_pixels(student, reference, answer)
 
 
-@points(0.5)
+@points(0.25)
 @pytest.mark.parametrize("metric", ["l1", "l2"])
 def test_accuracy(student, data, metric):
     """10 neighbours with {metric} reach 23% on CIFAR-10 thumbnails."""
@@ -139,7 +224,7 @@ def test_accuracy(student, data, metric):
     assert_accuracy(found, y_test, 0.23)
 
 
-@points(0.5)
+@points(0.25)
 def test_regress(student):
     """The mean target of the neighbours, with L2 by default and with L1."""
     assert_close(student.knn_regress(X_TRAIN, TARGETS, QUERIES, 4), [4.4375, 4.4375, 7.625])
@@ -151,10 +236,19 @@ def test_regress(student):
 
 
 @points(0.25)
-def test_regress_pixels(student):
+def test_regress_pixels(student, reference):
     """uint8 points with integer targets have means that are not whole."""
-    found = student.knn_regress(PIXELS, np.array([1, 20, 4, 40, 9, 3]), PIXEL_QUERIES, 3)
-    assert_close(found, np.array([8, 69, 32, 8, 69]) / 3)
+
+    def answer(module, metric, X_train, X):
+        return module.knn_regress(X_train, np.array([1, 20, 4, 40, 9, 3]), X, 3, metric)
+
+    assert_both_metrics_take_pixels(student, reference, answer)
+
+
+@points(0.25)
+def test_regress_equal_points(student, rng):
+    """With one neighbour, a training point gets its own target."""
+    assert_finds_equal_points(lambda X_train, X: student.knn_regress(X_train, ROWS, X, 1), rng)
 
 
 @points(0.25)
@@ -165,7 +259,20 @@ def test_regions_layout(student):
     assert_equal(student.decision_regions(corners, np.arange(4), xs, ys, 1), [[0, 0, 1], [2, 2, 3]])
 
 
-@points(0.5)
+@points(0.25)
+def test_regions_of_pixels(student, reference):
+    """Regions for uint8 points."""
+    ticks = np.array([2, 19, 45, 78], np.uint8)
+    arrays = PIXELS // 3, ticks, ticks[:3] + 1
+
+    def answer(X_train, xs, ys):
+        return student.decision_regions(X_train, np.arange(6), xs, ys, 1)
+
+    expected = reference.decision_regions(arrays[0], np.arange(6), *arrays[1:], 1)
+    assert_takes_pixels(answer, arrays, expected, "uint8_wraparound")
+
+
+@points(0.25)
 def test_regions(student, reference, rng):
     """The regions of three overlapping classes, with k = 5."""
     y = np.arange(30) % 3

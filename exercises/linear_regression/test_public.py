@@ -1,8 +1,15 @@
+from contextlib import suppress
+
 import numpy as np
 
-from exercises.linear_regression.support import assert_least_mse
+from exercises.linear_regression.support import (
+    assert_any_scale,
+    assert_any_sum_of_columns,
+    assert_least_mse,
+    suspect_short_weights,
+)
 from grader import pictures
-from grader.checks import assert_close, points, show
+from grader.checks import as_array, assert_close, is_close, points, show, suspect
 
 # The README's example: three points, with the column of ones already in place.
 X = np.array([[1.0, 0.0], [1.0, 1.0], [1.0, 2.0]])
@@ -11,25 +18,45 @@ y = np.array([1.0, 2.0, 5.0])
 
 @points(0.5)
 def test_add_bias(student):
-    """A column of ones goes in front."""
+    """A column of ones goes in front, even if there is one already."""
     features = np.array([[2.5, 3.0], [4.0, 5.5], [6.0, 7.0]])
     assert_close(student.add_bias(features), [[1, 2.5, 3], [1, 4, 5.5], [1, 6, 7]])
+    assert_close(student.add_bias(X), [[1, 1, 0], [1, 1, 1], [1, 1, 2]])
 
 
 @points(0.5)
 def test_predict(student):
     """Each prediction is the dot product of the weights and a row."""
     assert_close(student.predict(np.array([0.5, 2.0]), X), [0.5, 2.5, 4.5])
+    assert_close(student.predict(np.array([0.5, 2.0]), X[:, ::-1]), [2, 2.5, 3])
 
 
+@points(0.5)
 def test_gradient(student):
     """The gradient of the worked example."""
     assert_close(student.mse_gradient(np.array([1.0, 1.0]), X, y), [-4 / 3, -8 / 3])
 
 
+@points(0.5)
+def test_gradient_of_integers(student):
+    """Seven points with three features, as floats and as integers."""
+    rows = np.array([[1, 2, 0], [3, 1, 1], [0, -2, 4], [2, 2, 1], [-1, 0, 3], [4, 1, 0], [1, 1, 5]])
+    w, targets = np.array([2, -1, 1]), np.array([1, 3, 0, 5, -2, 4, 2])
+    expected = np.array([34, -16, 108]) / 7
+    assert_close(student.mse_gradient(1.0 * w, 1.0 * rows, 1.0 * targets), expected)
+    suspect("gradient_truncated")
+    assert_close(student.mse_gradient(w, rows, targets), expected)
+
+
+@points(0.5)
 def test_fit_example(student):
-    """The best line of the worked example."""
-    assert_close(student.fit(X, y), [2 / 3, 2])
+    """The best line of the worked example, in each of two calls."""
+    first, w, best = student.fit(X, y), student.fit(X, y), np.array([2 / 3, 2])
+    suspect_short_weights(w, best, X, y)
+    with suppress(AssertionError):
+        if not is_close(first, as_array(w, (2,))):
+            suspect("answer_depends_on_chance")
+    assert_close(w, best)
 
 
 @points(0.5)
@@ -44,6 +71,7 @@ def test_fit_noisy_line(student, reference, rng):
         yours=[dots, pictures.curve(x, lambda: rows @ w)],
         expected=[dots, pictures.curve(x, rows @ best)],
     )
+    suspect_short_weights(w, best, rows, targets)
     assert_least_mse(w, best, rows, targets)
 
 
@@ -51,4 +79,16 @@ def test_fit_noisy_line(student, reference, rng):
 def test_fit_repeated_column(student):
     """A repeated column leaves many best weights; any of them passes."""
     repeated = X[:, [0, 1, 1]]
-    assert_least_mse(student.fit(repeated, y), np.array([2 / 3, 1, 1]), repeated, y)
+    assert_least_mse(student.fit(repeated, y + 1), np.array([5 / 3, 1, 1]), repeated, y + 1)
+
+
+@points(0.25)
+def test_fit_sum_of_columns(student, rng):
+    """A column that is made of two others leaves many best weights too."""
+    assert_any_sum_of_columns(student, rng)
+
+
+@points(0.25)
+def test_fit_scales(student, rng):
+    """One column may be far smaller than the others, or ten million times larger."""
+    assert_any_scale(student, rng)

@@ -1,6 +1,7 @@
 """Shared by this exercise's checks."""
 
 from functools import cache
+from itertools import product
 
 import numpy as np
 
@@ -58,3 +59,50 @@ def assert_extreme_loss(student, w, X, y, expected):
     elif 0 < as_number(returned) < expected and not is_close(returned, expected, atol=1e-5):
         suspect("loss_clipped")
     assert_close(returned, expected, atol=1e-5)
+
+
+def assert_starts_at_zero(student, X, y):
+    # The rate is tiny so that a step too many cannot look like a wrong start.
+    start = as_array(student.fit(X, y, 1e-9, 0), X.shape[1:])
+    if np.abs(start).max() > 1e-6:
+        suspect("start_not_zero")
+    assert_close(start, np.zeros(X.shape[1]), atol=1e-20)
+
+
+def assert_takes_every_step(student, reference, X, y, sizes):
+    """`sizes` has three numbers near 4.5, from which separable points are made."""
+    # Ordinary steps come first, so that a wrong step cannot look like an early stop.
+    assert_close(student.fit(X, y, 0.7, 2), reference.fit(X, y, 0.7, 2), atol=1e-5)
+    # On separable points w never stops growing, although the gradient starts large and ends tiny.
+    separable = np.column_stack([np.ones(3), sizes * [1, -1, 1]]), np.array([1, 0, 1])
+    for arguments, tolerance in [
+        ((X, y, 1e-6, 30), {"atol": 1e-9}),
+        ((*separable, 0.5, 200), {"rtol": 1e-3, "atol": 1e-3}),
+    ]:
+        expected = reference.fit(*arguments)
+        w = as_array(student.fit(*arguments), expected.shape)
+        share = w @ expected / (expected @ expected)
+        if 0 <= share < 1 and np.linalg.norm(w - share * expected) <= 0.2 * np.linalg.norm(w):
+            suspect("stops_early")
+        assert_close(w, expected, **tolerance)
+        suspect("")
+
+
+def suspect_other_decay(student, X, y, rate, lam):
+    """Only the penalty tells two second steps apart, whatever else is wrong with the gradient."""
+    first, plain, decayed = (
+        as_array(student.fit(X, y, rate, *settings), X.shape[1:])
+        for settings in ((1, 0.0), (2, 0.0), (2, lam))
+    )
+    factors = [
+        (2, []),
+        (1, ["penalty_without_two"]),
+        (2 / len(X), ["penalty_averaged"]),
+        (1 / len(X), ["penalty_averaged", "penalty_without_two"]),
+    ]
+    masks = [(1, []), (np.arange(X.shape[1]) > 0, ["intercept_not_penalised"])]
+    for (factor, a), (mask, b) in product(factors, masks):
+        if first.all() and is_close(plain - decayed, rate * lam * factor * mask * first, rtol=1e-3):
+            for name in reversed(a + b):
+                suspect(name)
+    return decayed

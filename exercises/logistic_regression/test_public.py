@@ -9,9 +9,20 @@ from exercises.logistic_regression.support import (
     assert_extreme_loss,
     assert_extreme_sigmoid,
     assert_probabilities,
+    assert_starts_at_zero,
+    assert_takes_every_step,
+    suspect_other_decay,
 )
 from grader import pictures
-from grader.checks import as_array, assert_accuracy, assert_close, assert_equal, points, show
+from grader.checks import (
+    as_array,
+    assert_accuracy,
+    assert_close,
+    assert_equal,
+    points,
+    show,
+    suspect,
+)
 
 # The README's example, and its weights after one step.
 X = np.array([[1, 2], [1, -1], [1, 0.5]])
@@ -19,11 +30,20 @@ y = np.array([1, 0, 1])
 w = np.array([0.1, 0.35])
 
 
-@points(0.5)
+@points(0.25)
 def test_sigmoid(student):
     """The sigmoid of four scores."""
     p = student.sigmoid(np.array([-2, 0, 0.8, 3]))
     assert_probabilities(p, [0.1192029, 0.5, 0.6899745, 0.9525741])
+
+
+@points(0.25)
+def test_sigmoid_integers(student):
+    """Integer scores have probabilities that are not whole."""
+    expected = [0.1192029, 0.5, 0.9525741]
+    assert_probabilities(student.sigmoid(np.array([-2.0, 0, 3])), expected)
+    suspect("sigmoid_truncated")
+    assert_probabilities(student.sigmoid(np.array([-2, 0, 3])), expected)
 
 
 @points(0.25)
@@ -76,7 +96,21 @@ def test_fit_example(student, reference):
     assert_close(student.fit(X, y, 0.6, 5), reference.fit(X, y, 0.6, 5))
 
 
-@points(0.75)
+@points(0.25)
+def test_fit_steps(student, reference):
+    """From zero, exactly as many steps as asked for, however small they are."""
+    assert_starts_at_zero(student, X, y)
+    assert_takes_every_step(student, reference, X, y, np.array([4.2, 4.8, 4.5]))
+
+
+@points(0.25)
+def test_fit_second_step(student, reference):
+    """Weight decay first shows in the second step, when w is no longer 0."""
+    decayed = suspect_other_decay(student, X, y, 0.6, 0.4)
+    assert_close(decayed, reference.fit(X, y, 0.6, 2, 0.4))
+
+
+@points(0.25)
 def test_fit_with_decay(student, reference, rng):
     """Two overlapping clouds, with weight decay."""
     labels = np.resize([0, 1], 40)

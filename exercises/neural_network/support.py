@@ -17,6 +17,12 @@ def xor_start():
     ]
 
 
+def xor_labels(params, X):
+    """What a network of that shape says, so that `train` is judged without `predict`."""
+    (W, b), (V, c) = params
+    return ((1 + np.tanh((X @ W.T + b) / 2)) @ (V[1] - V[0]) > 2 * (c[0] - c[1])).astype(int)
+
+
 def layers_of(returned, count):
     layers = as_parts(returned, count, what="the list of layers")
     return [as_parts(layer, 2, what=f"layer {at}") for at, layer in enumerate(layers)]

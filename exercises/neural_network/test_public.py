@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import numpy as np
 
 from exercises.neural_network.support import (
@@ -10,10 +12,19 @@ from exercises.neural_network.support import (
     assert_layers,
     read_layers,
     read_start,
+    xor_labels,
     xor_start,
 )
 from grader import pictures
-from grader.checks import assert_accuracy, assert_close, assert_equal, points, show
+from grader.checks import (
+    assert_accuracy,
+    assert_close,
+    assert_equal,
+    is_close,
+    points,
+    show,
+    suspect,
+)
 
 GRADIENT = ("dW", "db")
 
@@ -88,7 +99,22 @@ def test_train_one_step(student, reference):
     assert_layers(student.train(*arguments), reference.train(*arguments))
 
 
-@points(0.75)
+@points(0.25)
+def test_train_one_epoch(student, reference):
+    """One epoch visits each of four rows once, from first to last."""
+    X, targets = (
+        np.array([[0.5, -1.0], [1.5, 1.0], [-2.0, 0.5], [1.0, 2.0]]),
+        np.eye(3)[[1, 2, 0, 1]],
+    )
+    trained = student.train(deep(), X, targets, 0.8, 1)
+    orders = map(list, permutations(range(4)))
+    expected, *others = (reference.train(deep(), X[at], targets[at], 0.8, 1) for at in orders)
+    if not is_close(trained, expected) and any(is_close(trained, other) for other in others):
+        suspect("rows_out_of_order")
+    assert_layers(trained, expected)
+
+
+@points(0.5)
 def test_train_in_order(student, reference):
     """Three examples and three epochs make nine updates, in order."""
     X = np.array([[0.5, -1.0], [1.5, 1.0], [-2.0, 0.5]])
@@ -105,18 +131,16 @@ def test_predict(student, reference):
 
 @points(0.5)
 def test_xor(student, reference):
-    """`train` and `predict` together learn XOR, which no straight line can."""
+    """Training learns XOR, which no straight line can."""
     lesson = xor_start(), XOR, XOR_TARGETS, 2.0, 150
     trained, right = student.train(*lesson), reference.train(*lesson)
     params = read_layers(trained, like=right)
     ticks = np.linspace(-0.25, 1.25, 24)
     grid = np.array([(x, y) for y in ticks for x in ticks])
-    labels = student.predict(params, XOR)
-    yours, expected = student.predict(params, grid), reference.predict(right, grid)
-    dots = pictures.points(XOR, XOR_LABELS)
-    show(
-        "What the network has learnt",
-        yours=[pictures.regions(ticks, ticks, lambda: np.reshape(yours, (24, 24))), dots],
-        expected=[pictures.regions(ticks, ticks, expected.reshape(24, 24)), dots],
-    )
-    assert_accuracy(labels, XOR_LABELS, 1.0)
+
+    def panel(network):
+        labels = xor_labels(network, grid).reshape(24, 24)
+        return [pictures.regions(ticks, ticks, labels), pictures.points(XOR, XOR_LABELS)]
+
+    show("What the network has learnt", yours=panel(params), expected=panel(right))
+    assert_accuracy(xor_labels(params, XOR), XOR_LABELS, 1.0)

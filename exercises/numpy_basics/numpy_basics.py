@@ -17,8 +17,8 @@ def multiply(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 def standardize(X: np.ndarray) -> np.ndarray:
     """Return X, of shape (n, d), with each column moved to mean 0 and scaled to deviation 1.
 
-    Use the population standard deviation, which divides by n. A constant column becomes zeros.
-    X may hold integers, and may have a single row or column.
+    Use the population standard deviation, which divides by n. A constant column becomes zeros,
+    also if its mean is rounded. X may hold integers, and may have a single row or column.
     """
     raise NotImplementedError
 

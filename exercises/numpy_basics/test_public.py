@@ -2,7 +2,7 @@ import numpy as np
 
 from exercises.numpy_basics.support import assert_multiplies_many, runtime_limit
 from grader import pictures
-from grader.checks import assert_close, points, show
+from grader.checks import as_array, assert_close, expect, points, show, suspect
 
 
 @points(0.5)
@@ -25,6 +25,7 @@ def test_multiply_speed(student, rng):
     assert_multiplies_many(student, rng)
 
 
+@points(0.5)
 def test_standardize(student, reference):
     """Each column gets mean 0 and deviation 1."""
     X = np.array([[0.0, 10, -1], [0, 40, 0.5], [3, 20, 0], [5, 90, -3]])
@@ -33,10 +34,40 @@ def test_standardize(student, reference):
     assert_close(got, want)
 
 
-@points(0.5)
+@points(0.25)
 def test_standardize_constant(student, reference):
     """A constant column becomes zeros."""
     X = np.array([[0.0, 2.5], [0, 2.5], [3, 2.5], [5, 2.5]])
+    assert_close(student.standardize(X), reference.standardize(X))
+
+
+@points(0.25)
+def test_standardize_rounded_mean(student):
+    """A constant column becomes zeros also when its mean is rounded, as that of 0.1 is."""
+    for constant in (2.5, 0.1):
+        X = np.array([[-1.0, constant], [0, constant], [1, constant]])
+        found = as_array(student.standardize(X), X.shape, finite=False)
+        # Loose, so that a tiny guard added to the divisor passes.
+        assert_close(found[:, 1], np.zeros(3), atol=0.05, what="the constant column")
+        suspect("deviation_compared_with_zero")
+
+
+@points(0.25)
+def test_standardize_narrow(student, reference):
+    """A column whose values lie close together gets deviation 1 too."""
+    X = np.array([[1.0, 0.3], [7, 0.1], [2, 0.8], [4, 0.2]])
+    assert_close(student.standardize(X), reference.standardize(X))
+    narrow = as_array(student.standardize(X / [1, 1000]), X.shape)[:, 1]
+    suspect("narrow_column_taken_for_constant")
+    expect(narrow.std() > 0.5, "A column of small values should get deviation 1 too.")
+
+
+@points(0.25)
+def test_standardize_integers(student, reference):
+    """A table of integers gives floats."""
+    X = np.array([[0, 10], [1, 40], [3, 20], [8, 90]])
+    assert_close(student.standardize(1.0 * X), reference.standardize(X))
+    suspect("standardized_into_integers")
     assert_close(student.standardize(X), reference.standardize(X))
 
 

@@ -52,18 +52,50 @@ def _recognise(components, variances, X, k, directions, spreads):
         return None
     if _along(components, directions[:k] * np.sqrt(spreads[:k, None])):
         return "components_scaled"
+    if d > 2 and (mistake := _other_preparation(components, X)):
+        return mistake
     if len(directions) == d:
         chosen = np.abs(components @ directions.T).argmax(axis=1)
         if len(set(chosen)) == k and _along(components, directions[chosen]):
             if _near(variances, spreads[chosen]):
                 return "largest_not_first"
             return "order_mismatch" if _near(variances, spreads[:k]) else None
-        entries = np.sort(np.abs(directions.T))
-        is_orthonormal = is_close(components @ components.T, np.eye(k), atol=TOLERANCE)
-        rows = np.sort(np.abs(components))
-        if is_orthonormal and all(any(_near(row, one) for one in entries) for row in rows):
-            return "wrong_axis_of_vectors"
+        # In two dimensions every unit vector at right angles to another has the same entries.
+        if d > 2 and is_close(components @ components.T, np.eye(k), atol=TOLERANCE):
+            fitting = [
+                name
+                for name, vectors in [
+                    ("wrong_axis_of_vectors", directions.T),
+                    ("entries_reordered", directions),
+                ]
+                if all(_has_entries_of(row, vectors) for row in components)
+            ]
+            return fitting[0] if len(fitting) == 1 else None
     return None
+
+
+def _has_entries_of(row, vectors):
+    return any(_near(np.sort(np.abs(row)), entries) for entries in np.sort(np.abs(vectors)))
+
+
+def _other_preparation(components, X):
+    """Are these principal directions of X, but only after some other treatment than centring?"""
+
+    def are_axes_of(table):
+        turned = components @ table.T @ table
+        stretch = (turned * components).sum(axis=1, keepdims=True)
+        return (stretch > 1e-9).all() and _along(turned / stretch, components, 1e-5)
+
+    X = X.astype(float)
+    centred = X - X.mean(axis=0)
+    treatments = [
+        ("not_centred", X),
+        ("wrong_mean", X - X.mean()),
+        ("wrong_mean", X - X.mean(axis=1, keepdims=True)),
+        ("standardised", centred / np.maximum(X.std(axis=0), 1e-9)),
+    ]
+    fitting = {name for name, table in treatments if are_axes_of(table)}
+    return fitting.pop() if len(fitting) == 1 and not are_axes_of(centred) else None
 
 
 def _recognise_variances(variances, n, d, k, spreads):
@@ -85,6 +117,8 @@ def _recognise_variances(variances, n, d, k, spreads):
     if len(variances) > k and _near(variances[:k], top):
         return "k_ignored"
     fitting = {name for name, values in effects if _near(variances, values)}
+    if len(variances) == k and all(np.isclose(spreads, one, TOLERANCE).any() for one in variances):
+        fitting.add("order_mismatch")
     return fitting.pop() if len(fitting) == 1 else None
 
 
@@ -92,11 +126,11 @@ def _near(values, expected):
     return is_close(values, expected, rtol=TOLERANCE)
 
 
-def _along(rows, expected):
+def _along(rows, expected, tolerance=TOLERANCE):
     if rows.shape != expected.shape:
         return False
     apart = np.minimum(*(np.abs(rows - sign * expected).max(axis=1) for sign in (1, -1)))
-    return bool((apart <= TOLERANCE * np.abs(expected).max()).all())
+    return bool((apart <= tolerance * np.abs(expected).max()).all())
 
 
 @cache

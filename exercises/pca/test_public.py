@@ -10,7 +10,7 @@ from exercises.pca.support import (
     variance_kept,
 )
 from grader import pictures
-from grader.checks import assert_at_least, assert_close, points, show, time_limit
+from grader.checks import assert_at_least, assert_close, points, show, suspect, time_limit
 
 # The README's example.
 X = np.array([[18.0, 26.0], [2.0, 14.0], [7.0, 24.0], [13.0, 16.0], [10.0, 20.0]])
@@ -18,10 +18,13 @@ MEAN = np.array([10.0, 20.0])
 COMPONENTS = np.array([[0.8, 0.6], [-0.6, 0.8]])
 VARIANCES = np.array([50.0, 12.5])
 
+# Three directions at right angles. No row has the entries of another row, or of a column.
+TURN = np.array([[-13, -14, 34], [26, -29, -2], [26, 22, 19]]) / 39
+
 both_methods = pytest.mark.parametrize("method", ["pca_eig", "pca_svd"])
 
 
-@points(0.5)
+@points(0.25)
 def test_covariance(student):
     """The covariance matrix of the worked example."""
     assert_close(student.covariance(X), [[36.5, 18], [18, 26]])
@@ -35,25 +38,37 @@ def test_covariance_of_three(student):
     assert_close(student.covariance(table), expected)
 
 
+@points(0.25)
+def test_covariance_of_pixels(student, reference):
+    """The covariance matrix of uint8 pixels."""
+    pixels = np.array([[9, 200], [255, 31], [120, 77]], np.uint8)
+    expected = reference.covariance(pixels)
+    assert_close(student.covariance(pixels.astype(float)), expected)
+    found = student.covariance(pixels)
+    suspect("integer_arithmetic")
+    assert_close(found, expected)
+
+
 @points(0.5)
 @both_methods
 def test_three_features(student, method):
     """`{method}` finds the two best directions among three features."""
-    # Three perpendicular steps, of lengths 21, 14 and 7, taken both ways from (10, 20, 30).
-    steps = np.array([[6.0, 9.0, 18.0], [12.0, 4.0, -6.0], [3.0, -6.0, 2.0]])
-    cloud = np.array([10.0, 20.0, 30.0]) + np.vstack([steps, -steps])
-    directions = steps / [[21], [14], [7]]
-    variances = np.array([176.4, 78.4, 19.6])
-    assert_principal(getattr(student, method)(cloud, 2), cloud, 2, directions, variances)
+    # Steps of lengths 117, 78 and 39 along TURN, taken both ways from (100, 120, 150).
+    steps = np.rint(TURN * [[117], [78], [39]])
+    cloud = np.array([100, 120, 150]) + np.vstack([steps, -steps])
+    variances = np.array([5475.6, 2433.6, 608.4])
+    assert_principal(getattr(student, method)(cloud, 2), cloud, 2, TURN, variances)
 
 
 @points(0.25)
 @both_methods
 def test_order(student, method):
     """`{method}` puts the largest variance first, whichever feature has it."""
-    steps = np.diag([2.0, 1.0, 4.0, 3.0])
-    cloud = np.vstack([steps, -steps, np.zeros(4)])
-    directions, variances = np.eye(4)[[2, 3, 0, 1]], np.array([4, 2.25, 1, 0.25])
+    # The first feature varies on its own, and is neither first nor last by variance. So the
+    # eigenvalues come out of `np.linalg.eig` unsorted, which they seldom do in a small example.
+    directions = np.insert(np.pad(TURN, ((0, 0), (1, 0))), 1, [1, 0, 0, 0], axis=0)
+    steps = directions * [[4], [3], [2], [1]]
+    cloud, variances = np.vstack([steps, -steps, np.zeros(4)]), np.array([4, 2.25, 1, 0.25])
     assert_principal(getattr(student, method)(cloud, 3), cloud, 3, directions, variances)
 
 
@@ -90,6 +105,7 @@ def test_reconstruct(student):
     assert_close(student.reconstruct(Z, COMPONENTS, MEAN), [[18, 26], [7, 24], [11, 22]])
     on_axis = [[18, 26], [10, 20], [11.6, 21.2]]
     assert_close(student.reconstruct(Z[:, :1], COMPONENTS[:1], MEAN), on_axis)
+    assert_close(student.reconstruct(np.array([[-50.0, 0]]), COMPONENTS, MEAN), [[-30, -10]])
 
 
 @points(0.75)

@@ -1,7 +1,8 @@
 import numpy as np
 
+from exercises.perceptron.support import assert_repeatable
 from grader import pictures
-from grader.checks import assert_close, assert_equal, points, show
+from grader.checks import assert_close, assert_equal, points, show, suspect
 
 # The README's example.
 X = np.array([[1.0, 2, 1], [1, 0, 3], [1, 3, 1], [1, 1, 1]])
@@ -38,6 +39,7 @@ def test_loss_boundary(student):
     assert_equal(student.zero_one_loss(np.array([-1.0, 1]), LINE, labels), 5)
 
 
+@points(0.75)
 def test_fit_example(student):
     """One epoch of the worked example."""
     assert_close(student.fit(X, y, 1), [-1, 1, -3])
@@ -47,6 +49,28 @@ def test_fit_example(student):
 def test_fit_learning_rate(student):
     """Two epochs with a learning rate of 0.25."""
     assert_close(student.fit(X, y, 2, learning_rate=0.25), [-0.25, 0.5, -0.75])
+
+
+@points(0.25)
+def test_fit_integers(student):
+    """Integer features give weights that are not whole."""
+    assert_close(student.fit(X, y, 1, 0.25), [-0.25, 0.25, -0.75])
+    suspect("integer_weights")
+    assert_close(student.fit(X.astype(int), y, 1, 0.25), [-0.25, 0.25, -0.75])
+
+
+@points(0.25)
+def test_fit_boundary(student, reference):
+    """After one epoch every prediction is right, but a point on the boundary still updates w."""
+    arguments = np.array([[1.0, 0], [1, 2]]), np.array([1, -1]), 3
+    assert_close(student.fit(*arguments), reference.fit(*arguments))
+
+
+@points(0.25)
+def test_fit_repeatable(student, reference, rng):
+    """Every call starts from zero and gives the same answer."""
+    rows = np.column_stack([np.ones(24), rng.integers(-40, 41, (24, 5)) / 16])
+    assert_repeatable(student, reference, rows, np.resize([-1, 1], 24))
 
 
 @points(0.5)
@@ -59,6 +83,7 @@ def test_fit_overlapping(student, reference, rng):
     assert_close(student.fit(rows, labels, 4, 0.5), reference.fit(rows, labels, 4, 0.5))
 
 
+@points(0.5)
 def test_fit_separable(student, reference, rng):
     """With enough epochs, the boundary separates two clouds."""
     labels = np.resize([1, -1], 30)

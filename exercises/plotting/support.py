@@ -7,7 +7,6 @@ mistake is recognised here by what it does to the figure.
 import numpy as np
 
 from grader.checks import Figure, assert_close, expect, is_close, suspect
-from grader.checks.display import kind_of
 
 
 def fail_if(condition, message, mistake=None):
@@ -19,7 +18,7 @@ def fail_if(condition, message, mistake=None):
 def only_axes(figure):
     if figure is None:
         suspect("figure_not_returned")
-    expect(isinstance(figure, Figure), f"The result should be a `Figure`, not {kind_of(figure)}.")
+    expect(isinstance(figure, Figure), "The result should be a matplotlib `Figure`.")
     fail_if(not figure.axes, "The figure has no Axes.", "empty_figure")
     count = len(figure.axes)
     fail_if(count > 1, f"The figure should have one Axes, but it has {count}.", "several_axes")
@@ -84,6 +83,15 @@ def assert_axes_labelled(axes):
         fail_if(not label.strip(), f"The {name} axis has no label.", "axis_unlabelled")
 
 
+def second_error_plot(student, earlier, data):
+    """The Axes of a call that follows another one, of which nothing may be left."""
+    student.plot_errors(*earlier)
+    axes = only_axes(student.plot_errors(*data))
+    kept = any(is_close(line.points[:, 1], earlier[1]) for line in axes.lines)
+    fail_if(kept, "The figure still shows an earlier call's lines.", "figure_reused")
+    return axes
+
+
 def _same_curve(points, wanted):
     return is_close(points, wanted) or is_close(points[::-1], wanted)
 
@@ -143,3 +151,12 @@ def assert_colours(axes, X, y):
     for row, other in np.argwhere(alike & ~classmates)[:1]:
         message = f"Classes {y[row]} and {y[other]} have the same colour."
         fail_if(True, message, "too_few_colours")
+
+
+def second_scatter_plot(student, earlier, X, y):
+    """The Axes of a call that follows one for the `earlier` points and labels."""
+    student.scatter_classes(*earlier)
+    axes = only_axes(student.scatter_classes(X, y))
+    kept = coincide(earlier[0], drawn_points(axes)[0]).any()
+    fail_if(kept, "The figure still shows an earlier call's points.", "figure_reused")
+    return axes

@@ -21,13 +21,13 @@ def test_error_lines(student):
 
 
 def test_error_legend(student):
-    """The plot has a legend, and both axes are labelled."""
-    axes = support.only_axes(student.plot_errors(*ERRORS))
+    """A later call gives a new plot, with a legend and both axes labelled."""
+    axes = support.second_error_plot(student, [part[:3] + 10 for part in ERRORS], ERRORS)
     support.assert_legend(axes)
     support.assert_axes_labelled(axes)
 
 
-@points(1.5)
+@points(1)
 def test_scatter_points(student):
     """Each of seven points is drawn once."""
     X = np.array([[1.0, 2], [5, 6], [2, 3], [1, 4], [3, 1], [6, 4], [2, 0]])
@@ -42,3 +42,11 @@ def test_scatter_colours(student, rng):
     figure = student.scatter_classes(X, y)
     show("Points by class", yours=pictures.figure(figure))
     support.assert_colours(support.only_axes(figure), X, y)
+
+
+@points(0.5)
+def test_scatter_again(student):
+    """A later call gives a new plot, in which six classes have six colours."""
+    X, y = np.column_stack([np.arange(12.0), np.arange(12) % 5]), np.arange(12) % 6
+    axes = support.second_scatter_plot(student, (X[:2] + 100, y[:2]), X, y)
+    support.assert_colours(axes, X, y)

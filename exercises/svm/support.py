@@ -3,12 +3,16 @@
 Any optimiser may be used, so a fit is judged, and its mistake recognised, by its properties.
 """
 
+from itertools import product
+
 import numpy as np
 
-from grader.checks import as_array, as_number, as_parts, expect, suspect
+from grader.checks import as_array, as_number, as_parts, expect, is_close, suspect
 
 ROUNDING = 1e-6
 RING_ACCURACY = 0.95
+SURE = 0.55
+"""Beyond this size, the sign of a point's score is the same for every good enough solver."""
 
 
 def standardised(X):
@@ -32,6 +36,26 @@ def read_labels(returned, count):
     return labels
 
 
+def suspect_other_objective(returned, w, b, X, y, lam):
+    """Other courses put a ½, λ or a mean elsewhere, or add b, in any combination."""
+    weights = [
+        (1, lam, []),
+        (0.5, lam, ["lam_doubled"]),
+        (lam, 1, ["lam_on_the_norm"]),
+        (lam / 2, 1, ["lam_on_the_norm"]),
+    ]
+    counts = [(1, []), (len(X), ["hinge_averaged"])]
+    for (on_norm, on_hinge, first), (count, second), (bias, third) in product(
+        weights, counts, [(b, []), (-b, ["bias_sign"])]
+    ):
+        shortfall = np.minimum(signed_rows(X, y) @ np.append(w, bias) - 1, 0).sum()
+        # One alone is an entry in the list of known mistakes.
+        names = first + second + third
+        if len(names) > 1 and is_close(returned, on_norm * w @ w - on_hinge * shortfall / count):
+            for name in reversed(names):
+                suspect(name)
+
+
 def read_plane(returned, d):
     """(w, b) as one vector, with b last."""
     w, b = as_parts(returned, 2)
@@ -51,7 +75,11 @@ def is_near(plane, other, within):
     return np.linalg.norm(plane - other) <= within * np.linalg.norm(other)
 
 
-def assert_soft_margin(returned, reference, X, y, lam, more_suspects=lambda plane: ()):
+def _points_the_same_way(plane, best):
+    return plane[:-1] @ best[:-1] > 0.9 * length(plane) * length(best)
+
+
+def assert_soft_margin(returned, reference, X, y, lam):
     def cost(plane):
         return length(plane) ** 2 - lam * np.minimum(rows @ plane - 1, 0).sum()
 
@@ -66,17 +94,29 @@ def assert_soft_margin(returned, reference, X, y, lam, more_suspects=lambda plan
         ("lam_doubled", 2 * lam),
         ("lam_halved", lam / 2),
         ("hinge_averaged", lam / len(X)),
+        ("hinge_averaged", 2 * lam / len(X)),
         ("lam_on_the_norm", 1 / lam),
+        ("lam_on_the_norm", 1 / lam / len(X)),
+        ("lam_on_the_norm", 2 / lam / len(X)),
         ("lam_ignored", 1.0),
     ]
     # A handout replays the reference's answers in order, so ask for all of them every time.
     rivals = [(name, best_for(weight)) for name, weight in other_weights]
+    # Mirrored data has its best hyperplane through the origin, so b becomes one more weight.
+    mirrored = np.vstack([rows, -rows]), np.repeat([1, -1], len(X))
+    rivals.append(("bias_penalised", reference.fit_soft_margin(*mirrored, lam / 2)[0]))
     if not passes(plane):
-        fitting = [name for name, rival in rivals if is_near(plane, rival, 0.03)]
-        fitting += more_suspects(plane)
+        fitting = {name for name, rival in rivals if is_near(plane, rival, 0.03)}
+        pull = lam * np.maximum(1 - rows @ plane, 0) @ rows
+        if plane.any() and is_near(pull, np.append(plane[:-1], 0), 0.02):
+            fitting.add("hinge_squared")
         if plane[-1] == 0 and plane.any():
-            fitting = ["bias_missing"]
-        if mistake := _wrong_sign(plane, passes) or (len(fitting) == 1 and fitting[0]):
+            fitting = {"bias_missing"}
+        elif not fitting and _points_the_same_way(plane, best):
+            flipped = np.append(plane[:-1], -plane[-1])
+            is_flipped = abs(best[-1]) > 0.3 and any(is_near(flipped, r, 0.03) for _, r in rivals)
+            fitting = {"bias_sign" if is_flipped else "minimum_not_reached"}
+        if mistake := _wrong_sign(plane, passes) or (len(fitting) == 1 and fitting.pop()):
             suspect(mistake)
     expect(
         passes(plane),
@@ -85,18 +125,22 @@ def assert_soft_margin(returned, reference, X, y, lam, more_suspects=lambda plan
     )
 
 
-def assert_hard_margin(returned, best, X, y):
+def assert_hard_margin(returned, reference, X, y):
     def passes(plane):
         return (rows @ plane).min() >= 0.98 - ROUNDING and is_wide(plane)
 
     def is_wide(plane):
         return 0.98 * length(plane) <= length(best) * (1 + ROUNDING)
 
-    plane, rows, best = read_plane(returned, X.shape[1]), signed_rows(X, y), np.append(*best)
+    plane, rows = read_plane(returned, X.shape[1]), signed_rows(X, y)
+    best = np.append(*reference.fit_hard_margin(X, y))
+    softer = [np.append(*reference.fit_soft_margin(X, y, lam)) for lam in (1.0, 2.0, 10.0, 20.0)]
     scores = rows @ plane
     if passes(plane):
         return
-    if mistake := _wrong_sign(plane, passes) or _wrong_plane(plane, best, scores.min(), passes):
+    if any((rows @ soft).min() < 0.95 and is_near(plane, soft, 0.01) for soft in softer):
+        suspect("margin_not_hard")
+    elif mistake := _wrong_sign(plane, passes) or _wrong_plane(plane, best, scores.min(), passes):
         suspect(mistake)
     expect(
         scores.min() >= 0.98 - ROUNDING,
@@ -122,12 +166,15 @@ def _wrong_plane(plane, best, least_score, passes):
         return "bias_missing"
     if has_best_w:
         return "bias_misplaced" if abs(plane[-1] - best[-1]) > 0.1 else None
+    is_soft = size < 0.95 and _points_the_same_way(plane, best)
     if not least_score > 0:
-        return None
+        return "margin_not_hard" if is_soft else None
     if passes(plane / least_score):
         is_unit = abs(length(plane) - 1) < ROUNDING
         return "wrong_scale" if is_unit or size > 1 else "margin_not_hard"
-    return "not_the_widest" if size > 1.05 and least_score / size < 0.9 else None
+    if size > 1.05 and least_score / size < 0.9:
+        return "not_the_widest"
+    return "margin_not_hard" if is_soft else "minimum_not_reached"
 
 
 def assert_dual(returned, best, K, y):
@@ -157,6 +204,8 @@ def assert_dual(returned, best, K, y):
         is_scaled = np.isclose(scale, [0.5, 2], rtol=0.02).any() and passes(alpha / scale)
         if is_capped != is_scaled:
             suspect("margin_not_hard" if is_capped else "dual_factor_two")
+        elif not is_capped and value(alpha) > value(best) / 2:
+            suspect("maximum_not_reached")
     expect(
         is_balanced(alpha),
         f"Σαy is {alpha @ y:.4g}. It may differ from 0 by at most {1e-3 * alpha.sum():.4g}.",
@@ -166,3 +215,33 @@ def assert_dual(returned, best, K, y):
         f"Your multipliers give the dual a value of {value(alpha):.5g}. Its maximum is "
         f"{value(best):.5g}, so you need at least {0.98 * value(best):.5g}.",
     )
+
+
+def assert_kernel_labels(student, reference, train, y, X):
+    """Away from the boundary, the labels are the hard margin's, for two values of gamma."""
+    gammas = 0.2, 4.0
+    answers = [read_labels(student.kernel_classify(train, y, X, one), len(X)) for one in gammas]
+    fits = [_score_parts(reference, train, y, X, gamma) for gamma in gammas]
+    sums, b = np.concatenate([fit[0] for fit in fits]), np.repeat([fit[1] for fit in fits], len(X))
+    labels = np.concatenate(answers)
+    if np.array_equal(*answers) and len(set(labels)) > 1:
+        suspect("gamma_ignored")
+    unweighted = np.concatenate([reference.rbf_kernel(X, train, gamma) @ y for gamma in gammas])
+    for mistake, scores in [
+        ("multipliers_unused", unweighted),
+        ("bias_missing", sums),
+        ("bias_sign", sums + b),
+    ]:
+        if np.mean(labels * scores > 0) > 0.96:
+            suspect(mistake)
+    wrong = np.count_nonzero(labels * (sums - b) < -SURE)
+    expect(wrong == 0, f"{wrong} points that are far from the boundary have the wrong label.")
+    suspect("")
+
+
+def _score_parts(reference, train, y, X, gamma):
+    """The best fit's kernel sums at X, and its b."""
+    K = reference.rbf_kernel(train, train, gamma)
+    alpha = reference.solve_dual(K, y)
+    b = (K @ (alpha * y) - y)[alpha.argmax()]
+    return reference.rbf_kernel(X, train, gamma) @ (alpha * y), b

@@ -105,6 +105,26 @@ def entropy_averaged(y):
 
 
 @mistake("entropy")
+def only_last_term(y):
+    """This is the term of one label alone. Look for `=` where the loop should add with `+=`, or
+    for a `return` inside the loop."""
+    return -shares(y)[-1] * np.log2(shares(y)[-1])
+
+
+@mistake("entropy", same_as="only_last_term")
+def only_first_term(y):
+    return -shares(y)[0] * np.log2(shares(y)[0])
+
+
+@mistake("entropy")
+def labels_taken_for_numbers(y):
+    """`np.bincount` counts whole numbers, and these labels are strings. `np.unique` can count
+    those, and so can `collections.Counter`."""
+    p = np.bincount(y) / len(y)
+    return -np.sum(p[p > 0] * np.log2(p[p > 0]))
+
+
+@mistake("entropy")
 def result_rounded(y):
     """You round to three decimals, as the worked example does for printing. Return the full
     value: close gains are told apart by their later digits."""

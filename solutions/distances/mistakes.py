@@ -1,3 +1,4 @@
+import math
 from itertools import combinations
 
 import distances as reference
@@ -39,6 +40,11 @@ def l2_squares_wrap(a, b):
 @mistake("l2", same_as="uint8_wraparound")
 def l2_differences_wrap(a, b):
     return np.linalg.norm(a - b)
+
+
+@mistake("l2", same_as="uint8_wraparound")
+def l2_total_wraps(a, b):
+    return sum((x - y) ** 2 for x, y in zip(a.flat, b.flat, strict=True)) ** 0.5
 
 
 @mistake("pairwise_l1", same_as="uint8_wraparound")
@@ -182,6 +188,18 @@ def l2_first_axis(a, b):
 @mistake("l2", same_as="one_axis_summed")
 def l2_last_axis(a, b):
     return np.sqrt(((a.astype(float) - b) ** 2).sum(axis=-1))
+
+
+@mistake("l1")
+def vectors_only(a, b):
+    """Your loop takes `a[i]` for one number. In an image it is a whole row: flatten both arrays
+    first, or let NumPy add up over all axes."""
+    return sum(math.fabs(float(a[i]) - float(b[i])) for i in range(len(a)))
+
+
+@mistake("l2", same_as="vectors_only")
+def l2_of_vectors_only(a, b):
+    return math.sqrt(sum((a.astype(float) - b) ** 2))
 
 
 @mistake("l2")

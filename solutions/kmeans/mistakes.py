@@ -139,8 +139,8 @@ def clusters_up_to_highest_label(X, labels, centroids):
 
 @mistake("update")
 def centroids_truncated(X, labels, centroids):
-    """Your means lose their decimals. A copy of `centroids`, or `zeros_like` of it, holds
-    integers whenever it does."""
+    """Floats work, but integers do not. A copy of `centroids`, or `zeros_like` of it, holds
+    integers whenever it does, and cannot hold decimals."""
     return reference.update(X, labels, centroids).astype(centroids.dtype)
 
 

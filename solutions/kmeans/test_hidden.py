@@ -1,18 +1,17 @@
 import numpy as np
 
 from exercises.kmeans.support import (
+    assert_fair_draws,
     assert_same_clusters,
+    assert_slow_progress,
     assert_updates,
-    creeping,
     many_clusters,
     rows_drawn,
 )
 from grader.checks import (
-    as_parts,
     assert_close,
     assert_smallest,
     expect,
-    is_close,
     points,
     suspect,
     time_limit,
@@ -48,21 +47,6 @@ def assert_runs(student, reference, *arguments, scale=1.0):
     assert_same_clusters(student.kmeans(*arguments), reference.kmeans(*arguments), scale)
 
 
-def assert_runs_to_the_end(student, reference, X, start, scale=1.0):
-    """Centroids from part of the way mean an early stop, whatever rule it came from."""
-    returned, expected = student.kmeans(X, start), reference.kmeans(X, start)
-    try:
-        assert_same_clusters(returned, expected, scale)
-    except AssertionError:
-        found, centroids = as_parts(returned, 2)[0], start
-        while not is_close(centroids, expected[0], atol=1e-4 * scale):
-            if is_close(found, centroids, atol=1e-4 * scale):
-                suspect("stops_while_labels_change")
-            members = np.eye(len(start))[squared_distances(X, centroids).argmin(axis=1)].T
-            centroids = members @ X / members.sum(axis=1, keepdims=True)
-        raise
-
-
 @points(0.25)
 def test_init(student, rng):
     """Different rows of X, from one of them to all of them."""
@@ -74,16 +58,7 @@ def test_init(student, rng):
 @points(0.25)
 def test_init_random(student, rng):
     """Any rows can be drawn, in any combination."""
-    # All rows are equally far apart. A fair draw fails this less than once in a million times.
-    X = np.eye(5, 6) + rng.normal(size=6)
-    pairs = {frozenset(rows_drawn(student, X, 2, rng)) for _ in range(40)}
-    missed = set(range(5)).difference(*pairs)
-    if len(pairs) == 1:
-        suspect("rng_not_used")
-    elif missed or len(pairs) < 7:
-        suspect("draw_not_fair")
-    expect(not missed, f"In 40 draws, the rows {sorted(missed)} never came.")
-    expect(len(pairs) >= 7, f"In 40 draws, only {len(pairs)} of the 10 pairs of rows came.")
+    assert_fair_draws(student, rng)
 
 
 @points(0.25)
@@ -165,12 +140,7 @@ def test_kmeans_max_iter(student, reference, rng):
 @points(0.5)
 def test_kmeans_slow_progress(student, reference, rng):
     """It goes on while any label changes, however little the centroids move."""
-    # Here points change places, and the clusters keep their sizes.
-    X = np.array([[2, 0], [0, 1], [3, 7], [3, 0], [4, 5], [0, 1], [9, 7]]) + rng.normal(size=2)
-    assert_runs(student, reference, X, X[:2])
-    assert_runs_to_the_end(student, reference, *creeping(rng, 105, 60, 2))
-    X, start = creeping(rng, 6, 20, 2)
-    assert_runs_to_the_end(student, reference, X / 2000, start / 2000, scale=1 / 2000)
+    assert_slow_progress(student, reference, rng)
 
 
 @points(0.25)

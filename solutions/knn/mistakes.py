@@ -213,6 +213,24 @@ def models_share_data(self, X, y):
     return self
 
 
+@mistake("KNNClassifier.predict")
+def predictions_kept(self, X):
+    """A second `predict` on the same points gives another answer. Start a new list of labels in
+    each call, and change nothing on `self`."""
+    neighbors = reference.nearest_neighbors(self.X, X, self.k, self.metric)
+    self.found = [*getattr(self, "found", []), *map(reference._vote, self.y[neighbors])]
+    return self.found
+
+
+@mistake("_vote")
+def ten_classes_assumed(labels):
+    """You count the votes of ten classes. A label can be any whole number from 0 up."""
+    votes = np.zeros(10)
+    for label in labels:
+        votes[label] += 1
+    return reference._vote(labels)
+
+
 @mistake("_vote")
 def no_vote(labels):
     """You always take the label of the nearest point, as if k were 1. Pass `k` on, and let all k
@@ -451,3 +469,10 @@ def tie_needs_all_labels(labels):
     while len(leaders(labels)) == len(set(labels)) > 1:
         labels = labels[:-1]
     return leaders(labels)[0]
+
+
+@mistake("KNNClassifier.predict", same_as="partition_past_the_end")
+def vote_partitioned_past_the_end(self, X):
+    np.argpartition(reference._distances(self.X, X, self.metric)[0], self.k)
+    neighbors = reference.nearest_neighbors(self.X, X, self.k, self.metric)
+    return np.array([reference._vote(labels) for labels in self.y[neighbors]])

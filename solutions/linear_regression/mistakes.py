@@ -61,6 +61,16 @@ def gradient_sign(w, X, y):
     return -reference.mse_gradient(w, X, y)
 
 
+@mistake("mse_gradient", same_as="gradient_sign")
+def half_gradient_downhill(w, X, y):
+    return -reference.mse_gradient(w, X, y) / 2
+
+
+@mistake("mse_gradient", same_as="gradient_sign")
+def half_sum_downhill(w, X, y):
+    return X.T @ (y - X @ w)
+
+
 @mistake("mse_gradient")
 def gradient_divided_by_d(w, X, y):
     """You divided by the number of weights. The mean is over the points, the rows of `X`."""
@@ -69,8 +79,8 @@ def gradient_divided_by_d(w, X, y):
 
 @mistake("mse_gradient")
 def gradient_truncated(w, X, y):
-    """Your gradient lost its decimals. An array made with `zeros_like(w)` is an integer array
-    whenever `w` is one."""
+    """Your gradient is right for floats, but not for integers. An array made with `zeros_like(w)`
+    is an integer array whenever `w` is one, and cannot hold decimals."""
     gradient = np.zeros_like(w)
     gradient[:] = 2 * X.T @ (X @ w - y) / len(X)
     return gradient
@@ -187,16 +197,6 @@ def fit_with_penalty(X, y):
 
 
 @mistake("fit", same_as="fit_with_penalty")
-def penalty_of_a_tenth(X, y):
-    return penalised(X, y, 0.1)
-
-
-@mistake("fit", same_as="fit_with_penalty")
-def penalty_of_a_hundredth(X, y):
-    return penalised(X, y, 0.01)
-
-
-@mistake("fit", same_as="fit_with_penalty")
 def penalty_of_a_thousandth(X, y):
     return penalised(X, y, 0.001)
 
@@ -206,3 +206,28 @@ def small_column_neglected(X, y):
     """Your fit works when the columns have one scale, but not when one is far smaller. Gradient
     descent moves that column's weight very slowly, and a cut-off or a penalty suppresses it."""
     return np.linalg.lstsq(X, y, rcond=0.02)[0]
+
+
+@mistake("fit")
+def large_column_swamps(X, y):
+    """Your fit works when the columns have one scale, but not when one is far larger. XᵀX squares
+    that ratio, and `pinv` then takes the other columns for rounding errors; gradient descent blows
+    up. Work on `X` itself, or rescale its columns first."""
+    return np.linalg.pinv(X.T @ X) @ X.T @ y
+
+
+@mistake("fit")
+def descent_unfinished(X, y):
+    """Your weights are on the way from 0 to the best ones, but have not arrived, as when gradient
+    descent stops too early. No fixed number of steps suits all data: solve for the minimum."""
+    w = np.zeros(X.shape[1])
+    for _ in range(30):
+        w -= reference.mse_gradient(w, X, y) * len(X) / (4 * np.sum(X**2))
+    return w
+
+
+@mistake("fit")
+def answer_depends_on_chance(X, y):
+    """Two equal calls gave different weights, although only one w is best here. A descent from a
+    random start, or on random rows, has stopped before the minimum: solve for it instead."""
+    return reference.fit(X, y) + np.random.default_rng().uniform(1, 2, X.shape[1])

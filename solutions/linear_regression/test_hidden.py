@@ -1,8 +1,13 @@
 import numpy as np
 import pytest
 
-from exercises.linear_regression.support import assert_least_mse
-from grader.checks import assert_close, assert_gradient, points, suspect
+from exercises.linear_regression.support import (
+    assert_any_scale,
+    assert_any_sum_of_columns,
+    assert_least_mse,
+    dependent,
+)
+from grader.checks import assert_close, assert_gradient, points
 
 # A square X hides no transposition; a single row or column tempts code to drop an axis.
 SHAPES = [(9, 4), (5, 5), (1, 3), (6, 1)]
@@ -54,22 +59,9 @@ def test_fit(student, reference, rng):
 
 
 @points(0.5)
-def test_fit_scales(student, reference, rng):
+def test_fit_scales(student, rng):
     """The least MSE is reached when columns differ in scale."""
-    scales = np.array([1, 0.02, 5])
-    X = rng.normal(size=(30, 3)) * scales
-    y = X @ (rng.uniform(1, 2, 3) / scales) + rng.normal(0, 0.1, 30)
-    alike = X / scales * scales.min()
-    assert_least_mse(student.fit(alike, y), reference.fit(alike, y), alike, y)
-    suspect("small_column_neglected")
-    assert_least_mse(student.fit(X, y), reference.fit(X, y), X, y)
-
-
-def dependent(rng, shape, factors):
-    """Column 1 is made of columns 0 and 2. Whole numbers keep that exact, also in float32."""
-    X = rng.integers(-6, 7, shape).astype(float)
-    X[:, 1] = X[:, [0, 2]] @ factors
-    return X, rng.normal(0, 3, len(X))
+    assert_any_scale(student, rng)
 
 
 @points(0.5)
@@ -82,24 +74,7 @@ def test_fit_dependent(student, reference, rng, kind):
         assert_least_mse(student.fit(X, y), reference.fit(X, y), X, y)
 
 
-def harm_of_solving(X, y):
-    """How far `solve` leaves the normal equations unmet, or −1 if it notices the singularity."""
-    try:
-        w = np.linalg.solve(X.T @ X, X.T @ y)
-    except np.linalg.LinAlgError:
-        return -1
-    return np.linalg.norm(X.T @ (X @ w - y))
-
-
 @points(0.5)
-def test_fit_sum_of_columns(student, reference, rng):
+def test_fit_sum_of_columns(student, rng):
     """The least MSE is reached with a sum of columns."""
-    # Rounding decides whether `solve` raises, works or misleads. Choosing keeps luck out of it.
-    cases = [dependent(rng, (15, 4), [1, 2]) for _ in range(100)]
-    cases.sort(key=lambda case: harm_of_solving(*case))
-    # The suspicion is fair only of a fit that is right on ordinary data, away from the origin.
-    for X, y in [(rng.normal(3, 1, (15, 4)), rng.normal(9, 3, 15)), cases[0]]:
-        assert_least_mse(student.fit(X, y), reference.fit(X, y), X, y)
-    suspect("singularity_unnoticed")
-    for X, y in cases[-2:]:
-        assert_least_mse(student.fit(X, y), reference.fit(X, y), X, y)
+    assert_any_sum_of_columns(student, rng)

@@ -64,7 +64,7 @@ def sigmoid_clipped(z):
 
 @mistake("sigmoid")
 def sigmoid_truncated(z):
-    """Integer scores give you whole numbers. An array made with `zeros_like(z)` or
+    """Floats work, but integer scores do not. An array made with `zeros_like(z)` or
     `empty_like(z)` holds integers whenever `z` does."""
     return logistic(z).astype(z.dtype)
 
@@ -162,6 +162,25 @@ def log_likelihood(w, X, y):
     return -reference.nll(w, X, y)
 
 
+@mistake("nll", same_as="log_likelihood")
+def log_likelihood_summed(w, X, y):
+    return -len(X) * reference.nll(w, X, y)
+
+
+@mistake("nll")
+def loss_halved(w, X, y):
+    """This is half of the loss. Some books put a ½ before a squared error; this loss has none."""
+    return reference.nll(w, X, y) / 2
+
+
+@mistake("nll")
+def loss_terms_subtracted(w, X, y):
+    """The points of one class lower your loss. Both terms have a minus in front: mind the
+    brackets in −(y ln p + (1 − y) ln(1 − p))."""
+    z = X @ w
+    return np.mean(y * np.logaddexp(0, -z) - (1 - y) * np.logaddexp(0, z))
+
+
 @mistake("nll")
 def logarithm_base(w, X, y):
     """You use logarithms to base 2 or 10. This loss uses the natural one."""
@@ -181,9 +200,14 @@ def class_zero_ignored(w, X, y):
 
 @mistake("nll")
 def loss_for_other_labels(w, X, y):
-    """ln(1 + exp(−y·z)) is the loss for labels −1 and +1. With a label of 0, it ignores the
-    score altogether."""
+    """This belongs to ln(1 + exp(−y·z)), the loss for labels −1 and +1. With a label of 0, that
+    ignores the score altogether."""
     return np.mean(np.logaddexp(0, -y * (X @ w)))
+
+
+@mistake("nll", same_as="loss_for_other_labels")
+def summed_loss_for_other_labels(w, X, y):
+    return np.sum(np.logaddexp(0, -y * (X @ w)))
 
 
 @mistake("nll")
@@ -204,6 +228,21 @@ def gradient_sign(w, X, y):
     """The direction is reversed. The gradient points uphill, with the errors p − y, and descent
     subtracts it."""
     return -slope(w, X, y)
+
+
+@mistake("nll_gradient", same_as="gradient_sign")
+def summed_gradient_downhill(w, X, y):
+    return -len(X) * slope(w, X, y)
+
+
+@mistake("nll_gradient", same_as="loss_for_other_labels")
+def gradient_for_other_labels(w, X, y):
+    return X.T @ (-y * logistic(-y * (X @ w))) / len(X)
+
+
+@mistake("nll_gradient", same_as="loss_for_other_labels")
+def summed_gradient_for_other_labels(w, X, y):
+    return X.T @ (-y * logistic(-y * (X @ w)))
 
 
 @mistake("nll_gradient")
@@ -243,6 +282,18 @@ def ascent(X, y, learning_rate, steps, lam=0.0):
     return descend(X, steps, lambda w: w + learning_rate * (slope(w, X, y) + 2 * lam * w))
 
 
+@mistake("fit", same_as="gradient_summed")
+def steps_along_the_sum(X, y, learning_rate, steps, lam=0.0):
+    return descend(X, steps, lambda w: w - learning_rate * (len(X) * slope(w, X, y) + 2 * lam * w))
+
+
+@mistake("fit")
+def separate_bias(X, y, learning_rate, steps, lam=0.0):
+    """You train a bias of your own beside w. `X` already holds its column of ones, so the bias is
+    one of the weights."""
+    return reference.fit(np.column_stack([X, np.ones(len(X))]), y, learning_rate, steps, lam)[:-1]
+
+
 @mistake("fit")
 def penalty_without_two(X, y, learning_rate, steps, lam=0.0):
     """Your weight decay is half as strong as it should be. Differentiate λwᵀw again: it is a
@@ -260,11 +311,6 @@ def lam_ignored(X, y, learning_rate, steps, lam=0.0):
 def penalty_averaged(X, y, learning_rate, steps, lam=0.0):
     """You divide the penalty by n. Only the points' losses are averaged; λwᵀw is added as it is."""
     return reference.fit(X, y, learning_rate, steps, lam / len(X))
-
-
-@mistake("fit", same_as="penalty_averaged")
-def half_penalty_averaged(X, y, learning_rate, steps, lam=0.0):
-    return reference.fit(X, y, learning_rate, steps, lam / len(X) / 2)
 
 
 @mistake("fit")

@@ -7,15 +7,15 @@ from exercises.logistic_regression.support import (
     assert_extreme_loss,
     assert_extreme_sigmoid,
     assert_probabilities,
+    assert_starts_at_zero,
+    assert_takes_every_step,
 )
 from grader.checks import (
     as_array,
     assert_accuracy,
     assert_close,
     assert_equal,
-    is_close,
     points,
-    suspect,
 )
 
 SHAPES = [(11, 4), (5, 5), (1, 3), (7, 2)]
@@ -38,20 +38,6 @@ def problems(rng):
 
 def with_scores(z):
     return np.array([2.0, 4.0]), np.column_stack([np.ones(len(z)), (z - 2) / 4])
-
-
-def assert_takes_every_step(student, reference, X, y, rate, steps, **tolerance):
-    """Weights from part of the way mean an early stop, whatever rule it came from."""
-    returned = student.fit(X, y, rate, steps)
-    try:
-        assert_close(returned, reference.fit(X, y, rate, steps), **tolerance)
-    except AssertionError:
-        w = np.zeros(X.shape[1])
-        for _ in range(steps):
-            if is_close(returned, w, atol=1e-10):
-                suspect("stops_early")
-            w = w - rate * X.T @ (1 / (1 + np.exp(-X @ w)) - y) / len(X)
-        raise
 
 
 @points(0.25)
@@ -141,17 +127,8 @@ def test_fit_with_decay(student, reference, rng):
 def test_fit_steps(student, reference, rng):
     """From zero, exactly as many steps as asked for, however small or large they are."""
     _, X, y = problem(rng, 7, 3)
-    # The rate is tiny so that a step too many cannot look like a wrong start.
-    start = as_array(student.fit(X, y, 1e-9, 0), (3,))
-    if np.abs(start).max() > 1e-6:
-        suspect("start_not_zero")
-    assert_close(start, np.zeros(3), atol=1e-20)
-    # Ordinary steps come first, so that a wrong step cannot look like an early stop.
-    assert_close(student.fit(X, y, 0.7, 3), reference.fit(X, y, 0.7, 3), atol=1e-5)
-    assert_takes_every_step(student, reference, X, y, 1e-6, 30, atol=1e-9)
-    # On separable points w never stops growing, although the gradient starts large and ends tiny.
-    X, y = np.column_stack([np.ones(3), rng.uniform(4, 5, 3) * [1, -1, 1]]), np.array([1, 0, 1])
-    assert_takes_every_step(student, reference, X, y, 0.5, 200, rtol=1e-3, atol=1e-3)
+    assert_starts_at_zero(student, X, y)
+    assert_takes_every_step(student, reference, X, y, rng.uniform(4, 5, 3))
 
 
 @points(0.5)

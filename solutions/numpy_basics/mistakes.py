@@ -5,7 +5,7 @@ from grader.checks import mistake
 
 
 def scaled(centred, scale):
-    return centred / np.where(scale == 0, 1, scale)
+    return centred / np.where(scale < 1e-12, 1, scale)
 
 
 @mistake("multiply")
@@ -134,6 +134,14 @@ def constant_column_dropped(X):
 
 
 @mistake("standardize")
+def deviation_compared_with_zero(X):
+    """A column of 2.5s becomes zeros, but one of 0.1s does not. Its mean is rounded, which leaves
+    a deviation near 1e-17, so `== 0` misses it. Ask whether the column's values are all equal."""
+    deviation = X.std(axis=0)
+    return (X - X.mean(axis=0)) / np.where(deviation == 0, 1, deviation)
+
+
+@mistake("standardize")
 def narrow_column_taken_for_constant(X):
     """A column whose values differ only a little is not scaled up. It is not constant: in other
     units its values would be far apart. Your cut-off for a deviation of 0 is too high."""
@@ -149,8 +157,8 @@ def small_deviation_raised(X):
 
 @mistake("standardize")
 def standardized_into_integers(X):
-    """Your values lost their decimals. `X.copy()` and `zeros_like(X)` are integer arrays whenever
-    `X` is one."""
+    """Floats work, but integers do not. `X.copy()` and `zeros_like(X)` are integer arrays whenever
+    `X` is one, and cannot hold decimals."""
     return reference.standardize(X).astype(X.dtype)
 
 

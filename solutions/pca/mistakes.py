@@ -206,6 +206,21 @@ def columns_of_vt(X, k):
 
 
 @mistake("pca_eig")
+def entries_reordered(X, k):
+    """You sort the rows of the matrix of eigenvectors, which shuffles the entries within each
+    direction. The eigenvectors are its columns: reorder those, as in `V[:, order]`."""
+    values, vectors = np.linalg.eig(reference.covariance(X))
+    order = np.argsort(-values)
+    return vectors[order][:, :k].T, values[order][:k]
+
+
+@mistake("pca_eig", same_as="entries_reordered")
+def rows_reversed(X, k):
+    values, vectors = np.linalg.eigh(reference.covariance(X))
+    return vectors[::-1][:, :k].T, values[::-1][:k]
+
+
+@mistake("pca_eig")
 def components_as_columns(X, k):
     """Your directions are right, but they stand in columns. Here each component is a row."""
     components, variances = _leading(reference.covariance(X), k)
@@ -216,6 +231,14 @@ def components_as_columns(X, k):
 def results_swapped(X, k):
     """You return the variances first, as NumPy does. Here the components come first."""
     return _leading(reference.covariance(X), k)[::-1]
+
+
+@mistake("pca_eig")
+def eig_unpacked_backwards(X, k):
+    """You take the eigenvalues for the eigenvectors. `eig` and `eigh` return the values first."""
+    vectors, values = np.linalg.eig(reference.covariance(X))
+    order = np.argsort(values)[::-1]
+    return vectors[order][:k], values[order][:k]
 
 
 @mistake("pca_eig")
@@ -278,6 +301,11 @@ def projected_from_own_mean(X, components, mean):
     """You centre on the mean of the points that you are given. New points must be measured from
     the same `mean` as the old ones, or a single point would always land on 0."""
     return (X - X.mean(axis=0)) @ components.T
+
+
+@mistake("project", same_as="projected_from_own_mean")
+def projected_from_overall_mean(X, components, mean):
+    return (X - X.mean()) @ components.T
 
 
 @mistake("project")

@@ -9,13 +9,9 @@ from exercises.pca.support import (
     variance_kept,
 )
 from grader.checks import (
-    as_array,
-    as_parts,
     assert_at_least,
     assert_close,
-    is_close,
     points,
-    suspect,
     time_limit,
 )
 
@@ -44,27 +40,7 @@ def pixels(rng, n, d):
 
 def check_pca(student, reference, method, X, k):
     returned = getattr(student, method)(X, k)
-    directions, spreads = reference.pca_svd(X, min(len(X) - 1, X.shape[1]))
-    try:
-        assert_principal(returned, X, k, directions, spreads)
-    except AssertionError:
-        suspect_wrong_preparation(returned, X.astype(float), k)
-        raise
-
-
-def suspect_wrong_preparation(returned, X, k):
-    """Are these the principal directions of X after some other treatment than centring?"""
-    components = as_array(as_parts(returned, 2)[0], (k, X.shape[1]), what="the components")
-    treatments = [
-        ("not_centred", X),
-        ("wrong_mean", X - X.mean()),
-        ("wrong_mean", X - X.mean(axis=1, keepdims=True)),
-        ("standardised", (X - X.mean(axis=0)) / np.maximum(X.std(axis=0), 1e-9)),
-    ]
-    for name, treated in treatments:
-        directions = np.linalg.svd(treated, full_matrices=False)[2][:k]
-        if is_close(np.abs(components), np.abs(directions), atol=1e-4):
-            suspect(name)
+    assert_principal(returned, X, k, *reference.pca_svd(X, min(len(X) - 1, X.shape[1])))
 
 
 @points(0.5)

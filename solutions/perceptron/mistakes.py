@@ -14,6 +14,14 @@ def train(X, y, epochs, rate, is_wrong=lambda score, label: score * label <= 0, 
     return history
 
 
+def by_difference(X, y, epochs, rate, label_of):
+    w = np.zeros(X.shape[1])
+    for _ in range(epochs):
+        for x, label in zip(X, y, strict=True):
+            w += rate * (label - label_of(w @ x)) * x
+    return w
+
+
 @mistake("predict")
 def sign_gives_zero(w, X):
     """`np.sign` gives 0 for a score of 0, and 0 is not a label. Such a point gets +1."""
@@ -121,9 +129,37 @@ def update_on_wrong_strict_prediction(X, y, epochs, learning_rate=1.0):
 @mistake("fit")
 def update_by_difference(X, y, epochs, learning_rate=1.0):
     """You update by (y − prediction)·x, the rule for labels 0 and 1. With −1 and +1 that doubles
-    each step, and skips a +1 point on the boundary."""
+    the step at a wrong point. Add `learning_rate * y * x` whenever (w·x)y ≤ 0."""
     rate = 2 * learning_rate
     return train(X, y, epochs, rate, lambda score, label: (score >= 0) != (label > 0))[-1]
+
+
+@mistake("fit", same_as="update_by_difference")
+def update_by_strict_difference(X, y, epochs, learning_rate=1.0):
+    rate = 2 * learning_rate
+    return train(X, y, epochs, rate, lambda score, label: (score > 0) != (label > 0))[-1]
+
+
+@mistake("fit", same_as="update_by_difference")
+def update_by_difference_from_sign(X, y, epochs, learning_rate=1.0):
+    return by_difference(X, y, epochs, learning_rate, np.sign)
+
+
+@mistake("fit", same_as="labels_zero_one")
+def difference_from_zero_or_one(X, y, epochs, learning_rate=1.0):
+    return by_difference(X, y, epochs, learning_rate, lambda score: int(score >= 0))
+
+
+@mistake("fit", same_as="labels_zero_one")
+def difference_from_strict_zero_or_one(X, y, epochs, learning_rate=1.0):
+    return by_difference(X, y, epochs, learning_rate, lambda score: int(score > 0))
+
+
+@mistake("fit")
+def separate_bias(X, y, epochs, learning_rate=1.0):
+    """You train a bias of your own beside w. `X` already holds its column of ones, so the bias is
+    one of the weights."""
+    return reference.fit(np.column_stack([X, np.ones(len(X))]), y, epochs, learning_rate)[:-1]
 
 
 @mistake("fit")

@@ -5,7 +5,8 @@ from itertools import product
 
 import numpy as np
 
-from grader.checks import as_array, assert_close, assert_equal, is_close, points, suspect
+from exercises.perceptron.support import assert_repeatable
+from grader.checks import assert_close, assert_equal, points
 
 SHAPES = [(25, 4), (5, 5), (1, 3), (9, 2)]
 
@@ -103,15 +104,6 @@ def test_fit_many_epochs(student, reference, rng):
 def test_fit_repeatable(student, reference, rng):
     """Every call starts from zero and gives the same answer, also for no epochs or one class."""
     X, y = table(rng, 24, 4)
-    # The rate is tiny so that an epoch too many cannot look like a wrong start.
-    start = as_array(student.fit(X, y, 0, 2.0**-40), (4,))
-    if np.abs(start).max() > 1e-6:
-        suspect("start_not_zero")
-    assert_close(start, np.zeros(4), atol=1e-20)
-    first, second = (as_array(student.fit(X, y, 2), (4,)) for _ in range(2))
-    if not is_close(first, second):
-        suspect("not_repeatable")
-    for w in (first, second):
-        assert_close(w, reference.fit(X, y, 2))
+    assert_repeatable(student, reference, X, y)
     for labels in (np.full(24, -1), np.full(24, 1)):
         assert_close(student.fit(X, labels, 2), reference.fit(X, labels, 2))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from exercises.plotting import support
-from grader.checks import is_close, points
+from grader.checks import points
 
 
 def errors(rng, n):
@@ -31,10 +31,7 @@ def test_error_plot_again(student, rng):
     """A later call gives a complete plot, with nothing left from the one before."""
     earlier, (capacities, train, test) = errors(rng, 3), errors(rng, 4)
     data = capacities / 8, train, test
-    student.plot_errors(*earlier)
-    axes = support.only_axes(student.plot_errors(*data))
-    kept = any(is_close(line.points[:, 1], earlier[1]) for line in axes.lines)
-    support.fail_if(kept, "The figure still shows an earlier call's lines.", "figure_reused")
+    axes = support.second_error_plot(student, earlier, data)
     support.assert_lines_labelled(axes, *data)
     support.assert_legend(axes)
     support.assert_axes_labelled(axes)
@@ -51,10 +48,6 @@ def test_scatter_many_classes(student, rng):
 def test_scatter_again(student, rng):
     """A later call draws its own points, with nothing left from the one before."""
     (earlier, labels), (X, y) = classes(rng, [2, 1]), classes(rng, [5, 7])
-    earlier += 100
-    student.scatter_classes(earlier, labels)
     X = np.rint(10 * X).astype(int)
-    axes = support.only_axes(student.scatter_classes(X, y))
-    kept = support.coincide(earlier, support.drawn_points(axes)[0]).any()
-    support.fail_if(kept, "The figure still shows an earlier call's points.", "figure_reused")
+    axes = support.second_scatter_plot(student, (earlier + 100, labels), X, y)
     support.assert_colours(axes, X, y)

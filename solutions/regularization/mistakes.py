@@ -28,7 +28,7 @@ def curve(error, *arguments):
 def powers_descending(x, degree):
     """Your powers run from the highest down, as `np.vander` gives them by default. Column j
     should hold the power j."""
-    return np.vander(x, degree + 1)
+    return np.vander(1.0 * x, degree + 1)
 
 
 @mistake("polynomial_features")
@@ -55,9 +55,16 @@ def features_truncated(x, degree):
     return (x[:, None] ** np.arange(degree + 1)).astype(int)
 
 
+@mistake("polynomial_features")
+def integer_overflow(x, degree):
+    """Floats work, but the powers of integers overflow without warning: 2020⁶ does not fit in 64
+    bits, and comes out negative. Convert `x` to floats before you take its powers."""
+    return x[:, None] ** np.arange(degree + 1)
+
+
 @mistake("weight_decay_loss")
 def sum_not_mean(w, X, y, lam):
-    """You add up the squared errors. The MSE is their mean over the points."""
+    """You add up the squared errors. Some books do, but the MSE is their mean over the points."""
     return np.sum((X @ w - y) ** 2) + lam * w @ w
 
 
@@ -171,8 +178,8 @@ def d_for_n(X, y, lam):
 
 @mistake("fit_weight_decay")
 def stray_two(X, y, lam):
-    """Your decay is off by a factor of 2. Both terms of the loss are squares, so both give a 2
-    to the gradient, and the two cancel."""
+    """Your decay is off by a factor of 2, as if one term of the loss had a ½. Neither has: both
+    are squares, so both give a 2 to the gradient, and the two cancel."""
     return reference.fit_weight_decay(X, y, 2 * lam)
 
 
@@ -333,8 +340,8 @@ def degree_zero_too_wide(x, degree):
 
 @mistake("fit_weight_decay")
 def decay_truncated(X, y, lam):
-    """nλ lost its decimals. XᵀX is an array of integers when `X` is one, and stays so when you
-    add to its entries in place."""
+    """Floats work, but integers do not. XᵀX is an array of integers when `X` is one, so nλ cannot
+    be added to its entries in place. Convert to floats first."""
     gram = X.T @ X
     np.fill_diagonal(gram, gram.diagonal() + len(X) * lam)
     return np.linalg.solve(gram, X.T @ y)

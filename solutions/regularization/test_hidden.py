@@ -1,6 +1,10 @@
 import numpy as np
 
-from exercises.regularization.support import assert_same_errors, assert_same_weights
+from exercises.regularization.support import (
+    assert_large_powers,
+    assert_same_errors,
+    assert_same_weights,
+)
 from grader.checks import assert_close, points
 
 
@@ -29,11 +33,12 @@ def test_features(student, reference, rng):
 
 @points(0.25)
 def test_features_edges(student, reference, rng):
-    """Degrees 0 and 1, a single point, and integers that include zero and repeat."""
+    """Degrees 0 and 1, a single point, and integers that include zero, repeat or grow large."""
     whole = np.array([3, 0, -2, 3, *rng.integers(-9, 10, 3)])
     for x, degree in ((rng.normal(size=4), 0), (whole, 1), (rng.normal(size=1), 2), (whole, 3)):
         want = reference.polynomial_features(x, degree)
         assert_close(student.polynomial_features(x, degree), want)
+    assert_large_powers(student, rng.integers(40, 90, 3).tolist(), 13)
 
 
 @points(0.75)

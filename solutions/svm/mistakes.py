@@ -222,6 +222,15 @@ def lam_halved(X, y, lam):
     return reference.fit_soft_margin(X, y, lam / 2)
 
 
+@mistake("fit_soft_margin")
+def minimum_not_reached(X, y, lam):
+    """Your search ends short of the minimum. Print the objective as it runs. If it is still
+    falling, take more or larger steps; if it jumps about, let the steps shrink; if it has settled,
+    compare your gradient with the objective, term by term."""
+    w, b = reference.fit_soft_margin(X, y, lam)
+    return 3 * w, 3 * b
+
+
 @mistake("objective")
 def lam_on_the_norm(w, b, X, y, lam):
     """Your λ weighs ‖w‖², as in weight decay. Here it weighs the hinge losses, so a larger λ makes
@@ -301,8 +310,15 @@ def dual_doubled(K, y):
 
 
 @mistake("solve_dual")
+def maximum_not_reached(K, y):
+    """Your multipliers keep both constraints, but end short of the maximum. Print the dual's value
+    as the search runs: if it is still rising, go on for longer, or stop at a smaller tolerance."""
+    return 0.7 * reference.solve_dual(K, y)
+
+
+@mistake("solve_dual")
 def margin_not_hard(K, y):
-    """This is a soft margin, which lets points inside. A hard margin has no cap on its
+    """Your margin is too wide, and lets points inside. A hard margin has no cap on its
     multipliers, and a narrow gap needs large ones: look for a C or λ that is too small, or for a
     search that stops before they have grown."""
     return np.abs(reference._smo(K, y, 1.0)[0])
@@ -322,6 +338,11 @@ def kernel_with_soft_margin(X_train, y_train, X, gamma):
 @mistake("fit_hard_margin", same_as="margin_not_hard")
 def soft_in_place_of_hard(X, y):
     return reference.fit_soft_margin(X, y, 10)
+
+
+@mistake("fit_hard_margin", same_as="margin_not_hard")
+def hard_margin_with_c_of_ten(X, y):
+    return reference.fit_soft_margin(X, y, 20)
 
 
 @mistake("fit_hard_margin")

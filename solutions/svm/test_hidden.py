@@ -1,25 +1,21 @@
 import numpy as np
 import pytest
 
+from exercises.svm import problems
 from exercises.svm.support import (
     RING_ACCURACY,
     assert_dual,
     assert_hard_margin,
+    assert_kernel_labels,
     assert_soft_margin,
-    is_near,
     read_labels,
-    read_plane,
     rings,
-    signed_rows,
     standardised,
 )
-from grader.checks import assert_accuracy, assert_close, assert_equal, expect, points, suspect
-from solutions.svm import problems
+from grader.checks import assert_accuracy, assert_close, assert_equal, points
 
 # A square X hides no transposition; a single row or column tempts code to drop an axis.
 SHAPES = [(12, 3), (4, 4), (1, 3), (6, 1)]
-SURE = 0.55
-"""Beyond this size, the sign of a point's score is the same for every good enough solver."""
 
 
 def with_scores(rng, scores, d=3):
@@ -75,18 +71,7 @@ def test_soft_margin(student, reference, rng, kind):
     """A soft margin with {kind}."""
     X, y = problems.with_outliers(rng) if kind == "outliers" else problems.lopsided(rng)
     lam = {"a small λ": 0.4, "a larger λ": 1.5, "outliers": 3.0}[kind]
-    rows = signed_rows(X, y)
-
-    def other_objectives(plane):
-        # Mirrored data has its best hyperplane through the origin, so b becomes one more weight.
-        mirrored = np.vstack([rows, -rows]), np.repeat([1, -1], len(X))
-        if is_near(plane, reference.fit_soft_margin(*mirrored, lam / 2)[0], 0.02):
-            yield "bias_penalised"
-        pull = lam * np.maximum(1 - rows @ plane, 0) @ rows
-        if plane.any() and is_near(pull, np.append(plane[:-1], 0), 0.02):
-            yield "hinge_squared"
-
-    assert_soft_margin(student.fit_soft_margin(X, y, lam), reference, X, y, lam, other_objectives)
+    assert_soft_margin(student.fit_soft_margin(X, y, lam), reference, X, y, lam)
 
 
 @points(0.25)
@@ -98,7 +83,7 @@ def test_dual(student, reference, rng, kind):
         K = reference.rbf_kernel(X, X, 1.0)
     else:
         is_narrow = kind == "a narrow gap"
-        X, y = problems.narrow(rng, closest=True) if is_narrow else problems.wide(rng, 20, 4)
+        X, y = problems.narrow(rng) if is_narrow else problems.wide(rng, 20, 4)
         K = X @ X.T
     assert_dual(student.solve_dual(K, y), reference.solve_dual(K, y), K, y)
 
@@ -108,16 +93,7 @@ def test_dual(student, reference, rng, kind):
 def test_hard_margin(student, reference, rng, kind):
     """The hard margin across {kind}."""
     X, y = problems.narrow(rng) if kind == "a narrow gap" else problems.wide(rng, 16, 3)
-    returned = student.fit_hard_margin(X, y)
-    try:
-        assert_hard_margin(returned, reference.fit_hard_margin(X, y), X, y)
-    except AssertionError:
-        plane = read_plane(returned, X.shape[1])
-        for lam in (1.0, 2.0, 10.0):
-            soft = np.append(*reference.fit_soft_margin(X, y, lam))
-            if (signed_rows(X, y) @ soft).min() < 0.9 and is_near(plane, soft, 0.01):
-                suspect("margin_not_hard")
-        raise
+    assert_hard_margin(student.fit_hard_margin(X, y), reference, X, y)
 
 
 @points(0.25)
@@ -143,14 +119,6 @@ def test_rbf_kernel(student, reference, rng):
     assert_close(student.rbf_kernel(A, A, 0.2), reference.rbf_kernel(A, A, 0.2))
 
 
-def score_parts(reference, train, y, X, gamma):
-    """The best fit's kernel sums at X, and its b."""
-    K = reference.rbf_kernel(train, train, gamma)
-    alpha = reference.solve_dual(K, y)
-    b = (K @ (alpha * y) - y)[alpha.argmax()]
-    return reference.rbf_kernel(X, train, gamma) @ (alpha * y), b
-
-
 @points(0.25)
 def test_rings(student, reference, rng):
     """Two rings are separated, and so is a single point from the ring around it."""
@@ -166,15 +134,4 @@ def test_rings(student, reference, rng):
 def test_kernel_labels(student, reference, rng):
     """Away from the boundary, the labels are the hard margin's for the given gamma."""
     train, y = problems.island(rng)
-    X, gammas = rng.uniform([-2.5, -2.5], [4, 2.5], (250, 2)), (0.2, 4.0)
-    answers = [read_labels(student.kernel_classify(train, y, X, one), len(X)) for one in gammas]
-    fits = [score_parts(reference, train, y, X, gamma) for gamma in gammas]
-    sums, b = np.concatenate([fit[0] for fit in fits]), np.repeat([fit[1] for fit in fits], len(X))
-    labels = np.concatenate(answers)
-    if np.array_equal(*answers) and len(set(labels)) > 1:
-        suspect("gamma_ignored")
-    for mistake, scores in [("bias_missing", sums), ("bias_sign", sums + b)]:
-        if np.mean(labels * scores > 0) > 0.96:
-            suspect(mistake)
-    wrong = np.count_nonzero(labels * (sums - b) < -SURE)
-    expect(wrong == 0, f"{wrong} points that are far from the boundary have the wrong label.")
+    assert_kernel_labels(student, reference, train, y, rng.uniform(-2.5, [4, 2.5], (250, 2)))

@@ -1,4 +1,4 @@
-"""Single precision, and the pseudo-inverse."""
+"""Single precision, and `einsum`."""
 
 import numpy as np
 
@@ -17,4 +17,4 @@ def mse_gradient(w, X, y):
 
 
 def fit(X, y):
-    return np.linalg.pinv(X.astype(np.float32), rcond=1e-6) @ y.astype(np.float32)
+    return np.linalg.lstsq(X.astype(np.float32), y.astype(np.float32))[0]

@@ -1,4 +1,4 @@
-"""The normal equations, with a pseudo-inverse in place of the inverse."""
+"""The normal equations for columns of length 1, with a pseudo-inverse in place of the inverse."""
 
 import numpy as np
 
@@ -16,4 +16,6 @@ def mse_gradient(w, X, y):
 
 
 def fit(X, y):
-    return np.linalg.pinv(X.T @ X) @ X.T @ y
+    lengths = np.linalg.norm(X, axis=0) + (X == 0).all(axis=0)
+    X = X / lengths
+    return np.linalg.pinv(X.T @ X, rcond=1e-12) @ X.T @ y / lengths

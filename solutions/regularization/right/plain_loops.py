@@ -6,7 +6,7 @@ def dot(a, b):
 
 
 def polynomial_features(x, degree):
-    return [[value**power for power in range(degree + 1)] for value in x]
+    return [[value**power for power in range(degree + 1)] for value in x.tolist()]
 
 
 def weight_decay_loss(w, X, y, lam):

@@ -1,4 +1,4 @@
-"""Data for the hidden fits. Each set is built so that it is well conditioned on every seed."""
+"""Data for the checks of the fits. Each set is built to be well conditioned on every seed."""
 
 import numpy as np
 
@@ -40,14 +40,13 @@ def with_outliers(rng):
     return _disguised(rng, *_layers(rng, 3, *groups))
 
 
-def narrow(rng, closest=False):
-    """Two points face each other across a gap of about 0.55, so their multipliers are above 5.
+def narrow(rng, pairs=2):
+    """Two points face each other across a gap of 0.4, just over a tenth of the data's diameter.
 
-    The `closest` gap is 0.39, just over a tenth of the data's diameter, and takes them above 12.
+    That takes their multipliers above 12.
     """
-    X, y = _layers(rng, 2, (1, 1, 2.3, 2.3), (-1, 2, -0.6, -1.3))
-    facing = [[1.25, 1.0], [0.7 if closest else 0.48, 1.0]]
-    return _disguised(rng, np.vstack([X, facing]), np.append(y, [1, -1]))
+    X, y = _layers(rng, 2, (1, 1, 2.3, 2.3), (-1, pairs, -0.6, -1.3))
+    return _disguised(rng, np.vstack([X, [[1.25, 1.0], [0.7, 1.0]]]), np.append(y, [1, -1]))
 
 
 def wide(rng, n, d):
