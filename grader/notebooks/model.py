@@ -1,0 +1,116 @@
+"""A source notebook in terms that belong to neither tool."""
+
+from enum import StrEnum
+from typing import Any
+
+from msgspec import Struct
+
+FORMAT = 1
+
+
+class Role(StrEnum):
+    GIVEN = "given"
+    """Text, or code that students may edit."""
+    LOCKED = "locked"
+    """Code that is always taken from the course's copy."""
+    ANSWER = "answer"
+    TEST = "test"
+    """Where tests run. Each such cell is a checkpoint."""
+
+
+class Cell(Struct, omit_defaults=True):
+    number: int
+    """Its place in the notebook that it was read from, counted from 1."""
+    type: str
+    source: str
+    """With the solution, but of a test cell only the public part."""
+    handout: str | None = None
+    """What students get; None if they do not get the cell."""
+    role: Role = Role.GIVEN
+    name: str = ""
+    """nbgrader's `grade_id`, or the question that an Otter check cell is for."""
+    id: str = ""
+    metadata: dict[str, Any] = {}
+    attachments: dict[str, Any] = {}
+    output: str = ""
+    """The text of the saved output."""
+    raises: bool = False
+    """It was saved with an error, or is tagged as raising one."""
+
+    @property
+    def is_code(self) -> bool:
+        return self.type == "code"
+
+
+class Style(StrEnum):
+    CELL = "cell"
+    """nbgrader: passes unless it raises, and a final number is its score."""
+    DOCTEST = "doctest"
+    FUNCTION = "function"
+    """Otter: one function, whose parameters are filled from the notebook's names."""
+
+
+class Case(Struct, frozen=True, omit_defaults=True):
+    code: str
+    style: Style = Style.CELL
+    expected: str = ""
+    """A doctest's output."""
+    failure_message: str = ""
+    success_message: str = ""
+
+
+class Test(Struct, frozen=True):
+    """One check. Where public and hidden code share their points there are two of one name: a
+    public one worth nothing, and a hidden one with all the code."""
+
+    name: str
+    title: str
+    checkpoint: str
+    """The name of the test cell at which it runs."""
+    number: int
+    """Of the cell that holds its code."""
+    points: float
+    hidden: bool
+    cases: tuple[Case, ...]
+
+
+class HandMarked(Struct, frozen=True):
+    name: str
+    title: str
+    points: float
+    cell: str
+    """The `grade_id` or tag of the answer's cells; empty for the whole notebook."""
+    scheme: str = ""
+
+
+class Seeding(Struct, frozen=True):
+    """Otter's seed, which is set before every cell."""
+
+    value: int
+    variable: str = ""
+    """Without one, NumPy's and Python's global generators are seeded."""
+
+
+class Source(Struct):
+    tool: str
+    cells: list[Cell]
+    tests: list[Test]
+    hand_marked: list[HandMarked] = []
+    seeding: Seeding | None = None
+    listed_files: list[str] = []
+    staff_files: list[str] = []
+    """Listed for the autograder alone."""
+    config_files: list[str] = []
+    """Where Otter's `config_file` was found."""
+    remarks: list[str] = []
+    """For the author: what the old tool did that is not done here."""
+    tasks: list[str] = []
+    """The names that answers define and tests read."""
+    format: int = FORMAT
+
+
+class BadCell(Exception):
+    """A mistake in a source notebook. The message has the cause, then the fix."""
+
+    def __init__(self, cell: Cell, message: str) -> None:
+        super().__init__(f"cell {cell.number}: {message}")

@@ -1,0 +1,43 @@
+"""A notebook's steps as one source text, with a checkpoint at each test cell."""
+
+from grader.notebooks import code
+from grader.notebooks.layout import Step
+from grader.notebooks.model import Seeding
+from grader.notebooks.otter_questions import with_seed
+from grader.source import SourceFile
+
+
+def program(name: str, steps: list[Step], seeding: Seeding | None) -> SourceFile:
+    lines: list[str] = []
+    cells, checkpoints = [], []
+    needed = {name for step in steps for name in code.needs(step.text)}
+    for step in steps:
+        text = step.text
+        if seeding:
+            lines.append(_seed_line(seeding))
+            text = with_seed(text, seeding)
+        if step.test:
+            checkpoints.append((step.test.name, len(lines)))
+            text = _left_by(step.test.source, needed)
+        if text.strip():
+            # What the course put back is shown as part of the cell above it.
+            cells += [(len(lines) + 1, step.number)] if step.number else []
+            lines += [*code.python(text).split("\n"), ""]
+    return SourceFile(name, "\n".join(lines), tuple(cells), tuple(checkpoints))
+
+
+def _seed_line(seeding: Seeding) -> str:
+    if seeding.variable:
+        return f"{seeding.variable} = {seeding.value}"
+    modules = ('__import__("numpy").random', '__import__("random")')
+    return "; ".join(f"{module}.seed({seeding.value})" for module in modules)
+
+
+def _left_by(public_test: str, needed: set[str]) -> str:
+    """The imports and definitions of a test cell that other cells rely on."""
+    return "\n".join(
+        code.text_of(public_test, statement)
+        for statement in code.statements(public_test)
+        if isinstance(statement, code.IMPORTS + code.DEFINITIONS)
+        and code.bound([statement]) & (needed | {"*"})
+    )

@@ -1,0 +1,48 @@
+"""Reads a source notebook of either tool."""
+
+from pathlib import Path
+
+from grader.errors import GraderError
+from grader.notebooks import code, nbgrader
+from grader.notebooks.document import read_document
+from grader.notebooks.model import BadCell, Role, Source
+from grader.notebooks.otter import read_otter
+from grader.text import one_line
+
+
+def read_source_notebook(path: Path, shown_as: Path | None = None) -> Source:
+    """The old tool's settings files are looked for beside it."""
+    where = shown_as or path
+    try:
+        cells, language = read_document(path.read_bytes(), outputs=True)
+    except FileNotFoundError:
+        raise GraderError(f"{where} is missing. Check the path, or restore the file.") from None
+    except (ValueError, RecursionError) as error:
+        cause = f"{where} is not a notebook ({one_line(str(error), 100)})"
+        raise GraderError(f"{cause}. Name an .ipynb file that Jupyter opens.") from error
+    if not language.lower().startswith("python"):
+        raise GraderError(f"{where} is written in {language}. Only Python notebooks can be graded.")
+    try:
+        source = read_otter(cells, path.parent)
+        if source is None and nbgrader.is_nbgrader(cells):
+            markers = nbgrader.changed_markers(path.parent / nbgrader.CONFIG)
+            source = nbgrader.read_nbgrader(cells, nbgrader.Markers(**markers), path.parent)
+    except BadCell as error:
+        raise GraderError(f"{where}, {error}") from error
+    except ValueError as error:
+        raise GraderError(f"{where} cannot be used: {error}.") from error
+    if source is None or not (source.tests or source.hand_marked):
+        raise GraderError(
+            f"{where} is not a source notebook: it has no nbgrader grade cell and no Otter "
+            "question. Name the instructor's notebook, the one with solutions and tests."
+        )
+    source.tasks = _tasks(source)
+    return source
+
+
+def _tasks(source: Source) -> list[str]:
+    tested = {name for t in source.tests for case in t.cases for name in code.names_used(case)}
+    answers = [cell for cell in source.cells if cell.role is Role.ANSWER and cell.is_code]
+    statements = [s for cell in answers for s in code.statements(cell.source)]
+    defined = [sorted(code.bound([s])) for s in statements if not isinstance(s, code.IMPORTS)]
+    return list(dict.fromkeys(name for names in defined for name in names if name in tested))
