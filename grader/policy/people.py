@@ -11,6 +11,7 @@ _ID_HEADINGS = {
     ROSTER: ("id", "user id"),
     "canvas": ("canvas", "canvas id", "canvas user id"),
     "moodle": ("moodle", "moodle id", "participant id"),
+    "moodle_user": ("moodle user", "moodle user id"),
     "sis": (
         *("sis", "sis id", "sis user id", "student id", "student number", "student no", "sid"),
         *("id number", "org defined id"),

@@ -7,11 +7,12 @@ from pathlib import Path
 from grader.course import Course
 from grader.policy.deadlines import NEEDS_ZONE, Deadline, as_deadline
 from grader.policy.entries import Excusal, Extension, HandInTime, Override, StaffComment
+from grader.policy.moodle_worksheet import DRAFT, Worksheet, read_worksheet
 from grader.policy.people import label_of
 from grader.policy.row_scope import RowScope
 from grader.policy.table import Table
-from grader.policy.times import BadTime, read_moment
-from grader.sheets import as_typed, quoted
+from grader.policy.times import BadTime, Moment, day_comes_first, instants, read_moment
+from grader.sheets import Row, as_typed, quoted
 from grader.text import one_line, plain
 
 _MAX_EXTENSION_DAYS = 3660
@@ -105,7 +106,10 @@ class EntryReader:
                     row=row, who=who, assignment=assignment, exercise=exercise, text=text
                 )
 
-    def times(self, path: Path, *, by_staff: bool) -> Iterator[HandInTime]:
+    def times(self, path: Path, *, by_staff: bool) -> Iterator[HandInTime | Extension]:
+        if worksheet := read_worksheet(path):
+            yield from self._worksheet_rows(worksheet, by_staff)
+            return
         table = Table(path, ("submitted_at",), ("assignment", "exercise"))
         clock = table.sheet.column("time")
         clock = None if clock == table.columns["submitted_at"] else clock
@@ -113,17 +117,51 @@ class EntryReader:
         for row, who, cells in table:
             if not cells["submitted_at"]:
                 continue
-            try:
-                text = f"{cells['submitted_at']} {row[clock]}".strip()
-                moment = read_moment(text, self._zone, day_first)
-            except BadTime as error:
-                raise row.error(str(error)) from error
-            if self._deadlines and self._zone is None and moment.at.tzinfo is None:
-                raise row.error(f"neither the time nor the course has a time zone. {NEEDS_ZONE}")
+            moment = self._moment(row, f"{cells['submitted_at']} {row[clock]}".strip(), day_first)
             assignment = self._scope.assignment_of(row, cells)
             yield HandInTime(
                 row=row, who=who, assignment=assignment, moment=moment, by_staff=by_staff
             )
+
+    def _worksheet_rows(
+        self, worksheet: Worksheet, by_staff: bool
+    ) -> Iterator[HandInTime | Extension]:
+        participants = worksheet.participants()
+        day_first = day_comes_first(one.submitted_at for one in participants)
+        column = worksheet.in_english.column("assignment")
+        for one in participants:
+            row, who = one.row, one.identity
+            assignment = self._scope.assignment_of(row, {"assignment": row[column], "exercise": ""})
+            if one.submitted_at:
+                yield HandInTime(
+                    row=row,
+                    who=who,
+                    assignment=assignment,
+                    moment=self._moment(row, one.submitted_at, day_first),
+                    by_staff=by_staff,
+                    flag=DRAFT if one.is_draft else "",
+                )
+            if one.due and self._zone:
+                at = instants(self._moment(row, one.due, day_first).at, self._zone)[-1]
+                due = at.astimezone(self._zone)
+                yield Extension(
+                    row=row,
+                    who=who,
+                    assignment=assignment,
+                    due=due,
+                    days=0,
+                    hours=0,
+                    by_staff=False,
+                )
+
+    def _moment(self, row: Row, text: str, day_first: bool | None) -> Moment:
+        try:
+            moment = read_moment(text, self._zone, day_first)
+        except BadTime as error:
+            raise row.error(str(error)) from error
+        if self._deadlines and self._zone is None and moment.at.tzinfo is None:
+            raise row.error(f"neither the time nor the course has a time zone. {NEEDS_ZONE}")
+        return moment
 
     def excusals(self, path: Path) -> Iterator[Excusal]:
         for row, who, cells in Table(path, *EXCUSED_COLUMNS):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from grader.policy.directory import id_key
+from grader.policy.moodle_worksheet import read_worksheet
 from grader.policy.people import PeopleColumns, is_placeholder, label_of, names_people
 from grader.results.model import Identity
 from grader.sheets import Row, folded, quoted, read_sheet
@@ -21,7 +22,10 @@ class Enrolled:
 
 
 def read_roster(path: Path) -> list[Enrolled]:
-    sheet = read_sheet(path, names_people, "a column `student`, `email` or `name`")
+    if worksheet := read_worksheet(path):
+        sheet = worksheet.in_english
+    else:
+        sheet = read_sheet(path, names_people, "a column `student`, `email` or `name`")
     people = PeopleColumns(sheet)
     group_column = sheet.column("group", "team", "group name", "team name")
     role_column = sheet.column("role")

@@ -1,51 +1,77 @@
 """Moodle's worksheet and feedback zip."""
 
-import csv
+import re
 import zipfile
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from export_support import export, result, rows
 from msgspec.structs import replace
+from support import REPOSITORY
 
-from grader.results.model import (
-    Adjustment,
-    Comment,
-)
+from grader.results.model import Adjustment
 
+SAMPLES = REPOSITORY / "tests/samples/moodle"
 MOODLE = """\ufeffIdentifier,Full name,Email address,Status,Grade,Maximum grade,\
 Grade can be changed,Last modified (submission),Last modified (grade),Feedback comments
 Participant 731,Student One,s01@example.edu,Submitted,,20.00,Yes,-,-,
-Participant 732,Student Two,s02@example.edu,Submitted,4.00,20.00,Yes,-,"Monday, 1 March",\
-- <b>Mine</b>
-Participant 733,Student Three,s03@example.edu,Submitted,5.00,20.00,No,-,-,
-Participant 734,Student Four,s04@example.edu,Submitted,6.00,20.00,Yes,-,-,Keep
-Participant 735,Student Five,s05@example.edu,Submitted,,20.00,Yes,-,-,\
-<p>Autograder: old</p><p>Hi</p>
+Participant 732,Student Two,s02@example.edu,Submitted,4.00,20.00,Yes,-,"Monday, 1 March",- Mine
 """
 
 
-def test_moodle_worksheet_keeps_what_people_wrote(tmp_path):
-    results = [
-        replace(result("731", 7, moodle="731"), comments=[Comment("a < b\nNext")]),
-        result("s02", 12),
-        result("Student Three", 10),
-        result("s04", None),
-        result("s05", 1),
-    ]
-    said = export(tmp_path, "moodle", results, template=MOODLE, expect=1)
-    written, downloaded = rows(tmp_path), list(csv.reader(MOODLE[1:].splitlines()))
-    assert [row[:4] + row[5:9] for row in written] == [row[:4] + row[5:9] for row in downloaded]
-    assert [(row[4], row[9]) for row in written[1:]] == [
-        ("14.00", "<p>Autograder: 7 of 10<br>a &lt; b<br>Next</p>"),
-        ("20.00", "- <b>Mine</b>"),
-        ("5.00", ""),
-        ("6.00", "Keep"),
-        ("2.00", "<p>Autograder: 1 of 10</p><p>Hi</p>"),
-    ]
-    assert "Student Three left out: the grade is locked" in said
+def worksheet(name):
+    return (SAMPLES / f"{name}.csv").read_text(encoding="utf-8")
 
 
-def test_moodle_in_another_language_with_groups(tmp_path):
+def imported(folder):
+    """The grades that Moodle takes from our file, though all its grade records are brand new."""
+    header, *body = rows(folder)
+    grade = next(header.index(name) for name in ("Grade", "Bewertung") if name in header)
+    assert all(len(row) == len(header) for row in body)
+    return {
+        int(re.sub(r"\D", "", row[0])): row[grade]
+        for row in body
+        if row[-1] != "-" and datetime.fromisoformat(row[-1]) > datetime.now() + timedelta(days=2)
+    }
+
+
+def test_a_regrade_skips_no_row_and_sends_no_comment_back(tmp_path):
+    scores = {"3": 10, "9": 9, "1": 12, "7": 1, "4": None}
+    results = [result(number, score, moodle=number) for number, score in scores.items()]
+    said = export(
+        tmp_path, "moodle", results, template=worksheet("plain-worksheet-graded"), expect=1
+    )
+    assert rows(tmp_path)[0][-1] == "Last modified (grade)"
+    assert imported(tmp_path) == {9: "90.00", 1: "100.00"}
+    assert "7 left out: the grade is locked" in said and "4 left out: not graded" in said
+    assert "An earlier score still stands in the comment of 9." in said
+
+
+def test_a_penalty_that_ignores_moodles_extension_is_not_exported(tmp_path):
+    late = {
+        "adjustments": [Adjustment("late", "", 10, 8)],
+        "due": datetime(2026, 12, 20, tzinfo=UTC),
+    }
+    results = [replace(result(number, 8, moodle=number), **late) for number in "58"]
+    said = export(tmp_path, "moodle", results, template=worksheet("plain-worksheet"), expect=1)
+    assert "8 left out: has a late penalty, but more time in Moodle" in said
+    assert imported(tmp_path) == {5: "80.00"}
+
+
+def test_a_draft_is_named(tmp_path):
+    results = [result(number, 8, moodle=number) for number in ("49", "52")]
+    said = export(tmp_path, "moodle", results, template=worksheet("drafts-worksheet"))
+    assert said.count("on a draft") == 1 and "49 is graded on a draft" in said
+
+
+def test_a_german_worksheet_needs_no_option(tmp_path):
+    template = worksheet("de-worksheet").replace(",Ja,", ",Nein,", 1)
+    results = [result("29", 5, moodle="29"), result("a", 7.5, email="s2@example.edu")]
+    assert "locked" in export(tmp_path, "moodle", results, template=template, expect=1)
+    assert imported(tmp_path) == {35: "75,00"}
+
+
+def test_an_unusual_worksheet_is_read_once_its_grade_column_is_named(tmp_path):
     template = (
         "ID,Vollständiger Name,Status,Gruppe,Bewertung,Bestwertung,Zuletzt geändert\n"
         'Teilnehmer/in58,Student One,Abgegeben,Rot,,"10,00",-\n'
@@ -55,7 +81,13 @@ def test_moodle_in_another_language_with_groups(tmp_path):
     results = [result("58", 7.5, "Blau", moodle="58")]
     assert "--column" in export(tmp_path, "moodle", results, template=template, expect=2)
     export(tmp_path, "moodle", results, "--column", "Bewertung", template=template)
-    assert [row[4] for row in rows(tmp_path)[1:]] == ["", "7,50", "7,50"]
+    assert imported(tmp_path) == {59: "7,50", 60: "7,50"}
+
+
+def test_a_group_may_be_called_by_a_number(tmp_path):
+    results = [result("3", 5, "3", moodle="3"), result("2", 7, "Équipe 2", moodle="2")]
+    export(tmp_path, "moodle", results, template=worksheet("group-worksheet"))
+    assert imported(tmp_path) == {19: "50.00", 22: "50.00", 23: "70.00", 24: "70.00"}
 
 
 def reports(folder):

@@ -1,5 +1,6 @@
 """Moodle: `NAME_PARTICIPANT_assignsubmission_PLUGIN`, as a folder or before each file's name."""
 
+import html
 import re
 from collections import defaultdict
 
@@ -26,6 +27,13 @@ def take(download: Download) -> None:
             Submission(
                 participant or name,
                 renamed(alone, name) if alone else folder_of(name, entries),
-                Identity(one_line(name), ids={"moodle": participant} if participant else {}),
+                Identity(
+                    one_line(_unescaped(name)), ids={"moodle": participant} if participant else {}
+                ),
             )
         )
+
+
+def _unescaped(name: str) -> str:
+    """Moodle escapes a group's name as HTML and then drops each `&`, so R&D arrives as Ramp;D."""
+    return re.sub(r"(amp|lt|gt|quot);", lambda found: html.unescape(f"&{found[0]}"), name)

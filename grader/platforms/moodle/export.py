@@ -1,10 +1,9 @@
-"""Moodle's offline grading worksheet."""
+"""Filling in Moodle's offline grading worksheet."""
 
-import html
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from grader.errors import GraderError
@@ -12,69 +11,28 @@ from grader.files import write_whole
 from grader.platforms.common import gradebook
 from grader.platforms.common.gradebook import Column, ExportRequest, ExportSummary
 from grader.platforms.common.matching import Grade, grade_of
-from grader.policy.directory import merged
-from grader.policy.people import PeopleColumns, participant_id
-from grader.results.model import Identity, Result
-from grader.sheets import Row, Sheet, csv_text, folded, quoted, read_sheet
+from grader.policy.allocation import group_key, listing
+from grader.policy.moodle_worksheet import GRADED, Participant, Worksheet, read_worksheet
+from grader.sheets import csv_text, quoted, read_sheet
 from grader.text import for_cell, number
 
-_OPENING = "<p>Autograder: "
-_OUR_COMMENT = re.compile(rf"{_OPENING}.*?</p>", re.DOTALL)
+# Moodle skips a row if the student's grade record is newer than the row's "Last modified (grade)",
+# and merely opening the grading panel or uploading feedback files makes such a record.
+_NEVER_SKIPPED = "2099-12-31 00:00"
+_NEVER_READ = "-"
+_NO = {"no", "nein", "non", "nee", "nej", "nei", "não", "nie", "ne", "ei", "нет", "いいえ", "否"}
+_SCORE_IN_COMMENT = re.compile(r"Autograder: ([\d.]+) of ")
 
 
-@dataclass(frozen=True)
-class Worksheet:
-    """Headings come in the user's language, so columns are found by their place around `grade`."""
-
-    sheet: Sheet
-    grade: int
-    people: list[tuple[Row, Identity]]
-
-    def per_member(self, grades: list[Grade]) -> Iterator[Grade]:
-        """The grades, with a group's given to each member."""
-        names = {folded(identity.name or "") for _, identity in self.people}
-        groups: dict[str, list[Identity]] = defaultdict(list)
-        column = self.sheet.column("group")
-        is_english = self.sheet.column("identifier") is not None
-        for row, identity in self.people:
-            for cell in {row[i] for i in range(1, self.grade) if i == column or not is_english}:
-                groups[folded(cell)].append(identity)
-        for grade in grades:
-            name = folded(grade.identity.name or grade.student)
-            # The number in a group's folder name is the group's, and may equal a participant's.
-            if name and name in groups and name not in names and not name.isdecimal():
-                yield from (replace(grade, identity=member) for member in groups[name])
-            else:
-                yield grade
-
-
-def read_worksheet(path: Path, grade_heading: str | None) -> Worksheet:
-    wanted = grade_heading or "Grade"
-    sheet = read_sheet(
-        path,
-        lambda cells: len(cells) > 2 and folded(wanted) in map(folded, cells),
-        f"a column {quoted(wanted)}; in another language, name the grade column with --column",
+def read_template(path: Path, grade_heading: str | None) -> Worksheet:
+    if worksheet := read_worksheet(path, grade_heading):
+        return worksheet
+    read_sheet(path, any, "")  # names the cause if the file is no readable sheet at all
+    raise GraderError(
+        f"{path} is not a Moodle grading worksheet with grades in points. In the assignment, "
+        'set the grade type to Point and choose "Download grading worksheet". If this is one, '
+        "name its grade column with --column."
     )
-    grade = sheet.column(wanted)
-    if grade is None:
-        raise GraderError(f"{path} is empty. Download the grading worksheet again.")
-    columns = PeopleColumns(sheet)
-    is_english = sheet.column("identifier") is not None
-    people = []
-    for row in sheet.rows:
-        participant = participant_id(row[0])
-        if participant is None:
-            raise row.error(
-                f'{quoted(row[0])} is not like "Participant 731". '
-                "Use the assignment's grading worksheet, not the course's gradebook."
-            )
-        if is_english:
-            described = columns.identity(row) or Identity()
-        else:
-            email = next((row[i] for i in range(1, grade) if "@" in row[i]), None)
-            described = Identity(row[1], email)
-        people.append((row, merged(Identity(ids={"moodle": participant}), described)))
-    return Worksheet(sheet, grade, people)
 
 
 def export(request: ExportRequest) -> ExportSummary:
@@ -83,78 +41,100 @@ def export(request: ExportRequest) -> ExportSummary:
             "Moodle takes back only its own worksheet. In the assignment choose "
             '"Download grading worksheet", and name that file with --template.'
         )
-    worksheet = read_worksheet(request.template, request.column)
-    sheet, column = worksheet.sheet, _grade_column(worksheet)
-    grades, summaries = [], {}
+    worksheet = read_template(request.template, request.column)
+    sheet, column = worksheet.in_english, _grade_column(worksheet)
+    participants = {one.row.number: one for one in worksheet.participants()}
+    grades, dues, own_scores = [], {}, {}
     for result in request.results.final_results():
         grades.append(grade_of(result))
-        summaries[result.student] = _summary(result)
-    grades = list(worksheet.per_member(grades))
-    summary = ExportSummary()
-    rows = _as_downloaded(worksheet)
-    changeable, comments = sheet.column("grade can be changed"), sheet.column("feedback comments")
-    mark = "," if re.search(r",\d+$", sheet.rows[0][column.index + 1]) else "."
-    for row, grade, score in gradebook.fill(grades, worksheet.people, column, request, summary):
-        if row[changeable] == "No":
+        dues[result.student] = result.due
+        own_scores[result.student] = number(result.score or 0)
+    grades = list(_per_member(grades, list(participants.values())))
+    people = [(one.row, one.identity) for one in participants.values()]
+    changeable, comments = map(sheet.column, ("grade can be changed", "feedback comments"))
+    summary, scores, outdated = ExportSummary(), {}, []
+    for row, grade, score in gradebook.fill(grades, people, column, request, summary):
+        participant = participants[row.number]
+        if row[changeable].casefold() in _NO:
             summary.left_out.append((grade.student, "the grade is locked in Moodle"))
             continue
+        if grade.is_penalised and participant.is_due_after(dues[grade.student]):
+            reason = "has a late penalty, but more time in Moodle; grade again with the worksheet"
+            summary.left_out.append((grade.student, f"{reason} as submitted.csv"))
+            continue
+        if participant.is_draft:
+            summary.notes.append(f"{grade.student} is graded on a draft that was never submitted.")
         if column.points and score > column.points:
             # Moodle would skip the row without a word.
             summary.notes.append(f"{grade.student} has {number(score)}, and gets the maximum.")
             score = column.points
-        cells = rows[row.number]
-        cells[column.index] = f"{score:.2f}".replace(".", mark)
-        if comments is not None:
-            cells[comments] = _with_summary(cells[comments], summaries[grade.student])
-        summary.exported += 1
-    if summary.exported:
-        write_whole(request.out, "\ufeff" + csv_text([sheet.header.cells, *rows.values()]))
+        stated = _SCORE_IN_COMMENT.search(row[comments])
+        if stated and stated[1] != own_scores[grade.student]:
+            outdated.append(grade.student)
+        scores[row.number] = score
+    if outdated:
+        summary.notes.append(
+            f"An earlier score still stands in the comment of {listing(outdated, 50)}. Delete its "
+            "paragraph “Autograder:” in Moodle, or use `grader push moodle`, which replaces it."
+        )
+    summary.exported = len(scores)
+    if scores:
+        write_whole(request.out, "\ufeff" + csv_text(_filled(worksheet, column, scores)))
     return summary
 
 
+def _per_member(grades: list[Grade], participants: Sequence[Participant]) -> Iterator[Grade]:
+    """The grades, with a group's given to each member."""
+    names = {group_key(one.identity.name or "") for one in participants}
+    groups = defaultdict(list)
+    for one in participants:
+        if one.group:
+            groups[group_key(one.group)].append(one.identity)
+    for grade in grades:
+        # The number in a group's folder name is the group's, and may equal a participant's.
+        name = group_key(grade.identity.name or grade.student)
+        is_named = bool(grade.identity.name) or not name.isdecimal()
+        if is_named and name in groups and name not in names:
+            yield from (replace(grade, identity=member) for member in groups[name])
+        else:
+            yield grade
+
+
 def _grade_column(worksheet: Worksheet) -> Column:
-    sheet, index = worksheet.sheet, worksheet.grade
+    sheet = worksheet.in_english
     if not sheet.rows:
         raise GraderError(
             f"{sheet.path} lists no students. Clear Moodle's filters and download it."
         )
-    points = gradebook.gradebook_number(sheet.rows[0][index + 1])
-    if points is None:
+    index = sheet.column("grade")
+    points = gradebook.gradebook_number(sheet.rows[0][sheet.column("maximum grade")])
+    if index is None or points is None:
         raise GraderError(
-            f"{sheet.path} has no maximum grade beside {quoted(sheet.header[index])}. "
+            f"{sheet.path} has no column {quoted('Maximum grade')} with a number. "
             "Set the assignment's grade type to Point, then download the worksheet again."
         )
-    return Column(index, sheet.header[index], sheet.header[index], points)
+    heading = worksheet.downloaded.header[index]
+    return Column(index, heading, heading, points)
 
 
-def _as_downloaded(worksheet: Worksheet) -> dict[int, list[str]]:
-    """Rows of one length, as Moodle wants. Cells that it reads back stay exactly as they are."""
-    sheet = worksheet.sheet
-    width = len(sheet.header.cells)
-    not_read_back = {*range(1, worksheet.grade), sheet.column("online text")}
-    return {
-        row.number: [
-            for_cell(cell) if index in not_read_back and cell != "-" else cell
-            for index, cell in enumerate((row.cells + [""] * width)[:width])
+def _filled(worksheet: Worksheet, column: Column, scores: dict[int, float]) -> Iterator[list[str]]:
+    """The sheet up to "Last modified (grade)".
+
+    The comments come after it, and must not go back: Moodle strips their links and lists in the
+    download, and would store what is left.
+    """
+    sheet = worksheet.in_english
+    graded = sheet.column(GRADED)
+    assert graded is not None
+    mark = "," if re.search(r",\d+$", sheet.rows[0][column.index + 1]) else "."
+    yield worksheet.downloaded.header.cells[: graded + 1]
+    for row in sheet.rows:
+        cells = [
+            row[index] if row[index] == "-" else for_cell(row[index]) for index in range(graded)
         ]
-        for row in sheet.rows
-    }
-
-
-def _summary(result: Result) -> str:
-    def out_of(score: float | None, most: float) -> str:
-        return "not graded" if score is None else f"{number(score)} of {number(most)}"
-
-    lines = [out_of(result.score, result.max_score)]
-    if len(result.exercises) > 1:
-        lines += [
-            f"{part.title}: {out_of(part.score, part.max_score)}" for part in result.exercises
-        ]
-    lines += [adjustment.reason for adjustment in result.adjustments]
-    lines += [comment.text for comment in result.comments]
-    return _OPENING + html.escape("\n".join(lines)).replace("\n", "<br>") + "</p>"
-
-
-def _with_summary(comment: str, summary: str) -> str:
-    """Our paragraph fills an empty comment or replaces our earlier one. A person's text stays."""
-    return _OUR_COMMENT.sub(lambda _: summary, comment, count=1) if comment.strip() else summary
+        score = scores.get(row.number)
+        changes = score not in (None, gradebook.gradebook_number(row[column.index]))
+        if changes:
+            cells[column.index] = f"{score:.2f}".replace(".", mark)
+        # A row that we do not change must not undo what a teacher entered after the download.
+        yield [*cells, _NEVER_SKIPPED if changes else _NEVER_READ]

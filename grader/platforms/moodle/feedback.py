@@ -8,20 +8,23 @@ from pathlib import Path
 
 from grader.files import whole_file
 from grader.platforms.common import gradebook
+from grader.platforms.common.comments import comment_lines
 from grader.platforms.common.gradebook import ExportRequest, ExportSummary
 from grader.platforms.common.matching import Grade, grade_of, match
-from grader.platforms.moodle.export import read_worksheet
+from grader.platforms.moodle.export import read_template
 from grader.policy.allocation import listing
+from grader.policy.moodle_worksheet import Worksheet
 
 
 def export(request: ExportRequest) -> ExportSummary:
     grades, personal = [], {}
     for result in request.results.final_results():
         grades.append(grade_of(result))
-        personal[result.student] = repr((result.score, result.adjustments, result.comments))
+        personal[result.student] = tuple(comment_lines(result))
     summary = ExportSummary()
     if request.template:
-        grades = _with_participant_ids(grades, request.template, request.column, summary)
+        worksheet = read_template(request.template, request.column)
+        grades = _with_participant_ids(grades, worksheet, summary)
     # From Moodle 4.1 on, a group assignment takes the group's number and no participant's.
     by_group = any("moodle_group" in grade.identity.ids for grade in grades)
     claims: dict[str, list[Grade]] = defaultdict(list)
@@ -53,10 +56,10 @@ def export(request: ExportRequest) -> ExportSummary:
 
 
 def _with_participant_ids(
-    grades: list[Grade], template: Path, grade_heading: str | None, summary: ExportSummary
+    grades: list[Grade], worksheet: Worksheet, summary: ExportSummary
 ) -> list[Grade]:
-    worksheet = read_worksheet(template, grade_heading)
-    if worksheet.sheet.column("group") is not None:
+    participants = worksheet.participants()
+    if any(one.group for one in participants):
         # The worksheet has no group's number, so only those from Moodle's download will do.
         reason = "a group assignment needs the group's number, which only Moodle's download has"
         numbered = []
@@ -67,7 +70,7 @@ def _with_participant_ids(
             else:
                 summary.left_out.append((grade.student, reason))
         return numbered
-    matching = match(grades, [(identity, identity) for _, identity in worksheet.people])
+    matching = match(grades, [(one.identity, one.identity) for one in participants])
     summary.left_out += [(grade.student, reason) for grade, reason in matching.unmatched]
     return [replace(grade, identity=found) for grade, found in matching.pairs]
 
