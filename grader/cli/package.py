@@ -34,6 +34,12 @@ from grader.platforms import PACKAGES
     type=click.Choice(["visible", "after_due_date", "after_published"]),
     help="Gradescope: when students see how hidden checks went. Default: after_due_date.",
 )
+@click.option(
+    "--attempts-per-day",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Gradescope: grade at most N of a student's submissions in any 24 hours.",
+)
 @click.option("--image", metavar="NAME", help="PrairieLearn: the name of your grading image.")
 @stand_in_option
 @no_sandbox_option
@@ -45,6 +51,7 @@ def package(
     assignment: str | None,
     minutes: int | None,
     show_hidden: str | None,
+    attempts_per_day: int | None,
     image: str | None,
     stand_in_data: bool,
     no_sandbox: bool,
@@ -55,7 +62,12 @@ def package(
     from grader.platforms.common.packages import PackageRequest
     from grader.text import count, for_log
 
-    given = {"--minutes": minutes, "--show-hidden": show_hidden, "--image": image}
+    given = {
+        "--minutes": minutes,
+        "--show-hidden": show_hidden,
+        "--attempts-per-day": attempts_per_day,
+        "--image": image,
+    }
     for option, value in given.items():
         platforms = [name for name, each in PACKAGES.items() if option in each.options]
         if value and platform not in platforms:
@@ -69,6 +81,7 @@ def package(
         sandbox=not no_sandbox,
         minutes=minutes or 10,
         hidden_visibility=show_hidden or "after_due_date",
+        attempts_per_day=attempts_per_day,
         image=image or "",
     )
     advice = build_package(PACKAGES[platform].describe(), request)

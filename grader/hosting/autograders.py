@@ -7,11 +7,13 @@ from pathlib import Path
 
 from grader.errors import GraderError
 from grader.files import write_whole
+from grader.grading import Grader, Options
 from grader.hosting.bundle import write_bundle
 from grader.hosting.settings import Settings
-from grader.platforms.common.packages import Autograder, PackageRequest
+from grader.hosting.unfinished import not_graded
+from grader.platforms.common.packages import Autograder, HostedRun, PackageRequest
 from grader.results.model import Result
-from grader.text import count
+from grader.text import count, number
 
 # Students' right answers are less frugal than the reference, and wrong ones are diagnosed.
 _MORE_MEMORY, _MORE_TIME = 1.25, 5
@@ -27,7 +29,9 @@ def build_autograder(platform: Autograder, request: PackageRequest, draft: Path)
         )
     next_step = platform.write_files(request, draft)
     folder = draft / platform.bundle_folder
-    unfinished = platform.results_json(_NOTHING_GRADED, request.hidden_visibility, 0)
+    unfinished = platform.results_json(
+        _NOTHING_GRADED, HostedRun(hidden_visibility=request.hidden_visibility)
+    )
     settings = write_bundle(request, folder)
     write_whole(folder / "unfinished.json", json.dumps(unfinished))
     advice = _measure(request, folder, settings, platform)
@@ -37,7 +41,17 @@ def build_autograder(platform: Autograder, request: PackageRequest, draft: Path)
         for assignment in request.course.assignments
     ):
         advice.append(f"On {platform.title}, the late penalty of course.toml is not applied.")
+    if by_hand := sum(item.points for each in request.exercises for item in each.settings.manual):
+        checks = _points_of_checks(request)
+        step = platform.to_mark_by_hand.format(checks=number(checks), by_hand=number(by_hand))
+        advice.append(f"It leaves {count(by_hand, 'point')} to be marked by hand. {step}.")
     return [*advice, next_step]
+
+
+def _points_of_checks(request: PackageRequest) -> float:
+    options = Options(stand_in_data=request.stand_in_data)
+    with Grader(request.course, request.exercises, options) as grader:
+        return sum(not_graded(grader, name, "").max_score for name in request.names)
 
 
 def _measure(
@@ -48,10 +62,11 @@ def _measure(
     from grader.hosting.smoke_test import smoke_test
 
     costs = smoke_test(folder, settings)
-    # Whole seconds, so that the same course mostly gives the same file.
+    # Round numbers, so that the same course mostly gives the same file.
     settings.cpu_seconds = {name: math.ceil(cost.cpu_seconds) for name, cost in costs.items()}
     seconds = sum(cost.cpu_seconds for cost in costs.values())
     megabytes = max(cost.megabytes for cost in costs.values())
+    settings.megabytes = 50 * math.ceil(megabytes / 50)
     return [
         f"The reference earns full marks, in {seconds:.1f} s of CPU and {megabytes:.0f} MB here.",
         *sizing_advice(platform, request.minutes, seconds, megabytes),

@@ -29,6 +29,7 @@ def write_bundle(request: PackageRequest, folder: Path, extras: Iterable[str] = 
         stand_in_data=request.stand_in_data,
         sandbox=request.sandbox,
         hidden_visibility=request.hidden_visibility,
+        attempts_per_day=request.attempts_per_day,
     )
 
 

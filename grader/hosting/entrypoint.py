@@ -1,55 +1,79 @@
 """One run of a hosted autograder. What it prints is for staff only."""
 
-import contextlib
 import json
-import time
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import click
+from msgspec.structs import replace
 
-from grader.course import load_course
+from grader.course import Exercise, load_course
 from grader.files import write_whole
-from grader.grading import Confinement
+from grader.grading import Confinement, Grader, Options
+from grader.hosting.container import usable_jobs
 from grader.hosting.session import Session
 from grader.hosting.settings import Settings
 from grader.platforms.common.check_text import check_name, check_text
-from grader.platforms.common.packages import Autograder
-from grader.results.model import Result, Status
-from grader.submissions import Submission
+from grader.platforms.common.packages import Autograder, HostedRun
+from grader.results.model import Result, Status, summed
+from grader.submissions import Submission, wanted_by
 from grader.submissions.entries import disk_folder
-from grader.text import for_log
+from grader.text import count, for_log
 
 # The entry script ends the run at 95% of the platform's limit, with whatever has been written.
 _SHARE_OF_LIMIT = 0.85
 
 
 def run(platform: Autograder, package: Path, root: Path, started: float, limit: float) -> None:
-    handed_in, private = platform.submission_folder, platform.private_paths
-    settings, course = Settings.read(package), load_course(package / "course")
-    wanted = {name: exercise.tasks for name, exercise in course.exercises.items()}
-    work = Submission("", disk_folder(handed_in, str(root / handed_in))).read(wanted)
-    results = root / "results" / "results.json"
-    secrets = [package, results, *(root / name for name in private)]
-    confinement = Confinement.REQUIRED if settings.sandbox else Confinement.OFF
-    with contextlib.closing(Session(course, settings, confinement, secrets)) as session:
-        for result in session.grade(work, started + _SHARE_OF_LIMIT * limit):
-            seconds = time.monotonic() - started
-            content = platform.results_json(result, settings.hidden_visibility, seconds)
-            write_whole(results, json.dumps(content, ensure_ascii=False, allow_nan=False))
-    _tell_staff(result, session)
+    settings, results = Settings.read(package), root / "results" / "results.json"
+    this_run = HostedRun(
+        hidden_visibility=settings.hidden_visibility,
+        attempts_per_day=settings.attempts_per_day,
+        root=root,
+        started=started,
+    )
+    course = load_course(package / "course")
+    exercises = course.select(settings.exercises)
+    handed_in = disk_folder(platform.submission_folder, str(root / platform.submission_folder))
+    reading = Submission("", handed_in).inspect(wanted_by(course))
+    work, has_code = reading.work, not reading.started.isdisjoint(settings.exercises)
+    if standing := platform.earlier_results(this_run, has_code):
+        _write(results, standing)
+        click.echo("This submission was not graded, and the student's last result stands.")
+        return
+    options = Options(
+        confinement=Confinement.REQUIRED if settings.sandbox else Confinement.OFF,
+        stand_in_data=settings.stand_in_data,
+        secrets=(str(package), *(str(root / name) for name in platform.private_paths)),
+    )
+    notes = [*work.notes, *_marked_by_hand(exercises)]
+    with Grader(course, exercises, options) as grader:
+        session = Session(grader, work, settings.cpu_seconds, started + _SHARE_OF_LIMIT * limit)
+        for so_far in session.grade(usable_jobs(settings.megabytes or platform.megabytes)):
+            result = replace(summed("", course.title, so_far), notes=notes)
+            _write(results, platform.results_json(result, this_run))
+    _tell_staff(result)
 
 
-def _tell_staff(result: Result, session: Session) -> None:
+def _write(path: Path, content: dict[str, Any]) -> None:
+    write_whole(path, json.dumps(content, ensure_ascii=False, allow_nan=False))
+
+
+def _marked_by_hand(exercises: Sequence[Exercise]) -> Iterator[str]:
+    for exercise in exercises:
+        for item in exercise.settings.manual:
+            about = f"{exercise.name}: “{item.title or item.name}” ({count(item.points, 'point')})"
+            yield f"{about} is marked by the staff, and is not in this score."
+
+
+def _tell_staff(result: Result) -> None:
     for exercise in result.exercises:
-        cost = session.costs.get(exercise.name)
-        used = f"{cost.cpu_seconds:.1f} s of CPU, {cost.megabytes:.0f} MB" if cost else "cut short"
-        lines = [
-            f"{exercise.name}: {used}",
-            *(f"Needs a person: {flag}" for flag in exercise.flags),
-        ]
+        lines = [f"{exercise.name} needs a person: {flag}" for flag in exercise.flags]
         lines += [
             f"\n{check_name(exercise, check)}\n{check_text(exercise, check, 2000)}"
             for check in exercise.checks
             if check.hidden and check.status not in (Status.PASSED, Status.NOT_STARTED)
         ]
-        click.echo(for_log("\n".join(lines)) + "\n")
+        if lines:
+            click.echo(for_log("\n".join(lines)) + "\n")

@@ -1,183 +1,120 @@
 """Grades one submission against a platform's clock, with a whole result to show at every moment.
 
-Each exercise has a process of its own, so one that crashes or overruns costs the others nothing,
-and its memory is free again for the next.
+Exercises are graded in forked processes, so one that crashes or overruns costs the others nothing.
 """
 
-import contextlib
-import multiprocessing
-import re
-import resource
+import math
 import time
-import traceback
-from collections.abc import Iterator, Sequence
-from multiprocessing.connection import Connection
-from pathlib import Path
+from collections import deque
+from collections.abc import Iterator, Mapping
+from multiprocessing.connection import wait
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
-from grader.course import Course
-from grader.errors import GraderError
-from grader.grading import Confinement, Grader, Options
-from grader.hosting.settings import Settings
-from grader.results.model import CheckResult, ExerciseResult, Note, Result, Status, summed, total
+from grader.grading import Grader
+from grader.hosting.grading_process import GradingProcess, Job
+from grader.hosting.unfinished import not_graded, with_checks_of
+from grader.results.model import ExerciseResult
 from grader.source import Work
 
 _UNFINISHED = "The grader stopped before it finished this, through no fault of yours."
 _OUT_OF_TIME = "The platform's time ran out before this was graded."
-_OUT_OF_MEMORY = "The platform has less memory than this exercise allows, and it ran out."
 # Wall seconds kept for a later exercise, for each CPU second that its reference took.
 _RESERVE = 6
-_KILL_COUNTERS = ("/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control")
+_UNMEASURED_SECONDS = 10
+# The part of an exercise's time that is kept for its quick checks, in case the slow ones overrun.
+_SHARE_OF_QUICK_CHECKS = 0.1
 
 
-class Cost(NamedTuple):
-    cpu_seconds: float
-    megabytes: float
-    """The grading process's peak and its worker's, added up."""
+class _Running(NamedTuple):
+    job: Job
+    deadline: float
 
 
 class Session:
     def __init__(
-        self,
-        course: Course,
-        settings: Settings,
-        confinement: Confinement,
-        secrets: Sequence[Path] = (),
+        self, grader: Grader, work: Work, cpu_seconds: Mapping[str, float], deadline: float
     ) -> None:
-        self._settings = settings
-        options = Options(
-            confinement=confinement,
-            stand_in_data=settings.stand_in_data,
-            secrets=tuple(map(str, secrets)),
-        )
-        self.grader = Grader(course, course.select(settings.exercises), options)
-        self.costs: dict[str, Cost] = {}
+        """`cpu_seconds` is what each reference took. `deadline` is a time of `time.monotonic`."""
+        self._grader, self._work, self._deadline = grader, work, deadline
+        self._packages = {each.name: each.settings.packages for each in grader.exercises}
+        self._seconds = {
+            name: cpu_seconds.get(name, _UNMEASURED_SECONDS) for name in self._packages
+        }
+        self._results = {name: not_graded(grader, name, _UNFINISHED) for name in self._packages}
 
-    def close(self) -> None:
-        self.grader.close()
+    def grade(self, jobs: int) -> Iterator[list[ExerciseResult]]:
+        """Ever more complete results, with up to `jobs` exercises under way at once."""
+        yield list(self._results.values())
+        # A process keeps its sandbox for as long as the exercises allow the same packages.
+        names = sorted(self._results, key=lambda name: self._packages[name])
+        if jobs > 1:
+            names.sort(key=lambda name: -self._seconds[name])
+        yield from self._run(deque(map(Job, names)), jobs)
+        if jobs > 1:
+            # Side by side, two exercises may have needed more memory than there is.
+            yield from self._run(deque(Job(name) for name in names if self._was_disturbed(name)), 1)
 
-    def grade(self, work: Work, deadline: float) -> Iterator[Result]:
-        """Ever more complete results. `deadline` is a time of `time.monotonic`."""
-        names = [exercise.name for exercise in self.grader.exercises]
-        found = {name: self._completed(name, None, _UNFINISHED) for name in names}
-
-        def so_far() -> Result:
-            whole = summed("", self.grader.course.title, list(found.values()))
-            return replace(whole, notes=work.notes)
-
-        yield so_far()
-        for at, name in enumerate(names):
-            left, later = deadline - time.monotonic(), names[at + 1 :]
-            reserved = _RESERVE * sum(self._settings.cpu_seconds.get(other, 10) for other in later)
-            share = max(left - reserved, left / (1 + len(later)))
-            for graded in self._supervise(work, name, time.monotonic() + share):
-                found[name] = graded
-                yield so_far()
-
-    def _supervise(self, work: Work, name: str, deadline: float) -> Iterator[ExerciseResult]:
-        context = multiprocessing.get_context("fork")
-        ours, theirs = context.Pipe(duplex=False)
-        process = context.Process(target=self._grade_here, args=(work, name, theirs))
-        with theirs:
-            process.start()
-        latest: ExerciseResult | None = None
+    def _run(self, waiting: deque[Job], jobs: int) -> Iterator[list[ExerciseResult]]:
+        running: dict[GradingProcess, _Running] = {}
         try:
-            while ours.poll(max(0, min(deadline - time.monotonic(), 86_400))):
-                match ours.recv():
-                    case ExerciseResult() as part:
-                        latest = part
-                        yield self._completed(name, latest, _UNFINISHED)
-                    case Cost() as cost:
-                        self.costs[name] = cost
-                        return
-                    case str() as fault:
-                        yield self._completed(name, latest, _UNFINISHED, fault)
-                        return
-            yield self._completed(name, latest, _OUT_OF_TIME, "Raise the platform's time limit.")
-        except (EOFError, OSError):
-            fault = "The grading process died. If memory ran out, raise the platform's limit."
-            yield self._completed(name, latest, _UNFINISHED, fault)
+            while waiting or running:
+                while waiting and len(running) < jobs:
+                    process = GradingProcess(self._grader, self._work)
+                    running[process] = self._start(process, waiting.popleft(), waiting, jobs)
+                soonest = min(each.deadline for each in running.values()) - time.monotonic()
+                ready = wait([each.connection for each in running], max(0, min(soonest, 86_400)))
+                for process, (job, deadline) in list(running.items()):
+                    if process.connection in ready:
+                        outcome = process.outcome()
+                    elif time.monotonic() >= deadline:
+                        outcome = None
+                    else:
+                        continue
+                    self._record(job, outcome, waiting)
+                    yield list(self._results.values())
+                    del running[process]
+                    if not isinstance(outcome, ExerciseResult):
+                        process.kill()
+                    elif following := self._take_alike(job, waiting):
+                        running[process] = self._start(process, following, waiting, jobs)
+                    else:
+                        process.close()
         finally:
-            process.kill()
-            process.join()
-            ours.close()
+            for process in running:
+                process.kill()
 
-    def _grade_here(self, work: Work, name: str, parent: Connection) -> None:
-        every = self.grader.checks(name)
-        cheap = [check for check in every if check.is_cheap]
-        # The quick checks go ahead, so that their feedback is there if the slow ones never end.
-        has_both = name in work.modules and 0 < len(cheap) < len(every)
-        try:
-            with self.grader:
-                for only in [cheap, None] if has_both else [None]:
-                    kills = _memory_kills()
-                    result = self.grader.grade(work, name, only)
-                    parent.send(
-                        without_memory_verdicts(result) if _memory_kills() > kills else result
-                    )
-            used = [
-                resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
-            ]
-            seconds = sum(usage.ru_utime + usage.ru_stime for usage in used)
-            parent.send(Cost(seconds, sum(usage.ru_maxrss for usage in used) / 1024))
-        except GraderError as error:
-            parent.send(str(error))
-        except Exception:
-            parent.send(traceback.format_exc(-3))
+    def _start(self, process: GradingProcess, job: Job, waiting: deque[Job], jobs: int) -> _Running:
+        left = self._deadline - time.monotonic()
+        reserved = _RESERVE * sum(self._seconds[later.exercise] for later in waiting) / jobs
+        share = max(left - reserved, left / (1 + math.ceil(len(waiting) / jobs)))
+        if not job.only_quick and self._has_quick_and_slow_checks(job.exercise):
+            share *= 1 - _SHARE_OF_QUICK_CHECKS
+        process.start(job)
+        return _Running(job, time.monotonic() + share)
 
-    def _completed(
-        self, name: str, part: ExerciseResult | None, reason: str, *flags: str
-    ) -> ExerciseResult:
-        """The exercise with every one of its checks; those that `part` lacks are not graded."""
-        every = self.grader.checks(name)
-        if part and len(part.checks) == len(every):
-            return part
-        done = {(check.id, check.hidden): check for check in (part.checks if part else ())}
-        checks = [
-            done.get((check.id, check.hidden))
-            or CheckResult(
-                id=check.id,
-                title=check.title,
-                task="",
-                hidden=check.hidden,
-                status=Status.NOT_GRADED,
-                score=None,
-                max_score=check.points,
-                message=reason,
-            )
-            for check in every
-        ]
-        title = self.grader.course.exercises[name].title
-        part = part or ExerciseResult(name=name, title=title, score=None, max_score=0, checks=[])
-        return replace(
-            part,
-            score=None,
-            max_score=round(sum(check.max_score for check in checks), 6),
-            checks=checks,
-            notes=[*part.notes, Note(reason)],
-            flags=[*part.flags, *flags],
-        )
+    def _take_alike(self, done: Job, waiting: deque[Job]) -> Job | None:
+        for job in waiting:
+            if self._packages[job.exercise] == self._packages[done.exercise]:
+                waiting.remove(job)
+                return job
+        return None
 
+    def _record(self, job: Job, outcome: ExerciseResult | str | None, waiting: deque[Job]) -> None:
+        name = job.exercise
+        if isinstance(outcome, ExerciseResult):
+            whole = with_checks_of(outcome, self._results[name]) if job.only_quick else outcome
+            self._results[name] = whole
+        elif not job.only_quick:
+            reason = _OUT_OF_TIME if outcome is None else _UNFINISHED
+            flag = outcome or "Raise the platform's time limit."
+            self._results[name] = not_graded(self._grader, name, reason, flag)
+            if self._has_quick_and_slow_checks(name):
+                waiting.append(Job(name, only_quick=True))
 
-def without_memory_verdicts(result: ExerciseResult) -> ExerciseResult:
-    """For when the container's limit ended a worker that was still within the exercise's."""
-    checks = [
-        replace(check, status=Status.NOT_GRADED, score=None, message=_OUT_OF_MEMORY)
-        if check.status is Status.OUT_OF_MEMORY
-        else check
-        for check in result.checks
-    ]
-    flag = "The container ran out of memory. Raise the platform's limit, or lower memory_mb."
-    score = total(check.score for check in checks)
-    return replace(result, checks=checks, score=score, flags=[*result.flags, flag])
+    def _has_quick_and_slow_checks(self, name: str) -> bool:
+        return len({check.is_cheap for check in self._grader.checks(name)}) == 2
 
-
-def _memory_kills() -> int:
-    """How many processes the kernel has ended for taking this container past its limit."""
-    for path in _KILL_COUNTERS:
-        with contextlib.suppress(OSError):
-            if found := re.search(rb"(?m)^oom_kill (\d+)", Path(path).read_bytes()):
-                return int(found[1])
-    return 0
+    def _was_disturbed(self, name: str) -> bool:
+        result = self._results[name]
+        overran = any(note.message == _OUT_OF_TIME for note in result.notes)
+        return result.score is None and name in self._work.modules and not overran

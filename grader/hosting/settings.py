@@ -17,6 +17,9 @@ class Settings(msgspec.Struct, kw_only=True):
     stand_in_data: bool = False
     sandbox: bool = True
     hidden_visibility: str = "after_due_date"
+    attempts_per_day: int | None = None
+    megabytes: float = 0
+    """The most memory that grading one reference took where the package was built."""
     cpu_seconds: dict[str, float] = {}
     """What grading each reference took where the package was built."""
 

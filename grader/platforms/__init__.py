@@ -14,6 +14,7 @@ from grader.platforms import (
     lti,
     moodle,
     prairielearn,
+    pytest_json,
 )
 from grader.platforms.common.entry import Lazy
 
@@ -29,6 +30,7 @@ PLATFORMS = {
     "github": github.PLATFORM,
     "gitlab": gitlab.PLATFORM,
     "junit": junit.PLATFORM,
+    "pytest-json": pytest_json.PLATFORM,
 }
 DOWNLOAD_READERS = [
     Lazy("common.pulled:take"),

@@ -6,7 +6,8 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from grader.submissions.entries import Entry
+from grader.submissions.entries import Entry, Folder
+from grader.submissions.limits import Unreadable
 from grader.submissions.model import Submission
 from grader.submissions.names import Exercises
 
@@ -37,5 +38,8 @@ def renamed(entry: Entry, name: str) -> Entry:
     return replace(entry, name=name)
 
 
-def attempt_notes(attempts: int) -> tuple[str, ...]:
-    return (f"The latest of {attempts} attempts was graded.",) if attempts > 1 else ()
+def opened(entry: Entry) -> list[Entry]:
+    try:
+        return entry.children() if isinstance(entry, Folder) else [entry]
+    except Unreadable:
+        return [entry]

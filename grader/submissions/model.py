@@ -35,8 +35,6 @@ class Submission(Struct, frozen=True):
     """How the LMS knows this attempt, by which `push` notices a later one."""
     notes: tuple[str, ...] = ()
     """For the student, such as which attempt counts."""
-    earlier: tuple[Entry, ...] = ()
-    """The files of attempts that do not count."""
 
     def read(self, wanted: Wanted) -> Work:
         """Each wanted exercise ends in one of `modules`, `missing` and `unclear`."""

@@ -63,6 +63,7 @@ def test_two(student):
     assert_close(student.triple(2), 6)
 ''',
     "solutions/second/test_hidden.py": '''
+import os
 import time
 from grader.checks import assert_close, time_limit
 
@@ -72,6 +73,8 @@ def test_slow(student):
     answer = student.triple(100)
     if answer == "stall the grader":
         time.sleep(250)
+    if answer == "crash the grader":
+        os._exit(9)
     assert_close(answer, 300)
 ''',
 }

@@ -312,7 +312,6 @@ def test_what_only_canvas_knows_reaches_the_grade(canvas, tmp_path):
     said = push(canvas, tmp_path / "out", "--yes", expect=1)
     assert list(canvas.scores().values()) == [3, 3, 3, None, 3, 3, 2.7, 3, None, None]
     assert "4 held back: not graded" in said and "9 left alone" in said
-    assert (tmp_path / "class/8/report.pdf").exists()
 
 
 def test_a_resubmission_after_the_zip_was_downloaded_is_noticed(canvas, tmp_path):

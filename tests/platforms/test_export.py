@@ -1,14 +1,21 @@
 """`grader export`, checked against each platform's rules for an import."""
 
+import json
+import os
+import subprocess
+import sys
 from xml.etree import ElementTree
 
 import pytest
 from export_support import export, result, rows
 from msgspec.structs import replace
+from support import write_files
 
 from grader.platforms.common.matching import match
 from grader.results.model import (
     Identity,
+    ManualResult,
+    Remark,
     Status,
 )
 
@@ -173,3 +180,80 @@ def test_matching_never_guesses(results, matched):
     matching = match(results, PEOPLE.items())
     assert [person for _, person in matching.pairs] == matched
     assert len(matching.unmatched) == len(results) - len(matched)
+
+
+def marked(student, score):
+    whole = result(student, 10, status=Status.PASSED)
+    item = ManualResult(
+        name="why", title="Why?", score=score, max_score=2, comments=[Remark("Too short.")]
+    )
+    points = score and 10 + score
+    exercise = replace(whole.exercises[0], manual=[item], score=points, max_score=12)
+    return replace(whole, exercises=[exercise], score=points, max_score=12)
+
+
+def test_marks_by_hand_reach_each_export_and_unmarked_is_no_zero(tmp_path):
+    results = [marked("s01", 1), marked("s02", None)]
+    assert "s02 left out: not marked yet" in export(tmp_path, "blackboard", results, expect=1)
+    assert rows(tmp_path)[1:] == [["s01", "11"]]
+    export(tmp_path, "junit", results)
+    root = ElementTree.parse(tmp_path / "out").getroot()
+    assert "Too short." in root.find(".//failure").text and root.get("skipped") == "1"
+
+
+def test_canvas_is_sent_no_grade_that_could_replace_a_groups(tmp_path):
+    results = [result(f"s0{n}", score) for n, score in enumerate([5, 5, 5, 7, 0])]
+    groups = [["A", "B"], ["A", "B"], ["C", "D"], ["C", "D"], []]
+    results = [replace(one, group=group) for one, group in zip(results, groups, strict=True)]
+    said = export(tmp_path, "canvas", results, expect=1)
+    assert [row[0] for row in rows(tmp_path)[1:]] == ["s00", "s01"]
+    assert "s03 left out: the group's grades differ" in said and "s04 left out: a zero" in said
+
+
+def test_an_anonymous_download_is_told_what_it_needs(tmp_path):
+    anonymous = result("k3Qz9", 5, canvas_anonymous="k3Qz9")
+    assert "grader pull canvas" in export(tmp_path, "canvas", [anonymous], expect=2)
+
+
+def test_no_zero_goes_to_one_whose_work_may_be_unmatched(tmp_path):
+    results = [result("s01", 0), result("One_final", 5), result("s02", 5)]
+    said = export(tmp_path, "canvas", results, "--column", "lab", template=CANVAS, expect=1)
+    assert "s01 left out: has no work, but an unmatched result may be theirs (One_final)" in said
+    assert [row[3] for row in rows(tmp_path)[1:]] == ["s02"]
+
+
+OUTCOMES = """
+import pytest
+def test_passed(json_metadata): json_metadata["points"] = 1
+def test_failed(json_metadata): json_metadata["points"] = 0; assert False
+def test_skipped(json_metadata): json_metadata["points"] = None; pytest.skip("why")
+"""
+
+
+def shape(value):
+    if isinstance(value, dict):
+        return {key: None if key == "metadata" else shape(part) for key, part in value.items()}
+    return [shape(value[0])] if isinstance(value, list) else type(value)
+
+
+def test_pytest_json_has_the_shape_that_the_plugin_writes(tmp_path):
+    write_files(tmp_path, {"test_it.py": OUTCOMES})
+    command = [sys.executable, "-m", "pytest", "-p", "pytest_jsonreport.plugin", "--json-report"]
+    env = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    subprocess.run([*command, "--json-report-omit=collectors"], cwd=tmp_path, env=env, check=False)
+    real = json.loads((tmp_path / ".report.json").read_bytes())
+
+    wrong = result("s02", 5)
+    (exercise,) = wrong.exercises
+    named = replace(exercise.checks[0], mistake="forgets_bias", hint="Add b.")
+    wrong = replace(wrong, exercises=[replace(exercise, checks=[named])])
+    export(tmp_path, "pytest-json", [result("s01", 10), wrong, marked("s03", None)])
+    ours = json.loads((tmp_path / "out").read_bytes())
+    assert ours.pop("students")["s03"]["points"] is None
+    assert shape(ours) == shape(real)
+    passed, failed, _, unmarked = ours["tests"]
+    assert [shape(passed), shape(failed), shape(unmarked)] == list(map(shape, real["tests"]))
+    assert ours["summary"] == {"passed": 2, "failed": 1, "skipped": 1, "total": 4, "collected": 4}
+    assert failed["nodeid"] == "s02/lab/test_public.py::c" and ours["exitcode"] == 1
+    keys = ("points", "max_points", "status", "mistake", "hint")
+    assert [failed["metadata"][key] for key in keys] == [5, 10, "failed", "forgets_bias", "Add b."]

@@ -17,7 +17,8 @@ from package_support import PATH, RIGHT, SECOND, WRONG, answering, small_course
 from support import grader, write_files
 
 from grader.hosting.autograders import sizing_advice
-from grader.hosting.session import without_memory_verdicts
+from grader.hosting.container import usable_jobs
+from grader.platforms.common.packages import HostedRun
 from grader.platforms.gradescope.package import describe
 from grader.platforms.prairielearn.results import results_json
 from grader.results.model import CheckResult, Evidence, ExerciseResult, Status, summed
@@ -34,15 +35,18 @@ def test_labels(student, data):
 
 @pytest.fixture(scope="module")
 def course(tmp_path_factory):
-    return small_course(tmp_path_factory.mktemp("course"))
+    by_hand = 'title = "Second"\n[[manual]]\nname = "why"\ntitle = "Why twice?"\npoints = 2\n'
+    course = small_course(tmp_path_factory.mktemp("course"))
+    return write_files(course, {"exercises/second/exercise.toml": by_hand})
 
 
 @pytest.fixture(scope="module")
 def package(course, tmp_path_factory):
     out = tmp_path_factory.mktemp("package") / "autograder.zip"
-    said = grader("package", "gradescope", "--out", out, cwd=course).stdout
+    said = grader("package", "gradescope", "--out", out, "--attempts-per-day", 1, cwd=course).stdout
     assert "fits Gradescope's 768 MB and 10 minutes" in said
     assert "late penalty of course.toml is not applied" in said
+    assert "Set Autograder Points to 5" in said and "add questions for 2" in said
     return out
 
 
@@ -86,11 +90,12 @@ def scores(found):
 
 def assert_no_total_is_shown(found):
     assert found["output"].startswith("NOT GRADED IN FULL")
-    assert found["extra_data"] == {"graded_in_full": False}
+    assert found["extra_data"]["graded_in_full"] is False
     assert found["tests"][0]["visibility"] == "after_published"
     assert found["score"] == sum(test.get("score", 0) for test in found["tests"])
 
 
+@pytest.mark.slow
 def test_both_scripts_for_real(package, tmp_path):
     env = unpack(package, tmp_path, {"first.py": RIGHT, "second.py": SECOND}, installed=False)
     env |= {"PATH": f"{sys.base_prefix}/bin:{os.defpath}", "UV_COMPILE_BYTECODE": "0"}
@@ -101,8 +106,7 @@ def test_both_scripts_for_real(package, tmp_path):
     assert "second: full marks" in run(["bash", "source/setup.sh"], tmp_path, env)
     run("./run_autograder", tmp_path, env)
     found = results(tmp_path)
-    assert found["score"] == 5 and found["extra_data"] == {"graded_in_full": True}
-    assert found["leaderboard"] == [{"name": "first: Accuracy", "value": 0.75, "order": "desc"}]
+    assert found["score"] == 5 and found["extra_data"]["graded_in_full"]
 
 
 def test_the_zip_can_be_uploaded_as_it_is(package):
@@ -120,6 +124,8 @@ def test_feedback_and_what_stays_hidden(package, tmp_path):
     assert "27" in public["output"] and "first (1).py, line 1" in public["output"]
     assert found["output_format"] == found["test_output_format"] == "text"
     assert "271828" not in json.dumps(found) and "543656" not in json.dumps(found)
+    assert found["leaderboard"] == [] and "0.25" not in json.dumps(found)
+    assert "“Why twice?” (2 points) is marked by the staff" in found["output"]
     assert "271828" in log and found["stdout_visibility"] == "hidden"
 
 
@@ -147,26 +153,34 @@ def test_a_crash_costs_only_its_exercise(package, tmp_path):
     assert "The grading process died" in log
 
 
+def test_quick_checks_stand_when_a_slow_one_ends_the_grader(package, tmp_path):
+    crashes = answering("triple", 100, "crash the grader", "3 * x")
+    found, _ = autograde(package, tmp_path, {"second.py": crashes})
+    assert_no_total_is_shown(found)
+    assert scores(found)["Thrice two."] == 1 and scores(found)["A slow check. (hidden)"] is None
+
+
 def test_a_grader_that_cannot_start(package, tmp_path):
     found, log = autograde(package, tmp_path, {"first.py": RIGHT}, installed=False)
     assert_no_total_is_shown(found)
     assert "The grader stopped" in log
 
 
+@pytest.mark.slow
 def test_time_runs_short(package, tmp_path):
     found, _ = autograde(package, tmp_path, {"second.py": STALLS}, TIMEOUT_SECONDS="3")
     assert_no_total_is_shown(found)
     assert scores(found).get("A slow check. (hidden)") is None
 
 
-def test_results_are_rewritten_as_checks_finish(package, tmp_path):
+def test_results_are_rewritten_as_exercises_finish(package, tmp_path):
     env = unpack(package, tmp_path, {"first.py": RIGHT, "second.py": STALLS})
     # Without the entry script, whose `timeout` would take the grader out of this process group.
     command = [sys.executable, "-m", "grader.hosting", "grade", "gradescope", tmp_path, "250"]
     process = subprocess.Popen(command, cwd=tmp_path / "source", env=env, start_new_session=True)
     found = {"score": 0}
     try:
-        while found["score"] < 4 and process.poll() is None:
+        while found["score"] < 3 and process.poll() is None:
             time.sleep(0.05)
             with contextlib.suppress(FileNotFoundError):
                 found = results(tmp_path)
@@ -175,7 +189,17 @@ def test_results_are_rewritten_as_checks_finish(package, tmp_path):
         os.killpg(process.pid, signal.SIGKILL)
         process.wait()
     assert_no_total_is_shown(found)
-    assert scores(found)["Thrice two."] == 1 and scores(found)["A slow check. (hidden)"] is None
+    assert scores(found)["Twice three."] == 1 and scores(found)["A slow check. (hidden)"] is None
+
+
+def test_an_attempt_over_the_limit_is_not_graded(package, tmp_path):
+    env = unpack(package, tmp_path, {"first.py": RIGHT})
+    last = {"submission_time": "2027-03-01T09:00:00-05:00", "score": 1, "results": {"score": 1}}
+    metadata = {"created_at": "2027-03-01T10:00:00-05:00", "previous_submissions": [last]}
+    write_files(tmp_path, {"submission_metadata.json": json.dumps(metadata)})
+    run("./run_autograder", tmp_path, env)
+    found = results(tmp_path)
+    assert found["score"] == 1 and "Submit again from 2027-03-02 09:00" in found["output"]
 
 
 def test_only_the_needed_images_are_carried(tmp_path, cifar):
@@ -296,7 +320,25 @@ def test_prairielearn_results_stay_under_its_limit():
     assert len(json.dumps(found, ensure_ascii=False).encode()) < 1 << 20
 
 
-def test_the_containers_memory_limit_is_not_the_students_fault():
-    killed = replace(FAILED, status=Status.OUT_OF_MEMORY)
-    excused = without_memory_verdicts(exercise_of([FAILED, killed]))
-    assert [check.score for check in excused.checks] == [0, None] and excused.score is None
+@pytest.mark.parametrize(
+    ("limits", "most"),
+    [
+        ({"cpu.max": "50000 100000"}, 1),
+        ({"cpu/cpu.cfs_quota_us": "90000", "cpu/cpu.cfs_period_us": "100000"}, 1),
+        ({"cpu.max": "max 100000", "memory.max": str(300 << 20)}, 1),
+        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "1", "memory.max": "max"}, 2),
+    ],
+)
+def test_further_cores_are_used_only_if_the_container_has_them(limits, most, tmp_path):
+    cores = len(os.sched_getaffinity(0))
+    assert min(2, usable_jobs(100, write_files(tmp_path, limits))) == min(most, cores)
+
+
+def test_bonus_points_and_mended_checks():
+    passed = replace(FAILED, status=Status.PASSED, score=1)
+    checks = [replace(passed, mended=["entropy"]), replace(passed, bonus=True)]
+    result = summed("", "", [replace(exercise_of(checks), score=2, max_score=1)])
+    mended, bonus = describe().results_json(result, HostedRun(hidden_visibility="visible"))["tests"]
+    assert mended["output"] == "Right once `entropy` is mended."
+    assert (bonus["score"], bonus["max_score"]) == (1, 0)
+    assert results_json(result)["score"] == 1

@@ -8,11 +8,10 @@ from datetime import datetime
 from itertools import takewhile
 
 from grader.results.model import Identity
-from grader.submissions.download import Download, attempt_notes, renamed
-from grader.submissions.entries import Entry, File, folder_of
+from grader.submissions.attempts import Attempt, from_attempts
+from grader.submissions.download import Download, renamed
+from grader.submissions.entries import Entry, File
 from grader.submissions.limits import MB, Unreadable
-from grader.submissions.model import Submission
-from grader.submissions.names import may_hold_code
 from grader.text import one_line
 
 _NAME = re.compile(
@@ -29,48 +28,33 @@ def take(download: Download) -> None:
     ):
         students[found["head"]].setdefault(found["time"], []).append((found["file"], entry))
     title = "_".join(_shared_start([head.split("_")[:-1] for head in students]))
-    for head, attempts in students.items():
-        # A comment or a report sent afterwards is no new attempt at the code.
-        with_code = [
-            time
-            for time, files in attempts.items()
-            if any(file and may_hold_code(file) for file, _ in files)
-        ]
-        time = max(with_code or attempts)
-        receipt = "".join(_text(entry) for file, entry in attempts[time] if file is None)
-        student = _STUDENT.match(receipt.partition("\n")[0][:500])
-        if student and head.endswith(f"_{student[2]}"):
-            username = student[2]
-        else:
-            username = _username(head, title, download.known_ids)
-        originals = {stored: name for name, stored in _ORIGINAL.findall(receipt)}
-        files = [
-            renamed(entry, re.split(r"[/\\]", originals.get(entry.name, file))[-1])
-            for file, entry in attempts[time]
-            if file
-        ]
-        submitted_at = None
-        try:
-            submitted_at = datetime.strptime(time, "%Y-%m-%d-%H-%M-%S")
-        except ValueError:
-            download.notes.append(f"{one_line(head)} has no time of submission: {time} is no date.")
+    for head, uploads in students.items():
+        attempts, name, username = [], None, _username(head, title, download.known_ids)
+        for time, files in sorted(uploads.items()):
+            receipt = "".join(_text(entry) for file, entry in files if file is None)
+            student = _STUDENT.match(receipt.partition("\n")[0][:500])
+            if student:
+                name = one_line(student[1])
+                username = student[2] if head.endswith(f"_{student[2]}") else username
+            originals = {stored: given for given, stored in _ORIGINAL.findall(receipt)}
+            entries = [
+                renamed(entry, re.split(r"[/\\]", originals.get(entry.name, file))[-1])
+                for file, entry in files
+                if file
+            ]
+            attempts.append(Attempt(entries, _time(time, head, download.notes)))
+        identity = Identity(name, ids={"username": one_line(username)})
         download.submissions.append(
-            Submission(
-                username,
-                folder_of(head, files),
-                Identity(
-                    one_line(student[1]) if student else None, ids={"username": one_line(username)}
-                ),
-                submitted_at=submitted_at,
-                notes=attempt_notes(len(with_code or attempts)),
-                earlier=tuple(
-                    renamed(entry, file)
-                    for other in with_code
-                    for file, entry in attempts[other]
-                    if file and other != time
-                ),
-            )
+            from_attempts(username, attempts, download.exercises, identity=identity)
         )
+
+
+def _time(text: str, head: str, notes: list[str]) -> datetime | None:
+    try:
+        return datetime.strptime(text, "%Y-%m-%d-%H-%M-%S")
+    except ValueError:
+        notes.append(f"{one_line(head)} has no time of submission: {text} is no date.")
+        return None
 
 
 def _shared_start(names: list[list[str]]) -> list[str]:

@@ -15,19 +15,29 @@ LONGEST = 6000
 
 def check_name(exercise: ExerciseResult, check: CheckResult) -> str:
     owner = ".".join(filter(None, (exercise.name, check.task)))
-    return one_line(f"{owner}: {check.title}") + " (hidden)" * check.hidden
+    return (
+        one_line(f"{owner}: {check.title}") + " (hidden)" * check.hidden + " (bonus)" * check.bonus
+    )
 
 
 def check_text(exercise: ExerciseResult, check: CheckResult, limit: int = LONGEST) -> str:
     """What the terminal says of this check. If it is too long, the evidence goes first."""
     lines = [_measured(measurement) for measurement in check.measurements]
+    if check.mended:
+        lines.append(mended_line(check))
     if check.status is not Status.PASSED:
         _, *body = describe(Problem(exercise, [check]))
         lines += [click.unstyle(line).removeprefix("  ") for line in body]
     text = "\n".join(lines).strip()
-    if len(text) > limit and check.evidence:
-        return check_text(exercise, replace(check, evidence=None), limit)
+    if len(text) > limit and (check.evidence or check.practice):
+        return check_text(exercise, replace(check, evidence=None, practice=None), limit)
     return plain(text, limit)
+
+
+def mended_line(check: CheckResult) -> str:
+    names = " and ".join(f"`{name}`" for name in check.mended)
+    state = "Right" if check.status is Status.PASSED else "Not right even"
+    return f"{state} once {names} {'is' if len(check.mended) == 1 else 'are'} mended."
 
 
 def remarks(result: Result) -> Iterator[str]:

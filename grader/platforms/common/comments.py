@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from grader.results.model import ExerciseResult, ManualResult, Result
+from grader.results.model import ExerciseResult, ManualResult, Result, Status
 from grader.text import number, one_line
 
 
@@ -29,6 +29,13 @@ def mark_lines(exercise: ExerciseResult, item: ManualResult) -> Iterator[str]:
         at = remark.location
         source = exercise.sources.get(at.module) if at else None
         yield f"  {source.where(at.line)}: {remark.text}" if at and source else f"  {remark.text}"
+
+
+def status_of_mark(item: ManualResult) -> Status:
+    """For reports that list a hand-marked item as one more test."""
+    if item.score is None:
+        return Status.NOT_GRADED
+    return Status.PASSED if item.score >= item.max_score else Status.FAILED
 
 
 def why_no_score(result: Result) -> str:

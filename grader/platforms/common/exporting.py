@@ -35,3 +35,8 @@ def check_request(request: ExportRequest) -> None:
         )
     if request.points is not None and math.isnan(request.points):
         raise GraderError("--points is not a number. Give what full marks are worth, such as 20.")
+
+
+def refuse_gradebook_options(request: ExportRequest, what: str) -> None:
+    if request.template or request.column or request.points:
+        raise GraderError(f"{what} is no gradebook. Leave out --template, --column and --points.")

@@ -11,14 +11,11 @@ import msgspec
 from grader.errors import GraderError
 from grader.files import write_whole
 from grader.platforms.common.http import LmsError, parsing_response
+from grader.platforms.common.pulled import EARLIER
 from grader.platforms.common.remote import PullSource, RemoteAttempt, RemoteFile, RemoteSubmission
-from grader.submissions import limits
-from grader.submissions.entries import disk_folder
-from grader.submissions.inventory import Inventory
 
 SCHEMA = 1
 LARGEST_FILE_MB = 200
-_CODE_CELL = re.compile(rb'"cell_type"\s*:\s*"code"')
 
 
 class Marker(msgspec.Struct):
@@ -28,8 +25,8 @@ class Marker(msgspec.Struct):
     assignment: str
     submitted_at: datetime
     attachments: list[int | str]
-    code_submitted_at: datetime | None = None
-    """Set when the code is from an earlier attempt, since the later ones have none."""
+    earlier: list[datetime] | None = None
+    """The time of each earlier attempt, whose files are in a folder of its position."""
 
 
 class SubmissionFolder:
@@ -55,7 +52,8 @@ class SubmissionFolder:
         ids = [file.id for file in latest.files]
         wanted = Marker(SCHEMA, self._source.address, latest.submitted_at, ids)
         if held := self.marker():
-            if (held.submitted_at, held.attachments) == (latest.submitted_at, ids):
+            is_same = (held.submitted_at, held.attachments) == (latest.submitted_at, ids)
+            if is_same and held.earlier is not None:
                 return False
         elif self.path.exists():
             raise LmsError(f"{self.path} was not made by `grader pull`. Move it away.")
@@ -67,9 +65,8 @@ class SubmissionFolder:
         try:
             partial.mkdir()
             self._download_all(latest.files, partial)
-            if earlier := self._add_earlier_code(submission.attempts[:-1], partial):
-                wanted.code_submitted_at = earlier.submitted_at
-            elif not latest.files:  # As in an LMS's own download, so that a person decides.
+            wanted.earlier = self._download_earlier(submission.attempts[:-1], partial / EARLIER)
+            if not latest.files:  # As in an LMS's own download, so that a person decides.
                 write_whole(partial / "text.html", f"See the entry in {self._source.name}.")
             write_whole(partial / self._marker_name, msgspec.json.encode(wanted))
             if held:
@@ -86,20 +83,20 @@ class SubmissionFolder:
         marker = Marker(SCHEMA, self._source.address, submitted_at, [0])
         write_whole(self.path / self._marker_name, msgspec.json.encode(marker))
 
-    def _add_earlier_code(
-        self, attempts: Sequence[RemoteAttempt], folder: Path
-    ) -> RemoteAttempt | None:
-        """A report that is sent afterwards replaces no code, and does not make it late."""
-        if not attempts or _may_hold_code(folder):
-            return None
-        place = folder / "earlier attempt"
-        for attempt in reversed(attempts):
-            place.mkdir(exist_ok=True)
-            self._download_all(attempt.files, place)
-            if _may_hold_code(place):
-                return attempt
-            shutil.rmtree(place)
-        return None
+    def _download_earlier(self, attempts: Sequence[RemoteAttempt], folder: Path) -> list[datetime]:
+        """They may have the code, if the latest attempt is only a report or another exercise."""
+        times: list[datetime] = []
+        for attempt in attempts:
+            place = folder / str(len(times))
+            try:
+                self._download_all(attempt.files, place)
+                times.append(attempt.submitted_at)
+            except LmsError as error:
+                if error.transient:
+                    raise
+                # A file that is too large or gone is often why there is a later attempt.
+                shutil.rmtree(place, ignore_errors=True)
+        return times
 
     def _download_all(self, files: Iterable[RemoteFile], folder: Path) -> None:
         for position, file in enumerate(files):
@@ -127,17 +124,9 @@ class SubmissionFolder:
                     raise too_large
             if file.size not in (None, copy.tell()):
                 raise LmsError(
-                    f"Got {copy.tell()} bytes for {path.name}, not {file.size}. Pull again."
+                    f"Got {copy.tell()} bytes for {path.name}, not {file.size}. Pull again.",
+                    transient=True,
                 )
-
-
-def _may_hold_code(folder: Path) -> bool:
-    try:
-        found = Inventory(disk_folder("", str(folder)).children())
-        notebooks = (found.load(each, limits.NOTEBOOK_BYTES) for each in found.notebooks)
-        return bool(found.python or found.obstacles) or any(map(_CODE_CELL.search, notebooks))
-    except limits.Unreadable:
-        return True
 
 
 def _harmless(name: str) -> str:

@@ -1,7 +1,8 @@
 """How a platform describes its package to `grader.hosting`, which builds and runs it."""
 
+import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ class PackageRequest:
     sandbox: bool
     minutes: int
     hidden_visibility: str
+    attempts_per_day: int | None
     image: str
 
     @property
@@ -41,6 +43,17 @@ class PackageRequest:
 
 
 @dataclass(frozen=True, kw_only=True)
+class HostedRun:
+    """One run of an autograder, or with no `root`, the run that has not started."""
+
+    hidden_visibility: str
+    attempts_per_day: int | None = None
+    root: Path | None = None
+    """The container's folder, such as `/autograder`."""
+    started: float = field(default_factory=time.monotonic)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Autograder:
     """A platform that grades each submission in a container."""
 
@@ -55,12 +68,15 @@ class Autograder:
     most_minutes: int
     to_raise_memory: str
     to_raise_time: str = ""
+    to_mark_by_hand: str
+    """How staff set up the platform's own marking, with `{checks}` and `{by_hand}` for points."""
     submission_folder: str
     """Under the container's root folder."""
     private_paths: Sequence[str]
     """Under that root: all that a submission must not read."""
-    results_json: Callable[[Result, str, float], dict[str, Any]]
-    """From a result, the value of `--show-hidden`, and the seconds that grading has taken."""
+    results_json: Callable[[Result, HostedRun], dict[str, Any]]
+    earlier_results: Callable[[HostedRun, bool], dict[str, Any] | None] = lambda run, has_code: None
+    """The results that stand in place of grading this submission, if any do."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,19 +6,22 @@ import msgspec
 
 from grader.errors import GraderError
 from grader.results.model import Identity
-from grader.submissions.download import Download
-from grader.submissions.entries import DiskFile, PackedFile
+from grader.submissions.attempts import Attempt, from_attempts
+from grader.submissions.download import Download, opened
+from grader.submissions.entries import DiskFile, Entry, PackedFile
 from grader.submissions.model import Submission
 
 SCHEMA = 1
 INDEX = "pulled.json"
+EARLIER = ".earlier"
+"""In a student's folder: the earlier attempts, in folders named 0, 1 and so on."""
 SHEETS = ("roster.csv", "extensions.csv", "submitted.csv")
 
 
 class Pulled(msgspec.Struct, kw_only=True):
     students: list[Identity]
     submitted_at: datetime
-    lms_attempt: str
+    earlier: list[datetime] = []
     flags: list[str] = []
 
 
@@ -52,14 +55,24 @@ def take(download: Download) -> None:
     download.take(lambda name: name in (INDEX, *SHEETS) or None)
     for pulled, entry in download.take(folders.get):
         first, *members = pulled.students or [Identity()]
-        download.submissions.append(
-            Submission(
-                entry.name,
-                entry,
-                first,
-                tuple(members),
-                pulled.submitted_at,
-                flags=tuple(pulled.flags),
-                lms_attempt=pulled.lms_attempt,
+        submission = Submission(entry.name, entry, first, tuple(members), pulled.submitted_at)
+        if pulled.earlier:
+            attempts = _attempts(pulled, opened(entry))
+            submission = from_attempts(
+                entry.name, attempts, download.exercises, identity=first, members=tuple(members)
             )
+        known_as = attempt_name(pulled.submitted_at)
+        download.submissions.append(
+            msgspec.structs.replace(submission, flags=tuple(pulled.flags), lms_attempt=known_as)
         )
+
+
+def _attempts(pulled: Pulled, entries: list[Entry]) -> list[Attempt]:
+    folders = {one.name: one for each in entries if each.name == EARLIER for one in opened(each)}
+    earlier = [
+        Attempt(opened(folders[str(position)]), at)
+        for position, at in enumerate(pulled.earlier)
+        if str(position) in folders
+    ]
+    latest = [each for each in entries if not each.name.startswith(".")]
+    return [*earlier, Attempt(latest, pulled.submitted_at)]

@@ -90,13 +90,13 @@ def _earlier_index(out: Path) -> pulled.Index:
 
 
 def _write_index(source: PullSource, listing: Listing, earlier: pulled.Index, out: Path) -> None:
-    """Times are from the folders, not the LMS: each belongs to the attempt that will be graded."""
+    """Times are from the folders, not the LMS: each belongs to the files that are there."""
     identities = {student.id: student.identity for student in listing.students}
     submissions = {each.students[0]: each for each in listing.submissions}
     index = pulled.Index()
     times: dict[str, datetime] = {}
     for name, marker in _markers(source, out).items():
-        at = marker.code_submitted_at or marker.submitted_at
+        at = marker.submitted_at
         if submission := submissions.get(name):
             students = [identities[student] for student in submission.students]
             is_behind = marker.submitted_at != submission.attempts[-1].submitted_at
@@ -106,9 +106,8 @@ def _write_index(source: PullSource, listing: Listing, earlier: pulled.Index, ou
             students = earlier.folders[name].students if name in earlier.folders else []
             flags = [f"{source.name} no longer lists this work. Delete its folder if it is void."]
             times.setdefault(name, at)
-        attempt = pulled.attempt_name(marker.submitted_at)
         index.folders[name] = pulled.Pulled(
-            students=students, submitted_at=at, lms_attempt=attempt, flags=flags
+            students=students, submitted_at=at, earlier=marker.earlier or [], flags=flags
         )
     dues = (
         [each.id, min(each.due, _FAR_FUTURE).isoformat()] for each in listing.students if each.due

@@ -9,13 +9,19 @@ import msgspec
 from msgspec import Struct
 
 from grader.results.model import Identity
-from grader.submissions.download import Download, attempt_notes
+from grader.submissions.attempts import Attempt, from_attempts
+from grader.submissions.download import Download, opened
 from grader.submissions.entries import Entry, File, Refused
 from grader.submissions.limits import MB, Unreadable, check_size
 from grader.submissions.model import Submission
+from grader.submissions.names import Exercises
 from grader.text import one_line
 
 _METADATA = "submission_metadata.yml"
+_OVER_THE_LIMIT = (
+    "Gradescope did not grade this submission, as it was over the limit on attempts. "
+    "To count the one before it, activate that in Gradescope and export again."
+)
 
 
 class _Submitter(Struct, rename=":{}".format):
@@ -27,6 +33,14 @@ class _Submitter(Struct, rename=":{}".format):
 class _Record(Struct, rename=":{}".format):
     submitters: list[_Submitter] = []
     created_at: str = ""
+    results: Any = None
+
+    @property
+    def was_over_the_limit(self) -> bool:
+        match self.results:
+            case {"extra_data": {"over_the_limit": "true"}}:
+                return True
+        return False
 
 
 def take(download: Download) -> None:
@@ -45,13 +59,26 @@ def take(download: Download) -> None:
     for name, fields in records.items():
         entry = entries.get(name, Refused(name, f"is in {_METADATA} but not in the download"))
         submission = _submission(entry, fields, download.notes)
-        attempts[submission.id, repr(submission.members)].append(submission)
+        people = sorted(map(repr, (submission.identity, *submission.members)))
+        attempts[submission.id if submission.identity == Identity() else repr(people)].append(
+            submission
+        )
     for same in attempts.values():
-        times = [each.submitted_at.timestamp() for each in same if each.submitted_at]
-        if len(set(times)) == len(same):
-            latest = same[times.index(max(times))]
-            same = [msgspec.structs.replace(latest, notes=attempt_notes(len(same)))]
-        download.submissions += same
+        download.submissions += _merged(same, download.exercises)
+
+
+def _merged(same: list[Submission], exercises: Exercises) -> list[Submission]:
+    """One submission from the same people's several, if their order is known."""
+    by_time = {each.submitted_at.timestamp(): each for each in same if each.submitted_at}
+    if len(same) == 1 or len(by_time) < len(same):
+        return same
+    in_order = [by_time[time] for time in sorted(by_time)]
+    attempts = [Attempt(opened(each.root), each.submitted_at) for each in in_order]
+    latest = in_order[-1]
+    merged = from_attempts(
+        latest.id, attempts, exercises, identity=latest.identity, members=latest.members
+    )
+    return [msgspec.structs.replace(merged, flags=latest.flags)]
 
 
 def _load(metadata: Entry) -> dict[str, Any]:
@@ -83,7 +110,14 @@ def _submission(entry: Entry, fields: Any, notes: list[str]) -> Submission:
         notes.append(f"{one_line(entry.name)} has no time of submission that can be read.")
     first, *members = [_identity(each) for each in record.submitters] or [Identity()]
     student = first.ids.get("sis") or first.email or entry.name
-    return Submission(student, entry, first, tuple(members), submitted_at)
+    return Submission(
+        student,
+        entry,
+        first,
+        tuple(members),
+        submitted_at,
+        flags=(_OVER_THE_LIMIT,) * record.was_over_the_limit,
+    )
 
 
 def _identity(submitter: _Submitter) -> Identity:

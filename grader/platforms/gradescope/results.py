@@ -1,12 +1,18 @@
 """A result as Gradescope's results.json."""
 
 import math
+import time
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from grader.platforms.common.check_text import check_name, check_text, remarks
+from grader.platforms.common.packages import HostedRun
+from grader.platforms.gradescope.attempts import attempts_remark, free_attempts
+from grader.platforms.gradescope.metadata import Metadata, read_metadata
 from grader.results.model import CheckResult, ExerciseResult, Result, Status, for_student
 from grader.text import count, plain
 
+_LONGEST_QUEUE = timedelta(hours=1)
 _WHEN = {
     "after_due_date": "after the last deadline",
     "after_published": "when grades are published",
@@ -22,12 +28,16 @@ _FOR_STAFF = (
 )
 
 
-def results_json(result: Result, hidden_visibility: str, seconds: float) -> dict[str, Any]:
-    shown = for_student(result)
+def results_json(result: Result, run: HostedRun) -> dict[str, Any]:
+    shown, metadata = for_student(result), read_metadata(run.root)
+    hidden_visibility = run.hidden_visibility
+    if shown.score is None and run.attempts_per_day and hidden_visibility == "visible":
+        # An attempt that is not counted must not tell how hidden checks went.
+        hidden_visibility = "after_published"
     checks = [(exercise, check) for exercise in shown.exercises for check in exercise.checks]
     tests = [_test(exercise, check, hidden_visibility) for exercise, check in checks]
     lines = list(remarks(shown))
-    hidden_points = sum(check.max_score for _, check in checks if check.hidden)
+    hidden_points = sum(check.max_score for _, check in checks if check.hidden and not check.bonus)
     if hidden_points and hidden_visibility in _WHEN:
         worth = count(hidden_points, "point")
         lines.append(f"Hidden checks are worth {worth}. You see them {_WHEN[hidden_visibility]}.")
@@ -36,6 +46,9 @@ def results_json(result: Result, hidden_visibility: str, seconds: float) -> dict
         # A test that waits for publication withholds the total; a `hidden` one would not.
         marker = {"name": "NOT GRADED IN FULL", "status": "failed", "output": _FOR_STAFF}
         tests.insert(0, marker | {"visibility": "after_published"})
+    elif remark := attempts_remark(run):
+        lines.append(remark)
+    ranks_hidden = _may_rank_hidden(hidden_visibility, metadata)
     earned = round(sum(check.score or 0 for _, check in checks), 6)
     return {
         "score": earned if shown.score is None else shown.score,
@@ -43,10 +56,15 @@ def results_json(result: Result, hidden_visibility: str, seconds: float) -> dict
         **dict.fromkeys(("output_format", "test_output_format", "test_name_format"), "text"),
         "visibility": "visible",
         "stdout_visibility": "hidden",
-        "execution_time": round(seconds),
+        "execution_time": round(time.monotonic() - run.started),
         "tests": tests,
-        "leaderboard": _leaderboard(checks),
-        "extra_data": {"graded_in_full": shown.score is not None},
+        "leaderboard": _leaderboard(
+            [pair for pair in checks if ranks_hidden or not pair[1].hidden]
+        ),
+        "extra_data": {
+            "graded_in_full": shown.score is not None,
+            "free_attempts": free_attempts(metadata),
+        },
     }
 
 
@@ -60,7 +78,15 @@ def _test(exercise: ExerciseResult, check: CheckResult, hidden_visibility: str) 
     }
     if check.score is None:
         return test | {"name": f"Not graded: {test['name']}"}
-    return test | {"score": check.score, "max_score": check.max_score}
+    return test | {"score": check.score, "max_score": 0 if check.bonus else check.max_score}
+
+
+def _may_rank_hidden(hidden_visibility: str, metadata: Metadata) -> bool:
+    """The leaderboard shows a value at once, so a hidden one waits for a rerun by the staff."""
+    submitted, deadline = metadata.created_at, metadata.last_deadline
+    if hidden_visibility == "after_due_date" and submitted and deadline:
+        return datetime.now(UTC) > max(deadline, submitted + _LONGEST_QUEUE)
+    return hidden_visibility == "visible"
 
 
 def _leaderboard(checks: list[tuple[ExerciseResult, CheckResult]]) -> list[dict[str, Any]]:

@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from grader.errors import GraderError
 from grader.files import write_whole
+from grader.platforms.common.check_text import mended_line
+from grader.platforms.common.comments import mark_lines, status_of_mark
+from grader.platforms.common.exporting import refuse_gradebook_options
 from grader.platforms.common.gradebook import ExportRequest, ExportSummary
-from grader.results.model import CheckResult, ExerciseResult, Result, Status
+from grader.results.model import CheckResult, ExerciseResult, ManualResult, Result, Status
 from grader.text import number, one_line, plain
 
 # A check that we could not grade is no failure of the student's, and no pass either.
@@ -20,8 +22,7 @@ _OUTCOMES = {
 
 
 def export(request: ExportRequest) -> ExportSummary:
-    if request.template or request.column or request.points:
-        raise GraderError("JUnit XML is no gradebook. Leave out --template, --column and --points.")
+    refuse_gradebook_options(request, "JUnit XML")
     summary = ExportSummary()
 
     def counted() -> Iterator[Result]:
@@ -63,7 +64,8 @@ def _outcome(check: CheckResult) -> str | None:
 
 def _suite(result: Result, exercise: ExerciseResult) -> tuple[Element, dict[str, int]]:
     name = one_line(".".join(filter(None, (result.student, exercise.name))), None)
-    counts = _counts(exercise.checks)
+    checks = [*exercise.checks, *(_as_check(exercise, item) for item in exercise.manual)]
+    counts = _counts(checks)
     suite = Element("testsuite", {"name": name} | {key: str(n) for key, n in counts.items()})
     properties = SubElement(suite, "properties")
     for key, value in (("score", exercise.score), ("max_score", exercise.max_score)):
@@ -72,7 +74,7 @@ def _suite(result: Result, exercise: ExerciseResult) -> tuple[Element, dict[str,
     if exercise.stand_in_data:
         SubElement(properties, "property", name="stand_in_data", value="true")
     seen: Counter[str] = Counter()
-    for check in exercise.checks:
+    for check in checks:
         title = one_line(f"{check.task}: {check.title}" if check.task else check.title)
         # GitLab keeps only the first case of a name.
         seen[title] += 1
@@ -89,19 +91,47 @@ def _suite(result: Result, exercise: ExerciseResult) -> tuple[Element, dict[str,
             SubElement(case, tag, message=message, type=check.status).text = text
         else:
             SubElement(case, "system-out").text = text
+    said = [
+        *(
+            change.reason
+            for change in result.adjustments
+            if change.exercise in (None, exercise.name)
+        ),
+        *(comment.text for comment in result.comments if comment.exercise in (None, exercise.name)),
+    ]
+    if said:
+        SubElement(suite, "system-out").text = plain("\n".join(said))
     return suite, counts
+
+
+def _as_check(exercise: ExerciseResult, item: ManualResult) -> CheckResult:
+    return CheckResult(
+        id=item.name,
+        title=item.title,
+        task="marked by hand",
+        hidden=False,
+        status=status_of_mark(item),
+        score=item.score,
+        max_score=item.max_score,
+        message="\n".join(mark_lines(exercise, item)),
+    )
 
 
 def _lines(check: CheckResult) -> Iterator[str]:
     if check.score is None:
         yield "Not graded."
     else:
-        yield f"{number(check.score)} / {number(check.max_score)} points"
+        yield f"{number(check.score)} / {number(check.max_score)} {'bonus ' * check.bonus}points"
+    if check.mended:
+        yield mended_line(check)
     if check.message:
         yield check.message
     if check.hint:
         yield f"Hint: {check.hint}"
-    if evidence := check.evidence:
+    yield from (f"Also: {named.hint}" for named in check.more_mistakes)
+    if check.practice and not check.evidence:
+        yield "A practice example that fails too. It is not the graded input."
+    if evidence := check.evidence or check.practice:
         for label, text in (
             ("Call", evidence.call),
             *evidence.inputs,

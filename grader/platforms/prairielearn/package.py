@@ -21,9 +21,10 @@ def describe() -> Autograder:
         cores=0.9,
         most_minutes=10,
         to_raise_memory="Have the administrator raise the grading container's memory",
+        to_mark_by_hand="In the assessment, give it autoPoints {checks} and manualPoints {by_hand}",
         submission_folder="student",
         private_paths=("tests", "results", "serverFilesCourse", "data/data.json"),
-        results_json=lambda result, *_: results_json(result),
+        results_json=lambda result, _: results_json(result),
     )
 
 

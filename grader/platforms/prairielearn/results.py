@@ -28,7 +28,8 @@ def results_json(result: Result) -> dict[str, Any]:
         # An attempt that costs nothing must not tell how hidden checks went.
         checks = [(exercise, check) for exercise, check in checks if not check.hidden]
     else:
-        outcome = {"gradable": True, "score": shown.score / (shown.max_score or 1)}
+        # PrairieLearn refuses a score above 1, so a bonus can only make up for lost points.
+        outcome = {"gradable": True, "score": min(1, shown.score / (shown.max_score or 1))}
     limit = min(LONGEST, _CHARACTERS_FOR_CHECKS // max(1, len(checks)))
     # One test without points would hide the points of all, so these go in the message.
     ungraded = [
@@ -40,7 +41,7 @@ def results_json(result: Result) -> dict[str, Any]:
         {
             "name": check_name(exercise, check),
             "points": check.score,
-            "max_points": check.max_score,
+            "max_points": 0 if check.bonus else check.max_score,
             "message": check_text(exercise, check, limit),
         }
         for exercise, check in checks

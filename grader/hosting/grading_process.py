@@ -1,0 +1,83 @@
+"""A forked process that grades exercises one after another, and that can be ended at any time."""
+
+import multiprocessing
+import resource
+import traceback
+from multiprocessing.connection import Connection
+from typing import NamedTuple
+
+from grader.errors import GraderError
+from grader.grading import Grader
+from grader.results.model import ExerciseResult
+from grader.source import Work
+
+_SECONDS_TO_CLOSE = 10
+
+
+class Job(NamedTuple):
+    exercise: str
+    only_quick: bool = False
+
+
+class Cost(NamedTuple):
+    cpu_seconds: float
+    megabytes: float
+    """The grading process's peak and its worker's, added up."""
+
+
+class GradingProcess:
+    def __init__(self, grader: Grader, work: Work) -> None:
+        context = multiprocessing.get_context("fork")
+        self.connection, theirs = context.Pipe()
+        self._process = context.Process(target=_serve, args=(grader, work, theirs, self.connection))
+        with theirs:
+            self._process.start()
+
+    def start(self, job: Job) -> None:
+        try:
+            self.connection.send(job)
+        except OSError:
+            self._process.kill()  # `outcome` reports it.
+
+    def outcome(self) -> ExerciseResult | str:
+        """The job's result, or for staff, why there is none."""
+        try:
+            outcome: ExerciseResult | str = self.connection.recv()
+        except (EOFError, OSError):
+            return "The grading process died. If memory ran out, raise the platform's limit."
+        return outcome
+
+    def close(self) -> Cost | None:
+        """End it in order, which frees its sandboxes, and tell what it has used."""
+        try:
+            self.connection.send(None)
+            return self.connection.recv() if self.connection.poll(_SECONDS_TO_CLOSE) else None
+        except (EOFError, OSError):
+            return None
+        finally:
+            self.kill()
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.join()
+        self.connection.close()
+
+
+def _serve(grader: Grader, work: Work, parent: Connection, parents_end: Connection) -> None:
+    parents_end.close()  # So that the parent's death ends the loop.
+    with grader:
+        while job := parent.recv():
+            parent.send(_grade(grader, work, job))
+    used = [resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
+    seconds = sum(usage.ru_utime + usage.ru_stime for usage in used)
+    parent.send(Cost(seconds, sum(usage.ru_maxrss for usage in used) / 1024))
+
+
+def _grade(grader: Grader, work: Work, job: Job) -> ExerciseResult | str:
+    try:
+        quick = [check for check in grader.checks(job.exercise) if check.is_cheap]
+        return grader.grade(work, job.exercise, quick if job.only_quick else None)
+    except GraderError as error:
+        return str(error)
+    except Exception:
+        return traceback.format_exc(-3)

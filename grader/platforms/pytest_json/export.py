@@ -1,0 +1,127 @@
+"""A class as one pytest-json-report: a test for each student's check and hand-marked item."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from grader.files import whole_file
+from grader.platforms.common.check_text import check_text
+from grader.platforms.common.comments import mark_lines, status_of_mark
+from grader.platforms.common.exporting import refuse_gradebook_options
+from grader.platforms.common.gradebook import ExportRequest, ExportSummary
+from grader.results.model import CheckResult, ExerciseResult, ManualResult, Result, Status
+
+Json = dict[str, Any]
+# A check that we could not grade is no failure of the student's, and no pass either.
+_OUTCOMES = {Status.PASSED: "passed", Status.NOT_GRADED: "skipped"}
+_PASSED_STAGE = {"duration": 0.0, "outcome": "passed"}
+
+
+def export(request: ExportRequest) -> ExportSummary:
+    """Test by test, since a large class's report need not fit in memory."""
+    refuse_gradebook_options(request, "A test report")
+    results, summary = request.results.final_results(), ExportSummary()
+    outcomes: Counter[str] = Counter()
+    totals = {}
+    with whole_file(request.out) as file:
+        file.write(b'{"tests":[')
+        for result in results:
+            summary.exported += 1
+            totals[result.student] = _total(result)
+            for test in _tests(result):
+                file.write(b",\n" * bool(outcomes) + msgspec.json.encode(test))
+                outcomes[test["outcome"]] += 1
+        rest = {
+            "created": time.time(),
+            "duration": 0.0,
+            "exitcode": int(bool(outcomes["failed"])),
+            "root": ".",
+            "environment": {},
+            "summary": {**outcomes, "total": outcomes.total(), "collected": outcomes.total()},
+            "students": totals,
+        }
+        file.write(b"],\n" + msgspec.json.encode(rest).removeprefix(b"{") + b"\n")
+    return summary
+
+
+def _total(result: Result) -> Json:
+    return {
+        "points": result.score,
+        "max_points": result.max_score,
+        "adjustments": [change.reason for change in result.adjustments],
+        "comments": [comment.text for comment in result.comments],
+        "stand_in_data": result.stand_in_data,
+    }
+
+
+def _tests(result: Result) -> Iterator[Json]:
+    for exercise in result.exercises:
+        folder = f"{result.student}/{exercise.name}"
+        owner = {"student": result.student, "exercise": exercise.name}
+        for check in exercise.checks:
+            module = "test_hidden.py" if check.hidden else "test_public.py"
+            outcome = _OUTCOMES.get(check.status, "failed")
+            test = _test(f"{folder}/{module}", check.id, outcome, check_text(exercise, check))
+            if outcome == "failed":
+                test["call"] |= _place(exercise, check)
+            yield test | {"metadata": _metadata(check) | owner}
+        for item in exercise.manual:
+            yield _marked_item(exercise, item, folder, owner)
+
+
+def _test(path: str, name: str, outcome: str, text: str) -> Json:
+    call: Json = {"duration": 0.0, "outcome": outcome}
+    if outcome != "passed":
+        call["longrepr"] = repr((path, 0, f"Skipped: {text}")) if outcome == "skipped" else text
+    return {
+        "nodeid": f"{path}::{name}",
+        "lineno": 0,
+        "outcome": outcome,
+        "keywords": [name, *reversed(path.split("/"))],
+        "setup": _PASSED_STAGE,
+        "call": call,
+        "teardown": _PASSED_STAGE,
+    }
+
+
+def _place(exercise: ExerciseResult, check: CheckResult) -> Json:
+    at = check.location
+    source = exercise.sources.get(at.module if at else exercise.name)
+    # A notebook's lines are not those of its file; the text names the cell.
+    line = at.line if at and source and not source.cells else 0
+    place = {"path": source.name if source else f"{exercise.name}.py", "lineno": line}
+    return {
+        "crash": place | {"message": check.message},
+        "traceback": [place | {"message": check.status}],
+    }
+
+
+def _metadata(check: CheckResult) -> Json:
+    return {
+        "points": check.score,
+        "max_points": check.max_score,
+        "status": check.status,
+        "mistake": check.mistake,
+        "hint": check.hint,
+        "title": check.title,
+        "task": check.task,
+        "hidden": check.hidden,
+        "bonus": check.bonus,
+        "mended": check.mended,
+        "more_mistakes": check.more_mistakes,
+    }
+
+
+def _marked_item(exercise: ExerciseResult, item: ManualResult, folder: str, owner: Json) -> Json:
+    status = status_of_mark(item)
+    outcome, text = _OUTCOMES.get(status, "failed"), "\n".join(mark_lines(exercise, item))
+    test = _test(f"{folder}/manual", item.name, outcome, text)
+    if outcome == "failed":
+        place = {"path": f"{folder}/manual", "lineno": 0, "message": text}
+        test["call"] |= {"crash": place, "traceback": [place]}
+    metadata: Json = {"points": item.score, "max_points": item.max_score, "status": status}
+    metadata |= {"mistake": None, "hint": None, "title": item.title, "feedback": text}
+    return test | {"metadata": metadata | owner}
