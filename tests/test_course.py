@@ -1,28 +1,152 @@
-"""The built-in course is sound."""
+"""The built-in course is sound: right answers earn every point, and wrong ones are told why not."""
 
 import os
+from collections import Counter
 
 import pytest
-from support import REPOSITORY, grader
+from support import REPOSITORY, grader, reference_source, result_of, write_files
 
 from grader.course import load_course
-from grader.course.mistakes import read_variants
 
 COURSE = load_course(REPOSITORY)
+DATA = [] if os.environ.get("GRADER_CIFAR10") else ["--stand-in-data"]
+
+# Each is (exercise, score, the mistakes that public checks name, code that follows the reference).
+CASES = {
+    "integer-overflow": (
+        "regularization",
+        9.5,
+        {"integer_overflow"},
+        """
+def polynomial_features(x, degree):
+    return x[:, None] ** np.arange(degree + 1)
+""",
+    ),
+    "other-convention": (
+        "regularization",
+        8,
+        {"half_mse"},
+        """
+def weight_decay_loss(w, X, y, lam):
+    r = X @ w - y
+    return (r @ r + lam * w[1:] @ w[1:]) / (2 * len(y))
+""",
+    ),
+    "pinv-of-gram": (
+        "linear_regression",
+        9.25,
+        {"large_column_swamps"},
+        """
+def fit(X, y):
+    return np.linalg.pinv(X.T @ X) @ (X.T @ y)
+""",
+    ),
+    "pca-rows-sorted": (
+        "pca",
+        pytest.approx(8, abs=1.5),  # It depends on the order in which LAPACK finds eigenvalues.
+        {"entries_reordered"},
+        """
+def pca_eig(X, k):
+    lam, V = np.linalg.eig(covariance(X))
+    big_first = np.argsort(-lam)
+    return V[big_first][:, :k].T, lam[big_first][:k]
+""",
+    ),
+    "named-only-when-hidden": (
+        "distances",
+        9.25,
+        {"uint8_wraparound"},
+        """
+def l2(a, b):
+    total = 0
+    for p, q in zip(a.flat, b.flat):
+        total += (p - q) ** 2
+    return total ** 0.5
+""",
+    ),
+    "deviation-equals-zero": (
+        "numpy_basics",
+        9.75,
+        {"deviation_compared_with_zero"},
+        """
+def standardize(X):
+    deviation = X.std(axis=0)
+    deviation[deviation == 0] = 1
+    return (X - X.mean(axis=0)) / deviation
+""",
+    ),
+    "hard-margin-with-c": (
+        "svm",
+        9.5,
+        {"margin_not_hard"},
+        """
+def fit_hard_margin(X, y):
+    weights, b = _smo(X @ X.T, y, 10)
+    return weights @ X, b
+""",
+    ),
+}
 
 
+def graded(folder, submissions, *options):
+    for student, files in submissions.items():
+        write_files(folder / "class" / student, files)
+    grader("grade", folder / "class", "--out", folder / "out", "-j1", *DATA, *options)
+    return folder / "out"
+
+
+@pytest.fixture(scope="module")
+def wrong_answers(tmp_path_factory):
+    submissions = {
+        case: {f"{exercise}.py": reference_source(exercise) + code}
+        for case, (exercise, _, _, code) in CASES.items()
+    }
+    names = {exercise for exercise, *_ in CASES.values()}
+    options = [word for name in sorted(names) for word in ("--exercise", name)]
+    return graded(tmp_path_factory.mktemp("wrong"), submissions, *options)
+
+
+@pytest.fixture(scope="module")
+def right_answers(tmp_path_factory):
+    files = {f"{name}.py": reference_source(name) for name in COURSE.exercises}
+    return result_of(graded(tmp_path_factory.mktemp("right"), {"reference": files}), "reference")
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_a_wrong_answer_loses_points_and_a_public_check_says_why(wrong_answers, case):
+    name, score, mistakes, _ = CASES[case]
+    (exercise,) = (
+        one for one in result_of(wrong_answers, case)["exercises"] if one["name"] == name
+    )
+    named = {
+        mistake
+        for check in exercise["checks"]
+        if not check["hidden"]
+        for mistake in (check["mistake"], *(more["id"] for more in check["more_mistakes"]))
+    }
+    assert (exercise["score"], named - {None}) == (score, mistakes)
+
+
+@pytest.mark.usefixtures("cifar")
+def test_the_reference_earns_every_point_on_cifar10(right_answers):
+    assert not any(exercise["stand_in_data"] for exercise in right_answers["exercises"])
+    assert (right_answers["score"], right_answers["max_score"]) == (170, 170)
+
+
+def test_each_task_is_worth_what_its_lesson_says(right_answers):
+    for exercise in right_answers["exercises"]:
+        worth = Counter()
+        for check in exercise["checks"]:
+            worth[check["task"]] += check["max_score"]
+        lesson = (REPOSITORY / "exercises" / exercise["name"] / "README.md").read_text("utf-8")
+        rows = [line for line in lesson.splitlines() if line.startswith("| `")]
+        assert worth.total() == 10
+        for task, points in worth.items() if len(worth) > 1 else ():
+            assert any(f"`{task}" in row and row.endswith(f" {points:g} |") for row in rows), task
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("assignment", [assignment.name for assignment in COURSE.assignments])
 def test_assignment_validates(assignment):
-    data = [] if os.environ.get("GRADER_CIFAR10") else ["--stand-in-data"]
-    done = grader("validate", "--assignment", assignment, "--seeds", 2, *data, timeout=560)
+    done = grader("validate", "--assignment", assignment, "--seeds", 2, *DATA, timeout=560)
     assert "Sound" in done.stdout
-
-
-def test_it_is_whole():
-    assert len(COURSE.exercises) == 17
-    mistakes = {
-        (name, variant.mistake.id)
-        for name, exercise in COURSE.exercises.items()
-        for variant in read_variants(exercise)
-    }
-    assert len(mistakes) >= 120

@@ -9,6 +9,8 @@ def place(path):
 
 
 def read_leaf(tree, path):
+    if isinstance(tree, str):
+        return tree
     expect(not isinstance(tree, dict), f"At {place(path)} there should be a leaf, not a node.")
     return as_array(tree, (), dtype=str, what=f"the leaf at {place(path)}").item()
 

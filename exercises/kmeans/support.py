@@ -1,6 +1,6 @@
 """Shared by this exercise's checks."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -11,9 +11,10 @@ def rows_drawn(student, X, k, rng):
     """Which rows of X, all of them different, `init_centroids` returns."""
     drawn = as_array(student.init_centroids(X, k, rng), (k, X.shape[1]))
     same = (np.abs(drawn[:, None] - X) < 1e-4).all(axis=2)
-    if not same.any(axis=1).all():
+    are_rows = same.any(axis=1).all()
+    if not are_rows:
         suspect("not_rows")
-    expect(same.any(axis=1).all(), "Each centroid should be a row of `X`.")
+    expect(are_rows, "Each centroid should be a row of `X`.")
     rows = same.argmax(axis=1).tolist()
     if len(set(rows)) < k:
         suspect("drawn_with_replacement")
@@ -84,8 +85,10 @@ def creeping(rng, movers, heap, d):
     return np.outer(rng.permutation(line), direction), np.outer(start, direction)
 
 
-def many_clusters(rng):
+@lru_cache(4)
+def many_clusters(seed):
     """2,560 points in 32 far-apart groups, and 64 centroids that need 5 updates."""
+    rng = np.random.default_rng(seed)
     groups = [creeping(rng, 4, 38, 16) for _ in range(32)]
     places = 8 * np.vstack([np.eye(16), -np.eye(16)])[:, None] + rng.normal(0, 0.2, (32, 1, 16))
     X, start = (np.vstack(np.array(part) + places) for part in zip(*groups, strict=True))

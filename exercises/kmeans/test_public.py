@@ -156,5 +156,5 @@ def test_kmeans_clouds(student, reference, rng):
 @time_limit(100, seconds=0.7)
 def test_kmeans_speed(student, reference, rng):
     """2,560 points and 64 centroids, within the runtime limit."""
-    rows, start = many_clusters(rng)
+    rows, start = many_clusters(rng.integers(2**62))
     assert_same_clusters(student.kmeans(rows, start), reference.kmeans(rows, start))

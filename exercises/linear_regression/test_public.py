@@ -89,6 +89,6 @@ def test_fit_sum_of_columns(student, rng):
 
 
 @points(0.25)
-def test_fit_scales(student, rng):
+def test_fit_any_scale(student, rng):
     """One column may be far smaller than the others, or ten million times larger."""
     assert_any_scale(student, rng)

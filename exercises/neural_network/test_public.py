@@ -108,6 +108,7 @@ def test_train_one_epoch(student, reference):
     )
     trained = student.train(deep(), X, targets, 0.8, 1)
     orders = map(list, permutations(range(4)))
+    # A handout replays the reference's answers in order, so ask for all of them every time.
     expected, *others = (reference.train(deep(), X[at], targets[at], 0.8, 1) for at in orders)
     if not is_close(trained, expected) and any(is_close(trained, other) for other in others):
         suspect("rows_out_of_order")

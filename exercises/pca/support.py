@@ -22,10 +22,13 @@ VARIANCE_KEPT = {"pca_eig": 0.90, "pca_svd": 0.80}
 def assert_principal(returned, X, k, directions, spreads):
     """`directions` and `spreads` are all the components of X, and all their variances."""
     components, variances = as_parts(returned, 2)
-    if mistake := _recognise(components, variances, X, k, directions, spreads):
-        suspect(mistake)
-    assert_close_up_to_sign(components, directions[:k], atol=TOLERANCE, what="the components")
-    assert_close(variances, spreads[:k], rtol=TOLERANCE, what="the variances")
+    try:
+        assert_close_up_to_sign(components, directions[:k], atol=TOLERANCE, what="the components")
+        assert_close(variances, spreads[:k], rtol=TOLERANCE, what="the variances")
+    except AssertionError:
+        if mistake := _recognise(components, variances, X, k, directions, spreads):
+            suspect(mistake)
+        raise
 
 
 def _recognise(components, variances, X, k, directions, spreads):

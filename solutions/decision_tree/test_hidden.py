@@ -1,6 +1,7 @@
 """Ties allow many trees, so each is checked node by node against the rules."""
 
 from collections import Counter
+from functools import lru_cache
 from itertools import product
 from math import log2
 
@@ -36,13 +37,16 @@ def noisy(rng, n, sizes, classes=3):
     return X, words(rng, LABELS, rng.permutation(np.resize([0, *range(classes)], n)))
 
 
-def duels(rng):
+@lru_cache(4)
+def duels(seed):
+    rng, tables = np.random.default_rng(seed), []
     for pair in DUELS.values():
         codes = [np.repeat(np.tile(range(len(part)), 2), np.ravel(part, "F")) for part in pair]
         order = rng.permutation(16)
         X = np.column_stack([words(rng, VALUES, column[order]) for column in codes])
         y = words(rng, LABELS, (order >= 9).astype(int))
-        yield from ((X, y), (X[:, ::-1], y))
+        tables += [(X, y), (X[:, ::-1], y)]
+    return tables
 
 
 def parity(rng):
@@ -51,6 +55,7 @@ def parity(rng):
     return words(rng, VALUES, bits), words(rng, LABELS, bits.sum(axis=1) % 2)
 
 
+@lru_cache(2048)
 def uncertainty(column, labels):
     """The entropy of the labels, given the column."""
     sizes, pairs = Counter(column), Counter(zip(column, labels, strict=True))
@@ -59,7 +64,7 @@ def uncertainty(column, labels):
 
 def assert_best(attribute, rows, labels, allowed, where):
     expect(attribute in allowed, f"{where} is {attribute}, but only {allowed} can be chosen.")
-    left = {at: uncertainty([row[at] for row in rows], labels) for at in allowed}
+    left = {at: uncertainty(tuple(row[at] for row in rows), tuple(labels)) for at in allowed}
     best = min(left, key=left.get)
     lost = left[attribute] - left[best]
     expect(lost <= 1e-5, f"{where} is {attribute}, but {best} gains {lost:.3g} bits more.")
@@ -134,7 +139,7 @@ def test_gain(student, reference, rng):
 @points(0.25)
 def test_best_attribute(student, rng):
     """The highest information gain decides, also where other measures disagree."""
-    for X, y in duels(rng):
+    for X, y in duels(rng.integers(2**62)):
         assert_chooses(student, X, y, [0, 1])
 
 
@@ -166,7 +171,7 @@ def test_id3(student, rng):
 @points(0.25)
 def test_id3_splits(student, rng):
     """Splits go by information gain, also where other measures disagree."""
-    for X, y in duels(rng):
+    for X, y in duels(rng.integers(2**62)):
         assert_grows(student, X, y, 1)
 
 

@@ -159,4 +159,4 @@ def test_kmeans_edges(student, reference, rng):
 @time_limit(100, seconds=0.7)
 def test_kmeans_speed(student, reference, rng):
     """Another 2,560 points and 64 centroids, within the runtime limit."""
-    assert_runs(student, reference, *many_clusters(rng))
+    assert_runs(student, reference, *many_clusters(rng.integers(2**62)))

@@ -17,6 +17,16 @@ from grader.checks import (
 METRICS = ("l1", "l2")
 
 
+def once_for_the_class(make):
+    """Keeps what `make(rng, ...)` returns: a check's `rng` gives every student the same numbers."""
+
+    @functools.lru_cache(64)
+    def made(seed, *arguments):
+        return make(np.random.default_rng(seed), *arguments)
+
+    return lambda rng, *arguments: made(rng.integers(2**62), *arguments)
+
+
 def distances(X_train, X, metric):
     differences = X[:, None].astype(float) - X_train
     if metric == "l1":
@@ -44,6 +54,7 @@ def clear_rows(X_train, draw, count, k):
     return rows[:count]
 
 
+@once_for_the_class
 def cloud(rng, n, m, d, k):
     """n training points and m queries. Columns differ in scale, so that rescaling shows."""
 
@@ -74,19 +85,31 @@ def whole_images(rng):
     return rng.permutation(X_train), X
 
 
-def check_pixels(rng, agree, k):
+@once_for_the_class
+def pixel_cases(rng, k):
     """Each step adds one difficulty, so the step that fails names the mistake."""
     dark, whole = dark_pixels(rng, k), whole_images(rng)
-    for mistake, cases in [
-        (None, [[part.astype(float) for part in pair] for pair in (dark, whole)]),
-        ("uint8_wraparound", [dark]),
-        ("type_too_narrow", [whole]),
-    ]:
-        if mistake:
-            suspect(mistake)
-        for X_train, X in cases:
-            for metric in METRICS:
-                agree(X_train, X, metric)
+    steps = [("", [part.astype(float) for part in pair]) for pair in (dark, whole)]
+    steps += [("uint8_wraparound", dark), ("type_too_narrow", whole)]
+    return [
+        (mistake, *pair, metric, distances(*pair, metric))
+        for mistake, pair in steps
+        for metric in METRICS
+    ]
+
+
+def check_pixels(rng, agree, k):
+    """`agree` takes X_train, X, the metric and the table of distances."""
+    for mistake, *case in pixel_cases(rng, k):
+        suspect(mistake)
+        agree(*case)
+
+
+@once_for_the_class
+def whole_numbers(rng, n, d, size):
+    """n training points, two queries and their distances. Ties are true ones, also in float32."""
+    X_train, X = rng.integers(-size, size, (n, d)), rng.integers(-size, size, (2, d))
+    return X_train, X, {metric: distances(X_train, X, metric) for metric in METRICS}
 
 
 @points(0.25)
@@ -103,24 +126,19 @@ def test_neighbors(student, rng):
 @points(0.25)
 def test_neighbors_many(student, rng):
     """Neighbours come nearest first, also with a large training set or a large k."""
-    # Whole numbers are exact in float32, so any ties are true ones.
     # A large n and a large k come apart: picking the nearest k times over can cost n·k² steps.
-    for n, k in [(4500, 20), (600, 400)]:
-        X_train, X = rng.integers(-200, 200, (n, 2)), rng.integers(-200, 200, (2, 2))
-        for metric in METRICS:
-            table = distances(X_train, X, metric)
+    # Code that works through the training set in blocks needs more than one for the last case.
+    for n, d, size, k in [(4500, 2, 200, 20), (600, 2, 200, 400), (110, 2000, 10, 60)]:
+        X_train, X, tables = whole_numbers(rng, n, d, size)
+        for metric, table in tables.items():
             found = as_array(student.nearest_neighbors(X_train, X, k, metric), (2, k), dtype=int)
-            if np.isin(found, np.arange(n)).all():
-                chosen = np.take_along_axis(table, found, axis=1)
-                in_order = np.sort(chosen)
-                if np.allclose(in_order, np.sort(table)[:, :k]) and (chosen != in_order).any():
+            if found.min() >= 0 and found.max() < n and np.diff(np.sort(found)).all():
+                chosen, least = np.take_along_axis(table, found, axis=1), np.sort(table)[:, :k]
+                if np.array_equal(chosen, least):
+                    continue
+                if np.allclose(np.sort(chosen), least):
                     suspect("neighbours_out_of_order")
             assert_smallest(found, table, k)
-    # Code that works through the training set in blocks needs more than one block here.
-    X_train, X = rng.integers(-9, 10, (110, 2000)), rng.integers(-9, 10, (2, 2000))
-    for metric in METRICS:
-        found = student.nearest_neighbors(X_train, X, 60, metric)
-        assert_smallest(found, distances(X_train, X, metric), 60)
 
 
 @points(0.25)
@@ -152,9 +170,8 @@ def test_neighbors_at_distance_zero(student, rng):
 def test_neighbors_of_pixels(student, rng):
     """Neighbours among uint8 pixels and whole images."""
 
-    def agree(X_train, X, metric):
-        found = student.nearest_neighbors(X_train, X, 5, metric)
-        assert_smallest(found, distances(X_train, X, metric), 5)
+    def agree(X_train, X, metric, table):
+        assert_smallest(student.nearest_neighbors(X_train, X, 5, metric), table, 5)
 
     check_pixels(rng, agree, 5)
 
@@ -220,11 +237,12 @@ def test_separate_models(student, reference, rng):
 
 
 @points(0.25)
-def test_classify_pixels(student, reference, rng):
+def test_classify_pixels(student, rng):
     """Labels for uint8 pixels and whole images."""
 
-    def agree(X_train, X, metric):
-        same_votes(student, reference, X_train, np.arange(len(X_train)), X, 1, metric)
+    def agree(X_train, X, metric, table):
+        found = predictions(student, X_train, np.arange(len(X_train)), X, 1, metric)
+        assert_equal(found, table.argmin(axis=1))
 
     check_pixels(rng, agree, 1)
 
@@ -247,7 +265,8 @@ def test_accuracy(student, reference, data, metric):
     assert_accuracy(found, y_test, 0.15, implausible=0.5)
     # A vote that hangs on equal distances may go either way.
     found = as_array(found, y_test.shape, dtype=int)
-    assert_equal(found, np.where(clear_thumbnails(data, metric), expected, found))
+    if not np.array_equal(found, expected):
+        assert_equal(found, np.where(clear_thumbnails(data, metric), expected, found))
 
 
 @points(0.5)
@@ -268,22 +287,24 @@ def test_regress(student, reference, rng):
 
 
 @points(0.25)
-def test_regress_pixels(student, reference, rng):
+def test_regress_pixels(student, rng):
     """Means for uint8 pixels and whole images."""
 
-    def agree(X_train, X, metric):
+    def agree(X_train, X, metric, table):
         y = np.sqrt(np.arange(len(X_train)))
-        found = student.knn_regress(X_train, y, X, 2, metric)
-        assert_close(found, reference.knn_regress(X_train, y, X, 2, metric))
+        expected = y[table.argsort(axis=1)[:, :2]].mean(axis=1)
+        assert_close(student.knn_regress(X_train, y, X, 2, metric), expected)
 
     check_pixels(rng, agree, 2)
 
 
 def same_regions(student, reference, X_train, y, xs, ys, k):
     found = as_array(student.decision_regions(X_train, y, xs, ys, k), (len(ys), len(xs)), dtype=int)
-    grid = np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)
-    clear = is_clear(X_train, grid, k, ["l2"]).reshape(found.shape)
-    assert_equal(found, np.where(clear, reference.decision_regions(X_train, y, xs, ys, k), found))
+    expected = reference.decision_regions(X_train, y, xs, ys, k)
+    if not np.array_equal(found, expected):
+        grid = np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)
+        clear = is_clear(X_train, grid, k, ["l2"]).reshape(found.shape)
+        assert_equal(found, np.where(clear, expected, found))
 
 
 @points(0.5)

@@ -1,4 +1,4 @@
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise, permutations
 
 import numpy as np
@@ -94,33 +94,45 @@ def test_cost(student, reference, rng):
         assert_close(student.cost(output, target), reference.cost(output, target))
 
 
-def check_backprop(student, params, x, target):
-    gradients = student.backprop(params, x, target)
-    assert_layers(gradients, central_differences(params, x, target), ("dW", "db"), 1e-6)
+@lru_cache(32)
+def gradient_case(seed, sizes, inputs, scale=1.0):
+    """params, x and target, and their gradient. Every student gets the same, so it is kept.
+
+    `inputs` is 0 for floats, and otherwise the step between the integers that x is drawn from.
+    """
+    rng = np.random.default_rng(seed)
+    x = inputs * rng.integers(1, 4, sizes[0]) if inputs else rng.normal(size=sizes[0])
+    target = np.eye(sizes[-1], dtype=int if inputs else float)[rng.integers(sizes[-1])]
+    if len(set(sizes)) == 1 and not inputs:
+        target = rng.uniform(size=sizes[-1])
+    arguments = network(rng, sizes, scale), x, target
+    return arguments, central_differences(*arguments)
+
+
+def check_backprop(student, rng, *kind):
+    arguments, expected = gradient_case(rng.integers(2**62), *kind)
+    assert_layers(student.backprop(*arguments), expected, ("dW", "db"), 1e-6)
 
 
 @points(0.5)
 def test_backprop_equal_widths(student, rng):
     """With layers of one width, the gradient agrees with central differences."""
     for sizes in [(3, 3, 3), (2, 2, 2, 2)]:
-        x, target = rng.normal(size=sizes[0]), rng.uniform(size=sizes[-1])
-        check_backprop(student, network(rng, sizes), x, target)
+        check_backprop(student, rng, sizes, 0)
 
 
 @points(0.75)
 def test_backprop_any_depth(student, rng):
     """With one to four layers, the gradient agrees with central differences."""
     for sizes in SIZES[1:]:
-        x, target = rng.normal(size=sizes[0]), np.eye(sizes[-1])[0]
-        check_backprop(student, network(rng, sizes), x, target)
+        check_backprop(student, rng, sizes, 0)
 
 
 @points(0.25)
 def test_backprop_integers(student, rng):
     """The gradient for examples and targets that are integers, small or large."""
-    for sizes, size, scale in [((3, 4, 2), 1, 1), ((2, 2), 40, 0.005)]:
-        x = size * rng.integers(1, 4, sizes[0])
-        check_backprop(student, network(rng, sizes, scale), x, rng.permutation(2))
+    check_backprop(student, rng, (3, 4, 2), 1)
+    check_backprop(student, rng, (2, 2), 40, 0.005)
 
 
 def check_training(student, reference, params, X, targets, learning_rate, epochs):
