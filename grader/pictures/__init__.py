@@ -22,14 +22,14 @@ def points(X: object, labels: object = None) -> Layer:
     return Layer("points", (X, labels))
 
 
-def rings(X: object) -> Layer:
+def rings(X: object, label: object = None) -> Layer:
     """A ring around each of `(n, 2)` points, such as support vectors."""
-    return Layer("rings", (X,))
+    return Layer("rings", (X, label))
 
 
-def crosses(X: object) -> Layer:
+def crosses(X: object, label: object = None) -> Layer:
     """A cross at each of `(n, 2)` points, such as centroids."""
-    return Layer("crosses", (X,))
+    return Layer("crosses", (X, label))
 
 
 def curve(x: object, y: object, label: object = None) -> Layer:
@@ -47,9 +47,14 @@ def hyperplane(w: object, offset: object, margin: object = False) -> Layer:
     return Layer("hyperplane", (w, offset, margin))
 
 
-def arrows(origin: object, vectors: object) -> Layer:
+def arrows(origin: object, vectors: object, label: object = None) -> Layer:
     """An arrow from `origin` along each of `(k, 2)` vectors."""
-    return Layer("arrows", (origin, vectors))
+    return Layer("arrows", (origin, vectors, label))
+
+
+def axis_labels(x: object, y: object) -> Layer:
+    """What the two axes show, for all panels of the picture."""
+    return Layer("axis_labels", (x, y))
 
 
 def tree(node: object, attribute_names: object = None) -> Layer:
@@ -62,23 +67,27 @@ def confusion(y_true: object, y_pred: object, class_names: object) -> Layer:
     return Layer("confusion", (y_true, y_pred, class_names))
 
 
-def images(rows: object, captions: object = None) -> Layer:
-    """Rows of flat, channel-first 32×32 images, with a caption for each row or each image."""
-    return Layer("images", (rows, captions))
+def images(rows: object, captions: object = None, shape: object = None) -> Layer:
+    """Rows of images, with a caption for each row or each image.
+
+    `shape` is one image's: `(h, w)`, `(h, w, 3)` or `(3, h, w)`. Without it, the images are flat
+    and square, and either grey or in colour with their channels first.
+    """
+    return Layer("images", (rows, captions, shape))
 
 
-def heatmap(matrix: object) -> Layer:
-    """A matrix, shaded by value."""
-    return Layer("heatmap", (matrix,))
+def heatmap(matrix: object, rows: object = "row", columns: object = "column") -> Layer:
+    """A matrix, shaded by value. `rows` and `columns` say what its axes count."""
+    return Layer("heatmap", (matrix, rows, columns))
 
 
 def figure(fig: object) -> Layer:
-    """A matplotlib figure that a student's function returned, redrawn."""
+    """A matplotlib figure that a student's function returned, as it looks."""
     return Layer("figure", (fig,))
 
 
 def render(title: str, panels: Mapping[str, Layer | Sequence[Layer]]) -> Picture | None:
-    """The panels side by side, without any that cannot be drawn; None if that leaves none."""
+    """The panels side by side. One that cannot be drawn has a note that says why."""
     from grader.pictures.compose import compose
 
     return compose(title, panels)

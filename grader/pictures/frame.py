@@ -9,9 +9,11 @@ import numpy as np
 from grader.pictures import svg
 from grader.pictures.values import Floats
 
-WIDTH, HEIGHT = 280, 220
-LEFT, TOP = 42, 6
+WIDTH, HEIGHT = 260, 210
 FAR = 1e5
+_FAINT = ' opacity=".1"'
+Ticks = Sequence[tuple[float, str]]
+"""Each tick's label, after how far along its axis it lies, from 0 to 1."""
 
 
 @dataclass(frozen=True)
@@ -35,50 +37,99 @@ class Frame:
         placed = (data - self.low) / (self.high - self.low) * (WIDTH, -HEIGHT) + (0, HEIGHT)
         return np.asarray(placed.clip(-FAR, FAR))
 
+    def ticks(self, axis: int) -> Ticks:
+        return _ticks(float(self.low[axis]), float(self.high[axis]))
+
+
+@dataclass(frozen=True)
+class Surround:
+    """What stands around a plot."""
+
+    xticks: Ticks = ()
+    yticks: Ticks = ()
+    xlabel: str = ""
+    ylabel: str = ""
+    title: str = ""
+    legend: Sequence[tuple[str, str]] = ()
+    """Each sample, drawn around the origin, with its name."""
+    gridded: tuple[bool, bool] = (True, True)
+    boxed: bool = True
+    right_ticks: Ticks = ()
+    right_label: str = ""
+
     def draw(
-        self,
-        inside: str,
-        description: str,
-        legend: Sequence[tuple[str, str]] = (),
-        *,
-        title: str = "",
-        xlabel: str = "",
-        ylabel: str = "",
+        self, inside: str, description: str, width: float = WIDTH, height: float = HEIGHT
     ) -> svg.Drawing:
-        """`legend` pairs a sample, drawn around the origin, with its name."""
-        left, top = LEFT + 14 * bool(ylabel), TOP + 16 * bool(title)
-        bottom = top + HEIGHT
-        grid, numbers = "", ""
-        for fraction, name in _ticks(float(self.low[0]), float(self.high[0])):
-            grid += f"M{fraction * WIDTH:.1f} 0v{HEIGHT}"
-            numbers += svg.text(left + fraction * WIDTH, bottom + 14, name)
-        for fraction, name in _ticks(float(self.low[1]), float(self.high[1])):
-            grid += f"M0 {(1 - fraction) * HEIGHT:.1f}h{WIDTH}"
-            numbers += svg.text(left - 5, bottom - fraction * HEIGHT + 4, name, svg.END)
+        yticks = _spaced(self.yticks, height, 13)
+        left = _room(yticks, self.ylabel) or 2
+        top = 6 + 16 * bool(self.title)
+        right, bottom = left + width, top + height
+        lines = [f"M{at * width:.0f} 0v{height:.0f}" for at, _ in self.xticks if self.gridded[0]]
+        lines += [f"M0 {(1 - at) * height:.0f}h{width:.0f}" for at, _ in yticks if self.gridded[1]]
+        numbers, y = self._below(left, bottom, width)
+        numbers += [
+            svg.text(left - 5, bottom - at * height + 4, name, svg.END) for at, name in yticks
+        ]
+        numbers += [
+            svg.text(right + 5, bottom - at * height + 4, name, svg.START)
+            for at, name in _spaced(self.right_ticks, height, 13)
+        ]
+        whole = right + max(_room(self.right_ticks, self.right_label), 14 if self.xticks else 2)
         parts = [
             # An inner <svg> clips what it holds, and needs no id that could clash in a page.
-            f'<svg x="{left}" y="{top}" width="{WIDTH}" height="{HEIGHT}">',
-            svg.stroke(grid, extra=' opacity=".09"'),
-            f'{inside}</svg><g opacity=".75" font-size="10">{numbers}</g>',
-            svg.stroke(f"M{left} {top}h{WIDTH}v{HEIGHT}H{left}z", extra=' opacity=".3"'),
+            f'<svg x="{left:.0f}" y="{top}" width="{width:.0f}" height="{height:.0f}">',
+            f"{inside}{svg.stroke(''.join(lines), extra=_FAINT)}</svg>",
+            f'<g opacity=".8">{"".join(numbers)}</g>',
         ]
-        y = bottom + 20
-        if title:
-            parts.append(svg.text(left + WIDTH / 2, 13, title, ' font-weight="600"'))
-        if ylabel:
-            parts.append(svg.turned(11, top + HEIGHT / 2, ylabel))
-        if xlabel:
-            parts.append(svg.text(left + WIDTH / 2, y + 9, xlabel))
-            y += 15
+        if self.boxed:
+            box = f"M{left:.0f} {top}h{width:.0f}v{height:.0f}H{left:.0f}z"
+            parts.append(svg.stroke(box, extra=' opacity=".3"'))
+        if self.title:
+            parts.append(svg.text(left + width / 2, 14, self.title, ' font-weight="600"'))
+        for x, label in ((12, self.ylabel), (whole - 4, self.right_label)):
+            parts += [svg.turned(x, top + height / 2, label)] if label else []
+        if self.xlabel:
+            parts.append(svg.text(left + width / 2, y + 10, self.xlabel))
+            y += 16
         x = math.inf
-        for sample, name in legend:
-            width = 30 + svg.LETTER * len(name)
-            if x + width > left + WIDTH + 10:
-                x, y = left, y + 16
-            parts.append(f'<g transform="translate({x + 9:.0f} {y - 8})">{sample}</g>')
-            parts.append(svg.text(x + 22, y - 4, name, svg.START))
-            x += width
-        return svg.Drawing(left + WIDTH + 12, y, "".join(parts), description)
+        for sample, name in self.legend:
+            length = 32 + svg.LETTER * len(name)
+            if x + length > max(whole, WIDTH):
+                x, y = min(left, 20), y + 17
+            parts.append(f'<g transform="translate({x + 10:.0f} {y - 8:.0f})">{sample}</g>')
+            parts.append(svg.text(x + 24, y - 4, name, svg.START))
+            x += length
+            whole = max(whole, x)
+        return svg.Drawing(whole, y, "".join(parts), description)
+
+    def _below(self, left: float, bottom: float, width: float) -> tuple[list[str], float]:
+        """The labels along x, turned if they would collide, and the y below them."""
+        longest = svg.LETTER * max((len(name) for _, name in self.xticks), default=0)
+        if longest <= 5 * svg.LETTER or len(_spaced(self.xticks, width, longest)) == len(
+            self.xticks
+        ):
+            ticks = _spaced(self.xticks, width, longest + 2)
+            labels = [svg.text(left + at * width, bottom + 15, name) for at, name in ticks]
+            return labels, bottom + (20 if ticks else 3)
+        labels = [
+            svg.turned(left + at * width + 4, bottom + 5, name, attributes=svg.END)
+            for at, name in _spaced(self.xticks, width, 13)
+        ]
+        return labels, bottom + longest + 8
+
+
+def _room(ticks: Ticks, label: str) -> float:
+    """The width that an upright axis needs beside the plot."""
+    return max((svg.LETTER * len(name) + 8 for _, name in ticks), default=0) + 18 * bool(label)
+
+
+def _spaced(ticks: Ticks, length: float, gap: float) -> Ticks:
+    """Without those that would overlap the one before."""
+    kept: list[tuple[float, str]] = []
+    for tick in sorted(ticks):
+        if not kept or (tick[0] - kept[-1][0]) * length >= gap:
+            kept.append(tick)
+    return kept
 
 
 def _ticks(low: float, high: float) -> list[tuple[float, str]]:

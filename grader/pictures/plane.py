@@ -1,13 +1,15 @@
-"""Layers that lie in the plane. The panels of one picture share their limits and colours."""
+"""Layers that lie in the plane."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from grader.pictures import svg
 from grader.pictures.frame import Frame
-from grader.pictures.values import Floats, floats, require, word
+from grader.pictures.values import EMPTY, Floats, floats, require, word
 from grader.text import count
 
 MOST_POINTS = 1000
@@ -18,7 +20,9 @@ SHAPES = (DOT, "m0-4l4 7h-8z", "m-3-3h6v6h-6z", "m0-4l4 4-4 4-4-4z", "m0 4l4-7h-
 DASHES = ("", ' stroke-dasharray="6 3"', ' stroke-dasharray="2 3"')
 _RING = "m-7.5 0a7.5 7.5 0 1 0 15 0a7.5 7.5 0 1 0-15 0"
 _CROSS = "m-5.5-5.5l11 11m0-11l-11 11"
-_NOWHERE = np.empty((0, 2))
+_ORIGIN = np.zeros((1, 2))
+_SAMPLE_LINE = "M-9 0h18"
+NOWHERE = np.empty((0, 2))
 
 
 @dataclass
@@ -48,6 +52,11 @@ class Mark:
     needs_true_angles: bool = False
     classes: frozenset[float] = frozenset()
     series: str = ""
+    axis_labels: tuple[str, str] | None = None
+    values: Floats | None = None
+    """For points and regions: what is compared with the expected panel, entry by entry."""
+    highlight: Callable[[Canvas, NDArray[np.bool_]], str] | None = None
+    """Draws a mark on the entries that differ."""
 
 
 def thinned(rows: Floats) -> Floats:
@@ -68,13 +77,22 @@ def polyline(at: Floats) -> str:
 
 def _classes(labels: Floats) -> frozenset[float]:
     found = frozenset(labels.ravel().tolist())
-    require(len(found) <= MOST_CLASSES)
+    require(len(found) <= MOST_CLASSES, f"there are over {MOST_CLASSES} different labels")
     return found
+
+
+def _class_name(label: float) -> str:
+    return f"class {label:g}".replace("-", "−")
+
+
+def axis_labels(x: object, y: object) -> Mark:
+    labels = word(x, 36), word(y, 28)
+    return Mark(lambda canvas: "", f"{labels[1]} against {labels[0]}", NOWHERE, axis_labels=labels)
 
 
 def points(X: object, labels: object) -> Mark:
     every = floats(X, None, 2)
-    require(len(every))
+    require(len(every), EMPTY)
     shown = thinned(every)
     kinds = np.empty(0) if labels is None else thinned(floats(labels, len(every)))
     classes = _classes(kinds)
@@ -87,45 +105,58 @@ def points(X: object, labels: object) -> Mark:
         for label in sorted(classes):
             style = SHAPES[canvas.classes.index(label) % len(SHAPES)], canvas.colour(label)
             parts.append(dots(at[kinds == label], *style))
-            canvas.legend[f"{label:g}".replace("-", "−")] = dots(np.zeros((1, 2)), *style)
+            canvas.legend[_class_name(label)] = dots(_ORIGIN, *style)
         return "".join(parts)
 
     description = count(len(every), "point") + (
         f" in {count(len(classes), 'group')}" * bool(classes)
     )
-    return Mark(draw, description, shown, is_data=True, classes=classes)
 
+    def ring(canvas: Canvas, wrong: NDArray[np.bool_]) -> str:
+        return svg.stroke(stamps(canvas.frame.place(shown[wrong.any(axis=1)]), _RING), svg.RED, 1.4)
 
-def _outlines(X: object, shape: str, width: float, verb: str) -> Mark:
-    every = floats(X, None, 2)
-    shown = thinned(every)
+    values = shown if labels is None else np.column_stack([shown, kinds])
     return Mark(
-        lambda canvas: svg.stroke(stamps(canvas.frame.place(shown), shape), width=width),
-        f"{count(len(every), 'point')} {verb}",
-        shown,
+        draw, description, shown, is_data=True, classes=classes, values=values, highlight=ring
     )
 
 
-def rings(X: object) -> Mark:
-    return _outlines(X, _RING, 1.4, "ringed")
+def _outlines(X: object, label: object, shape: str, width: float, verb: str) -> Mark:
+    every = floats(X, None, 2)
+    shown, name = thinned(every), _name(label)
+
+    def draw(canvas: Canvas) -> str:
+        if name:
+            canvas.legend[name] = svg.stroke(stamps(_ORIGIN, shape), width=width)
+        return svg.stroke(stamps(canvas.frame.place(shown), shape), width=width)
+
+    return Mark(draw, f"{count(len(every), 'point')} {verb}", shown)
 
 
-def crosses(X: object) -> Mark:
-    return _outlines(X, _CROSS, 2.6, "marked with a cross")
+def _name(label: object) -> str:
+    return "" if label is None else word(label, 36)
+
+
+def rings(X: object, label: object) -> Mark:
+    return _outlines(X, label, _RING, 1.4, "ringed")
+
+
+def crosses(X: object, label: object) -> Mark:
+    return _outlines(X, label, _CROSS, 2.6, "marked with a cross")
 
 
 def curve(x: object, y: object, label: object) -> Mark:
     across = floats(x, None)
-    require(len(across))
+    require(len(across), EMPTY)
     through = thinned(np.column_stack([across, floats(y, len(across))]))
-    name = "" if label is None else word(label, 36)
+    name = _name(label)
 
     def draw(canvas: Canvas) -> str:
         index = canvas.series.index(name) if name else len(canvas.series) + canvas.unnamed_curves
         canvas.unnamed_curves += not name
         style = svg.COLOURS[index % len(svg.COLOURS)], 2, DASHES[index % len(DASHES)]
         if name:
-            canvas.legend[name] = svg.stroke("M-9 0h18", *style)
+            canvas.legend[name] = svg.stroke(_SAMPLE_LINE, *style)
         at = canvas.frame.place(through)
         knots = dots(at, DOT, style[0]) if len(at) <= 20 else ""
         return svg.stroke(polyline(at), *style) + knots
@@ -140,27 +171,44 @@ def _edges(centres: Floats) -> Floats:
 
 def regions(xs: object, ys: object, labels: object) -> Mark:
     x, y = floats(xs, None), floats(ys, None)
-    require(len(x) > 1 and len(y) > 1)
+    require(len(x) > 1 and len(y) > 1, "the grid needs two points each way")
     x_step, y_step = (-(-len(axis) // MOST_CELLS_A_SIDE) for axis in (x, y))
     grid = floats(labels, len(y), len(x))[::y_step, ::x_step]
     x, y = _edges(x[::x_step]), _edges(y[::y_step])
     classes = _classes(np.append(grid[:, 0], grid[:, 1:][grid[:, 1:] != grid[:, :-1]]))
 
-    def draw(canvas: Canvas) -> str:
+    def patches(canvas: Canvas, cells: NDArray[Any]) -> Iterator[tuple[Any, str]]:
         across = canvas.frame.place(np.column_stack([x, x]))[:, 0]
         down = canvas.frame.place(np.column_stack([y, y]))[:, 1]
-        found = svg.patches(grid, across, down)
+        return svg.patches(cells, across, down)
+
+    def draw(canvas: Canvas) -> str:
+        for label in sorted(classes):
+            canvas.legend[_class_name(label)] = svg.swatch(canvas.colour(label), 0.26)
+        found = patches(canvas, grid)
         return "".join(svg.shade(path, canvas.colour(label), 0.26) for label, path in found)
+
+    def redden(canvas: Canvas, wrong: NDArray[np.bool_]) -> str:
+        return "".join(svg.shade(path, svg.RED, 0.55) for on, path in patches(canvas, wrong) if on)
 
     corners = np.array([[x.min(), y.min()], [x.max(), y.max()]])
     description = f"the regions of {count(len(classes), 'group')}"
-    return Mark(draw, description, corners, is_data=True, is_background=True, classes=classes)
+    return Mark(
+        draw,
+        description,
+        corners,
+        is_data=True,
+        is_background=True,
+        classes=classes,
+        values=grid,
+        highlight=redden,
+    )
 
 
 def hyperplane(w: object, offset: object, margin: object) -> Mark:
     normal, level = floats(w, 2), float(floats([offset], 1)[0])
     length = float(np.hypot(*normal))
-    require(length > 1e-100)
+    require(length > 1e-100, "the weights are all zero, so there is no line")
     unit = normal / length
 
     def line(frame: Frame, at: float) -> str:
@@ -171,23 +219,27 @@ def hyperplane(w: object, offset: object, margin: object) -> Mark:
 
     def draw(canvas: Canvas) -> str:
         solid = svg.stroke(line(canvas.frame, level), width=1.8)
+        canvas.legend["boundary"] = svg.stroke(_SAMPLE_LINE, width=1.8)
         if not margin:
             return solid
+        canvas.legend["margin"] = svg.stroke(_SAMPLE_LINE, extra=DASHES[1])
         sides = line(canvas.frame, level - 1) + line(canvas.frame, level + 1)
         return solid + svg.stroke(sides, extra=DASHES[1])
 
     description = f"the line {normal[0]:.3g} x + {normal[1]:.3g} y = {level:.3g}"
     return Mark(
-        draw, description + " with its margin" * bool(margin), _NOWHERE, needs_true_angles=True
+        draw, description + " with its margin" * bool(margin), NOWHERE, needs_true_angles=True
     )
 
 
-def arrows(origin: object, vectors: object) -> Mark:
+def arrows(origin: object, vectors: object, label: object) -> Mark:
     start, steps = floats(origin, 2), floats(vectors, None, 2)
-    require(len(steps) <= 32)
-    ends = np.vstack([start, start + steps])
+    require(len(steps) <= 32, "there are over 32 arrows")
+    ends, name = np.vstack([start, start + steps]), _name(label)
 
     def draw(canvas: Canvas) -> str:
+        if name:
+            canvas.legend[name] = svg.stroke("M-9 0h18l-6-3m6 3l-6 3", width=2)
         # As complex numbers, turning a barb is one multiplication.
         tail, *tips = (complex(x, y) for x, y in canvas.frame.place(ends).tolist())
         path = ""
@@ -198,28 +250,3 @@ def arrows(origin: object, vectors: object) -> Mark:
         return svg.stroke(path, width=2.2, extra=' stroke-linecap="round"')
 
     return Mark(draw, count(len(steps), "arrow"), ends, needs_true_angles=True)
-
-
-def draw_panels(panels: Sequence[Sequence[Mark]]) -> list[svg.Drawing]:
-    marks = [mark for panel in panels for mark in panel]
-    frame = _shared_frame(marks)
-    classes = sorted({label for mark in marks for label in mark.classes})
-    series = list(dict.fromkeys(mark.series for mark in marks if mark.series))
-    drawings = []
-    for panel in panels:
-        canvas = Canvas(frame, classes, series)
-        in_order = sorted(panel, key=lambda mark: not mark.is_background)
-        inside = "".join(mark.draw(canvas) for mark in in_order)
-        legend = [(sample, name) for name, sample in canvas.legend.items()]
-        drawings.append(frame.draw(inside, ", ".join(mark.description for mark in panel), legend))
-    return drawings
-
-
-def _shared_frame(marks: Sequence[Mark]) -> Frame:
-    everything = np.vstack([_NOWHERE, *(mark.extent for mark in marks)])
-    if data := [mark.extent for mark in marks if mark.is_data]:
-        limit = Frame.around(np.vstack(data), padding=0.4)
-        everything = everything.clip(limit.low, limit.high)
-    if any(mark.is_background for mark in marks):
-        return Frame.around(everything, padding=0)
-    return Frame.around(everything, equal=any(mark.needs_true_angles for mark in marks))

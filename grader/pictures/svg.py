@@ -1,5 +1,8 @@
 """The pieces of SVG that every picture uses. Ink is `currentColor`, so it suits any page."""
 
+import base64
+import functools
+import io
 from collections.abc import Iterator
 from html import escape
 from typing import Any, NamedTuple
@@ -10,7 +13,10 @@ from numpy.typing import NDArray
 # After Okabe and Ito's colour-blind safe palette, shifted to show on both white and near-black.
 COLOURS = ("#2b86c9", "#e08a00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#b0a412", "#8a8f98")
 BLUE, ORANGE = COLOURS[:2]
-LETTER = 6.4
+RED = "#e0342b"
+WIDEST = 336
+"""What fits a phone of 390 px. A wider picture scrolls there, so that its text keeps its size."""
+LETTER = 7
 """A generous width for one character of text."""
 MOST_RUNS = 3000
 
@@ -20,13 +26,15 @@ class Drawing(NamedTuple):
     height: float
     body: str
     description: str
+    note: str = ""
+    """For the reader, under the picture."""
 
 
 def document(drawing: Drawing, label: str) -> str:
     width, height = round(drawing.width), round(drawing.height)
     return (
         f'<svg role="img" aria-label="{escape(f"{label}: {drawing.description}")}" '
-        f'viewBox="0 0 {width} {height}" width="{width}" height="{height}" font-size="11" '
+        f'viewBox="0 0 {width} {height}" width="{width}" height="{height}" font-size="12" '
         f'font-family="system-ui,sans-serif" text-anchor="middle" fill="currentColor">'
         f"{drawing.body}</svg>"
     )
@@ -78,3 +86,42 @@ def patches(
 
 def shade(patch: str, colour: str, opacity: float) -> str:
     return f'<path transform="scale(.1)" d="{patch}" fill="{colour}" fill-opacity="{opacity:.2f}"/>'
+
+
+def swatch(colour: str, opacity: float) -> str:
+    """A shade's sample for a legend."""
+    return shade("M-60-60h120v120H-60z", colour, opacity) + stroke("M-6-6h12v12H-6z", width=0.3)
+
+
+def differs(markup: str) -> str:
+    """Marks of a difference from the expected panel. A report hides them if the check passed."""
+    return f'<g class="differs">{markup}</g>' if markup else ""
+
+
+def red_boxes(corners: NDArray[Any], width: float, height: float) -> str:
+    """A mark of a difference around the box at each top left corner."""
+    boxes = repeated(f"M%.1f %.1fh{width:.1f}v{height:.1f}h{-width:.1f}z", corners)
+    return differs(stroke(boxes, RED, 2 if min(width, height) > 12 else 1)) if boxes else ""
+
+
+def image(pixels: NDArray[np.uint8], x: float, y: float, width: float, height: float) -> str:
+    """`pixels` is (rows, columns, RGBA)."""
+    return (
+        f'<image x="{x:.1f}" y="{y:.1f}" width="{width:.1f}" height="{height:.1f}" '
+        'preserveAspectRatio="none" style="image-rendering:pixelated" '
+        f'href="{_data_url(pixels.tobytes(), pixels.shape[1])}"/>'
+    )
+
+
+@functools.lru_cache(maxsize=32)
+def _data_url(rgba: bytes, columns: int) -> str:
+    """Cached, since a whole class is shown the same expected images."""
+    from PIL import Image
+
+    picture = Image.frombytes("RGBA", (columns, len(rgba) // 4 // columns), rgba)
+    file, kind = io.BytesIO(), "png"
+    if picture.getcolors(256):
+        picture.save(file, kind, compress_level=3)
+    else:  # A photograph: lossy compression makes it a seventh of the size.
+        picture.save(file, kind := "webp", quality=80, method=1)
+    return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"
