@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from grader.report.attention import Concern
 from grader.report.overview import LETTERS, Mistake, Overview, signature
 from grader.results.model import CheckResult, Status
 
@@ -17,6 +18,7 @@ SUSPECT_TRIES = 5
 @dataclass(frozen=True)
 class CheckRate:
     exercise: str
+    position: int
     check: CheckResult
     passed: int
     failed: int
@@ -28,6 +30,10 @@ class CheckRate:
         return self.passed + self.failed + self.not_started
 
     @property
+    def share_failed(self) -> float:
+        return self.failed / (self.graded or 1)
+
+    @property
     def suspect(self) -> bool:
         tries = self.passed + self.failed
         return tries >= SUSPECT_TRIES and self.passed <= SUSPECT_SHARE * tries
@@ -37,6 +43,7 @@ class CheckRate:
 class ExerciseRates:
     name: str
     checks: list[CheckRate]
+    """The hardest first."""
     mean_share: float | None
     """The mean score as a share of the points."""
     other_checks: int
@@ -70,8 +77,9 @@ def pass_rates(
 ) -> list[ExerciseRates]:
     outcomes: dict[str, list[tuple[str, float | None]]] = defaultdict(list)
     for one in students:
-        for name, statuses, score in zip(one.exercises, one.statuses, one.scores, strict=True):
-            outcomes[name].append((statuses, score))
+        parts = zip(one.exercises, one.statuses, one.scores, one.max_scores, strict=True)
+        for name, statuses, score, most in parts:
+            outcomes[name].append((statuses, score / most if score is not None and most else None))
     return [_rates(name, checks[name], outcomes[name]) for name in exercises if checks.get(name)]
 
 
@@ -80,8 +88,8 @@ def _rates(
 ) -> ExerciseRates:
     prefix, width = signature(checks), len(checks)
     comparable = [
-        (statuses[len(prefix) :], score)
-        for statuses, score in outcomes
+        (statuses[len(prefix) :], share)
+        for statuses, share in outcomes
         if statuses.startswith(prefix)
     ]
     letters = "".join([row for row, _ in comparable])
@@ -93,29 +101,55 @@ def _rates(
             for status in (Status.PASSED, Status.NOT_STARTED, Status.NOT_GRADED)
         )
         failed = len(column) - passed - not_started - not_graded
-        rates.append(CheckRate(name, check, passed, failed, not_started, not_graded))
-    scores = [score for _, score in comparable if score is not None]
-    possible = len(scores) * sum(check.max_score for check in checks)
-    mean_share = sum(scores) / possible if possible else None
+        rates.append(CheckRate(name, index, check, passed, failed, not_started, not_graded))
+    rates.sort(key=lambda rate: -rate.share_failed)
+    known = [share for _, share in comparable if share is not None]
+    mean_share = sum(known) / len(known) if known else None
     return ExerciseRates(name, rates, mean_share, len(outcomes) - len(comparable))
 
 
-def common_mistakes(students: Sequence[Overview]) -> list[tuple[Mistake, list[Overview]]]:
-    """Each recognised mistake with who made it, the commonest first."""
-    found: dict[tuple[str, str], tuple[Mistake, list[Overview]]] = {}
+def hardest(rates: Sequence[ExerciseRates]) -> list[CheckRate]:
+    """The check that most students failed in each task, the hardest first."""
+    failed = [rate for exercise in rates for rate in exercise.checks if rate.failed]
+    by_task: dict[tuple[str, str], CheckRate] = {}
+    for rate in sorted(failed, key=lambda rate: (not rate.suspect, -rate.share_failed)):
+        # A check that nearly everyone failed may be at fault itself, so each of those is listed.
+        by_task.setdefault(
+            (rate.exercise, rate.check.id if rate.suspect else rate.check.task), rate
+        )
+    return list(by_task.values())
+
+
+def common_mistakes(students: Sequence[Overview]) -> list[list[tuple[Overview, Mistake]]]:
+    """For each recognised mistake, who made it; the commonest first."""
+    found: dict[tuple[str, str], list[tuple[Overview, Mistake]]] = defaultdict(list)
     for one in students:
         for mistake in one.mistakes:
-            found.setdefault((mistake.exercise, mistake.name), (mistake, []))[1].append(one)
+            found[mistake.exercise, mistake.name].append((one, mistake))
+    return sorted(found.values(), key=len, reverse=True)
+
+
+def needing_a_person(students: Sequence[Overview]) -> list[tuple[Concern, list[Overview]]]:
+    """Each cause with whom it concerns, the widest first."""
+    found: dict[str, tuple[Concern, list[Overview]]] = {}
+    for one in students:
+        for concern in one.concerns:
+            found.setdefault(concern.text, (concern, []))[1].append(one)
     return sorted(found.values(), key=lambda item: -len(item[1]))
 
 
-def needing_a_person(students: Sequence[Overview]) -> list[tuple[str, list[Overview]]]:
-    """Each reason with whom it concerns, the widest first."""
-    found: dict[str, list[Overview]] = defaultdict(list)
+def identical_files(students: Sequence[Overview]) -> list[tuple[list[str], list[Overview]]]:
+    """Those who handed in the very same code, with the exercises; the most students first."""
+    by_code: dict[tuple[str, str], list[Overview]] = defaultdict(list)
     for one in students:
-        for reason in one.attention:
-            found[reason].append(one)
-    return sorted(found.items(), key=lambda item: -len(item[1]))
+        for name, digest in zip(one.exercises, one.digests, strict=True):
+            if digest:
+                by_code[name, digest].append(one)
+    found: dict[tuple[str, ...], tuple[list[str], list[Overview]]] = {}
+    for (name, _), alike in by_code.items():
+        if len({one.group or one.student for one in alike}) > 1:
+            found.setdefault(tuple(one.student for one in alike), ([], alike))[0].append(name)
+    return sorted(found.values(), key=lambda item: (-len(item[1]), -len(item[0])))
 
 
 def leaderboards(students: Sequence[Overview]) -> list[Leaderboard]:

@@ -2,21 +2,22 @@
 
 import functools
 import statistics
-from collections import defaultdict
+import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from urllib.parse import quote
 
+from anyascii import anyascii
 from markupsafe import Markup
+from msgspec.structs import replace
 
 from grader.course.model import Course
 from grader.files import write_whole
 from grader.report import class_statistics
 from grader.report.gradebook import gradebook, remarks
-from grader.report.overview import Overview, overview
-from grader.report.page import prose
+from grader.report.markup import check_anchor, render
+from grader.report.overview import Overview, overview, signature
 from grader.results.folder import ResultsFolder
 from grader.results.model import CheckResult
-from grader.templating import environment
 from grader.text import number, one_line
 
 __all__ = ["Overview", "overview", "write_class_pages"]
@@ -28,78 +29,110 @@ def write_class_pages(
     overviews: Sequence[Overview],
     checks: Mapping[str, Sequence[CheckResult]],
     notes: Sequence[str],
-    absent: Collection[str],
+    absent: Collection[str] = (),
 ) -> None:
     absent = frozenset(absent)
-    everyone = sorted(overviews, key=lambda one: one.student)
-    present = [one for one in everyone if one.student not in absent]
+    everyone = [replace(one, absent=True) if one.student in absent else one for one in overviews]
+    everyone.sort(key=lambda one: one.student)
+    present = [one for one in everyone if not one.absent]
     graded = {name for names in {one.exercises for one in everyone} for name in names}
     exercises = [name for name in course.exercises if name in graded]
     exercises += sorted(graded.difference(exercises))
-    write_whole(folder.root / "grades.csv", gradebook(everyone, exercises, absent))
+    write_whole(folder.root / "grades.csv", gradebook(everyone, exercises))
 
     shares = class_statistics.shares(present)
     rates = class_statistics.pass_rates(present, exercises, checks)
-    mistakes = class_statistics.common_mistakes(present)
-    made_by: dict[str, str] = defaultdict(str)
-    for index, (_, students) in enumerate(mistakes):
-        for one in students:
-            made_by[one.student] += f" m{index}"
-    points = {name: sum(check.max_score for check in found) for name, found in checks.items()}
-    page = environment(course.root).get_template("dashboard.html")
-    content = page.render(
+    attention = class_statistics.needing_a_person(everyone)
+    said = {f"{concern.cause} {concern.next_step}" for concern, _ in attention}
+    content = render(
+        "dashboard.html",
+        course.root,
         title=course.title,
         titles={name: exercise.title for name, exercise in course.exercises.items()},
         exercises=exercises,
         everyone=everyone,
         present=present,
-        absent=[one for one in everyone if one.student in absent],
-        notes=notes,
-        attention=class_statistics.needing_a_person(everyone),
+        absent=[one for one in everyone if one.absent],
+        notes=[note for note in dict.fromkeys(notes) if one_line(note, 1000) not in said],
+        attention=attention,
+        unmarked=sum(one.unmarked for one in everyone),
         scored=len(shares),
         mean=statistics.fmean(shares) if shares else None,
         median=statistics.median(shares) if shares else None,
         full_marks=sum(share >= 1 for share in shares),
         histogram=class_statistics.histogram(shares),
         rates=rates,
-        suspects=[rate for exercise in rates for rate in exercise.checks if rate.suspect],
-        mistakes=mistakes,
-        made_by=made_by,
+        hardest=class_statistics.hardest(rates),
+        mistakes=class_statistics.common_mistakes(present),
+        identical=class_statistics.identical_files(present),
         leaderboards=class_statistics.leaderboards(present),
         named=any(one.name or one.email for one in everyone),
         stand_in_data=any(one.stand_in_data for one in present),
         unconfined=sum(not one.sandboxed for one in present),
         link=_link,
-        prose=prose,
-        remarks=functools.partial(remarks, absent=absent),
-        score_cells=_ScoreCells(exercises, points),
+        check_anchor=check_anchor,
+        remarks=remarks,
+        score_cells=functools.partial(_score_cells, exercises),
+        failures=functools.partial(_failures, {name: signature(checks[name]) for name in checks}),
+        search_text=_search_text,
+        plain_letters=_plain_letters(),
     )
     write_whole(folder.root / "index.html", content)
+    if not (similarity := folder.root / "similarity.html").exists():
+        write_whole(similarity, render("dashboard/no_similarity.html", course.root))
 
 
-def _link(one: Overview, name: str = "") -> Markup:
+def _link(one: Overview, name: str = "", anchor: str = "") -> Markup:
     student = quote(one.student, safe="", errors="surrogateescape")
     address = (
         f"staff/reports/{student}.html" if one.staff_report else f"students/{student}/report.html"
     )
+    address += f"#{quote(anchor)}" * bool(anchor)
     text = f"{one.student} ({name})" if name else one.student
     return Markup('<a href="%s">%s</a>') % (address, one_line(text))
 
 
-class _ScoreCells:
-    """A student's cells in the table. They are most of the page, and few of them differ."""
+def _search_text(one: Overview) -> str:
+    """As written and in plain letters, so that both Øst and Ost find it."""
+    text = one_line(" ".join([one.student, one.name, one.email, *one.ids]), None)
+    return text if text.isascii() else f"{text} {anyascii(text)}"
 
-    def __init__(self, exercises: Sequence[str], points: Mapping[str, float]) -> None:
-        self._columns = [(name, points.get(name)) for name in exercises]
 
-    def __call__(self, one: Overview) -> Markup:
-        scores = dict(zip(one.exercises, one.scores, strict=True))
-        cells = [_cell(scores.get(name), points) for name, points in self._columns]
-        return Markup("".join([_cell(one.score, one.max_score), *cells]))
+def _plain_letters() -> dict[str, str]:
+    """For what is typed into the search: Latin letters that are no letter plus an accent."""
+    letters = (chr(code) for code in range(0xDF, 0x180))
+    return {
+        letter: anyascii(letter)
+        for letter in letters
+        if letter.islower() and not unicodedata.decomposition(letter)
+    }
+
+
+def _failures(signatures: Mapping[str, str], one: Overview) -> str:
+    """What the table's filters look for: `EXERCISE.N` for a failed check, the Nth, and
+    `EXERCISE.MISTAKE=N` for a mistake that it shows.
+    """
+    found = [f"{mistake.exercise}.{mistake.name}={mistake.check + 1}" for mistake in one.mistakes]
+    for name, statuses in zip(one.exercises, one.statuses, strict=True):
+        if name in signatures and statuses.startswith(signatures[name]):
+            found += _failed(name, statuses.removeprefix(signatures[name]))
+    return " ".join(found)
 
 
 @functools.lru_cache(maxsize=4096)
-def _cell(score: float | None, points: float | None) -> str:
+def _failed(exercise: str, letters: str) -> list[str]:
+    return [f"{exercise}.{n}" for n, letter in enumerate(letters, 1) if letter not in "pn?"]
+
+
+def _score_cells(exercises: Sequence[str], one: Overview) -> Markup:
+    """A student's cells in the table. They are most of the page, and few of them differ."""
+    scores = dict(zip(one.exercises, zip(one.scores, one.max_scores, strict=True), strict=True))
+    cells = [_cell(*scores.get(name, (None, 0))) for name in exercises]
+    return Markup("".join([_cell(one.score, one.max_score), *cells]))
+
+
+@functools.lru_cache(maxsize=4096)
+def _cell(score: float | None, points: float) -> str:
     if score is None:
         return "<td>–</td>"
     if not points or score >= points:

@@ -2,15 +2,13 @@
 
 import csv
 import io
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from grader.report.overview import Overview
 from grader.text import for_cell
 
 
-def gradebook(
-    overviews: Sequence[Overview], exercises: Sequence[str], absent: Collection[str]
-) -> str:
+def gradebook(overviews: Sequence[Overview], exercises: Sequence[str]) -> str:
     sheet = io.StringIO()
     writer = csv.writer(sheet, lineterminator="\n")
     about = ["name", "email", "submitted_at", "remarks"]
@@ -26,21 +24,26 @@ def gradebook(
                 for_cell(one.name),
                 for_cell(one.email),
                 one.submitted_at.isoformat() if one.submitted_at else "",
-                for_cell("; ".join(remarks(one, absent))),
+                for_cell("; ".join(remarks(one))),
             ]
         )
     return sheet.getvalue()
 
 
-def remarks(one: Overview, absent: Collection[str]) -> list[str]:
+def remarks(one: Overview) -> list[str]:
     """What a reader of the bare score should know."""
     applies = {
-        "nothing handed in": one.student in absent,
-        "not graded": one.score is None,
-        "needs a person": bool(one.attention),
+        "nothing handed in": one.absent,
+        "not graded": one.not_graded,
+        "unmarked": one.unmarked,
+        "needs a person": one.concerns,
         "stand-in data": one.stand_in_data,
+        "late": one.late,
+        "extension": one.extended,
+        "excused": one.excused,
+        "override": one.overridden,
     }
-    return [*(remark for remark, holds in applies.items() if holds), *one.adjustments]
+    return [remark for remark, holds in applies.items() if holds]
 
 
 def _cell(score: float | None) -> str:

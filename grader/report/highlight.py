@@ -1,19 +1,16 @@
-"""The few lines of a student's file that a report shows, highlighted."""
+"""A student's code as highlighted HTML: a whole file, or the few lines that a report shows."""
 
 import functools
+import keyword
 import re
 from collections.abc import Iterator
 from html import escape
-from itertools import groupby
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from markupsafe import Markup
 
 from grader.source import SourceFile
 from grader.text import plain
-
-if TYPE_CHECKING:
-    from pygments.lexer import Lexer
 
 MOST_LINES = 24
 LINES_BEFORE, LINES_AFTER = 5, 2
@@ -21,16 +18,16 @@ LONGEST_LINE = 200
 
 _DEFINITION = re.compile(r"\s*(?:async\s+def|def|class)\s")
 _COMMENT_OR_LONG_STRING = re.compile(r"#.*|(\"\"\"|''')(?s:.*?)(?:\1|\Z)")
-_CLASSES = {
-    "Token.Keyword": "k",
-    "Token.Operator.Word": "k",
-    "Token.Literal.String": "s",
-    "Token.Literal.Number": "n",
-    "Token.Comment": "c",
-    "Token.Name.Function": "f",
-    "Token.Name.Class": "f",
-    "Token.Name.Builtin": "f",
-}
+# A group's name is its CSS class. Pygments would cost a class more than all its other rendering.
+_TOKEN = re.compile(
+    rf"""(?P<c>\#.*)
+    | (?P<s>(?P<long>\"\"\"|''')(?s:.*?)(?:(?P=long)|\Z)
+          | (?P<short>["'])(?:\\.|.)*?(?:(?P=short)|$))
+    | \b(?: (?P<k>{"|".join(keyword.kwlist)})\b
+          | (?P<n>\d[\w.]*)
+          | (?P<f>(?:(?<=def\ )|(?<=class\ ))\w+) )""",
+    re.VERBOSE | re.MULTILINE,
+)
 
 
 class Line(NamedTuple):
@@ -106,22 +103,15 @@ def _inside_long_strings(text: str, first_line: int) -> set[int]:
 
 @functools.lru_cache(maxsize=4096)
 def highlighted(line: str) -> Markup:
-    """One line as HTML. A class's files share many lines, and lexing is a report's main cost."""
-    tokens = _lexer().get_tokens_unprocessed(line)
-    parts = []
-    for name, run in groupby(tokens, key=lambda token: _class_of(token[1])):
-        text = escape("".join([token[2] for token in run]), quote=False)
-        parts.append(f'<span class="{name}">{text}</span>' if name else text)
-    return Markup("".join(parts))
+    return highlighted_lines(line)[0]
 
 
-@functools.cache
-def _class_of(token_type: object) -> str:
-    return next((name for kind, name in _CLASSES.items() if str(token_type).startswith(kind)), "")
+def highlighted_lines(text: str) -> list[Markup]:
+    """Each line of Python source as HTML. The source need not parse."""
+    lines = _TOKEN.sub(_as_span, escape(text, quote=False)).split("\n")
+    return [Markup(line) for line in lines]
 
 
-@functools.cache
-def _lexer() -> "Lexer":
-    from pygments.lexers.python import PythonLexer
-
-    return PythonLexer()
+def _as_span(token: re.Match[str]) -> str:
+    start = f'<span class="{token.lastgroup}">'
+    return start + token[0].replace("\n", f"</span>\n{start}") + "</span>"

@@ -1,13 +1,13 @@
-"""What to tell a student first: failures grouped by cause, tasks in order, the best fixes.
+"""What to tell a student first: failures grouped by cause, and tasks in order.
 
 The report and the terminal share this, so that they tell one story.
 """
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Sequence
 
 from msgspec import Struct
 
-from grader.results.model import CheckResult, ExerciseResult, Result, Status, total
+from grader.results.model import Adjustment, CheckResult, ExerciseResult, Result, Status, total
 
 
 class Problem(Struct, frozen=True):
@@ -24,7 +24,7 @@ class Problem(Struct, frozen=True):
 
     @property
     def points(self) -> float:
-        """What fixing it would win. A check that was not graded has lost nothing."""
+        """What these checks lost. A check that was not graded has lost nothing."""
         lost = (check.max_score - check.score for check in self.checks if check.score is not None)
         return round(sum(lost), 6)
 
@@ -42,16 +42,22 @@ class Task(Struct, frozen=True):
     score: float | None
     max_score: float
 
+    @property
+    def mended(self) -> list[str]:
+        """The earlier tasks that the reference stood in for, where that made a check pass."""
+        passed = (check for check in self.checks if check.status is Status.PASSED)
+        return list(dict.fromkeys(name for check in passed for name in check.mended))
+
 
 def problems(exercise: ExerciseResult) -> list[Problem]:
-    """One for each cause: a mistake within a task, or a status, message and location."""
+    """One for each cause: an earlier task, a mistake, or a status, message and location."""
     unpassed = [check for check in exercise.checks if check.status is not Status.PASSED]
     by_cause: dict[Hashable, Problem] = {}
     by_place: dict[Hashable, Problem] = {}
     for check in sorted(unpassed, key=lambda check: check.hidden):
         place = (check.status, check.location)
         problem = None
-        if _is_withheld(check) and check.status is not Status.FAILED:
+        if _is_withheld(check) and check.status is not Status.FAILED and not check.mend_first:
             # Its message is gone, but it stopped just as a public check did, on the same line.
             problem = by_place.get((check.task, place)) or by_place.get(place)
         if problem is None:
@@ -77,33 +83,30 @@ def tasks(exercise: ExerciseResult) -> list[Task]:
             [problem for problem in found if problem.lead.task == name],
             status_of(checks),
             total([check.score for check in checks]),
-            sum([check.max_score for check in checks]),
+            sum([check.max_score for check in checks if not check.bonus]),
         )
         for name, checks in by_name.items()
     ]
     return sorted(listed, key=lambda task: urgency(task.status))
 
 
-def best_fixes(result: Result, limit: int = 3) -> list[Problem]:
-    """The fixes that win the most points.
-
-    One mistake in an exercise counts as one, and so do a task's unexplained wrong answers.
-    """
-    fixes: dict[Hashable, Problem] = {}
-    overridden = {change.exercise for change in result.adjustments if change.kind == "override"}
-    for exercise in result.exercises:
-        for problem in problems(exercise) if exercise.name not in overridden else ():
-            lead = problem.lead
-            unexplained = lead.status is Status.FAILED and lead.mistake is None
-            key = (exercise.name, lead.mistake or (lead.task if unexplained else len(fixes)))
-            fixes.setdefault(key, Problem(exercise, [])).checks.extend(problem.checks)
-    worthwhile = [fix for fix in fixes.values() if fix.points > 0]
-    return sorted(worthwhile, key=lambda fix: -fix.points)[:limit]
+def status_of(checks: Sequence[CheckResult]) -> Status:
+    """The status of the first of the most urgent checks. A missed bonus is no failure."""
+    required = [check for check in checks if not check.bonus] or checks
+    return min([check.status for check in required], key=urgency, default=Status.PASSED)
 
 
-def status_of(checks: Iterable[CheckResult]) -> Status:
-    """The status of the first of the most urgent checks."""
-    return min([check.status for check in checks], key=urgency, default=Status.PASSED)
+def covered_by(change: Adjustment, result: Result) -> list[str]:
+    """The exercises that a late penalty or an override applies to."""
+    if change.exercise:
+        return [change.exercise]
+    return list(change.covers) or [exercise.name for exercise in result.exercises]
+
+
+def overrides(result: Result) -> dict[str, Adjustment]:
+    """By exercise: the last override that covers it, so that its checks no longer count."""
+    changes = (change for change in result.adjustments if change.kind == "override")
+    return {name: change for change in changes for name in covered_by(change, result)}
 
 
 _URGENCY = {Status.NOT_GRADED: 1, Status.NOT_STARTED: 2, Status.PASSED: 3}
@@ -119,6 +122,8 @@ def _is_withheld(check: CheckResult) -> bool:
 
 
 def _cause(check: CheckResult) -> Hashable:
+    if check.mend_first:
+        return frozenset(check.mend_first)
     if check.mistake is not None:
         return check.task, check.mistake
     # No message, or the stock one of a withheld failure, is no sign of a cause that tasks share.

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 import click
 
 from grader.course import Assignment
-from grader.report import summary
+from grader.report import summary, wording
 from grader.report.summary import Problem
-from grader.results.model import CheckResult, ExerciseResult, Result, Status
+from grader.results.model import CheckResult, Evidence, ExerciseResult, Result, Status
 from grader.text import count, for_log, number
 
 _WIDTH = 96
@@ -38,32 +38,58 @@ def render_progress(result: Result, assignments: Sequence[Assignment]) -> str:
 
 def describe(problem: Problem) -> Iterator[str]:
     check, exercise = problem.lead, problem.exercise
-    heading = f"{_label(check.status).upper()}  {check.task or exercise.name}: {check.title}"
-    yield _styled(heading, fg=_COLOURS.get(check.status, "red"), bold=True)
-    yield from _wrapped(check.message)
+    label, colour = _state([check])
+    heading = f"{label.upper()}  {check.task or exercise.name}: {check.title}"
+    yield _styled(heading + " (bonus)" * check.bonus, fg=colour, bold=True)
+    for sentence in (check.message, wording.about_tiers(check), wording.about_earlier_tasks(check)):
+        yield from _wrapped(sentence)
     if place := _place(problem):
         yield from _wrapped(f"At {place}")
-    if evidence := check.evidence:
+    if check.evidence:
         yield ""
-        yield from _field("Call", evidence.call)
-        for name, value in evidence.inputs:
-            yield from _field(name, value)
-        yield from _side_by_side(evidence.expected, evidence.returned)
-        yield from _field("Traceback", evidence.traceback)
-        yield from _field("Printed", "\n".join(evidence.output.splitlines()[:15]))
-    if check.hint:
+        yield from _evidence(check.evidence)
+    if check.practice:
         yield ""
-        yield from (click.style(line, fg="cyan") for line in _wrapped(f"Hint: {check.hint}"))
+        yield from _wrapped("A practice example that fails too. It is not the graded input.")
+        yield from _evidence(check.practice)
+    for hint in _hints(problem):
+        yield ""
+        yield from (click.style(line, fg="cyan") for line in _wrapped(f"Hint: {hint}"))
     if len(problem.checks) > 1 and check.status is not Status.NOT_STARTED:
         yield from _wrapped(
             f"The same cause holds up {count(len(problem.checks) - 1, 'more check')}."
         )
+    if replay := wording.replay_line(exercise, check):
+        yield ""
+        yield from _field("Replay", replay)
+
+
+def _evidence(evidence: Evidence) -> Iterator[str]:
+    yield from _field("Call", evidence.call)
+    for name, value in evidence.inputs:
+        yield from _field(name, value)
+    yield from _field("Compared", evidence.compared)
+    yield from _side_by_side(evidence.expected, evidence.returned)
+    yield from _field("Traceback", evidence.traceback)
+    yield from _field("Operands", "\n".join(f"{name}: {kind}" for name, kind in evidence.operands))
+    yield from _field("Printed", "\n".join(evidence.output.splitlines()[:15]))
+
+
+def _hints(problem: Problem) -> list[str]:
+    """None for a failure that may come from another function."""
+    if problem.lead.mend_first:
+        return []
+    more = [named.hint for check in problem.checks for named in check.more_mistakes]
+    return list(dict.fromkeys(filter(None, [problem.lead.hint, *more])))
 
 
 def _focus(result: Result) -> ExerciseResult | None:
     """The first exercise in progress; if there is none, the first not started."""
     unfinished = [item for item in result.exercises if _status(item) is not Status.PASSED]
-    return min(unfinished, key=lambda item: summary.urgency(_status(item)), default=None)
+    with_bonus_left = [item for item in result.exercises if summary.problems(item)]
+    return min(
+        unfinished or with_bonus_left, key=lambda item: summary.urgency(_status(item)), default=None
+    )
 
 
 def _status(exercise: ExerciseResult) -> Status:
@@ -71,7 +97,15 @@ def _status(exercise: ExerciseResult) -> Status:
 
 
 def _in_order(exercise: ExerciseResult) -> list[Problem]:
-    return sorted(summary.problems(exercise), key=lambda found: summary.urgency(found.lead.status))
+    """Failures first, and among them the tasks that others depend on."""
+    needed = {name for check in exercise.checks for name in (*check.mend_first, *check.mended)}
+
+    def rank(problem: Problem) -> tuple[bool, bool, int]:
+        lead = problem.lead
+        is_root = not lead.mend_first and {lead.task, f"{exercise.name}.{lead.task}"} & needed
+        return lead.bonus, not is_root, summary.urgency(lead.status)
+
+    return sorted(summary.problems(exercise), key=rank)
 
 
 def _progress(
@@ -98,15 +132,26 @@ def _by_task(exercise: ExerciseResult) -> dict[str, list[CheckResult]]:
 
 
 def _row(name: str, checks: Sequence[CheckResult]) -> str:
-    status = summary.status_of(checks)
     passed = sum(check.status is Status.PASSED for check in checks)
-    label = "in progress" if passed and status is Status.NOT_STARTED else _label(status)
-    state = click.style(label, fg=_COLOURS.get(status, "red"))
+    label, colour = _state(checks)
+    state = click.style(for_log(label), fg=colour)
     return f"  {for_log(name):<26}{f'{passed}/{len(checks)}':>6}  {state}"
 
 
-def _label(status: Status) -> str:
-    return status.replace("_", " ")
+def _state(checks: Sequence[CheckResult]) -> tuple[str, str | None]:
+    """A few words for how these checks went, and their colour."""
+    status = summary.status_of(checks)
+    unpassed = [check for check in checks if check.status is not Status.PASSED]
+    mended = list(dict.fromkeys(name for check in checks for name in check.mended))
+    if status is Status.PASSED and mended:
+        return wording.once_mended(mended), "green"
+    if unpassed and all(check.mend_first for check in unpassed):
+        return f"waits for {wording.names(unpassed[0].mend_first)}", "yellow"
+    if status is not Status.PASSED and wording.only_partial(checks):
+        return "partly earned", "yellow"
+    if status is Status.NOT_STARTED and len(unpassed) < len(checks):
+        return "in progress", None
+    return status.replace("_", " "), _COLOURS.get(status, "red")
 
 
 def _place(problem: Problem) -> str:
@@ -132,9 +177,9 @@ def _others(problems: Sequence[Problem]) -> Iterator[str]:
         yield "Also:"
     for problem in started[:_MOST_LISTED]:
         lead = problem.lead
-        yield from _wrapped(
-            f"{lead.task}, {_label(lead.status)}: {lead.hint or lead.message[:300]}", "- "
-        )
+        about = " ".join(_hints(problem)) or lead.message[:300]
+        line = f"{', '.join(problem.tasks)}, {_state([lead])[0]}"
+        yield from _wrapped(line if lead.mend_first else f"{line}: {about}", "- ")
     if len(started) > _MOST_LISTED:
         yield f"  and {len(started) - _MOST_LISTED} more"
     if started:
@@ -154,7 +199,7 @@ def _totals(result: Result) -> Iterator[str]:
             "and every edge that the docstrings name."
         )
     if result.stand_in_data:
-        yield "Generated images stood in for CIFAR-10."
+        yield "Generated data stood in for a data set."
 
 
 def _next_step(problems: Sequence[Problem], next_up: str | None) -> str:
@@ -165,9 +210,13 @@ def _next_step(problems: Sequence[Problem], next_up: str | None) -> str:
     lead, again = problem.lead, f"run `grader check {problem.exercise.name}`"
     if lead.status is Status.NOT_GRADED:
         return f"see the message above, then {again}."
+    if lead.mend_first:
+        return f"mend {wording.names(lead.mend_first)}, then {again}."
     file = problem.exercise.sources.get(problem.exercise.name)
     place = _place(problem) or (file.name if file else f"{problem.exercise.name}.py")
     verb = "write" if lead.status is Status.NOT_STARTED else "fix"
+    if wording.is_partial(lead):
+        verb = "for more points, improve"
     return f"{verb} `{lead.task}` ({place}), then {again}."
 
 

@@ -1,65 +1,129 @@
+// The address holds the search (q), the filters (show, failed), the order (sort) and the number of
+// rows, so that Back and reload keep them.
 const section = document.getElementById("students");
 const body = section.querySelector("tbody");
+const scroller = section.querySelector(".scroll");
 const search = section.querySelector("input");
+const headings = [...section.querySelectorAll("thead th")];
 const [filter, shown, more] = ["filter", "shown", "more"].map((id) => document.getElementById(id));
 const page = Number(section.dataset.page);
-const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
-const rows = Array.from(body.rows, (element) => {
-  const words = Array.from(element.querySelectorAll("th, .words"), (cell) => cell.textContent);
-  return { element, words: folded([...words, element.dataset.email].join(" ")) };
-});
-let limit = page;
-let mistake = null;
+const collator = new Intl.Collator([], { numeric: true });
 
-function draw(howMany = page) {
-  limit = howMany;
-  const wanted = folded(search.value).split(/\s+/);
-  const matching = rows.filter(({ element, words }) =>
-    wanted.every((word) => words.includes(word)) &&
-    (!mistake || element.dataset.mistakes.split(" ").includes(mistake)));
-  const visible = document.createDocumentFragment();
-  for (const { element } of matching.slice(0, limit)) {
-    element.hidden = false;
-    visible.append(element);
-  }
-  shown.textContent = `Showing ${visible.childElementCount} of ${matching.length}`;
-  body.replaceChildren(visible);
-  more.hidden = matching.length <= limit;
-  filter.hidden = !mistake;
+const folded = (text) => text.normalize("NFKD").toLowerCase().replace(/[\p{M}'’ʼ]/gu, "")
+  .replace(/[^ -~]/g, (letter) => plainLetters[letter] ?? letter);
+
+const rows = Array.from(body.rows, (element) => {
+  const remarks = Array.from(element.querySelectorAll(".tag"), (tag) => tag.textContent);
+  const link = element.querySelector("a");
+  return {
+    element,
+    remarks,
+    link,
+    address: link.getAttribute("href"),
+    words: folded([element.dataset.search, ...remarks].join(" ")),
+    // "knn.3" is the third check of knn; "knn.off_by_one=3" is a mistake that it shows.
+    failed: new Map(element.dataset.failed.split(" ").map((entry) => {
+      const [name, check = name.split(".").pop()] = entry.split("=");
+      return [name, `#check-${name.split(".")[0]}-${check}`];
+    })),
+  };
+});
+
+const remarkButtons = [...new Set(rows.flatMap((row) => row.remarks))].sort().map((remark) => {
+  const button = document.createElement("button");
+  const name = remark === "nothing handed in" ? "absent" : remark;
+  button.value = remark;
+  button.textContent = `${name} (${rows.filter((row) => row.remarks.includes(remark)).length})`;
+  button.addEventListener("click", () => change({ show: state().get("show") === remark ? "" : remark }));
+  return button;
+});
+document.getElementById("remarks").append(...remarkButtons);
+
+function state() {
+  return new URLSearchParams(location.search);
 }
 
-function sortBy(heading) {
-  const direction = heading.getAttribute("aria-sort") === "ascending" ? -1 : 1;
-  section.querySelector("[aria-sort]").removeAttribute("aria-sort");
+function change(changes) {
+  const address = new URL(location);
+  for (const [name, value] of Object.entries({ rows: "", ...changes })) {
+    if (value) address.searchParams.set(name, value);
+    else address.searchParams.delete(name);
+  }
+  history.replaceState(null, "", address);
+  draw();
+}
+
+function matching({ q = "", show, failed }) {
+  // Punctuation parts words, as in "Nguyen, Ana" or a pasted "Ana <mailto:ana@example.org>".
+  const wanted = folded(q).replaceAll("mailto:", " ").split(/[\s,;<>()"“”]+/);
+  const kept = rows.filter((row) => (!show || row.remarks.includes(show)) && (!failed || row.failed.has(failed)));
+  const having = (words) => kept.filter((row) => words.every((word) => row.words.includes(word)));
+  // A mail program may spell the name another way than the roster, so the address decides.
+  const addresses = wanted.filter((word) => /.@./.test(word));
+  return having(addresses.length ? addresses : wanted);
+}
+
+function sorted(some, order) {
+  const direction = order.startsWith("-") ? -1 : 1;
+  const heading = headings.find((one) => one.dataset.name === order.replace(/^-/, "")) ?? headings[0];
+  for (const one of headings) one.removeAttribute("aria-sort");
   heading.setAttribute("aria-sort", direction > 0 ? "ascending" : "descending");
   const numbers = "numbers" in heading.dataset;
-  const compare = numbers ? (a, b) => a - b : new Intl.Collator([], { numeric: true }).compare;
-  for (const row of rows) {
+  const compare = numbers ? (a, b) => a - b : collator.compare;
+  for (const row of some) {
     const text = row.element.cells[heading.cellIndex].textContent.trim();
     row.key = numbers ? parseFloat(text) : text;
     row.blank = row.key === "" || Number.isNaN(row.key);
   }
   // Cells with nothing in them go last in both directions: not graded is not the lowest score.
-  rows.sort((a, b) => (a.blank || b.blank ? a.blank - b.blank : direction * compare(a.key, b.key)));
-  draw();
+  return some.sort((a, b) => (a.blank || b.blank ? a.blank - b.blank : direction * compare(a.key, b.key)));
 }
 
-for (const heading of section.querySelectorAll("thead th")) {
-  heading.addEventListener("click", () => sortBy(heading));
+function draw() {
+  const now = Object.fromEntries(state());
+  const found = sorted(matching(now), now.sort ?? "student");
+  const visible = found.slice(0, Number(now.rows) || page);
+  for (const row of visible) {
+    row.element.hidden = false;
+    row.link.setAttribute("href", row.address + (row.failed.get(now.failed) ?? ""));
+  }
+  body.replaceChildren(...visible.map((row) => row.element));
+  shown.textContent = `Showing ${visible.length} of ${found.length}`;
+  more.hidden = found.length === visible.length;
+  if (search.value !== (now.q ?? "")) search.value = now.q ?? "";
+  for (const button of remarkButtons) button.setAttribute("aria-pressed", button.value === now.show);
+  const source = filterLinks.find((link) => new URL(link.href).searchParams.get("failed") === now.failed);
+  filter.hidden = !now.failed;
+  filter.textContent = `${source?.dataset.label ?? now.failed} ×`;
 }
-for (const button of document.querySelectorAll("[data-mistake]")) {
-  button.addEventListener("click", () => {
-    mistake = button.dataset.mistake;
-    filter.textContent = `${button.dataset.label} ×`;
-    search.value = "";
+
+const filterLinks = [...document.querySelectorAll("a[href^='?']")];
+for (const link of filterLinks) {
+  link.addEventListener("click", (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    history.pushState(null, "", link.href);
     draw();
     section.scrollIntoView();
+    scroller.focus({ preventScroll: true });
   });
 }
+for (const heading of headings) {
+  heading.addEventListener("click", () =>
+    change({ sort: (heading.getAttribute("aria-sort") === "ascending" ? "-" : "") + heading.dataset.name }));
+}
 filter.addEventListener("click", () => {
-  mistake = null;
-  draw();
+  change({ failed: "" });
+  search.focus();
 });
-search.addEventListener("input", () => draw());
-more.addEventListener("click", () => draw(limit * 3));
+search.addEventListener("input", () => change({ q: search.value }));
+more.addEventListener("click", () => change({ rows: 3 * body.rows.length }));
+body.addEventListener("click", () => history.replaceState({ scrolled: scroller.scrollTop }, ""));
+addEventListener("popstate", draw);
 draw();
+scroller.scrollTop = history.state?.scrolled ?? 0;
+
+// `grader review` serves this page beside its own, where work is marked and settled.
+if (location.protocol.startsWith("http")) {
+  for (const element of document.querySelectorAll(".served, .on-disk")) element.hidden = !element.hidden;
+}

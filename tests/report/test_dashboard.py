@@ -82,22 +82,20 @@ def test_the_sheet_has_blanks_for_not_graded_and_no_formulas(out):
 
 def test_statistics_leave_out_the_absent_and_the_ungraded(out, visit):
     page = visit(out)
-    assert page.locator(".figures dd").all_inner_texts() == ["7 of 8", "1", "62%", "67%"]
+    assert page.locator(".figures dd").all_inner_texts() == ["7 of 8 · 1 absent", "1", "62%", "67%"]
     assert page.locator(".histogram b").all_inner_texts() == [*[""] * 5, "3", "", "2", "", "1"]
     rates = page.locator("#rates details", has_text="of knn")
     assert rates.locator("li > :last-child").all_text_contents() == [
-        "67% of 6",
-        "60% of 5",
-        "17% of 6",
+        "5 failed of 6",
+        "2 failed of 6",
+        "1 failed of 5",
     ]
     assert "1 student graded with a different list" in rates.text_content()
-    assert page.locator("#suspects li").all_inner_texts() == [
-        "Check 2 of knn knn · solve\n1 of 6 passed"
-    ]
+    assert "Check 2 of knn nearly everyone" in page.locator("#hardest li").first.inner_text()
     assert page.locator(".board td:first-child").all_inner_texts() == ["1", "1", "3"]
     assert page.locator(".board a").all_inner_texts() == ["s2", "s3", "s1"]
-    assert page.locator("#attention a").all_inner_texts() == ["s2", "s4", "away"]
-    assert "stray.zip" in page.inner_text("#attention")
+    assert page.locator("#attention a:visible").all_inner_texts() == ["s2", "s4"]
+    assert "stray.zip" in page.inner_text("#notes")
     assert page.inner_text("body").count(MARKUP) == 3
     assert page.locator("img").count() == 0
 
@@ -110,9 +108,11 @@ def test_the_table_sorts_searches_filters_and_links(out, visit):
     assert listed(page)[-2:] == ["away", "s4"]
     page.fill("input", "ONE stud")
     assert listed(page) == ["s1"]
-    page.click("[data-mistake]")
+    page.click("#mistakes .all")
     assert listed(page) == ["s2", "s3"]
-    assert page.get_attribute("#students a:text('s2')", "href") == "staff/reports/s2.html"
+    assert (
+        page.get_attribute("#students a:text('s2')", "href") == "staff/reports/s2.html#check-knn-1"
+    )
     page.click("#filter")
     page.locator("#students").get_by_text(ODD_ID).click()
     assert "scored 3" in page.inner_text("p:has-text('scored')")

@@ -15,8 +15,11 @@ from support import write_files
 from grader import pictures
 from grader.errors import GraderError
 from grader.report import summary
+from grader.report.fixes import best_fixes
 from grader.report.highlight import excerpt, highlighted
-from grader.report.page import meter, prose, render_report
+from grader.report.markup import prose
+from grader.report.meters import meter
+from grader.report.page import render_report
 from grader.results.model import (
     Adjustment,
     CheckResult,
@@ -26,8 +29,12 @@ from grader.results.model import (
     Grid,
     Identity,
     Location,
+    ManualResult,
     Measurement,
+    NamedMistake,
     Note,
+    Remark,
+    RubricItem,
     Status,
     for_student,
     summed,
@@ -121,7 +128,7 @@ def test_the_best_fixes_win_the_most_points():
         check("large", "not_started", worth=5),
         replace(check("partly", worth=10), score=7),
     )
-    fixes = [(fix.lead.task, fix.points) for fix in summary.best_fixes(graded)]
+    fixes = [(fix.lead.task, fix.points) for fix in best_fixes(graded)]
     assert fixes == [("large", 5), ("twice", 4), ("partly", 3)]
 
 
@@ -196,7 +203,7 @@ def test_a_measurement_is_not_rounded_across_its_threshold(value, unit, threshol
 
 def test_a_missing_score_is_not_shown_as_zero():
     text = words(render_report(result(check("a", "passed"), check("b", "not_graded")), None))
-    assert "Not graded yet" in text and "the rest earn 1 of 2 points" in text
+    assert "Not graded yet" in text and "could be graded earn 1 of 1 point" in text
     assert "0 /" not in text and "0%" not in text
 
 
@@ -247,7 +254,7 @@ def test_a_report_without_code_loads_no_slow_library():
     script = (
         "import sys; from grader.report import page; from grader.results.model import summed;"
         "page.render_report(summed('s01', '', []), None);"
-        "print({'pygments', 'numpy', 'PIL'} & set(sys.modules))"
+        "print({'numpy', 'PIL'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b"set()"
 
@@ -255,6 +262,7 @@ def test_a_report_without_code_loads_no_slow_library():
 def test_hostile_text_in_every_field_stays_text_and_fits_a_phone(browser, tmp_path):
     bad = "`</code></pre></title>\"'><img src=x onerror=alert(1)><script>`" + "W" * 300
     grid = Grid([[bad] * 8] * 2, [[bad] * 8] * 2, [[True] * 8] * 2, 0, 0, (9, 9))
+    evidence = Evidence(bad, [(bad, bad)], bad, bad, bad, None, [(bad, bad)], bad, bad)
     failure = check(
         bad,
         "error",
@@ -263,7 +271,10 @@ def test_hostile_text_in_every_field_stays_text_and_fits_a_phone(browser, tmp_pa
         message=bad,
         hint=bad,
         measurements=[Measurement(bad, 9.0, "seconds", (1.0,))],
-        evidence=Evidence(bad, [(bad, bad)], bad, bad, None, bad, bad),
+        evidence=evidence,
+        practice=evidence,
+        more_mistakes=[NamedMistake(bad, bad)],
+        mended=[bad],
         pictures=[pictures.render(bad, {bad: pictures.tree(bad)})],
     )
     first = exercise(
@@ -274,15 +285,27 @@ def test_hostile_text_in_every_field_stays_text_and_fits_a_phone(browser, tmp_pa
         name=bad,
         notes=[Note(bad, Location(bad, 1))],
         flags=[bad],
+        versions={bad: bad},
+        manual=[
+            ManualResult(
+                name=bad,
+                title=bad,
+                score=1,
+                max_score=2,
+                rubric=[RubricItem(bad, -1)],
+                comments=[Remark(bad, Location("stats", 1))],
+            )
+        ],
     )
     graded = replace(
         summed(bad, bad, [first, exercise(check("fine", "passed"))]),
         identity=Identity(bad),
+        group=[bad, bad],
         submitted_at=datetime(2027, 3, 1),
         notes=[bad],
         flags=[bad],
         comments=[Comment(bad, bad)],
-        adjustments=[Adjustment("override", bad, None, 3, bad)],
+        adjustments=[Adjustment("override", bad, None, 3, "stats")],
     )
     write_files(tmp_path, {"report.html": render_report(graded, None, staff=True)})
     with browser.new_page(viewport={"width": 375, "height": 700}) as page:
@@ -290,5 +313,5 @@ def test_hostile_text_in_every_field_stays_text_and_fits_a_phone(browser, tmp_pa
         page.evaluate("document.querySelectorAll('details').forEach(item => item.open = true)")
         assert page.locator("img, script").count() == 0
         assert page.locator("#adjustments code").inner_text() in bad
-        assert page.locator("mark.row").inner_text().startswith(bad[:100])
+        assert page.locator("mark.row").first.inner_text().startswith(bad[:100])
         assert page.evaluate("document.documentElement.scrollWidth") == 375

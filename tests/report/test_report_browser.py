@@ -49,7 +49,8 @@ CLASS = {
         "def add_bias(X): return TEXT\n"
         f"def predict(w, X):\n    print(TEXT)\n    raise ValueError(TEXT)  # {HOSTILE}\n"
     ),
-    "absent/notes.txt": "No code here.",
+    "damaged/work.zip": b"PK\x03\x04 cut short",
+    "other/distances.py": reference_source("distances"),
 }
 STUDENTS = [path.partition("/")[0] for path in CLASS]
 
@@ -57,7 +58,8 @@ STUDENTS = [path.partition("/")[0] for path in CLASS]
 @pytest.fixture(scope="module")
 def out(tmp_path_factory):
     root = tmp_path_factory.mktemp("reports")
-    grader("grade", write_files(root / "in", CLASS), "--exercise", EXERCISE, "--out", root / "out")
+    handed_in = write_files(root / "in", CLASS)
+    grader("grade", handed_in, "--exercise", EXERCISE, "--out", root / "out", expect=1)
     return root / "out"
 
 
@@ -84,8 +86,14 @@ def test_every_report_shows_its_score_and_fits_a_phone(report, out):
         page.evaluate("document.querySelectorAll('details').forEach(item => item.open = true)")
         assert page.evaluate("document.documentElement.scrollWidth") == 375, student
         assert page.locator("script, img").count() == 0
-        score = float(page.locator("#score b").inner_text())
-        assert score == pytest.approx(result_of(out, student)["score"], abs=0.005)
+        if (score := result_of(out, student)["score"]) is not None:
+            assert float(page.inner_text("#score b")) == pytest.approx(score, abs=0.005)
+
+
+def test_a_damaged_upload_has_a_cause_and_a_next_step_and_no_numbers(report):
+    summary = report("damaged").inner_text("#summary")
+    assert "work.zip" in summary and "Next:" in summary
+    assert "of 10" not in summary and "→" not in summary
 
 
 def test_a_perfect_report_has_pictures_and_prints_every_check_in_light_colours(report):
@@ -118,9 +126,10 @@ def test_errors_point_at_their_line(report):
 
 
 def test_a_missing_file_is_one_fix(report):
-    page = report("absent")
+    page = report("other")
     assert page.locator("#fixes li").count() == 1
-    assert f"{EXERCISE}.py" in page.locator("#fixes").inner_text()
+    page.click("#fixes a")
+    assert f"{EXERCISE}.py" in page.inner_text(":target")
 
 
 def test_a_student_s_text_stays_text(report):
