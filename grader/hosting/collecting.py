@@ -17,6 +17,7 @@ from urllib.parse import urlsplit
 
 from grader.errors import GraderError
 from grader.files import write_whole
+from grader.hosting.class_list import ClassList
 from grader.sheets import Row, csv_text, folded, quoted, read_sheet
 from grader.text import one_line, safe_id
 
@@ -44,14 +45,19 @@ def collect(folder: Path, server: str) -> dict[str, str]:
     known = _read(record, server) if record.exists() else {}
     if out.exists():
         raise GraderError(f"{out} is left from an earlier run. Remove it.")
+    class_list = ClassList(folder, listed)
     out.mkdir()
     _, ceiling = resource.getrlimit(resource.RLIMIT_FSIZE)
     if ceiling == resource.RLIM_INFINITY:
         resource.setrlimit(resource.RLIMIT_FSIZE, (_LARGEST_FILE, ceiling))
-    failures = {}
+    failures = dict.fromkeys(class_list.unlisted(), "they are on the roster, but not listed")
+    for student in failures:
+        write_whole(out / student / "not-in-repositories.zip", b"")
 
     def fetch(wanted: Repository) -> None:
         earlier = known.get(wanted.student)
+        if earlier and class_list.had_more_time(earlier.student, earlier.recorded_at):
+            earlier = None
         if not wanted.commit and earlier and earlier.repository == wanted.repository:
             wanted = earlier
         archive = out / f"{wanted.student}.tar"

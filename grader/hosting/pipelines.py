@@ -3,27 +3,57 @@
 import shlex
 from datetime import UTC, timedelta
 from pathlib import Path
+from typing import NamedTuple
 
 from grader.authoring.handout import release
 from grader.files import write_whole
 from grader.grading import Grader, Options
 from grader.hosting.bundle import write_bundle
+from grader.platforms import PUSHES
 from grader.platforms.common.packages import PackageRequest, Pipelines
 from grader.policy import load_policy
 from grader.policy.deadlines import course_zone, read_deadlines
 
 
+class _Push(NamedTuple):
+    name: str
+    secret: str
+    variables: list[str]
+    """The pipeline pushes to the platform whose first variable is set."""
+
+
+def _pushes() -> list[_Push]:
+    return [
+        _Push(
+            name,
+            each.secret or f"{name.upper()}_TOKEN",
+            [str(option.envvar) for option in each.options if option.envvar],
+        )
+        for name, each in PUSHES.items()
+    ]
+
+
 def build_pipelines(service: Pipelines, request: PackageRequest, draft: Path) -> list[str]:
     course, student, staff = request.course, draft / "student", draft / "staff"
 
-    write_bundle(request, staff, extras=("canvas", "lti"))
+    settings = write_bundle(
+        request,
+        staff,
+        extras=[each.connect.extra for each in PUSHES.values() if each.connect.extra],
+    )
+    settings.write(staff)
     for sheet in load_policy(course, course.root).paths:
-        write_whole(staff / "course" / sheet.name, sheet.read_bytes())
+        write_whole(staff / "course" / sheet.relative_to(course.root), sheet.read_bytes())
     request.render(
-        f"{service.templates}/staff.yml", staff / service.staff_file, cron=_at_deadline(request)
+        f"{service.templates}/staff.yml",
+        staff / service.staff_file,
+        cron=_at_deadline(request),
+        pushes=_pushes(),
     )
     options = shlex.join(f"--exercise={name}" for name in request.names)
-    request.render("github/steps.sh", staff / "steps.sh", exercise_options=options)
+    request.render(
+        "github/steps.sh", staff / "steps.sh", exercise_options=options, pushes=_pushes()
+    )
     write_whole(staff / "repositories.csv", "student,repository\n")
     write_whole(staff / ".gitignore", "__pycache__/\n/.venv/\n/class/\n/results/\n/incomplete\n")
     write_whole(staff / ".gitattributes", "* -text\n")

@@ -37,7 +37,8 @@ TOKEN = "token-for-the-test"
 def packages(tmp_path_factory):
     root = tmp_path_factory.mktemp("ci")
     course = small_course(root / "course")
-    write_files(course, {"roster.csv": "student\ns01\ns02\ns03\n"})
+    write_files(course, {"roster.csv": "student\ns01\ns02\ns03\ns04\ns05\n"})
+    write_files(course, {"extensions.csv": "student,due\ns04,2099-01-01\n"})
     for service in ("github", "gitlab"):
         grader("package", service, "--out", root / service, cwd=course)
     return root
@@ -79,8 +80,13 @@ def steps_of(service, folder, context):
         ]
         pattern, given_to_all = r"\$\{\{ (.*?) \}\}", {}
     else:
-        job = list(yaml.safe_load((folder / ".gitlab-ci.yml").read_bytes()).values())[-1]
-        steps = [(line, job["variables"]) for line in job["before_script"] + job["script"]]
+        jobs = yaml.safe_load((folder / ".gitlab-ci.yml").read_bytes()).values()
+        steps = [
+            (line, job.get("variables", {}))
+            for job in jobs
+            if "script" in job and job.get("when") != "manual"
+            for line in job["script"]
+        ]
         pattern, given_to_all = r"\$(\w+)", context
     return [
         (
@@ -168,7 +174,7 @@ def test_the_students_pipeline(service, packages, tmp_path):
         assert not commands
 
 
-@pytest.mark.parametrize("service", ["github", "gitlab"])
+@pytest.mark.parametrize("service", ["github", pytest.param("gitlab", marks=pytest.mark.slow)])
 def test_the_staffs_pipeline(service, packages, tmp_path):
     server = tmp_path / "server"
     one, two, three = (server / f"course/s0{number}.git" for number in (1, 2, 3))
@@ -176,28 +182,35 @@ def test_the_staffs_pipeline(service, packages, tmp_path):
     on_time = commit(one, {"exercises/first/first.py": WRONG, "second.py": SECOND, **hiding})
     chosen = commit(two, {"first.py": RIGHT, "second.py": SECOND})
     commit(two, {"first.py": WRONG})
+    extended = commit(server / "course/s04.git", {"first.py": WRONG})
     listed = (
         "\ufeffStudent;Repository;Commit\r\ns01;course/s01;\r\n"
-        f"s02;{two.as_uri()};{chosen}\r\ns03;course/s03;\r\n"
+        f"s02;{two.as_uri()};{chosen}\r\ns03;course/s03;\r\ns04;course/s04;\r\n"
     )
     staff = shutil.copytree(packages / service / "staff", tmp_path / "staff")
     commit(staff, {"repositories.csv": listed})
     git(server, "clone", "--bare", staff, "course/staff.git")
 
-    def scores(run):
-        return [result_of(tmp_path / run / "results", f"s0{n}")["score"] for n in (1, 2, 3)]
+    def scores(run, students):
+        return [
+            result_of(tmp_path / run / "results", f"s0{n}")["score"] for n in range(1, students + 1)
+        ]
 
     status, log = staff_pipeline(service, server, tmp_path / "first")
     assert status == 1 and "s03 is not graded" in log and "No LMS is set up" in log
-    assert scores("first") == [2, 5, None]
-    assert recorded(server) == {"s01": on_time, "s02": chosen}
+    assert scores("first", 5) == [2, 5, None, 0, None]
+    assert recorded(server) == {"s01": on_time, "s02": chosen, "s04": extended}
 
     commit(one, {"exercises/first/first.py": RIGHT})
     found = commit(three, {"first.py": RIGHT})
+    extended = commit(server / "course/s04.git", {"first.py": RIGHT})
+    git(staff, "pull", server / "course/staff.git", "main")
+    commit(staff, {"course/roster.csv": "student\ns01\ns02\ns03\ns04\n"})
+    git(staff, "push", server / "course/staff.git", "main")
     status, log = staff_pipeline(service, server, tmp_path / "second")
     assert status == 0, log
-    assert scores("second") == [2, 5, 3]
-    assert recorded(server) == {"s01": on_time, "s02": chosen, "s03": found}
+    assert scores("second", 4) == [2, 5, 3, 3]
+    assert recorded(server) == {"s01": on_time, "s02": chosen, "s03": found, "s04": extended}
 
     status, log = staff_pipeline(service, server, tmp_path / "third", visibility="public")
     assert status == 2 and "Make it private" in log
@@ -238,6 +251,15 @@ def test_bad_rows_stop_before_anything_is_fetched(rows, cause, tmp_path):
     done = shell(f"python -m grader.hosting collect {tmp_path.as_uri()}", tmp_path, {})
     assert done.returncode == 2 and cause in done.stderr
     assert not (tmp_path / "class").exists()
+
+
+def test_gitlab_sends_by_a_button_and_needs_no_pipeline_variable(packages):
+    pipeline = yaml.safe_load((packages / "gitlab/staff/.gitlab-ci.yml").read_bytes())
+    assert "variables" not in pipeline
+    assert (pipeline["send"]["when"], pipeline["send"]["needs"]) == ("manual", ["grade"])
+    assert "SEND=true bash steps.sh pass-on" in pipeline["send"]["script"]
+    (grading,) = (line for line in pipeline["grade"]["script"] if line.endswith("steps.sh grade"))
+    assert "-u CANVAS_TOKEN" in grading and "-u LTI_PRIVATE_KEY" in grading
 
 
 def test_the_token_reaches_the_server_in_a_header(packages, tmp_path):

@@ -37,6 +37,8 @@ class Subcommand(NamedTuple):
     options: Sequence[click.Option]
     connect: Lazy
     """Takes the options' values as keywords."""
+    secret: str | None = None
+    """The environment variable with its credential, if that is not `NAME_TOKEN`."""
     connections: int = 1
     """How many students may be under way at once, each in a thread."""
 

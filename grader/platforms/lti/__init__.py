@@ -19,5 +19,6 @@ PLATFORM = Platform(
         "Send scores by LTI 1.3. The tool's key comes from LTI_PRIVATE_KEY.",
         _OPTIONS,
         Lazy("lti.push:connect", extra="lti"),
+        secret="LTI_PRIVATE_KEY",
     ),
 )
