@@ -1,13 +1,18 @@
 """Shared by this exercise's checks."""
 
+from contextlib import suppress
+
 import numpy as np
 
-from grader.checks import as_array, as_parts, assert_equal, expect, is_close, suspect
+from grader.checks import as_array, as_parts, assert_equal, expect, suspect
 
 
 def assert_folds(returned, expected):
     """Training indices may come in any order."""
     pairs = as_parts(returned, len(expected), what="the list of pairs")
+    with suppress(AssertionError):
+        if all(as_array(pair).ndim == 1 for pair in pairs):
+            suspect("folds_without_training")
     for at, (pair, (train, val)) in enumerate(zip(pairs, expected, strict=True)):
         yours = as_parts(pair, 2, what=f"pair {at}")
         your_val = _indices(yours[1], f"the validation indices of pair {at}")
@@ -17,7 +22,7 @@ def assert_folds(returned, expected):
             ("training", your_train, train, sorted(your_train) == list(train)),
         ):
             if not same:
-                _suspect_shuffling(pairs, expected)
+                _suspect_shuffling(pairs)
                 message = f"The {name} indices of pair {at} are {got[:30]}"
                 expect(same, f"{message}, but should be {list(map(int, want))}.", expected=expected)
 
@@ -30,15 +35,12 @@ def _indices(value, what):
     return indices
 
 
-def _suspect_shuffling(pairs, expected):
-    """Random folds match no list of known answers, but have the right sizes and a muddled order."""
-    folds = [as_array(as_parts(pair, 2)[1], (None,)) for pair in pairs]
+def _suspect_shuffling(pairs):
+    """Random folds match no list of known answers, but are disjoint and in a muddled order."""
+    parts = [[as_array(part, (None,)) for part in as_parts(pair, 2)] for pair in pairs]
+    folds = [val for _, val in parts]
     order = np.concatenate(folds)
-    if (
-        [len(fold) for fold in folds] == [len(val) for _, val in expected]
-        and is_close(np.sort(order), np.arange(len(order)))
-        and any((np.diff(fold) < 0).any() for fold in folds)
-    ):
+    if len(set(order)) == len(order) and any((np.diff(fold) < 0).any() for fold in folds):
         suspect("shuffled_folds")
 
 

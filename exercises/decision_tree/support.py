@@ -1,6 +1,6 @@
 """Shared by this exercise's checks. A path is the (attribute, value) pairs from the root down."""
 
-from grader.checks import as_array, assert_equal, expect
+from grader.checks import as_array, assert_equal, expect, suspect
 
 
 def place(path):
@@ -11,6 +11,10 @@ def place(path):
 def read_leaf(tree, path):
     if isinstance(tree, str):
         return tree
+    if isinstance(tree, int):
+        suspect("position_for_label")
+    elif isinstance(tree, dict) and not tree.get("children") and len(tree) < 4:
+        suspect("other_form_of_node")
     expect(not isinstance(tree, dict), f"At {place(path)} there should be a leaf, not a node.")
     return as_array(tree, (), dtype=str, what=f"the leaf at {place(path)}").item()
 
@@ -19,8 +23,12 @@ def read_node(tree, path):
     """The attribute, children and majority of what should be a node."""
     where = place(path)
     expect(isinstance(tree, dict), f"At {where} there should be a node (a dict), not a leaf.")
+    if not tree.keys() >= {"attribute", "children", "majority"}:
+        suspect("other_form_of_node")
     for key in ("attribute", "children", "majority"):
         expect(key in tree, f'The node at {where} has no "{key}".')
+    if isinstance(tree["majority"], int):
+        suspect("position_for_label")
     expect(isinstance(tree["children"], dict), f"The children at {where} should be a dict.")
     return (
         as_array(tree["attribute"], (), dtype=int, what=f"the attribute at {where}").item(),

@@ -81,6 +81,7 @@ def test_split_sizes(student, rng):
         (23, 14, 10): "parts_in_wrong_order",
         (26, 7, 14): "fraction_of_the_rest",
         (26, 10, 11): "fraction_of_the_rest",
+        (23, 9, 15): "sizes_off_by_rounding",
     }
     if sizes(split) in seen_before:
         suspect(seen_before[sizes(split)])

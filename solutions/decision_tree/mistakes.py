@@ -173,6 +173,13 @@ def gain_starts_from_column(column, y):
 
 
 @mistake("information_gain")
+def gain_starts_from_one(column, y):
+    """You start from 1 bit, which is the entropy only of two equally common labels. Start from the
+    entropy of `y`."""
+    return 1 - reference._remainder(column, y)
+
+
+@mistake("information_gain")
 def gain_ratio(column, y):
     """You divide the gain by the column's own entropy. That is C4.5's gain ratio; ID3 uses the
     gain itself."""
@@ -363,6 +370,36 @@ def rarest_label(y):
     """You take the least frequent label. The majority is the most frequent one."""
     labels, counts = np.unique(y, return_counts=True)
     return labels[counts.argmin()]
+
+
+@mistake("_majority")
+def position_for_label(y):
+    """You return a number where a label belongs. `argmax` of the counts gives a position among the
+    different labels: look the label up with it."""
+    return np.unique(y, return_counts=True)[1].argmax()
+
+
+@mistake("_majority", same_as="labels_taken_for_numbers")
+def majority_by_bincount(y):
+    return np.bincount(y).argmax()
+
+
+@mistake("id3", same_as="labels_taken_for_numbers")
+def mixed_leaf_by_bincount(X, y, max_depth=None):
+    return grow(X, y, max_depth, leaf=lambda y: y[0] if len(set(y)) == 1 else np.bincount(y))
+
+
+@mistake("id3")
+def other_form_of_node(X, y, max_depth=None):
+    """Your tree has a form of its own. A leaf is just the label, and a node is a dict with the keys
+    "attribute", "children" and "majority", as at the top of the stub."""
+
+    def nested(tree):
+        if not isinstance(tree, dict):
+            return tree
+        return {tree["attribute"]: {key: nested(child) for key, child in tree["children"].items()}}
+
+    return nested(reference.id3(X, y, max_depth))
 
 
 @mistake("id3")
