@@ -1,1 +1,11 @@
-"""Grading a whole class into a results folder, and only what changed since the last time."""
+"""Grading a class into a results folder, in four steps for each submission.
+
+`planning` finds what must be graded, `grading` grades it, and `saving` applies policy and writes
+the student's files. `run` drives them, and `reapply` repeats the last two after staff decide.
+"""
+
+from grader.classroom.reapplying import allocate, reapply
+from grader.classroom.run import Settings, grade_class
+from grader.classroom.summary import Summary
+
+__all__ = ["Settings", "Summary", "allocate", "grade_class", "reapply"]

@@ -1,75 +1,131 @@
 """Grading on a Dask cluster. The client reads submissions and writes results; workers grade."""
 
+import contextlib
 import hashlib
 import itertools
+import sys
+import time
 import uuid
 import warnings
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
 
 import msgspec
 
 from grader.classroom import fingerprints
-from grader.classroom.desk import Case, Desk, Filed, Opened
-from grader.classroom.remote import Bundle, Job, Outcome, grade_on_this_worker
+from grader.classroom.jobs import Job
+from grader.classroom.planning import Plan
+from grader.classroom.remote import Bundle, Reply, Request, grade_on_this_worker
 from grader.errors import GraderError
 from grader.grading import Grader
+from grader.results.model import ExerciseResult
+from grader.source import Work
+from grader.text import one_line
+
+Saved = TypeVar("Saved")
 
 _WAITING_PER_THREAD = 4
+_SECONDS_WITHOUT_WORKERS = 20
 
 
 def grade_on_cluster(
-    desk: Desk, cases: Sequence[Case], address: str, grader: Grader
-) -> Iterator[Filed]:
+    grader: Grader,
+    jobs: Sequence[Job],
+    plan: Callable[[Job], Plan],
+    save: Callable[[Plan, Sequence[ExerciseResult]], Saved],
+    address: str,
+) -> Iterator[Saved]:
+    options = msgspec.structs.replace(grader.options, secrets=())
+    names = [exercise.name for exercise in grader.exercises]
+    bundle = Bundle(fingerprints.of_code(), grader.course_files(), names, options)
+    with _connect(address) as client:
+        cluster = _Cluster(client, msgspec.msgpack.encode(bundle))
+        waiting, running = map(plan, jobs), dict[Any, Plan]()
+        while True:
+            # Only a few submissions are in flight, however large the class and the cluster grow.
+            room = _WAITING_PER_THREAD * max(2, cluster.threads()) - len(running)
+            for planned in itertools.islice(waiting, max(room, 0)):
+                request = Request(planned.work or Work(), list(planned.to_grade))
+                running[cluster.submit(request)] = planned
+            if not running:
+                return
+            for future, reply in cluster.finished(list(running)):
+                if reply.refusal:
+                    raise GraderError(f"On a Dask worker: {reply.refusal}")
+                yield save(running.pop(future), reply.exercises)
+
+
+def _connect(address: str) -> Any:
     try:
         import distributed
     except ImportError:
         raise GraderError("--scheduler needs Dask. Install numgrade's `dask` extra.") from None
-    options = msgspec.structs.replace(grader.options, secrets=())
-    names = [exercise.name for exercise in grader.exercises]
-    bundle = msgspec.msgpack.encode(
-        Bundle(fingerprints.of_code(), grader.course_files(), names, options)
-    )
-    name = hashlib.sha256(bundle).hexdigest()
     try:
-        client = distributed.Client(address, set_as_default=False)
+        return distributed.Client(address, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise GraderError(
             f"No Dask scheduler answers at {address} ({error}). Check the address and TLS settings."
         ) from error
-    with client:
+
+
+class _Cluster:
+    def __init__(self, client: Any, bundle: bytes) -> None:
+        self._client = client
+        self._name = hashlib.sha256(bundle).hexdigest()
+        self._had_workers = False
+        self._empty_since: float | None = None
         # Dask warns of a large task, but unlike scattered data it outlives the workers holding it.
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
-            course = client.submit(bytes, bundle, key=f"course-{uuid.uuid4().hex}")
-        running: dict[str, Opened] = {}
-        finished, waiting = distributed.as_completed(loop=client.loop), iter(cases)
+        with _failures(), warnings.catch_warnings(action="ignore", category=UserWarning):
+            self._course = client.submit(bytes, bundle, key=f"course-{uuid.uuid4().hex}")
 
-        def submit(case: Case) -> Any:
-            opened = desk.open(case)
-            assert opened.work is not None
-            job = msgspec.msgpack.encode(Job(opened.work, list(opened.stale)))
+    def threads(self) -> int:
+        """Workers may be slow to come, as from a batch queue. Once all have gone, we give up."""
+        with _failures():
+            threads: int = sum(self._client.nthreads().values())
+        if threads:
+            self._had_workers, self._empty_since = True, None
+        elif self._empty_since is None:
+            self._empty_since = time.monotonic()
+            print("The Dask cluster has no workers. Waiting for one.", file=sys.stderr, flush=True)
+        elif self._had_workers and time.monotonic() > self._empty_since + _SECONDS_WITHOUT_WORKERS:
+            raise GraderError(
+                f"Every Dask worker has been gone for {_SECONDS_WITHOUT_WORKERS} seconds. Start "
+                "one, or leave out --scheduler, and run the command again to carry on."
+            )
+        return threads
+
+    def submit(self, request: Request) -> Any:
+        arguments = (self._name, self._course, msgspec.msgpack.encode(request))
+        with _failures():
             key = f"grade-{uuid.uuid4().hex}"
-            running[key] = opened
-            return client.submit(grade_on_this_worker, name, course, job, key=key, retries=2)
+            return self._client.submit(grade_on_this_worker, *arguments, key=key, retries=2)
 
-        def fill() -> None:
-            # Only a few submissions are in flight, however large the class and the cluster grow.
-            room = _WAITING_PER_THREAD * max(2, sum(client.nthreads().values())) - len(running)
-            finished.update([submit(case) for case in itertools.islice(waiting, max(room, 0))])
+    def finished(self, futures: list[Any]) -> list[tuple[Any, Reply]]:
+        """Waits for at most a second."""
+        import distributed
 
-        fill()
-        for batch in finished.batches():
-            try:
-                outcomes = client.gather(batch)
-            except Exception as error:
-                raise GraderError(
-                    f"The cluster failed ({type(error).__name__}: {error}). Each worker needs this "
-                    "version of numgrade. Run the command again to carry on."
-                ) from error
-            done = [running.pop(future.key) for future in batch]
-            fill()
-            for opened, encoded in zip(done, outcomes, strict=True):
-                outcome = msgspec.msgpack.decode(encoded, type=Outcome)
-                if outcome.refusal:
-                    raise GraderError(f"On a Dask worker: {outcome.refusal}")
-                yield desk.file(opened, outcome.exercises)
+        with _failures(), self._client.as_current():
+            with contextlib.suppress(TimeoutError):
+                distributed.wait(futures, timeout=1, return_when="FIRST_COMPLETED")
+            replies = []
+            for future in (future for future in futures if future.done()):
+                # A result is lost if its worker goes before we fetch it. Dask computes it anew.
+                with contextlib.suppress(TimeoutError):
+                    encoded = self._client.sync(self._gather, future, callback_timeout=5)
+                    replies.append((future, msgspec.msgpack.decode(encoded, type=Reply)))
+        return replies
+
+    async def _gather(self, future: Any) -> Any:
+        return await self._client.gather(future, asynchronous=True)
+
+
+@contextlib.contextmanager
+def _failures() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # Dask raises a dozen unrelated types, and also a task's own.
+        raise GraderError(
+            f"The cluster failed ({type(error).__name__}: {one_line(str(error))}). The scheduler "
+            "must be running, and each worker needs this version of numgrade. Run the command "
+            "again to carry on."
+        ) from error

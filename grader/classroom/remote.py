@@ -30,17 +30,17 @@ class Bundle(msgspec.Struct):
     options: Options
 
 
-class Job(msgspec.Struct):
+class Request(msgspec.Struct):
     work: Work
     exercises: list[str]
 
 
-class Outcome(msgspec.Struct):
+class Reply(msgspec.Struct):
     exercises: list[ExerciseResult] = []
     refusal: str = ""
 
 
-class _Grader:
+class _GradingProcess:
     def __init__(self, name: str, bundle: bytes) -> None:
         self.name = name
         self.connection, theirs = Pipe()
@@ -61,17 +61,17 @@ class _Grader:
         self._process.wait()
 
 
-_warm: dict[int, _Grader] = {}
+_warm: dict[int, _GradingProcess] = {}
 
 
-def grade_on_this_worker(name: str, bundle: bytes, job: bytes) -> bytes:
+def grade_on_this_worker(name: str, bundle: bytes, request: bytes) -> bytes:
     thread = threading.get_ident()
     if thread in _warm and _warm[thread].name != name:
         _warm.pop(thread).close()
     if thread not in _warm:
-        _warm[thread] = _Grader(name, bundle)
+        _warm[thread] = _GradingProcess(name, bundle)
     try:
-        _warm[thread].connection.send_bytes(job)
+        _warm[thread].connection.send_bytes(request)
         return _warm[thread].connection.recv_bytes()
     except (EOFError, OSError):
         # Dask tries the task again.
@@ -85,18 +85,18 @@ def serve(descriptor: int) -> None:
         bundle = msgspec.msgpack.decode(connection.recv_bytes(), type=Bundle)
         with temporary_folder() as folder:
             try:
-                _grade_jobs(bundle, folder, connection)
+                _answer_requests(bundle, folder, connection)
             except GraderError as error:
                 while True:
-                    connection.send_bytes(msgspec.msgpack.encode(Outcome(refusal=str(error))))
+                    connection.send_bytes(msgspec.msgpack.encode(Reply(refusal=str(error))))
                     connection.recv_bytes()
 
 
-def _grade_jobs(bundle: Bundle, folder: Path, connection: Connection) -> None:
+def _answer_requests(bundle: Bundle, folder: Path, connection: Connection) -> None:
     from grader.classroom import fingerprints
     from grader.course import load_course
 
-    job = connection.recv_bytes()
+    request = connection.recv_bytes()
     if fingerprints.of_code() != bundle.grader:
         raise GraderError("Its numgrade is not the client's. Install the same version on both.")
     for name, content in bundle.files.items():
@@ -107,7 +107,7 @@ def _grade_jobs(bundle: Bundle, folder: Path, connection: Connection) -> None:
     with Grader(course, course.select(bundle.exercises), bundle.options) as grader:
         grader.prepare()
         while True:
-            asked = msgspec.msgpack.decode(job, type=Job)
+            asked = msgspec.msgpack.decode(request, type=Request)
             graded = [grader.grade(asked.work, name) for name in asked.exercises]
-            connection.send_bytes(msgspec.msgpack.encode(Outcome(graded)))
-            job = connection.recv_bytes()
+            connection.send_bytes(msgspec.msgpack.encode(Reply(graded)))
+            request = connection.recv_bytes()

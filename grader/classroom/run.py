@@ -1,23 +1,31 @@
-"""One run of `grader grade`."""
+"""One run of `grader grade`: plan, grade, apply policy, write."""
 
 import contextlib
-import gc
-import sys
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
-from grader.classroom import fingerprints, scope
-from grader.classroom.desk import Case, Desk, Filed
+from msgspec.structs import replace
+
+from grader.classroom import scope
+from grader.classroom.fingerprints import Fingerprints
+from grader.classroom.grading import grade_here, with_progress
+from grader.classroom.jobs import Job, list_jobs, select
 from grader.classroom.locking import only_run_in
+from grader.classroom.planning import Plan, Planner
+from grader.classroom.saving import Saver
+from grader.classroom.summary import Saved, Summary
 from grader.course import Course, Exercise
 from grader.errors import GraderError
+from grader.files import write_whole
 from grader.grading import Confinement, Grader, Options
-from grader.policy import load_policy
-from grader.results.folder import PULLED_FROM, Contents, ResultsFolder
-from grader.results.model import CheckResult
-from grader.submissions import find_submissions
+from grader.policy import Policy, load_policy
+from grader.results.folder import CLASS_SHEETS, PULLED_FROM, Contents, ResultsFolder
+from grader.results.model import ExerciseResult
+from grader.submissions import ClassList, find_submissions, wanted_by
 from grader.submissions.download import Reader
+from grader.submissions.names import listed
 
 
 @dataclass(frozen=True)
@@ -27,175 +35,209 @@ class Settings:
     stand_in_data: bool = False
     policy: Path | None = None
     students: Sequence[str] = ()
-    publish_hidden: bool = False
+    publish_hidden: bool | None = False
+    """None leaves each report as it is."""
     force: bool = False
     scheduler: str | None = None
     readers: Sequence[Reader] = ()
 
 
-@dataclass
-class Summary:
-    filed: list[Filed] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    """For staff."""
-
-
 def grade_class(
-    course: Course, exercises: Sequence[Exercise], handed_in: Path, out: Path, settings: Settings
+    course: Course,
+    exercises: Sequence[Exercise],
+    handed_in: Path | None,
+    out: Path,
+    settings: Settings,
 ) -> Summary:
-    folder, seed = ResultsFolder(out), course.secret_seed()
-    if out.resolve() == handed_in.resolve():
+    """Without `handed_in`, the files that are stored in the results folder are graded."""
+    folder = ResultsFolder(out)
+    course.secret_seed()
+    if handed_in and out.resolve() == handed_in.resolve():
         raise GraderError(f"{out} holds the submissions. Name another folder with --out.")
-    earlier = folder.contents()
-    scope.refuse_other_course(course, earlier, out)
-    sheets = str(settings.policy.resolve()) if settings.policy else earlier.policy
-    policy = load_policy(course, Path(sheets or course.root), handed_in / "submitted.csv")
-    wanted = {name: exercise.tasks for name, exercise in course.exercises.items()}
-    found = find_submissions(
-        handed_in, wanted, policy.known_ids, ignore=[out, *policy.paths], readers=settings.readers
-    )
-    summary = Summary(notes=list(found.notes))
-    with only_run_in(folder):
-        selected, kept = scope.exercises_of_run(
+    if not (handed_in or folder.recorded()):
+        raise GraderError(f"{out} holds no results to grade again. Name the submissions.")
+    with contextlib.ExitStack() as lock:
+        # Sheets must be read under the lock, but wrong usage should leave no new folder behind.
+        if existed := folder.staff.is_dir():
+            lock.enter_context(only_run_in(folder))
+        run = _Run(course, folder, handed_in, settings)
+        if not existed:
+            lock.enter_context(only_run_in(folder))
+        return run.grade([exercise.name for exercise in exercises])
+
+
+class _Run:
+    def __init__(
+        self, course: Course, folder: ResultsFolder, handed_in: Path | None, settings: Settings
+    ) -> None:
+        self.course, self.folder, self.handed_in = course, folder, handed_in
+        self.settings = settings
+        earlier = folder.contents()
+        scope.refuse_other_course(course, earlier, folder.root)
+        self.sheets = str(settings.policy.resolve()) if settings.policy else earlier.policy
+        self.policy_folder = Path(self.sheets or course.root)
+        times = (handed_in or folder.staff) / "submitted.csv"
+        self.policy = load_policy(course, self.policy_folder, times)
+        self.wanted = wanted_by(course)
+        marking = [self.policy_folder / name for name in ("marks", "rubric")]
+        private = [folder.root, *self.policy.paths, *filter(Path.is_dir, marking)]
+        self.found = ClassList([], earlier.notes)
+        if handed_in:
+            self.found = find_submissions(
+                handed_in, self.wanted, self.policy.known_ids, private, readers=settings.readers
+            )
+        self.options = Options(
+            confinement=settings.confinement,
+            stand_in_data=settings.stand_in_data,
+            secrets=tuple(str(path) for path in (handed_in, *private) if path),
+        )
+
+    def grade(self, asked: list[str]) -> Summary:
+        course, folder, settings = self.course, self.folder, self.settings
+        submissions, summary = self.found.submissions, Summary(notes=list(self.found.notes))
+        jobs = list_jobs(
+            folder, self.policy, submissions if self.handed_in else None, summary.notes
+        )
+        if settings.students:
+            select(jobs, settings.students)
+        selected, covered = scope.exercises_of_run(
+            course, asked, folder, submissions, summary.notes, whole_class=not settings.students
+        )
+        planner = Planner(
             course,
-            [exercise.name for exercise in exercises],
             folder,
-            found.submissions,
-            summary.notes,
-            whole_class=not settings.students,
+            self.policy,
+            self.wanted,
+            Fingerprints(course, self.options),
+            covered,
+            selected,
+            settings.force,
+            from_stored_files=self.handed_in is None,
         )
-        covered = [name for name in course.exercises if name in selected or name in kept]
-        if settings.publish_hidden:
-            summary.notes.append("Students' reports now show the hidden checks in full.")
-        common = ascii(
-            (fingerprints.of_grader(), seed, settings.stand_in_data, settings.confinement)
+        saver = Saver(
+            course,
+            folder,
+            self.policy,
+            covered,
+            settings.publish_hidden and _may_publish(self.policy, covered, jobs, summary.notes),
+            settings.force,
+            has_class_sheets=bool(self._class_sheets()),
         )
-        desk = Desk(
-            course=course,
-            folder=folder,
-            policy=policy,
-            wanted=wanted,
-            setups={
-                name: common + fingerprints.of_exercise(course, course.exercises[name])
-                for name in covered
-            },
-            selected=selected,
-            looks=common + fingerprints.of_templates(course),
-            publish_hidden=settings.publish_hidden,
-            force=settings.force,
-        )
-        cases = scope.allocated(desk, found.submissions, settings.students, summary.notes)
         stays_unfinished = bool(settings.students) and folder.unfinished.exists()
         folder.unfinished.touch()
-        if waiting := _file_unchanged(desk, cases, summary):
-            secrets = [handed_in, out, *policy.paths]
-            summary.filed += _with_progress(_grade(desk, waiting, settings, secrets), len(waiting))
-        names = sorted({*covered, *(set(earlier.exercises) - course.exercises.keys())})
-        origin = handed_in / PULLED_FROM
-        folder.save_contents(
-            Contents(
-                exercises=names,
-                course=scope.course_folder(course),
-                policy=sheets,
-                pulled_from=origin.read_text(encoding="utf-8") if origin.is_file() else None,
-            )
-        )
-        if 0 < len(unanswered := _without_any_points(summary)) < len(covered):
-            summary.notes.append(
-                f"Totals include {', '.join(unanswered)}, where nobody has a point. If that is not "
-                "part of this assignment, run again with --assignment, or into a new --out."
-            )
-        _write_overview(desk, cases, summary)
+        summary.saved += self._process(jobs, planner, saver)
+        summary.notes += _remarks(summary, covered, folder)
+        self._remember(covered)
+        saver.remove_superseded(jobs)
+        saver.write_class_pages(jobs, summary)
+        folder.unapplied.unlink(missing_ok=True)
         if not stays_unfinished:
             folder.unfinished.unlink()
-    return summary
+        return summary
+
+    def _process(self, jobs: Sequence[Job], planner: Planner, saver: Saver) -> Iterator[Saved]:
+        def plan(job: Job) -> Plan:
+            return planner.plan(job, planner.stored_record(job))
+
+        def save(plan: Plan, graded: Sequence[ExerciseResult]) -> Saved:
+            record = planner.with_results(plan, graded)
+            ran = not plan.job.absent and any(
+                one.sources or one.score is not None for one in graded
+            )
+            return saver.save(plan.job, record, plan.stored, was_graded=ran)
+
+        # If nothing must be graded, neither pytest nor NumPy is ever loaded.
+        waiting = []
+        for job in jobs:
+            stored = planner.stored_record(job)
+            planned = (
+                None if planner.surely_needs_grading(job, stored) else planner.plan(job, stored)
+            )
+            if planned is None or planned.to_grade:
+                waiting.append(job)
+            else:
+                yield save(planned, [])
+        if self.settings.students:
+            # A submission that is new here waits for a run that covers it.
+            recorded = set(self.folder.recorded())
+            waiting = [job for job in waiting if job.selected or job.id in recorded]
+        if not waiting:
+            return
+        with Grader(self.course, self.course.select(planner.covered), self.options) as grader:
+            grader.prepare()
+            if self.settings.scheduler:
+                from grader.classroom.cluster import grade_on_cluster
+
+                saved = grade_on_cluster(grader, waiting, plan, save, self.settings.scheduler)
+            else:
+                saved = grade_here(grader, waiting, plan, save, self.settings.jobs)
+            yield from with_progress(saved, len(waiting))
+
+    def _class_sheets(self) -> list[Path]:
+        """Those that came with the download, unless that is the policy folder itself."""
+        if self.handed_in is None or self.handed_in.samefile(self.policy_folder):
+            return []
+        return [path for name in CLASS_SHEETS if (path := self.handed_in / name).is_file()]
+
+    def _remember(self, covered: Sequence[str]) -> None:
+        """Keep what a later command needs to carry on from this folder alone."""
+        earlier = self.folder.contents()
+        contents = Contents(
+            exercises=sorted({*covered, *(set(earlier.exercises) - self.course.exercises.keys())}),
+            course=scope.course_folder(self.course),
+            policy=self.sheets,
+            pulled_from=earlier.pulled_from,
+            notes=self.found.notes,
+            stand_in_data=self.options.stand_in_data,
+            confinement=self.options.confinement.value,
+        )
+        if self.handed_in:
+            origin = self.handed_in / PULLED_FROM
+            address = origin.read_text(encoding="utf-8") if origin.is_file() else None
+            contents = replace(contents, pulled_from=address)
+            sheets = {path.name: path.read_bytes() for path in self._class_sheets()}
+            for name in CLASS_SHEETS:
+                if name in sheets:
+                    write_whole(self.folder.staff / name, sheets[name])
+                else:
+                    (self.folder.staff / name).unlink(missing_ok=True)
+        self.folder.save_contents(contents)
 
 
-def _without_any_points(summary: Summary) -> list[str]:
+def _may_publish(
+    policy: Policy, covered: Sequence[str], jobs: Sequence[Job], notes: list[str]
+) -> bool:
+    """One student's report would give the hidden checks away to another who is still at work."""
+    now = datetime.now(UTC)
+    still_open = policy.open_extensions(covered, now)
+    still_open += [(job.id, job.due) for job in jobs if job.due and job.due.astimezone() > now]
+    if still_open:
+        until = max((at for _, at in still_open), key=datetime.timestamp)
+        notes.insert(
+            0,
+            "The hidden checks are NOT published, since an extension is still open for "
+            f"{listed(sorted({who for who, _ in still_open}))}. Run this again after "
+            f"{until:%Y-%m-%d %H:%M %Z}, or shorten the extension.",
+        )
+    else:
+        notes.insert(0, "Students' reports now show the hidden checks in full.")
+    return not still_open
+
+
+def _remarks(summary: Summary, covered: Sequence[str], folder: ResultsFolder) -> list[str]:
+    notes = []
     scored: dict[str, bool] = {}
-    for one in (one for filed in summary.filed for one in filed.overviews):
+    for one in summary.students:
         for name, score in zip(one.exercises, one.scores, strict=True):
             scored[name] = scored.get(name, False) or score != 0
-    return [name for name in scored if not scored[name]]
-
-
-def _file_unchanged(desk: Desk, cases: Sequence[Case], summary: Summary) -> list[Case]:
-    """Returns the others. If there are none, neither pytest nor NumPy is ever loaded."""
-    recorded, waiting = set(desk.folder.recorded()), []
-    for case in cases:
-        if case.id in recorded and (opened := desk.open(case)).record and not opened.stale:
-            summary.filed.append(desk.file(opened, []))
-        elif case.chosen and (case.submission or case.absent):
-            waiting.append(case)
-    return waiting
-
-
-def _grade(
-    desk: Desk, cases: Sequence[Case], settings: Settings, secrets: Sequence[Path]
-) -> Iterator[Filed]:
-    options = Options(
-        confinement=settings.confinement,
-        stand_in_data=settings.stand_in_data,
-        secrets=tuple(map(str, secrets)),
-    )
-    with Grader(desk.course, desk.course.select(list(desk.setups)), options) as grader:
-        grader.prepare()
-        if settings.scheduler:
-            from grader.classroom.cluster import grade_on_cluster
-
-            yield from grade_on_cluster(desk, cases, settings.scheduler, grader)
-            return
-        from grader.parallel import forked_map, usable_jobs
-        from grader.report import page
-
-        jobs = usable_jobs(settings.jobs, len(cases))
-        if jobs > 1:
-            sample = (desk.open(case) for case in cases[: 4 * jobs])
-            started = {
-                name for one in sample if one.work for name in one.stale.keys() & one.work.modules
-            }
-            grader.precompute_reference(sorted(started))
-            page.warm_up(desk.course.root)
-        gc.freeze()
-
-        def grade(case: Case) -> Filed:
-            opened = desk.open(case)
-            work = opened.work
-            assert work is not None
-            return desk.file(opened, [grader.grade(work, name) for name in opened.stale])
-
-        yield from forked_map(grade, cases, jobs, at_exit=grader.close)
-
-
-def _with_progress(filed: Iterable[Filed], total: int) -> Iterable[Filed]:
-    if not sys.stderr.isatty():
-        return filed
-    from tqdm import tqdm
-
-    # Its monitor thread would be running when the jobs are forked.
-    tqdm.monitor_interval = 0
-    return tqdm(filed, total=total, unit=" submissions", desc="Grading", leave=False)
-
-
-def _write_overview(desk: Desk, cases: Sequence[Case], summary: Summary) -> None:
-    from grader.report.dashboard import write_class_pages
-
-    folder = desk.folder
-    checks: dict[str, Sequence[CheckResult]] = {}
-    for case in sorted(cases, key=lambda case: not (case.chosen and case.submission)):
-        if desk.setups.keys() <= checks.keys():
-            break
-        record = desk.record(case.id)
-        for exercise in record.automatic.exercises if record else ():
-            checks.setdefault(exercise.name, exercise.checks)
-    overviews = [one for filed in summary.filed for one in filed.overviews]
-    absent = [case.id for case in cases if case.absent]
-    write_class_pages(folder, desk.course, overviews, checks, summary.notes, absent)
-    # When the roster changes whom a submission counts for, no export may find the old grade.
-    current = {one.id for case in cases for one in case.recipients}
-    for student in {path.name for path in folder.root.glob("students/*")} - current:
-        with contextlib.suppress(OSError):
-            folder.result_path(student).unlink()
-            folder.report_path(student).unlink()
-            folder.staff_report_path(student).unlink(missing_ok=True)
-            folder.report_path(student).parent.rmdir()
+    if 0 < len(unanswered := [name for name in scored if not scored[name]]) < len(covered):
+        notes.append(
+            f"Totals include {', '.join(unanswered)}, where nobody has a point. If that is not "
+            "part of this assignment, run again with --assignment, or into a new --out."
+        )
+    if old := [one.student for each in summary.saved if each.is_outdated for one in each.overviews]:
+        notes.append(
+            f"Outdated, since an older course or grader graded them: {listed(sorted(old))}. "
+            f"`grader grade --out {folder.root}` grades their stored files again."
+        )
+    return notes

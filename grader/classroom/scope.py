@@ -1,17 +1,16 @@
-"""Who and what a run covers, given what earlier runs left in the results folder."""
+"""Which exercises a run covers, given what earlier runs left in the results folder."""
 
 import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from grader.classroom.desk import Case, Desk
 from grader.course import Course
 from grader.errors import GraderError
 from grader.files import BUILTIN
 from grader.results.folder import Contents, Damaged, ResultsFolder
 from grader.results.model import Status
-from grader.submissions import Submission
-from grader.submissions.definitions import defined_names, has_most, is_untouched
+from grader.submissions import Submission, wanted_by
+from grader.submissions.definitions import defined_names, has_most
 
 _SAMPLE = 100
 
@@ -38,7 +37,7 @@ def exercises_of_run(
     *,
     whole_class: bool,
 ) -> tuple[list[str], list[str]]:
-    """Those to grade, and those that only stay in the totals."""
+    """Those to grade, and all that count towards the totals, in the course's order."""
     before = [name for name in folder.contents().exercises if name in course.exercises]
     if before and len(asked) == len(course.exercises):
         # Forgetting --assignment once must not give the whole class zeros for the others.
@@ -47,7 +46,8 @@ def exercises_of_run(
         )
         if few := [name for name, share in started.items() if 0 < share < 0.5]:
             notes.append(f"Not graded, since few handed it in: {', '.join(few)}. See --exercise.")
-        return [name for name in asked if name in before or started[name] >= 0.5], []
+        selected = [name for name in asked if name in before or started[name] >= 0.5]
+        return selected, selected
     kept = [name for name in before if name not in asked]
     if whole_class and any(set(item.exercises) == set(asked) for item in course.assignments):
         # What lies outside the assignment, and nobody started, was graded by mistake.
@@ -59,20 +59,22 @@ def exercises_of_run(
             f"Totals include {', '.join(kept)}, graded into {folder.root} before. "
             "To keep assignments apart, give each its own --out."
         )
-    return asked, kept
+    return asked, [name for name in course.exercises if name in asked or name in kept]
 
 
 def _share_started(
     names: Sequence[str], submissions: Sequence[Submission], course: Course
 ) -> dict[str, float]:
-    wanted = {name: exercise.tasks for name, exercise in course.exercises.items()}
+    wanted = wanted_by(course)
     sample = submissions[:: 1 + len(submissions) // _SAMPLE] if names else ()
-    shares = dict.fromkeys(names, 0.0)
-    for modules in (submission.read(wanted).modules for submission in sample):
-        for name in modules.keys() & names:
-            text, tasks = modules[name].text, wanted[name]
-            shares[name] += has_most(defined_names(text), tasks) and not is_untouched(text, tasks)
-    return {name: count / len(sample) for name, count in shares.items()}
+    counts = dict.fromkeys(names, 0)
+    for reading in (submission.inspect(wanted) for submission in sample):
+        for name in reading.started.intersection(names, reading.work.modules):
+            defined = defined_names(reading.work.modules[name].text, wanted.variables)
+            # A notebook that has a few of an exercise's functions as helpers is not work on it.
+            is_whole = name in wanted.notebooks or not wanted[name]
+            counts[name] += is_whole or has_most(defined, wanted[name])
+    return {name: count / max(len(sample), 1) for name, count in counts.items()}
 
 
 def _never_started(names: Sequence[str], folder: ResultsFolder) -> set[str]:
@@ -83,50 +85,8 @@ def _never_started(names: Sequence[str], folder: ResultsFolder) -> set[str]:
         with contextlib.suppress(Damaged):
             record = folder.record(submission)
             for exercise in record.automatic.exercises if record else ():
-                if any(check.status is not Status.NOT_STARTED for check in exercise.checks):
+                # A submission with no answer at all leaves every exercise ungraded.
+                started = any(check.status is not Status.NOT_STARTED for check in exercise.checks)
+                if (started and exercise.sources) or not exercise.checks:
                     left.discard(exercise.name)
     return left
-
-
-def allocated(
-    desk: Desk, submissions: Sequence[Submission], students: Sequence[str], notes: list[str]
-) -> list[Case]:
-    """Submissions, earlier results and absent students, each with whom it counts for."""
-    cases = [
-        Case(one.id, one, one.identity, one.members, one.submitted_at, one.late)
-        for one in submissions
-    ]
-    for earlier in sorted(set(desk.folder.recorded()) - {case.id for case in cases}):
-        if (record := desk.record(earlier)) and not record.absent:
-            known = record.automatic
-            cases.append(
-                Case(earlier, None, known.identity, record.members, known.submitted_at, record.late)
-            )
-    if kept := [case.id for case in cases if case.submission is None]:
-        some = ", ".join(kept[:10]) + ", …" * (len(kept) > 10)
-        notes.append(
-            f"Not among these submissions, so their earlier results are kept: {some}. "
-            "To drop one, delete its file in staff/records/."
-        )
-    allocation = desk.policy.assign(cases)
-    notes += allocation.notes
-    for case in cases:
-        case.recipients = allocation.recipients[case.id]
-    cases += [
-        Case(student.id, identity=student.identity, absent=True, recipients=[student])
-        for student in allocation.absent
-    ]
-    # A student who is no longer absent has a result from elsewhere, which this must not outlast.
-    for earlier in set(desk.folder.recorded()) - {case.id for case in cases}:
-        if (record := desk.record(earlier)) and record.absent:
-            desk.folder.record_path(earlier).unlink()
-    unmatched = {student.casefold() for student in students}
-    for case in cases if students else ():
-        names = {case.id, *(one.id for one in case.recipients)}
-        names.update(value for one in case.recipients for value in one.identity.ids.values())
-        known_as = {name.casefold() for name in names}
-        case.chosen = any(student.casefold() in known_as for student in students)
-        unmatched -= known_as
-    for student in sorted(unmatched):
-        raise GraderError(f"No submission is from {student!r}. Give an id as grades.csv has it.")
-    return cases

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from grader.classroom.run import Summary
+from grader.classroom import Summary
 from grader.text import count, for_log, number, one_line
 
 _MOST_LISTED = 20
@@ -19,26 +19,29 @@ def score_text(score: float | None) -> str:
 
 
 def print_summary(summary: Summary, out: Path) -> None:
-    graded = sum(filed.was_graded for filed in summary.filed)
-    students = [one for filed in summary.filed for one in filed.overviews]
-    unchanged = sum(f.is_complete and not f.was_graded and not f.is_absent for f in summary.filed)
-    absent = [one.student for filed in summary.filed if filed.is_absent for one in filed.overviews]
+    graded = sum(saved.was_graded for saved in summary.saved)
+    students = summary.students
+    unchanged = sum(f.is_complete and not f.was_graded and not f.is_absent for f in summary.saved)
+    absent = [one.student for saved in summary.saved if saved.is_absent for one in saved.overviews]
     others = f"; {unchanged} needed no grading" if unchanged else ""
     say(f"Graded {count(graded, 'submission')}{others}.")
-    for student, before, after in sorted(move for filed in summary.filed for move in filed.moved):
+    for student, before, after in sorted(move for saved in summary.saved for move in saved.moved):
         say(f"{student}: {score_text(before)} -> {score_text(after)}")
     if absent:
         say(f"Handed in nothing ({len(absent)}): {', '.join(absent)}")
     for note in summary.notes[:_MOST_LISTED]:
         say(f"Note: {note}")
-    needy = [one for one in students if one.attention or one.score is None]
+    if unmarked := sum(saved.unmarked for saved in summary.saved):
+        say(f"Still to mark: {count(unmarked, 'answer')}. Run `grader review {out}`.")
+    ungraded = {one.student for s in summary.saved if not s.is_complete for one in s.overviews}
+    needy = [one for one in students if one.attention or one.student in ungraded]
     for one in needy[:_MOST_LISTED]:
         reason = one.attention[0] if one.attention else "some checks were not graded."
         say(f"Needs a person: {one.student}: {reason}")
     if len(needy) > _MOST_LISTED:
         say(f"… and {len(needy) - _MOST_LISTED} more who need a person; see the overview.")
     if any(one.stand_in_data for one in students):
-        say("Generated images stood in for CIFAR-10, so these are not real grades.")
+        say("Generated data stood in for a data set, so these are not real grades.")
     if not all(one.sandboxed for one in students):
         say("Submissions ran without the sandbox. The results record that.")
     say(f"Overview: {out / 'index.html'}")

@@ -26,9 +26,7 @@ def demo(out: Path) -> None:
     exercises = course.select(write_sample_class(course, samples))
     settings = Settings(confinement=Confinement.IF_POSSIBLE, stand_in_data=True, policy=samples)
     summary = grade_class(course, exercises, samples, out, settings)
-    for one in sorted(
-        (one for filed in summary.filed for one in filed.overviews), key=lambda one: one.student
-    ):
+    for one in summary.students:
         score = f"{score_text(one.score)} / {score_text(one.max_score)}"
         report = ResultsFolder(out).report_path(one.student)
         click.echo(f"{one.student:<22}{score:>12}  {report}")

@@ -14,7 +14,7 @@ from grader.cli.options import (
 
 
 @click.command()
-@click.argument("submissions", type=PATH)
+@click.argument("submissions", type=PATH, required=False)
 @click.option("--out", type=PATH, required=True, metavar="DIR", help="Where results are kept.")
 @course_option
 @exercise_option
@@ -33,7 +33,7 @@ from grader.cli.options import (
 @stand_in_option
 @no_sandbox_option
 def grade(
-    submissions: Path,
+    submissions: Path | None,
     out: Path,
     course_folder: Path | None,
     exercise_names: tuple[str, ...],
@@ -47,8 +47,11 @@ def grade(
     stand_in_data: bool,
     no_sandbox: bool,
 ) -> None:
-    """Grade a class: a folder of submissions, or an LMS download."""
-    from grader.classroom.run import Settings, grade_class
+    """Grade a class: a folder of submissions, or an LMS download.
+
+    Without SUBMISSIONS, grade again the files that are stored in --out.
+    """
+    from grader.classroom import Settings, grade_class
     from grader.cli.class_summary import print_summary
     from grader.course import find_course
     from grader.grading import Confinement
@@ -69,4 +72,4 @@ def grade(
     exercises = course.select(exercise_names, assignment)
     summary = grade_class(course, exercises, submissions, out, settings)
     print_summary(summary, out)
-    raise SystemExit(0 if all(filed.is_complete for filed in summary.filed) else 1)
+    raise SystemExit(0 if summary.is_complete else 1)

@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,9 +14,11 @@ from grader.errors import GraderError
 from grader.files import write_whole
 from grader.results.model import SCHEMA, Identity, Result
 
-Stored = TypeVar("Stored")
+Stored = TypeVar("Stored", bound="_RecordBase | Contents | Result")
 PULLED_FROM = ".pulled-from"
 """In a class folder: the address of the LMS assignment that it was fetched from."""
+CLASS_SHEETS = ("submitted.csv", "extensions.csv", "roster.csv")
+"""What an LMS says about a class, in the class folder. `staff/` has a copy."""
 # A stored file keeps its ending only where opening it runs nothing.
 _HARMLESS_ENDINGS = frozenset({".pdf", ".png", ".jpg", ".jpeg", ".gif", ".txt", ".md", ".ipynb"})
 
@@ -24,31 +27,58 @@ class Damaged(GraderError):
     """A stored file that cannot be read."""
 
 
-class Record(msgspec.Struct, kw_only=True):
-    """All that is kept about one submission between runs."""
-
+class _RecordBase(msgspec.Struct, kw_only=True):
     schema: int = SCHEMA
-    automatic: Result
-    """Before policy, with hidden details, for every exercise that was ever graded here."""
     members: tuple[Identity, ...] = ()
     late: bool = False
+    due: datetime | None = None
+    """The student's own deadline in the LMS."""
+    listed_at: datetime | None = None
+    listed_due: datetime | None = None
+    """The time and extension by the download's sheets, for when a later download lacks them."""
     absent: bool = False
     """It stands for a student on the roster who handed in nothing."""
+
+
+class _ResultHead(msgspec.Struct):
+    identity: Identity = Identity()
+    submitted_at: datetime | None = None
+    flags: tuple[str, ...] = ()
+    lms_attempt: str = ""
+
+
+class RecordHead(_RecordBase, kw_only=True):
+    """As much of a record as tells whose it is. It is quick to read."""
+
+    automatic: _ResultHead
+
+
+class Record(_RecordBase, kw_only=True):
+    """All that is kept about one submission between runs."""
+
+    automatic: Result
+    """Before policy, with hidden details, for every exercise that was ever graded here."""
     hidden_published: bool = False
     fingerprints: dict[str, str] = {}
-    """By exercise: a digest of everything that its result depends on."""
-    override_basis: dict[str, float | None] = {}
-    """The automatic score that lay under each override when it was first applied."""
+    """By exercise: a digest of the course's side of its result, a colon, and one of the work."""
+    override_basis: dict[str, float | str | None] = {}
+    """The automatic score under each override, or the answer under each mark, when first seen."""
     scores: dict[str, float | None] = {}
     """The final score last written for each student whom this submission counts for."""
     written: str = ""
-    """A digest of what those students' files were last made from."""
+    """A digest of those students' files, and of what they were made from."""
     files: dict[str, str] = {}
     """By the path that it was handed in under: each file's name in `staff/files/`."""
     files_not_kept: dict[str, str] = {}
     """By path: why a file is not stored, such as "is a link"."""
     rivals: dict[str, list[str]] = {}
     """By exercise: the paths of all files that could be the answer, if staff have a choice."""
+    choices: dict[str, str] = {}
+    """By exercise: the file that was graded because staff chose it."""
+    lone_script: bool = False
+    """The submission is one Python file under the student's name."""
+    upload_notes: tuple[str, ...] = ()
+    """For the student, such as which attempt counts."""
 
 
 class Contents(msgspec.Struct, kw_only=True):
@@ -61,6 +91,10 @@ class Contents(msgspec.Struct, kw_only=True):
     policy: str | None = None
     """The folder that `--policy` last named."""
     pulled_from: str | None = None
+    notes: list[str] = []
+    """For staff, about the last download."""
+    stand_in_data: bool = False
+    confinement: str = "required"
 
 
 class _Version(msgspec.Struct):
@@ -80,6 +114,14 @@ class ResultsFolder:
         """Exists while some results may be newer than others."""
         return self.staff / "unfinished"
 
+    @property
+    def unapplied(self) -> Path:
+        """Exists while staff have saved a decision that the results do not show yet."""
+        return self.staff / "unapplied"
+
+    def student_files(self, student: str) -> tuple[Path, Path, Path]:
+        return self.result_path(student), self.report_path(student), self.staff_report_path(student)
+
     def result_path(self, student: str) -> Path:
         return self.root / "students" / student / "result.json"
 
@@ -95,6 +137,12 @@ class ResultsFolder:
     def record(self, submission: str) -> Record | None:
         path = self.record_path(submission)
         return _read(path, Record) if path.exists() else None
+
+    def record_head(self, submission: str) -> RecordHead:
+        return _read(self.record_path(submission), RecordHead)
+
+    def save_record(self, submission: str, record: Record) -> None:
+        write_whole(self.record_path(submission), msgspec.json.encode(record))
 
     def handed_in(self, submission: str) -> dict[str, Path]:
         """The stored copy of each file, by the path that it was handed in under."""
@@ -121,10 +169,19 @@ class ResultsFolder:
 
     def contents(self) -> Contents:
         path = self.staff / "contents.json"
-        return _read(path, Contents) if path.is_file() else Contents()
+        try:
+            return _read(path, Contents) if path.is_file() else Contents()
+        except Damaged as error:
+            raise Damaged(
+                f"{path} is damaged. Delete it, and grade again with the same --course, "
+                "--assignment and --policy as before."
+            ) from error
 
     def save_contents(self, contents: Contents) -> None:
         write_whole(self.staff / "contents.json", msgspec.json.encode(contents))
+
+    def final_result(self, student: str) -> Result:
+        return _read(self.result_path(student), Result)
 
     def final_results(self) -> Iterator[Result]:
         """Each student's result as that student may see it, in order of id."""
@@ -132,6 +189,11 @@ class ResultsFolder:
             raise GraderError(
                 f"Grading into {self.root} has not finished, so some results may be missing or "
                 "stale. Run `grader grade` to its end first."
+            )
+        if self.unapplied.exists():
+            raise GraderError(
+                f"Marks were saved that the results in {self.root} do not show yet. "
+                "Run `grader review` or `grader grade` once."
             )
         paths = sorted(self.root.glob("students/*/result.json"))
         if not paths:
@@ -144,8 +206,17 @@ class ResultsFolder:
 def _read(path: Path, kind: type[Stored]) -> Stored:
     data = path.read_bytes()
     try:
-        if msgspec.json.decode(data, type=_Version).schema > SCHEMA:
-            raise GraderError(f"{path} was written by a newer numgrade. Upgrade to read it.")
-        return msgspec.json.decode(data, type=kind)
-    except msgspec.DecodeError as error:
-        raise Damaged(f"{path} is damaged ({error}). Delete it and grade again.") from error
+        try:
+            found = msgspec.json.decode(data, type=kind)
+        except msgspec.ValidationError:
+            _refuse_newer(path, msgspec.json.decode(data, type=_Version).schema)
+            raise
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise Damaged(f"{path} is damaged ({error}). Run `grader grade` to mend it.") from error
+    _refuse_newer(path, found.schema)
+    return found
+
+
+def _refuse_newer(path: Path, schema: int) -> None:
+    if schema > SCHEMA:
+        raise GraderError(f"{path} was written by a newer numgrade. Upgrade to read it.")

@@ -70,7 +70,7 @@ class _Effects:
         if isinstance(statement, ast.FunctionDef | ast.ClassDef):
             # A decorator may register the function, and so may a base class.
             bases = statement.bases if isinstance(statement, ast.ClassDef) else []
-            changed, called = set(), set(_roots([*statement.decorator_list, *bases]))
+            changed, called = set[str](), set(_roots([*statement.decorator_list, *bases]))
         else:
             changed, called = self._direct(statement)
         waiting = list(called & self._definitions.keys())

@@ -1,11 +1,12 @@
 """One view of files, whether they lie on disk or in an archive. All of it can be pickled."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import BinaryIO
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from grader.submissions.limits import Unreadable
 
@@ -63,6 +64,20 @@ def disk_folder(name: str, path: str, ignore: frozenset[str] = frozenset()) -> F
 
 def folder_of(name: str, children: list[Entry]) -> Folder:
     return Folder(name, partial(list, children))
+
+
+def tree_of(name: str, files: Iterable[File | Refused]) -> Folder:
+    """A folder of these files, which are named by their paths in it."""
+    children: list[Entry] = []
+    inside: dict[str, list[File | Refused]] = {}
+    for file in files:
+        top, slash, rest = file.name.partition("/")
+        if slash and top:
+            inside.setdefault(top, []).append(replace(file, name=rest))
+        else:
+            children.append(file)
+    children += [tree_of(top, found) for top, found in inside.items()]
+    return folder_of(name, sorted(children, key=lambda entry: entry.name))
 
 
 def _list(path: str, ignore: frozenset[str]) -> list[Entry]:

@@ -1,0 +1,53 @@
+"""Step 2: grade what the plans call for, on this machine or on a cluster."""
+
+import gc
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
+
+from grader.classroom.jobs import Job
+from grader.classroom.planning import Plan
+from grader.grading import Grader
+from grader.results.model import ExerciseResult
+
+Saved = TypeVar("Saved")
+
+
+def grade_here(
+    grader: Grader,
+    jobs: Sequence[Job],
+    plan: Callable[[Job], Plan],
+    save: Callable[[Plan, Sequence[ExerciseResult]], Saved],
+    processes: int | None,
+) -> Iterator[Saved]:
+    """Each forked process plans, grades and saves, so only what `save` returns travels back."""
+    from grader.parallel import forked_map, usable_jobs
+    from grader.report import page
+
+    processes = usable_jobs(processes, len(jobs))
+    if processes > 1:
+        sample = map(plan, jobs[: 4 * processes])
+        started = {
+            name for one in sample if one.work for name in one.to_grade.keys() & one.work.modules
+        }
+        grader.precompute_reference(sorted(started))
+        page.warm_up(grader.course.root)
+    # The collector would otherwise touch, and so copy, every page that the processes share.
+    gc.freeze()
+
+    def grade(job: Job) -> Saved:
+        planned = plan(job)
+        work = planned.work
+        return save(planned, [grader.grade(work, name) for name in planned.to_grade if work])
+
+    return forked_map(grade, jobs, processes, at_exit=grader.close)
+
+
+def with_progress(saved: Iterable[Saved], total: int) -> Iterable[Saved]:
+    if not sys.stderr.isatty():
+        return saved
+    from tqdm import tqdm
+
+    # Its monitor thread would be running when the jobs are forked.
+    tqdm.monitor_interval = 0
+    return tqdm(saved, total=total, unit=" submissions", desc="Grading", leave=False)

@@ -1,0 +1,183 @@
+"""Step 1: read a submission, and find which of its exercises must be graded."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from grader.classroom import fingerprints
+from grader.classroom.fingerprints import Fingerprints
+from grader.classroom.jobs import Job
+from grader.classroom.recovery import NOTHING_HANDED_IN, restore_record
+from grader.course import Course
+from grader.policy import Policy
+from grader.results.folder import Damaged, Record, ResultsFolder
+from grader.results.model import ExerciseResult, Result, Status, summed
+from grader.source import Work
+from grader.submissions import Submission, Wanted
+from grader.submissions.entries import DiskFile, Refused, tree_of
+from grader.submissions.names import listed
+from grader.submissions.work import Reading
+
+
+@dataclass
+class Plan:
+    job: Job
+    stored: Record | None
+    """As it is on disk."""
+    record: Record
+    """With the files that were handed in now."""
+    work: Work | None = None
+    to_grade: dict[str, str] = field(default_factory=dict)
+    """The exercises to grade, each with a digest of the student's work on it."""
+
+
+@dataclass
+class Planner:
+    course: Course
+    folder: ResultsFolder
+    policy: Policy
+    wanted: Wanted
+    fingerprints: Fingerprints
+    covered: Sequence[str]
+    """The exercises that count towards the totals in this folder."""
+    selected: Sequence[str]
+    """Those of them that this run may grade again."""
+    force: bool = False
+    from_stored_files: bool = False
+
+    def stored_record(self, job: Job) -> Record | None:
+        try:
+            return self.folder.record(job.id)
+        except Damaged:
+            if job.submission or job.absent:
+                return None  # Grading replaces it.
+            restore_record(self.folder, job.id)
+            return self.folder.record(job.id)
+
+    def surely_needs_grading(self, job: Job, stored: Record | None) -> bool:
+        """Without reading the submission."""
+        if not (job.selected and job.submission and stored):
+            return stored is None
+        results = [one for one in stored.automatic.exercises if one.name in self.selected]
+        return self.force or any(self._is_outdated(one, stored) for one in results)
+
+    def plan(self, job: Job, stored: Record | None) -> Plan:
+        record = stored
+        if record is None or record.absent != job.absent:
+            record = Record(automatic=Result(student=job.id, score=0, max_score=0, exercises=[]))
+            record.scores = stored.scores if stored else {}
+            record.override_basis = stored.override_basis if stored else {}
+            record.hidden_published = bool(stored and stored.hidden_published)
+        elif not job.selected:
+            return Plan(job, stored, record)
+        submission = job.submission
+        if self.from_stored_files and (record.files or record.files_not_kept):
+            submission = _stored_submission(job.id, record, self.folder)
+        if submission:
+            choices = self.policy.chosen_files(job.id)
+            reading = submission.inspect(self.wanted, choices)
+            work = self._with_scope(reading)
+            record = replace(
+                self._with_files(record, reading),
+                choices=choices,
+                lone_script=submission.is_lone_script,
+                upload_notes=submission.notes,
+            )
+        elif job.absent:
+            work = self._no_work(job)
+        else:
+            return Plan(job, stored, record)
+        results = {one.name: one for one in record.automatic.exercises}
+        to_grade = {
+            name: of_work
+            for name, of_work in fingerprints.of_work(work, self.covered).items()
+            if name not in results
+            or (name in self.selected and not self._is_current(results[name], of_work, record))
+        }
+        return Plan(job, stored, record, work, to_grade)
+
+    def with_results(self, plan: Plan, graded: Sequence[ExerciseResult]) -> Record:
+        """The record once these results are in it."""
+        job, earlier = plan.job, plan.record
+        results = {
+            one.name: replace(one, outdated=self._is_outdated(one, earlier))
+            if one.name in self.covered
+            else one
+            for one in earlier.automatic.exercises
+        }
+        digests = dict(earlier.fingerprints)
+        for result in graded:
+            results[result.name] = result
+            digests[result.name] = self._fingerprint(result, plan.to_grade[result.name])
+        in_order = [results.pop(name) for name in self.course.exercises if name in results]
+        automatic = replace(
+            summed(job.id, self.course.title, [*in_order, *results.values()]),
+            identity=job.identity,
+            submitted_at=job.submitted_at,
+            lms_attempt=job.lms_attempt,
+            flags=list(job.flags),
+            notes=plan.work.notes if plan.work else earlier.automatic.notes,
+        )
+        return replace(
+            earlier,
+            automatic=automatic,
+            fingerprints=digests,
+            members=job.members,
+            late=job.late,
+            due=job.due,
+            absent=job.absent,
+        )
+
+    def _fingerprint(self, result: ExerciseResult, of_work: str) -> str:
+        return f"{self.fingerprints.of_course(result)}:{of_work}"
+
+    def _is_outdated(self, result: ExerciseResult, record: Record) -> bool:
+        return not record.fingerprints.get(result.name, "").startswith(
+            self._fingerprint(result, "")
+        )
+
+    def _is_current(self, result: ExerciseResult, of_work: str, record: Record) -> bool:
+        # What could not be graded is tried again on every run.
+        statuses = (check.status for check in result.checks)
+        if self.force or result.score is None or Status.NOT_GRADED in statuses:
+            return False
+        return record.fingerprints.get(result.name) == self._fingerprint(result, of_work)
+
+    def _with_files(self, record: Record, reading: Reading) -> Record:
+        files, not_kept = {}, {}
+        for path, content in reading.files():
+            if isinstance(content, bytes):
+                files[path] = self.folder.store(path, content)
+            else:
+                not_kept[path] = str(content)
+        rivals = {name: paths for name, paths in reading.rivals.items() if name in self.covered}
+        return replace(record, files=files, files_not_kept=not_kept, rivals=rivals)
+
+    def _with_scope(self, reading: Reading) -> Work:
+        """Work on other exercises alone looks like a file that was picked by mistake."""
+        if reading.started and reading.answered.isdisjoint(self.covered):
+            reading.work.concerns[self.covered[0]] = (
+                f"Only work on {listed(sorted(reading.started))} was handed in, which is not "
+                "graded here. Ask whether the student picked the wrong file."
+            )
+        return reading.work
+
+    def _no_work(self, job: Job) -> Work:
+        if may_have_handed_in(job):
+            reason = "Staff have yet to see whether one of the submissions is yours."
+            return Work(unclear=dict.fromkeys(self.covered, reason))
+        return Work(missing=dict.fromkeys(self.covered, NOTHING_HANDED_IN))
+
+
+def may_have_handed_in(absent: Job) -> bool:
+    """Policy flags an absent student whom a submission may belong to."""
+    return any(recipient.flags for recipient in absent.recipients)
+
+
+def _stored_submission(name: str, record: Record, folder: ResultsFolder) -> Submission:
+    files = [DiskFile(path, str(folder.stored(stored))) for path, stored in record.files.items()]
+    refused = [Refused(path, reason) for path, reason in record.files_not_kept.items()]
+    root = tree_of(name, [*files, *refused])
+    lone = root.children()[0] if record.lone_script else None
+    return Submission(name, lone or root, notes=record.upload_notes)

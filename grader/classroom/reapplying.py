@@ -1,0 +1,102 @@
+"""Bringing a results folder up to date with what staff decided, from that folder alone."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Collection
+from pathlib import Path
+
+from grader.classroom.jobs import Job, list_jobs
+from grader.classroom.locking import only_run_in
+from grader.classroom.planning import may_have_handed_in
+from grader.classroom.run import Settings, grade_class
+from grader.classroom.saving import Saver
+from grader.classroom.summary import Summary
+from grader.course import Course, load_course
+from grader.errors import GraderError
+from grader.grading import Confinement
+from grader.policy import Policy, load_policy
+from grader.processes import STEADY_TIMING, python_command
+from grader.results.folder import Record, ResultsFolder
+
+
+def allocate(
+    course: Course, folder: ResultsFolder, notes: list[str] | None = None
+) -> tuple[Policy, list[Job]]:
+    """The policy as it is now, and each recorded submission with whom it counts for."""
+    sheets = Path(folder.contents().policy or course.root)
+    policy = load_policy(course, sheets, folder.staff / "submitted.csv")
+    return policy, list_jobs(folder, policy, None, [] if notes is None else notes)
+
+
+def reapply(
+    course: Course,
+    folder: ResultsFolder,
+    submissions: Collection[str] | None = None,
+    *,
+    class_pages: bool = True,
+) -> Summary:
+    """Apply policy again to these submissions, or to all, and rewrite the files that change.
+
+    Where staff chose another file as an answer, that is graded. This never forks, so a server's
+    thread may call it. `class_pages` rewrites grades.csv and the overview too, which needs every
+    submission, and so takes longer.
+    """
+    with only_run_in(folder):
+        contents = folder.contents()
+        summary = Summary(notes=list(contents.notes))
+        policy, jobs = allocate(course, folder, summary.notes)
+        covered = [name for name in course.exercises if name in contents.exercises]
+        saver, to_grade = Saver(course, folder, policy, covered), []
+        for job in jobs:
+            if class_pages or submissions is None or job.id in submissions:
+                record = folder.record(job.id)
+                if record is None or _must_grade(job, record, policy):
+                    to_grade.append(job.id)
+                else:
+                    summary.saved.append(saver.save(job, record, record))
+        if not to_grade and (class_pages or submissions is None):
+            saver.remove_superseded(jobs)
+        if not to_grade and class_pages:
+            saver.write_class_pages(jobs, summary)
+    if to_grade:
+        _grade_in_new_process(course, folder, to_grade)
+    return summary
+
+
+def _must_grade(job: Job, record: Record, policy: Policy) -> bool:
+    if job.absent:
+        return not record.absent or may_have_handed_in(job) != (record.automatic.score is None)
+    return bool(record.files) and record.choices != policy.chosen_files(job.id)
+
+
+def _grade_in_new_process(course: Course, folder: ResultsFolder, submissions: list[str]) -> None:
+    code = f"from {__name__} import grade_stored_files; grade_stored_files()"
+    done = subprocess.run(
+        [*python_command(code), str(course.root), str(folder.root)],
+        input="\0".join(submissions),
+        env={**os.environ, **STEADY_TIMING},
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        check=False,
+    )
+    if done.returncode:
+        cause = done.stderr.strip().rpartition("\n")[2] or "The grader was ended from outside."
+        raise GraderError(f"{cause} The decision is saved; `grader grade` will apply it.")
+
+
+def grade_stored_files() -> None:
+    """The new process. It grades as the run that wrote the folder did."""
+    course, out = load_course(Path(sys.argv[1])), Path(sys.argv[2])
+    contents = ResultsFolder(out).contents()
+    settings = Settings(
+        confinement=Confinement(contents.confinement),
+        stand_in_data=contents.stand_in_data,
+        students=sys.stdin.buffer.read().decode().split("\0"),
+        publish_hidden=None,
+    )
+    try:
+        grade_class(course, course.select(), None, out, settings)
+    except GraderError as error:
+        sys.exit(str(error))

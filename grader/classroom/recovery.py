@@ -1,0 +1,50 @@
+"""Restoring a damaged record whose submission is not at hand to be graded again."""
+
+from msgspec.structs import replace
+
+from grader.errors import GraderError
+from grader.results.folder import Damaged, Record, ResultsFolder
+from grader.results.model import summed, total
+
+NOTHING_HANDED_IN = "Nothing was handed in."
+_RESTORED = (
+    "The record of this submission was damaged, and was restored from the student's result.json, "
+    "without the details of hidden checks. Grade the submission again to get them back."
+)
+
+
+def restore_record(folder: ResultsFolder, submission: str) -> None:
+    """The student's result.json has every check's automatic score, from before any policy."""
+    try:
+        final = folder.final_result(submission)
+    except (Damaged, FileNotFoundError):
+        final = None
+    if final is None or final.group:
+        raise GraderError(
+            f"{folder.record_path(submission)} is damaged, and that submission is not among these. "
+            "Grade it with the others, restore the file, or delete the file to drop the result."
+        )
+    exercises = [
+        replace(
+            exercise,
+            score=total(check.score for check in exercise.checks),
+            max_score=round(sum(one.max_score for one in exercise.checks if not one.bonus), 6),
+            manual=[],
+        )
+        for exercise in final.exercises
+    ]
+    automatic = replace(
+        summed(submission, final.course, exercises),
+        identity=final.identity,
+        submitted_at=final.received_at or final.submitted_at,
+        lms_attempt=final.lms_attempt,
+        flags=[_RESTORED],
+    )
+    notes = {note.message for exercise in exercises for note in exercise.notes}
+    record = Record(
+        automatic=automatic,
+        absent=final.absent or NOTHING_HANDED_IN in notes,
+        hidden_published=final.hidden_published,
+        scores={submission: final.score},
+    )
+    folder.save_record(submission, record)

@@ -1,0 +1,160 @@
+"""Steps 3 and 4: apply policy to a submission's record, and write its students' files."""
+
+import contextlib
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import msgspec
+from msgspec.structs import replace
+
+from grader.classroom import fingerprints
+from grader.classroom.jobs import Job
+from grader.classroom.summary import Saved, Summary
+from grader.course import Course
+from grader.files import write_whole
+from grader.policy import Policy
+from grader.report.overview import overview
+from grader.results.folder import Record, ResultsFolder
+from grader.results.model import CheckResult, Result, for_student, summed
+
+
+@dataclass
+class Saver:
+    course: Course
+    folder: ResultsFolder
+    policy: Policy
+    covered: Sequence[str]
+    publish_hidden: bool | None = None
+    """None leaves each report as it is."""
+    force: bool = False
+    has_class_sheets: bool = False
+    """The download came with times or deadlines, which the records should outlast."""
+
+    def save(
+        self, job: Job, record: Record, stored: Record | None, *, was_graded: bool = False
+    ) -> Saved:
+        """`stored` is the record as it is on disk. Only what has changed is written."""
+        record = replace(record, override_basis=dict(record.override_basis))
+        automatic = self._counted(record.automatic)
+        files = {path: self.folder.stored(name) for path, name in record.files.items()}
+        handed_in = None if job.absent else job
+        finals = [
+            self.policy.apply(automatic, recipient, handed_in, record.override_basis, files)
+            for recipient in job.recipients
+        ]
+        if job.selected and self.publish_hidden is not None:
+            record.hidden_published = self.publish_hidden
+        self._write_if_changed(finals, record, force=self.force and job.selected)
+        moved = [
+            (final.student, record.scores[final.student], final.score)
+            for final in finals
+            if record.scores.get(final.student, final.score) != final.score
+        ]
+        record.scores = {final.student: final.score for final in finals}
+        if job.submission:
+            listed = finals[0] if finals and self.has_class_sheets else None
+            record.listed_at = (listed.received_at or listed.submitted_at) if listed else None
+            record.listed_due = listed.due if listed and listed.extended else None
+        if record != stored:
+            # Written last: after a crash, the next run finds the older record and does this again.
+            self.folder.save_record(job.id, record)
+        marks = [item for final in finals[:1] for one in final.exercises for item in one.manual]
+        return Saved(
+            [overview(final, True) for final in finals],
+            moved,
+            was_graded,
+            is_complete=all(_is_graded(final, automatic) for final in finals),
+            is_absent=job.absent,
+            is_outdated=any(exercise.outdated for exercise in automatic.exercises),
+            unmarked=sum(item.score is None for item in marks),
+        )
+
+    def write_class_pages(self, jobs: Sequence[Job], summary: Summary) -> None:
+        from grader.report.dashboard import write_class_pages
+
+        checks: dict[str, Sequence[CheckResult]] = {}
+        for job in sorted(jobs, key=lambda job: not (job.selected and job.submission)):
+            if checks.keys() >= set(self.covered):
+                break
+            record = self.folder.record(job.id)
+            for exercise in record.automatic.exercises if record else ():
+                checks.setdefault(exercise.name, exercise.checks)
+        absent = [job.id for job in jobs if job.absent]
+        write_class_pages(self.folder, self.course, summary.students, checks, summary.notes, absent)
+
+    def remove_superseded(self, jobs: Sequence[Job]) -> None:
+        """When the roster changes whom a submission counts for, the old grade must go."""
+        folder = self.folder
+        # Only a student who was absent has a record and no job.
+        for name in set(folder.recorded()) - {job.id for job in jobs}:
+            folder.record_path(name).unlink()
+        current = {one.id for job in jobs for one in job.recipients}
+        for student in {path.name for path in folder.root.glob("students/*")} - current:
+            with contextlib.suppress(OSError):
+                for path in folder.student_files(student):
+                    path.unlink(missing_ok=True)
+                folder.report_path(student).parent.rmdir()
+
+    @cached_property
+    def _appearance(self) -> str:
+        return fingerprints.of_code() + fingerprints.of_templates(self.course)
+
+    def _counted(self, automatic: Result) -> Result:
+        """An exercise that is no longer covered stays on record, but out of the total."""
+        kept = [item for item in automatic.exercises if item.name in self.covered]
+        if len(kept) == len(automatic.exercises):
+            return automatic
+        totals = summed(automatic.student, automatic.course, kept)
+        return replace(automatic, exercises=kept, score=totals.score, max_score=totals.max_score)
+
+    def _write_if_changed(self, finals: list[Result], record: Record, *, force: bool) -> None:
+        shown = (record.hidden_published, record.files, record.files_not_kept, finals)
+        content = fingerprints.digest(self._appearance, msgspec.msgpack.encode(shown))
+        if force or record.written != content + self._on_disk(finals):
+            for final in finals:
+                self._write(final, record)
+            record.written = content + self._on_disk(finals)
+
+    def _on_disk(self, finals: list[Result]) -> str:
+        """Changes when one of these students' files is edited, damaged or deleted."""
+        try:
+            paths = (path for final in finals for path in self.folder.student_files(final.student))
+            found = [(each.st_size, each.st_mtime_ns) for each in map(os.stat, paths)]
+        except OSError:
+            return "missing"
+        return fingerprints.digest(ascii(found))
+
+    def _write(self, final: Result, record: Record) -> None:
+        from grader.report.page import render_report
+
+        folder, root, student = self.folder, self.course.root, final.student
+        shown = for_student(final, publish_hidden=record.hidden_published)
+        write_whole(folder.report_path(student), render_report(shown, root))
+        write_whole(folder.result_path(student), result_json(shown))
+        files = {path: folder.stored(name) for path, name in record.files.items()}
+        page = render_report(
+            final, root, staff=True, files=files, files_not_kept=record.files_not_kept
+        )
+        write_whole(folder.staff_report_path(student), page)
+
+
+def result_json(shown: Result) -> bytes:
+    """The pictures are left to the report."""
+    exercises = [
+        replace(
+            exercise, checks=[replace(c, pictures=[]) if c.pictures else c for c in exercise.checks]
+        )
+        for exercise in shown.exercises
+    ]
+    return msgspec.json.encode(replace(shown, exercises=exercises))
+
+
+def _is_graded(final: Result, automatic: Result) -> bool:
+    """Whether each exercise has an automatic score, or one that staff gave in its place."""
+    overridden = {
+        name for change in final.adjustments if change.kind == "override" for name in change.covers
+    }
+    ungraded = {exercise.name for exercise in automatic.exercises if exercise.score is None}
+    return final.score is not None or ungraded <= overridden

@@ -1,0 +1,37 @@
+"""What a run did, in little enough to hold for a whole class."""
+
+from dataclasses import dataclass, field
+
+from msgspec import Struct
+
+from grader.report.overview import Overview
+
+
+class Saved(Struct, gc=False):
+    """About one job."""
+
+    overviews: list[Overview]
+    moved: list[tuple[str, float | None, float | None]]
+    """Each student whose final score changed, with the old and the new one."""
+    was_graded: bool
+    is_complete: bool
+    """Nothing is `not_graded`. Answers may still wait for a marker."""
+    is_absent: bool
+    is_outdated: bool
+    unmarked: int
+
+
+@dataclass
+class Summary:
+    saved: list[Saved] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """For staff."""
+
+    @property
+    def students(self) -> list[Overview]:
+        everyone = (one for saved in self.saved for one in saved.overviews)
+        return sorted(everyone, key=lambda one: one.student)
+
+    @property
+    def is_complete(self) -> bool:
+        return all(saved.is_complete for saved in self.saved)
