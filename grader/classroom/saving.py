@@ -133,11 +133,7 @@ class Saver:
         shown = for_student(final, publish_hidden=record.hidden_published)
         write_whole(folder.report_path(student), render_report(shown, root))
         write_whole(folder.result_path(student), result_json(shown))
-        files = {path: folder.stored(name) for path, name in record.files.items()}
-        page = render_report(
-            final, root, staff=True, files=files, files_not_kept=record.files_not_kept
-        )
-        write_whole(folder.staff_report_path(student), page)
+        write_whole(folder.staff_report_path(student), render_report(final, root, staff=True))
 
 
 def result_json(shown: Result) -> bytes:

@@ -84,7 +84,7 @@ class Finder:
             handout = _handout_notebook(self.wanted.notebooks[exercise])[0]
             is_blank = not source.text.strip() or (self.wanted.has_stubs and source.text == handout)
             return replace(candidate, match=match, has_work=not is_blank)
-        source, notes = without_leftover_stubs(source, self.wanted.variables)
+        source, notes = without_leftover_stubs(source, self.wanted.blank_tasks(exercise))
         is_blank = is_untouched(source.text, self.wanted[exercise])
         has_work = not (is_blank or self.wanted.is_stub(exercise, source.text))
         return replace(

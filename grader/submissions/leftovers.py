@@ -15,16 +15,20 @@ _NAMED = re.compile(r"^(?:[ \t]*(?:def|class)[ \t]+(\w+)|(\w+)[ \t]*[:=])", re.M
 
 
 def without_leftover_stubs(
-    source: SourceFile, variables: Collection[str]
+    source: SourceFile, blank_tasks: Collection[str]
 ) -> tuple[SourceFile, list[str]]:
-    """The source with such stubs commented out, and a note on each."""
+    """The source with such stubs commented out, and a note on each.
+
+    An empty definition may be meant, so it is a stub only if it raises NotImplementedError, or is
+    one of `blank_tasks`, which the course hands out as `pass`, `...` or `None`.
+    """
     if not has_placeholder(source.text):
         return source, []
     names = (function or variable for function, variable in _NAMED.findall(source.text))
     if max(Counter(names).values(), default=0) < 2:
         return source, []
     lines, notes = source.text.split("\n"), []
-    for name, first, last in list(_leftovers(list(_statements(source.text)), variables)):
+    for name, first, last in list(_leftovers(list(_statements(source.text)), blank_tasks)):
         lines[first - 1 : last] = ["# " + line for line in lines[first - 1 : last]]
         notes.append(
             f"{source.where(first)}: the empty `{name}` here would replace yours above it, "
@@ -45,18 +49,23 @@ def _statements(text: str) -> Iterator[tuple[ast.stmt, int]]:
 
 
 def _leftovers(
-    statements: list[tuple[ast.stmt, int]], variables: Collection[str]
+    statements: list[tuple[ast.stmt, int]], blank_tasks: Collection[str]
 ) -> Iterator[tuple[str, int, int]]:
     """The name and the first and last line of each."""
     worked: set[str] = set()
     for statement, offset in statements:
         names = bound_by(statement)
-        is_definition = isinstance(statement, ast.FunctionDef | ast.ClassDef)
-        # A decorator may give a second definition a meaning, as `@x.setter` does.
-        is_plain = not getattr(statement, "decorator_list", None)
         if not is_placeholder(statement):
-            worked.update(names if is_definition else set(names).intersection(variables))
+            worked.update(names)
             if isinstance(statement, ast.ClassDef):
-                yield from _leftovers([(each, offset) for each in statement.body], ())
-        elif names and worked.issuperset(names) and is_plain:
-            yield names[0], statement.lineno + offset, (statement.end_lineno or 0) + offset
+                members = [(each, offset) for each in statement.body]
+                methods = [
+                    each.name for each in statement.body if isinstance(each, ast.FunctionDef)
+                ]
+                yield from _leftovers(members, methods if statement.name in blank_tasks else ())
+        elif names and worked.issuperset(names):
+            raises = any(isinstance(node, ast.Raise) for node in ast.walk(statement))
+            # A decorator may give a second definition a meaning, as `@x.setter` does.
+            is_plain = not getattr(statement, "decorator_list", None)
+            if is_plain and (raises or names[0] in blank_tasks):
+                yield names[0], statement.lineno + offset, (statement.end_lineno or 0) + offset

@@ -1,6 +1,6 @@
 """What a course asks students to hand in."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
@@ -76,6 +76,12 @@ class Expected(dict[str, Sequence[str]]):
 
     def is_stub(self, exercise: str, text: str) -> bool:
         return self.has_stubs and text.strip() == self._stubs[exercise].strip()
+
+    def blank_tasks(self, exercise: str) -> Collection[str]:
+        """Those that are handed out as `pass`, `...` or `None`, not raising NotImplementedError."""
+        if self.has_stubs and "NotImplementedError" not in self._stubs[exercise]:
+            return self[exercise]
+        return self.variables.intersection(self[exercise])
 
     def providers(self, path: str) -> list[str]:
         """The exercises whose `files` hold a file that this may be a copy of."""
