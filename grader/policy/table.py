@@ -7,7 +7,7 @@ from pathlib import Path
 from grader.policy.people import PERSON_HEADINGS, PeopleColumns, is_placeholder, names_people
 from grader.policy.times import day_comes_first
 from grader.results.model import Identity
-from grader.sheets import Row, folded, quoted, read_sheet
+from grader.sheets import Row, Sheet, folded, quoted, read_sheet
 
 _HEADINGS = {
     "assignment": ("assignment", "assignment name", "homework"),
@@ -37,10 +37,10 @@ def headings(column: str) -> Sequence[str]:
 class Table:
     """A sheet with columns that name a student, at least one of `required`, and `optional`."""
 
-    def __init__(self, path: Path, required: Sequence[str], optional: Sequence[str]) -> None:
+    def __init__(self, source: Path | Sheet, required: Sequence[str], optional: Sequence[str]) -> None:
         needed = {folded(name) for column in required for name in headings(column)}
-        self.sheet = read_sheet(
-            path,
+        self.sheet = source if isinstance(source, Sheet) else read_sheet(
+            source,
             lambda cells: names_people(cells) and any(folded(cell) in needed for cell in cells),
             f"the columns `student` and {' or '.join(f'`{name}`' for name in required)}",
         )
