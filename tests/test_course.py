@@ -1,6 +1,7 @@
 """The built-in course is sound: right answers earn every point, and wrong ones are told why not."""
 
 import os
+import re
 from collections import Counter
 
 import pytest
@@ -139,10 +140,9 @@ def test_each_task_is_worth_what_its_lesson_says(right_answers):
         for check in exercise["checks"]:
             worth[check["task"]] += check["max_score"]
         lesson = (REPOSITORY / "exercises" / exercise["name"] / "README.md").read_text("utf-8")
-        rows = [line for line in lesson.splitlines() if line.startswith("| `")]
         assert worth.total() == 10
         for task, points in worth.items() if len(worth) > 1 else ():
-            assert any(f"`{task}" in row and row.endswith(f" {points:g} |") for row in rows), task
+            assert re.search(rf"`{task}\b.*\| {points:g}[, ]", lesson), task
 
 
 @pytest.mark.slow

@@ -13,7 +13,9 @@ def roles(pairs, n):
     """A row for each round: 1 where an index trains, and −1 where it validates."""
     rows = np.arange(n)
     return pictures.heatmap(
-        lambda: [1 * np.isin(rows, train) - np.isin(rows, val) for train, val in pairs]
+        lambda: [1 * np.isin(rows, train) - np.isin(rows, val) for train, val in pairs],
+        rows="round",
+        columns="row of X",
     )
 
 

@@ -23,6 +23,10 @@ WHITE = np.full((12, 12), 255, np.uint8)
 WHITE_AND_BLACK = np.array([WHITE.ravel(), 0 * WHITE.ravel()])
 
 
+def heatmap(table):
+    return pictures.heatmap(table, rows="row of A", columns="row of B")
+
+
 @points(0.25)
 def test_l1(student):
     """L1 between two points."""
@@ -54,7 +58,7 @@ def test_pairwise_l1(student):
     """L1 from each of three points to each of four, then of three."""
     expected = [[4, 14, 3.5, 14], [3, 7, 7.5, 21], [3.5, 13.5, 7, 14.5]]
     table = student.pairwise_l1(POINTS_A, POINTS_B)
-    show("L1 distances", yours=pictures.heatmap(table), expected=pictures.heatmap(expected))
+    show("L1 distances", yours=heatmap(table), expected=heatmap(expected))
     assert_close(table, expected)
     assert_close(student.pairwise_l1(POINTS_A, POINTS_B[:3]), np.array(expected)[:, :3])
 
@@ -79,7 +83,7 @@ def test_pairwise_l2(student):
     """L2 from each of three points to each of four, then of three."""
     expected = np.sqrt([[16, 100, 6.25, 100], [9, 25, 38.25, 225], [6.25, 92.25, 25, 120.25]])
     table = student.pairwise_l2(POINTS_A, POINTS_B)
-    show("L2 distances", yours=pictures.heatmap(table), expected=pictures.heatmap(expected))
+    show("L2 distances", yours=heatmap(table), expected=heatmap(expected))
     assert_close(table, expected)
     assert_close(student.pairwise_l2(POINTS_A, POINTS_B[:3]), expected[:, :3])
 

@@ -67,7 +67,8 @@ def test_split_covers(student, rng):
     def rows():
         return np.array([np.isin(np.arange(40), part) for part in as_split(returned)], int)
 
-    show("Train, val and test: one mark in each column", yours=pictures.heatmap(rows))
+    marks = pictures.heatmap(rows, rows="train, val, test", columns="index")
+    show("Train, val and test: one mark in each column", yours=marks)
     assert_partition(as_split(returned), 40)
 
 

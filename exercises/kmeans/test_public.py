@@ -146,7 +146,11 @@ def test_kmeans_clouds(student, reference, rng):
     got, want = student.kmeans(rows, start), reference.kmeans(rows, start)
 
     def panel(found):
-        return [pictures.points(rows, lambda: found[1]), pictures.crosses(lambda: found[0])]
+        return [
+            pictures.points(rows, lambda: found[1]),
+            pictures.crosses(lambda: found[0], "centroid"),
+            pictures.axis_labels("x₁", "x₂"),
+        ]
 
     show("Clusters and their centroids", yours=panel(got), expected=panel(want))
     assert_same_clusters(got, want)

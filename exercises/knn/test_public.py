@@ -283,6 +283,6 @@ def test_regions(student, reference, rng):
     show(
         "Decision regions",
         yours=[pictures.regions(xs, ys, found), dots],
-        expected=[pictures.regions(xs, ys, expected), dots],
+        expected=[pictures.regions(xs, ys, expected), dots, pictures.axis_labels("xs", "ys")],
     )
     assert_equal(found, expected)

@@ -69,7 +69,7 @@ def test_fit_noisy_line(student, reference, rng):
     show(
         "The fitted line",
         yours=[dots, pictures.curve(x, lambda: rows @ w)],
-        expected=[dots, pictures.curve(x, rows @ best)],
+        expected=[dots, pictures.curve(x, rows @ best), pictures.axis_labels("x", "y")],
     )
     suspect_short_weights(w, best, rows, targets)
     assert_least_mse(w, best, rows, targets)

@@ -120,7 +120,11 @@ def test_fit_with_decay(student, reference, rng):
     want = reference.fit(rows, labels, 0.5, 20, lam=0.02)
 
     def panel(v):
-        return [pictures.points(cloud, labels), pictures.hyperplane(lambda: v[1:], lambda: -v[0])]
+        return [
+            pictures.points(cloud, labels),
+            pictures.hyperplane(lambda: v[1:], lambda: -v[0]),
+            pictures.axis_labels("x₁", "x₂"),
+        ]
 
     show("Where the probability is ½", yours=panel(got), expected=panel(want))
     assert_close(got, want)

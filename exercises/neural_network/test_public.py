@@ -141,7 +141,11 @@ def test_xor(student, reference):
 
     def panel(network):
         labels = xor_labels(network, grid).reshape(24, 24)
-        return [pictures.regions(ticks, ticks, labels), pictures.points(XOR, XOR_LABELS)]
+        return [
+            pictures.regions(ticks, ticks, labels),
+            pictures.points(XOR, XOR_LABELS),
+            pictures.axis_labels("x₁", "x₂"),
+        ]
 
     show("What the network has learnt", yours=panel(params), expected=panel(right))
     assert_accuracy(xor_labels(params, XOR), XOR_LABELS, 1.0)

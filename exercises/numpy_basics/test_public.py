@@ -30,7 +30,10 @@ def test_standardize(student, reference):
     """Each column gets mean 0 and deviation 1."""
     X = np.array([[0.0, 10, -1], [0, 40, 0.5], [3, 20, 0], [5, 90, -3]])
     got, want = student.standardize(X), reference.standardize(X)
-    show("The standardised table", yours=pictures.heatmap(got), expected=pictures.heatmap(want))
+    yours, expected = (
+        pictures.heatmap(one, rows="point", columns="feature") for one in (got, want)
+    )
+    show("The standardised table", yours=yours, expected=expected)
     assert_close(got, want)
 
 

@@ -80,8 +80,12 @@ def test_example(student, method):
     dots = pictures.points(X)
     show(
         "The principal axes, one standard deviation long; either direction is right",
-        yours=[dots, pictures.arrows(MEAN, lambda: _sized(*returned))],
-        expected=[dots, pictures.arrows(MEAN, _sized(COMPONENTS, VARIANCES))],
+        yours=[dots, pictures.arrows(MEAN, lambda: _sized(*returned), "principal axis")],
+        expected=[
+            dots,
+            pictures.arrows(MEAN, _sized(COMPONENTS, VARIANCES), "principal axis"),
+            pictures.axis_labels("x₁", "x₂"),
+        ],
     )
     assert_principal(returned, X, 2, COMPONENTS, VARIANCES)
 
@@ -114,11 +118,13 @@ def test_images(student, data):
     """30 components from `pca_svd` keep most of the variance of 300 CIFAR-10 images."""
     images = shrunk(data, 300, 16)
     components = image_components(student.pca_svd(images, 30), images)
-    first, average = images[:10], images.mean(axis=0)
-    blurred = [average + shadow(first - average, components[:k]) for k in (30, 5)]
-    rows = np.clip([first, *blurred], 0, 255)
-    enlarged = rows.reshape(3, 10, 3, 16, 16).repeat(2, axis=3).repeat(2, axis=4)
+
+    def rows():
+        first, average = images[:10], images.mean(axis=0)
+        blurred = [average + shadow(first - average, components[:k]) for k in (30, 5)]
+        return np.clip([first, *blurred], 0, 255)
+
     captions = ["768 numbers each", "30 components", "5 components"]
-    show("What your components keep", yours=pictures.images(enlarged.reshape(3, 10, -1), captions))
+    show("What your components keep", yours=pictures.images(rows, captions, shape=(3, 16, 16)))
     kept = variance_kept(images, components)
     assert_at_least(kept, VARIANCE_KEPT["pca_svd"], name="variance kept")

@@ -92,7 +92,11 @@ def test_fit_separable(student, reference, rng):
     got, want = student.fit(rows, labels, 25), reference.fit(rows, labels, 25)
 
     def panel(w):
-        return [pictures.points(cloud, labels), pictures.hyperplane(lambda: w[1:], lambda: -w[0])]
+        return [
+            pictures.points(cloud, labels),
+            pictures.hyperplane(lambda: w[1:], lambda: -w[0]),
+            pictures.axis_labels("x₁", "x₂"),
+        ]
 
     show("The decision boundary", yours=panel(got), expected=panel(want))
     assert_close(got, want)

@@ -84,7 +84,7 @@ def test_fit_wave(student, reference):
     show(
         "Degree 9 with λ = 0.01",
         yours=[dots, pictures.curve(grid, lambda: grid_rows @ w)],
-        expected=[dots, pictures.curve(grid, grid_rows @ best)],
+        expected=[dots, pictures.curve(grid, grid_rows @ best), pictures.axis_labels("x", "y")],
     )
     assert_same_weights(w, best)
 
@@ -98,6 +98,7 @@ def test_curve(student, reference):
         return [
             pictures.curve(degrees, lambda: errors[0], "train"),
             pictures.curve(degrees, lambda: errors[1], "test"),
+            pictures.axis_labels("degree", "MSE"),
         ]
 
     show("MSE against degree", yours=curves(got), expected=curves(want))

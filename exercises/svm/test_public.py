@@ -140,7 +140,7 @@ def test_hard_margin(student, reference):
     """The widest margin between ten points."""
     returned, best = (who.fit_hard_margin(CLOUD, CLASSES) for who in (student, reference))
     support = CLOUD[reference.support_vectors(*best, CLOUD, CLASSES)]
-    show_planes("The hard margin", returned, best, pictures.rings(support))
+    show_planes("The hard margin", returned, best, pictures.rings(support, "support vector"))
     assert_hard_margin(returned, reference, CLOUD, CLASSES)
 
 
@@ -186,7 +186,11 @@ def test_rings(student, reference, rng):
     show(
         "Decision regions",
         yours=[pictures.regions(ticks, ticks, lambda: np.reshape(yours[60:], (24, 24))), dots],
-        expected=[pictures.regions(ticks, ticks, expected[60:].reshape(24, 24)), dots],
+        expected=[
+            pictures.regions(ticks, ticks, expected[60:].reshape(24, 24)),
+            dots,
+            pictures.axis_labels("x₁", "x₂"),
+        ],
     )
     assert_accuracy(read_labels(yours, len(asked))[:60], truth, RING_ACCURACY)
 
@@ -205,7 +209,12 @@ def show_planes(title, returned, best, *marks):
     show(
         title,
         yours=[dots, pictures.hyperplane(lambda: returned[0], lambda: returned[1], margin=True)],
-        expected=[dots, pictures.hyperplane(*best, margin=True), *marks],
+        expected=[
+            dots,
+            pictures.hyperplane(*best, margin=True),
+            *marks,
+            pictures.axis_labels("x₁", "x₂"),
+        ],
     )
 
 
