@@ -12,8 +12,8 @@ from nbformat import NotebookNode, v4, writes
 from grader.course import Exercise
 from grader.course.model import parse, read_source
 from grader.files import write_whole
+from grader.submissions.notebooks import NO_GRADE
 
-NO_GRADE = "no-grade"
 _RUNNABLE = ["python", "run"]
 _FILE_ONLY = re.compile(r"^<!-- file only -->$.*?^<!-- end -->$", re.MULTILINE | re.DOTALL)
 _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}

@@ -73,6 +73,7 @@ def standardising():
     page, (left, right) = panels(2)
     classes(left, X, y, size=16)
     left.set(xlabel="height in m", ylabel="weight in g", title="One scale for both features")
+    left.set_xticks([-20_000, 0, 20_000])
     classes(right, reference("numpy_basics").standardize(X), y, size=16)
     right.set(xlabel="height", ylabel="weight", title="After standardising")
     for axes in (left, right):
@@ -119,7 +120,7 @@ def parts_of_a_plot():
     axes.set(xlabel="month", ylabel="temperature in °C", facecolor="#f2f2f2", ylim=(0, 32))
     axes.legend(loc="upper left", frameon=True)
     text(axes, 8.7, 30, "Axes: the grey area", weight="bold")
-    note(axes, "legend", (2.7, 28), (3.7, 27.3))
+    note(axes, "legend", (2.3, 28), (3.7, 27.3))
     note(axes, "line", (8.5, 15), (7.5, 8))
     axes.annotate(
         "axis label",

@@ -6,7 +6,7 @@ from drawing import REPOSITORY
 
 DAYS = 120
 
-rng = np.random.default_rng(2)
+rng = np.random.default_rng(17)
 kind = rng.choice(3, DAYS, p=[0.4, 0.3, 0.3])
 temperature = rng.normal(21, 4, DAYS).round(1)
 # Rain brings wind and keeps customers away, but the wind has no effect: an experiment shows this.

@@ -36,7 +36,7 @@ def measures():
 @figure("evaluation/figures/split")
 def splitting():
     page, axes = canvas(22, 5.6)
-    order = np.random.default_rng(2).permutation(20)
+    order = np.random.default_rng(0).permutation(20)
     fills = np.repeat(PALE[:2], 10)
     text(axes, 6, 0.4, "class 0")
     text(axes, 16, 0.4, "class 1")
@@ -109,6 +109,7 @@ def regions():
     y = np.repeat([0, 1, 2], [40, 35, 12])
     X = np.array([[-1.2, -0.8], [1.3, -0.3], [0, 1.8]])[y]
     X += np.random.default_rng(4).normal(0, 0.9, X.shape)
+    X[0], X[40] = (2.3, -1.7), (-2, -0.3)  # Two points among the other class.
     grid = np.linspace(-3.5, 3.5, 200)
     page, row = panels(3, 2.7)
     for axes, k in zip(row, [1, 7, 60], strict=True):
