@@ -8,6 +8,10 @@ import shutil
 import pytest
 from support import REPOSITORY, grader, result_of
 
+from grader.classroom import reapply
+from grader.course import load_course
+from grader.results.folder import ResultsFolder
+
 SCORES = {"s1": 4.5, "s2": 0, "s3": 4.5, "s4": 0}
 
 
@@ -23,6 +27,10 @@ def test_results_export_and_regrade(released):
 
     before = exported()
     assert before.count(",4.5") == 2
+    # Applying policy again must not lose the time, which came from the class folder.
+    reapply(load_course(released / "course"), ResultsFolder(released / "results"))
+    assert exported() == before
+    (released / "class/submitted.csv").unlink()
     # The late student is gone from the class, so only the old record holds that result.
     shutil.rmtree(released / "class/s1")
     said = grader("grade", "class", "--out", "results", "--course", "course", cwd=released).stdout

@@ -1,8 +1,11 @@
 """Who is in a run: the submissions, earlier results that are kept, and absent students."""
 
+import contextlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+
+from msgspec import UNSET
 
 from grader.classroom.recovery import restore_record
 from grader.errors import GraderError
@@ -49,7 +52,7 @@ def list_jobs(
             restore_record(folder, name)
             head = folder.record_head(name)
         if not head.absent:
-            kept.append(_from_record(name, head, left_behind=submissions is not None))
+            kept.append(_from_record(folder, name, head, left_behind=submissions is not None))
     if kept and submissions is not None:
         notes.append(
             "Not among these submissions, so their earlier results are kept: "
@@ -96,10 +99,14 @@ def _from_submission(one: Submission) -> Job:
     )
 
 
-def _from_record(name: str, head: RecordHead, *, left_behind: bool) -> Job:
+def _from_record(folder: ResultsFolder, name: str, head: RecordHead, *, left_behind: bool) -> Job:
     """A submission that is `left_behind` by a new download has lost the old one's sheets too."""
     automatic = head.automatic
     at, due = (head.listed_at, head.listed_due) if left_behind else (None, None)
+    if head.listed_at is UNSET:
+        with contextlib.suppress(Damaged, FileNotFoundError):
+            final = folder.final_result(name)
+            at = final.received_at or final.submitted_at
     return Job(
         name,
         None,

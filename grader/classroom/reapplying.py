@@ -3,7 +3,7 @@
 import os
 import subprocess
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from grader.classroom.jobs import Job, list_jobs
@@ -18,6 +18,7 @@ from grader.grading import Confinement
 from grader.policy import Policy, load_policy
 from grader.processes import STEADY_TIMING, python_command
 from grader.results.folder import Record, ResultsFolder
+from grader.results.model import Result
 
 
 def allocate(
@@ -62,6 +63,24 @@ def reapply(
     if to_grade:
         _grade_in_new_process(course, folder, to_grade)
     return summary
+
+
+def current_results(course: Course, folder: ResultsFolder) -> Iterator[Result]:
+    """Each student's final result under the policy as it is now. Nothing is written."""
+    if folder.unfinished.exists() or not folder.recorded():
+        yield from folder.final_results()
+        return
+    policy, jobs = allocate(course, folder)
+    covered = [name for name in course.exercises if name in folder.contents().exercises]
+    saver = Saver(course, folder, policy, covered)
+    for job in jobs:
+        record = folder.record(job.id)
+        if record is None or _must_grade(job, record, policy):
+            raise GraderError(
+                f"The policy sheets have changed so that {job.id} must be graded. "
+                f"Run `grader grade --out {folder.root}` first."
+            )
+        yield from saver.apply_policy(job, record)
 
 
 def _must_grade(job: Job, record: Record, policy: Policy) -> bool:

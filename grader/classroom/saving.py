@@ -37,13 +37,7 @@ class Saver:
     ) -> Saved:
         """`stored` is the record as it is on disk. Only what has changed is written."""
         record = replace(record, override_basis=dict(record.override_basis))
-        automatic = self._counted(record.automatic)
-        files = {path: self.folder.stored(name) for path, name in record.files.items()}
-        handed_in = None if job.absent else job
-        finals = [
-            self.policy.apply(automatic, recipient, handed_in, record.override_basis, files)
-            for recipient in job.recipients
-        ]
+        finals = self.apply_policy(job, record)
         if job.selected and self.publish_hidden is not None:
             record.hidden_published = self.publish_hidden
         self._write_if_changed(finals, record, force=self.force and job.selected)
@@ -53,23 +47,24 @@ class Saver:
             if record.scores.get(final.student, final.score) != final.score
         ]
         record.scores = {final.student: final.score for final in finals}
-        if job.submission:
-            listed = finals[0] if finals and self.has_class_sheets else None
+        if job.submission or record.listed_at is msgspec.UNSET:
+            listed = finals[0] if finals and job.submission and self.has_class_sheets else None
             record.listed_at = (listed.received_at or listed.submitted_at) if listed else None
             record.listed_due = listed.due if listed and listed.extended else None
         if record != stored:
             # Written last: after a crash, the next run finds the older record and does this again.
             self.folder.save_record(job.id, record)
-        marks = [item for final in finals[:1] for one in final.exercises for item in one.manual]
-        return Saved(
-            [overview(final, True) for final in finals],
-            moved,
-            was_graded,
-            is_complete=all(_is_graded(final, automatic) for final in finals),
-            is_absent=job.absent,
-            is_outdated=any(exercise.outdated for exercise in automatic.exercises),
-            unmarked=sum(item.score is None for item in marks),
-        )
+        is_outdated = any(one.outdated for final in finals for one in final.exercises)
+        return Saved([overview(final) for final in finals], moved, was_graded, is_outdated)
+
+    def apply_policy(self, job: Job, record: Record) -> list[Result]:
+        """The final result of each student whom it counts for. Updates `override_basis`."""
+        automatic, files = self._counted(record.automatic), self.folder.stored_files(record)
+        handed_in = None if job.absent else job
+        return [
+            self.policy.apply(automatic, recipient, handed_in, record.override_basis, files)
+            for recipient in job.recipients
+        ]
 
     def write_class_pages(self, jobs: Sequence[Job], summary: Summary) -> None:
         from grader.report.dashboard import write_class_pages
@@ -81,8 +76,7 @@ class Saver:
             record = self.folder.record(job.id)
             for exercise in record.automatic.exercises if record else ():
                 checks.setdefault(exercise.name, exercise.checks)
-        absent = [job.id for job in jobs if job.absent]
-        write_class_pages(self.folder, self.course, summary.students, checks, summary.notes, absent)
+        write_class_pages(self.folder, self.course, summary.students, checks, summary.notes)
 
     def remove_superseded(self, jobs: Sequence[Job]) -> None:
         """When the roster changes whom a submission counts for, the old grade must go."""
@@ -133,7 +127,9 @@ class Saver:
         shown = for_student(final, publish_hidden=record.hidden_published)
         write_whole(folder.report_path(student), render_report(shown, root))
         write_whole(folder.result_path(student), result_json(shown))
-        write_whole(folder.staff_report_path(student), render_report(final, root, staff=True))
+        files, not_kept = folder.stored_files(record), record.files_not_kept
+        page = render_report(final, root, staff=True, files=files, files_not_kept=not_kept)
+        write_whole(folder.staff_report_path(student), page)
 
 
 def result_json(shown: Result) -> bytes:
@@ -145,12 +141,3 @@ def result_json(shown: Result) -> bytes:
         for exercise in shown.exercises
     ]
     return msgspec.json.encode(replace(shown, exercises=exercises))
-
-
-def _is_graded(final: Result, automatic: Result) -> bool:
-    """Whether each exercise has an automatic score, or one that staff gave in its place."""
-    overridden = {
-        name for change in final.adjustments if change.kind == "override" for name in change.covers
-    }
-    ungraded = {exercise.name for exercise in automatic.exercises if exercise.score is None}
-    return final.score is not None or ungraded <= overridden

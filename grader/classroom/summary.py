@@ -14,11 +14,7 @@ class Saved(Struct, gc=False):
     moved: list[tuple[str, float | None, float | None]]
     """Each student whose final score changed, with the old and the new one."""
     was_graded: bool
-    is_complete: bool
-    """Nothing is `not_graded`. Answers may still wait for a marker."""
-    is_absent: bool
     is_outdated: bool
-    unmarked: int
 
 
 @dataclass
@@ -34,4 +30,5 @@ class Summary:
 
     @property
     def is_complete(self) -> bool:
-        return all(saved.is_complete for saved in self.saved)
+        """Nothing is `not_graded`. Answers may still wait for a marker."""
+        return not any(one.not_graded for saved in self.saved for one in saved.overviews)

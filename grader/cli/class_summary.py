@@ -21,8 +21,11 @@ def score_text(score: float | None) -> str:
 def print_summary(summary: Summary, out: Path) -> None:
     graded = sum(saved.was_graded for saved in summary.saved)
     students = summary.students
-    unchanged = sum(f.is_complete and not f.was_graded and not f.is_absent for f in summary.saved)
-    absent = [one.student for saved in summary.saved if saved.is_absent for one in saved.overviews]
+    done = (
+        saved.overviews[0] for saved in summary.saved if saved.overviews and not saved.was_graded
+    )
+    unchanged = sum(not (one.not_graded or one.absent) for one in done)
+    absent = [one.student for one in students if one.absent]
     others = f"; {unchanged} needed no grading" if unchanged else ""
     say(f"Graded {count(graded, 'submission')}{others}.")
     for student, before, after in sorted(move for saved in summary.saved for move in saved.moved):
@@ -31,10 +34,9 @@ def print_summary(summary: Summary, out: Path) -> None:
         say(f"Handed in nothing ({len(absent)}): {', '.join(absent)}")
     for note in summary.notes[:_MOST_LISTED]:
         say(f"Note: {note}")
-    if unmarked := sum(saved.unmarked for saved in summary.saved):
-        say(f"Still to mark: {count(unmarked, 'answer')}. Run `grader review {out}`.")
-    ungraded = {one.student for s in summary.saved if not s.is_complete for one in s.overviews}
-    needy = [one for one in students if one.attention or one.student in ungraded]
+    if unmarked := sum(one.unmarked for one in students):
+        say(f"{count(unmarked, 'answer')} to mark: run `grader review {out}`.")
+    needy = [one for one in students if one.concerns or one.not_graded]
     for one in needy[:_MOST_LISTED]:
         reason = one.attention[0] if one.attention else "some checks were not graded."
         say(f"Needs a person: {one.student}: {reason}")

@@ -33,9 +33,12 @@ class _RecordBase(msgspec.Struct, kw_only=True):
     late: bool = False
     due: datetime | None = None
     """The student's own deadline in the LMS."""
-    listed_at: datetime | None = None
+    listed_at: datetime | msgspec.UnsetType | None = msgspec.UNSET
     listed_due: datetime | None = None
-    """The time and extension by the download's sheets, for when a later download lacks them."""
+    """The time and extension by the download's sheets, for when a later download lacks them.
+
+    Version 0.1.0 kept neither these nor the sheets, so there the time is only in result.json.
+    """
     absent: bool = False
     """It stands for a student on the roster who handed in nothing."""
 
@@ -147,7 +150,10 @@ class ResultsFolder:
     def handed_in(self, submission: str) -> dict[str, Path]:
         """The stored copy of each file, by the path that it was handed in under."""
         record = self.record(submission)
-        return {path: self.stored(name) for path, name in record.files.items()} if record else {}
+        return self.stored_files(record) if record else {}
+
+    def stored_files(self, record: Record) -> dict[str, Path]:
+        return {path: self.stored(name) for path, name in record.files.items()}
 
     def stored(self, name: str) -> Path:
         return self.staff / "files" / name
