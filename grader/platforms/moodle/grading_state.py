@@ -1,0 +1,164 @@
+"""Reading what Moodle holds for one student: the grade, the feedback, and who wrote them."""
+
+import contextlib
+import functools
+import time
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+
+from grader.platforms.common.http import LmsError, parsing_response
+from grader.platforms.common.passback import LmsGrade
+from grader.platforms.common.receipts import Receipt
+from grader.platforms.moodle import replies
+from grader.platforms.moodle.assignment import (
+    CLEAR_FILTERS,
+    MoodleAssignment,
+    counted_attempt,
+    handed_in_at,
+)
+from grader.platforms.moodle.client import MoodleError
+from grader.platforms.moodle.replies import Attempt, Grade, Plugin
+
+REPORT = "report.html"
+NOT_MARKED = ("", "notmarked", "inmarking")
+# We upload the report just before we save the grade. A grade saved any later is a person's.
+_SECONDS_TO_SAVE = 10
+_HIDDEN_FEEDBACK = (
+    "someone has marked this since, and until it is released Moodle hides their comment and files "
+    "from us; release it first, or use --overwrite to replace them"
+)
+
+
+@dataclass(frozen=True)
+class GradingState:
+    attempt: int
+    grade: LmsGrade
+    workflow_state: str
+    comment: replies.Text
+    files: list[replies.File]
+    is_unreadable: bool
+    """Moodle shows us no grade, whether or not there is one."""
+
+
+class GradingStates:
+    def __init__(self, assignment: MoodleAssignment) -> None:
+        self._assignment = assignment
+        self._hidden_grades: dict[int, Grade] = {}
+        self._read_since = 0
+        if assignment.settings.markingworkflow:
+            self._read_hidden_grades()
+
+    def read(self, user: int, *, with_obstacles: bool = True) -> GradingState:
+        settings = self._assignment.settings
+        attempts, last = self._assignment.history(user)
+        attempt, state = counted_attempt(attempts), last.gradingstatus
+        plugins = {one.type: one for one in attempt.feedbackplugins}
+        comment = plugins.get("comments", Plugin("comments")).text
+        record, receipt, is_touched = attempt.grade, Receipt.last_in(comment.text or ""), False
+        is_latest = attempt is attempts[-1]
+        is_hidden = settings.markingworkflow and state != "released" and is_latest and not record
+        if is_hidden and (record := self._hidden_grade(user, attempt)):
+            receipt, is_touched = self._hidden_feedback(record, attempt)
+        # Moodle lists no grade for a group's member who joined after the work was handed in.
+        is_unreadable = is_hidden and settings.teamsubmission and not (record or last.submission)
+        refusal = wait = ""
+        if not is_latest:
+            refusal = "a new attempt is open, and Moodle's gradebook takes no grade for an old one"
+        elif is_unreadable and state not in NOT_MARKED:
+            refusal = "Moodle hides this member's grade from us until it is released"
+        elif with_obstacles:
+            refusal = self._gradebook_obstacle(user)
+        submitted_at, is_awaited = handed_in_at(attempt), False
+        if with_obstacles and not (attempt.submission and attempt.submission.status == "submitted"):
+            due = self._assignment.own_due(user, last.extensionduedate)
+            if due is None:
+                refusal = refusal or CLEAR_FILTERS
+            elif submitted_at and due > time.time():
+                wait = "a draft, and not due yet"
+            else:
+                is_awaited = due > time.time()
+        grade = LmsGrade(
+            score=record.score if record else None,
+            receipt=receipt,
+            submitted_at=submitted_at,
+            awaited=is_awaited,
+            highest=settings.grade,
+            refusal=refusal,
+            needs_overwrite=_HIDDEN_FEEDBACK if is_touched else "",
+            wait=wait,
+        )
+        files = plugins.get("file", Plugin("file")).files
+        return GradingState(attempt.attemptnumber, grade, state, comment, files, is_unreadable)
+
+    def _gradebook_obstacle(self, user: int) -> str:
+        """Moodle would keep such a grade, yet save our comment and report beside it."""
+        assignment, items = self._assignment, []
+        with contextlib.suppress(MoodleError):  # a marker need not be allowed into the gradebook
+            found = assignment.client.read(
+                "gradereport_user_get_grade_items",
+                replies.Gradebook,
+                courseid=assignment.module.course,
+                userid=user,
+            )
+            items = [item for one in found.usergrades for item in one.gradeitems]
+        for item in items:
+            if item.cmid == assignment.module.id and not item.itemnumber:
+                if item.gradeislocked:
+                    return "the grade is locked in Moodle's gradebook; unlock it there"
+                if item.gradeisoverridden:
+                    return "a person overrode the grade in Moodle's gradebook; undo that there"
+        return ""
+
+    def _hidden_grade(self, user: int, attempt: Attempt) -> Grade | None:
+        record = self._read_hidden_grades().get(user) or self._hidden_grades.get(user)
+        return record if record and record.attemptnumber == attempt.attemptnumber else None
+
+    def _read_hidden_grades(self) -> dict[int, Grade]:
+        """Moodle lists them only for the whole class, so ask for just the recent changes."""
+        records = self._assignment.records("grades", since=self._read_since).grades
+        recent = {one.userid: one for one in records}
+        self._hidden_grades.update(recent)
+        saved = (one.timemodified - _SECONDS_TO_SAVE for one in records if one.score is not None)
+        self._read_since = max(self._read_since, max(saved, default=0))
+        return recent
+
+    def _hidden_feedback(self, record: Grade, attempt: Attempt) -> tuple[Receipt | None, bool]:
+        """Our receipt, and whether a person may have left feedback that we cannot see.
+
+        Until a grade is released, the web services hide its comment and its list of files. A
+        file can still be fetched by its name, so our report ends with a copy of the receipt.
+        """
+        # Opening the grading panel makes an empty record that is dated like the submission.
+        dated_back = record.timemodified < record.timecreated or (
+            attempt.submission and attempt.submission.timemodified == record.timemodified
+        )
+        if record.score is None and (record.grader or 0) <= 0 and dated_back:
+            return None, False
+        try:
+            url = f"{self._feedback_files}/{record.id}/{REPORT}"
+            with parsing_response(), self._assignment.client.fetch(url) as answer:
+                receipt = Receipt.last_in(answer.content[-200:].decode("ascii", "ignore"))
+                uploaded = answer.headers.get("Last-Modified")
+        except LmsError as error:
+            if error.transient:
+                raise
+            return None, True
+        if not (receipt and uploaded):
+            return receipt, True
+        waited = record.timemodified - parsedate_to_datetime(uploaded).timestamp()
+        return receipt, waited > _SECONDS_TO_SAVE
+
+    @functools.cached_property
+    def _feedback_files(self) -> str:
+        module, client = self._assignment.module, self._assignment.client
+        only_ours = [{"name": "cmid", "value": module.id}]
+        sections = client.read(
+            "core_course_get_contents",
+            list[replies.Section],
+            courseid=module.course,
+            options=only_ours,
+        )
+        for found in (one for section in sections for one in section.modules):
+            area = f"{found.contextid}/assignfeedback_file/feedback_files"
+            return f"{client.site}/webservice/pluginfile.php/{area}"
+        raise LmsError("Moodle does not list the assignment in its course.")
