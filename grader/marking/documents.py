@@ -1,5 +1,6 @@
 """A file's content as parts, and the part of it that a heading or a cell's id names."""
 
+import functools
 import hashlib
 import json
 import re
@@ -28,7 +29,12 @@ class _Notebook(msgspec.Struct):
 
 def read_parts(path: str, stored: Path) -> list[Part]:
     """What cannot be shown as text is one part of the kind `file`."""
-    data = stored.read_bytes()
+    return _parts(path, stored.read_bytes())
+
+
+# Several items often lie in one notebook.
+@functools.lru_cache(maxsize=2)
+def _parts(path: str, data: bytes) -> list[Part]:
     kind = split(path)[1]
     try:
         if kind is Kind.NOTEBOOK:

@@ -29,6 +29,10 @@ class HandedIn(Protocol):
     @property
     def submitted_at(self) -> datetime | None: ...
     @property
+    def due(self) -> datetime | None:
+        """The student's own deadline in the LMS."""
+
+    @property
     def late(self) -> bool:
         """The LMS's marker, which comes with no time."""
 

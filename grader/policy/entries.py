@@ -57,6 +57,8 @@ class HandInTime(Entry):
     """From the policy folder, so it corrects what came with the class."""
     flag: str = ""
     """For staff: what else the LMS says of this submission, such as that it is a draft."""
+    on_time: bool = False
+    """The LMS itself shows it as on time."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,7 @@
 """When one student's work was due, when it came in, and how late that is."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime, time, tzinfo
+from datetime import UTC, datetime, time, tzinfo
 
 from grader.policy.allocation import HandedIn
 from grader.policy.deadlines import NEEDS_ZONE, Deadline
@@ -32,12 +32,25 @@ def own_deadline(
     return max([due, *dates], key=datetime.timestamp)
 
 
+def _is_at(row: HandInTime, attempt: str) -> bool:
+    at = row.moment.at
+    return at.tzinfo is not None and at.astimezone(UTC).isoformat() == attempt
+
+
 class HandInTimes:
     """The times that are known for one submission."""
 
     def __init__(
-        self, handed_in: HandedIn | None, rows: Sequence[HandInTime], zone: tzinfo | None
+        self,
+        handed_in: HandedIn | None,
+        rows: Sequence[HandInTime],
+        zone: tzinfo | None,
+        attempt: str,
     ) -> None:
+        self._pulled = [row.moment.at for row in rows if not row.by_staff]
+        # A pulled row repeats the latest attempt's time, but the code may be from an earlier one.
+        if handed_in and handed_in.submitted_at:
+            rows = [row for row in rows if row.by_staff or not _is_at(row, attempt)]
         self._handed_in, self._rows, self._zone = handed_in, rows, zone
 
     def rows(self, assignment: str | None) -> list[HandInTime]:
@@ -59,8 +72,9 @@ class HandInTimes:
 
     def corrected_from(self) -> datetime | None:
         """The LMS's own time, if staff gave another."""
-        pulled = [row.moment.at for row in self._rows if not row.by_staff]
-        return pulled[-1] if pulled and len(pulled) < len(self._rows) else None
+        return (
+            self._pulled[-1] if self._pulled and any(row.by_staff for row in self._rows) else None
+        )
 
     def days_late(self, deadline: Deadline, due: datetime) -> tuple[int, str]:
         """With a flag for staff if the time is in doubt and a penalty depends on it."""
@@ -70,6 +84,11 @@ class HandInTimes:
         days = deadline.days_late(due, counted[0]) if counted else 0
         if not deadline.assignment.late_percent_per_day:
             return days, ""
+        if days and any(row.on_time for row in self.rows(name)):
+            return 0, (
+                "Moodle shows this as on time, so no penalty is applied. Check that your Moodle "
+                "profile's time zone and the assignment's due date are the course's."
+            )
         if times and not counted:
             return days, f"The time of submission has no zone, so is not used. {NEEDS_ZONE}"
         if not times and self._handed_in and self._handed_in.late:

@@ -17,6 +17,7 @@ from grader.policy.entries import Entry, Excusal, Extension, HandInTime
 from grader.policy.items import Items
 from grader.policy.lateness import own_deadline
 from grader.policy.manual import Basis
+from grader.policy.moodle_worksheet import lists_groups
 from grader.policy.people import label_of
 from grader.policy.reading import EntryReader
 from grader.policy.roster import Enrolled, read_roster
@@ -151,7 +152,8 @@ def load_policy(course: Course, folder: Path, times: Path | None = None) -> Poli
     sheets = [find_sheet(folder, name, reader.notes) for name in SHEETS]
     roster, extensions, overrides, submitted, excused, choices = sheets
     pulled_roster = _beside(times, "roster.csv", folder)
-    enrolled = roster or pulled_roster
+    # A Moodle download of group work names only the groups, so its worksheet is the roster too.
+    enrolled = roster or pulled_roster or (submitted if lists_groups(submitted) else None)
     if times and (not times.is_file() or (submitted and times.samefile(submitted))):
         times = None
     items = Items(course)

@@ -140,6 +140,7 @@ class EntryReader:
                     moment=self._moment(row, one.submitted_at, day_first),
                     by_staff=by_staff,
                     flag=DRAFT if one.is_draft else "",
+                    on_time=one.is_on_time,
                 )
             if one.due and self._zone:
                 at = instants(self._moment(row, one.due, day_first).at, self._zone)[-1]

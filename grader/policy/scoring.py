@@ -76,7 +76,9 @@ class Scoring:
             self._exercises[name] = marking.added_to(hinted, exercise)
         self._scores = {name: exercise.score for name, exercise in self._exercises.items()}
         """What each exercise adds to the total."""
-        self._times = HandInTimes(handed_in, self._entries(HandInTime), rules.zone)
+        self._times = HandInTimes(
+            handed_in, self._entries(HandInTime), rules.zone, automatic.lms_attempt
+        )
         self._used_basis = marking.basis_keys
         self._adjustments: list[Adjustment] = []
         self._lateness: list[Lateness] = []
@@ -218,7 +220,7 @@ class Scoring:
 
     def _apply_deadline(self, deadline: Deadline, names: list[str]) -> None:
         assignment = deadline.assignment
-        in_lms = getattr(self._handed_in, "due", None)
+        in_lms = self._handed_in.due if self._handed_in else None
         due = own_deadline(deadline, self._recipient.entries, self._rules.zone, in_lms)
         if due is None:
             if self._handed_in and assignment.late_percent_per_day:

@@ -37,12 +37,18 @@ def headings(column: str) -> Sequence[str]:
 class Table:
     """A sheet with columns that name a student, at least one of `required`, and `optional`."""
 
-    def __init__(self, source: Path | Sheet, required: Sequence[str], optional: Sequence[str]) -> None:
+    def __init__(
+        self, source: Path | Sheet, required: Sequence[str], optional: Sequence[str]
+    ) -> None:
         needed = {folded(name) for column in required for name in headings(column)}
-        self.sheet = source if isinstance(source, Sheet) else read_sheet(
-            source,
-            lambda cells: names_people(cells) and any(folded(cell) in needed for cell in cells),
-            f"the columns `student` and {' or '.join(f'`{name}`' for name in required)}",
+        self.sheet = (
+            source
+            if isinstance(source, Sheet)
+            else read_sheet(
+                source,
+                lambda cells: names_people(cells) and any(folded(cell) in needed for cell in cells),
+                f"the columns `student` and {' or '.join(f'`{name}`' for name in required)}",
+            )
         )
         self.columns = {name: self.sheet.column(*headings(name)) for name in (*required, *optional)}
         known = {*map(folded, PERSON_HEADINGS), ""}

@@ -41,7 +41,7 @@ def policy_for(root, settings=COURSE, folder="policy", **sheets):
 def work(id, at=None, *, name=None, email=None, members=(), late=False, **ids):
     at = datetime.fromisoformat(at) if isinstance(at, str) else at
     identity = Identity(name, email, ids)
-    return SimpleNamespace(id=id, identity=identity, members=members, submitted_at=at, late=late)
+    return SimpleNamespace(id=id, identity=identity, members=members, submitted_at=at, late=late, due=None)
 
 
 def automatic(scores):

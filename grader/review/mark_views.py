@@ -1,0 +1,139 @@
+"""The pages for marking: all questions, one question's answers, and one answer."""
+
+from flask import Blueprint, g, redirect, request, url_for
+from werkzeug.wrappers import Response
+
+from grader.grading.staff_hints import StaffHint, read_hints, unexplained_failures
+from grader.review import rendering
+from grader.review.display import Display
+from grader.review.piles import Pile, Progress, pile_of
+from grader.review.questions import (
+    Question,
+    answering,
+    editor_state,
+    question_named,
+    questions_of,
+    read_answer,
+    tally,
+)
+from grader.review.session import Session
+from grader.review.web import page, session, shows_names, up_to_date
+
+pages = Blueprint("mark", __name__, url_prefix="/mark")
+
+
+def _hints(review: Session, question: Question) -> dict[str, StaffHint]:
+    return read_hints(review.policy.rules.hints_path(question.exercise)) if question.task else {}
+
+
+def _waiting(review: Session, question: Question, piles: list[Pile]) -> list[Pile]:
+    """Failing code needs no mark, so there a hint is enough."""
+    hints = _hints(review, question)
+    return [
+        pile
+        for pile in piles
+        if pile.progress is not Progress.MARKED
+        and not (pile.progress is Progress.UNMARKED and pile.summary.alike in hints)
+    ]
+
+
+@pages.get("/")
+@up_to_date
+def overview() -> str:
+    review = session()
+    rows = []
+    for question in questions_of(review):
+        piles = review.piles(question.key)
+        waiting = _waiting(review, question, piles)
+        rows.append((question, tally(piles), waiting, {pile.summary.alike for pile in piles}))
+    return page("overview.html", rows=rows, folder=review.policy_folder)
+
+
+@pages.get("/<exercise>/<path:item>/all")
+@up_to_date
+def answers(exercise: str, item: str) -> str:
+    review = session()
+    question = question_named(review, exercise, item)
+    piles, rubric = review.piles(question.key), review.sheets.rubric(question.key)
+    chosen = request.args.get("with", "")
+    shown = [
+        (position, pile, {name for mark in pile.marks for name in mark.ticked(rubric)})
+        for position, pile in enumerate(piles, 1)
+    ]
+    return page(
+        "answers.html",
+        question=question,
+        shown=[row for row in shown if not chosen or chosen in (row[1].progress, *row[2])],
+        chosen=chosen,
+        tally=tally(piles),
+        rubric=rubric,
+        hints=_hints(review, question),
+        display_of=lambda one: Display(one, review.course, names=shows_names()),
+    )
+
+
+@pages.get("/<exercise>/<path:item>/next")
+@up_to_date
+def next_unmarked(exercise: str, item: str) -> Response:
+    """What another marker has open comes last."""
+    review = session()
+    question = question_named(review, exercise, item)
+    piles, after = review.piles(question.key), request.args.get("after")
+    here = [
+        index for index, pile in enumerate(piles) if any(one.alias == after for one in pile.members)
+    ]
+    in_turn = piles[here[0] + 1 :] + piles[: here[0] + 1] if here else piles
+    waiting = _waiting(review, question, in_turn)
+    held = review.held_by_others(g.visitor, question.key)
+    if not waiting:
+        return redirect(url_for("mark.overview", _anchor="-".join(question.key)))
+    pile = min(waiting, key=lambda pile: pile.summary.alike in held)
+    review.hold(g.visitor, question.key, pile.summary.alike)
+    return redirect(question.address("mark.answer", alias=pile.members[0].alias))
+
+
+@pages.get("/<exercise>/<path:item>/answer/<alias>")
+@up_to_date
+def answer(exercise: str, item: str, alias: str) -> str:
+    review = session()
+    question = question_named(review, exercise, item)
+    submission, key = answering(review, question, alias), question.key
+    piles = review.piles(key)
+    position = next(
+        index for index, pile in enumerate(piles) if any(one is submission for one in pile.members)
+    )
+    group = piles[position].members
+    pile = pile_of(key, submission, review.sheets.marks(key), review.sheets.rubric(key))
+    if "alone" not in request.args:
+        pile.members = group
+    found, result = read_answer(review, question, submission)
+    display = Display(submission, review.course, names=shows_names())
+    review.hold(g.visitor, key, pile.summary.alike)
+    failure = next((one for one in unexplained_failures(result) if one.task == question.task), None)
+    hint = _hints(review, question).get(pile.summary.alike)
+    scheme = question.item.scheme if question.item else ""
+    state = editor_state(review, question, pile, found) | {
+        "members": [one.alias for one in pile.members],
+        "digest": found.digest,
+        "most": question.item.points if question.item else None,
+        "lost": max(one.answers[key].lost for one in pile.members),
+    }
+    return page(
+        "answer.html",
+        question=question,
+        pile=pile,
+        group=group,
+        following=group[([one.id for one in group].index(submission.id) + 1) % len(group)],
+        position=position + 1,
+        piles=piles,
+        is_held=pile.summary.alike in review.held_by_others(g.visitor, key),
+        answer=found,
+        blocks=display.blocks(found.parts),
+        display=display,
+        display_of=lambda one: Display(one, review.course, names=shows_names()),
+        result=result,
+        failure=failure,
+        hint=hint.text if hint else "",
+        scheme=rendering.markdown(scheme, lambda link: None),
+        state=state,
+    )

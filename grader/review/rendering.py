@@ -1,0 +1,158 @@
+"""Students' Markdown, maths and notebook outputs as HTML that can run and fetch nothing."""
+
+import base64
+import functools
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+from urllib.parse import unquote
+
+import nh3
+from latex2mathml.converter import convert
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from markupsafe import Markup, escape
+from mdit_py_plugins.amsmath import amsmath_plugin
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+from mdit_py_plugins.texmath import texmath_plugin
+
+from grader.text import plain
+
+Resolver = Callable[[str], str | None]
+"""From a link in the text to the address of that file of the submission."""
+
+LONGEST_TEXT, LONGEST_FORMULA = 100_000, 4_000
+_HTML = (nh3.ALLOWED_TAGS - {"map", "area", "data", "var", "time", "q"}) | {"font", "tfoot"}
+_MATHML = {
+    *("math", "menclose", "mfrac", "mi", "mmultiscripts", "mn", "mo", "mover", "mpadded"),
+    *("mphantom", "mprescripts", "mroot", "mrow", "mspace", "msqrt", "mstyle", "msub", "msubsup"),
+    *("msup", "mtable", "mtd", "mtext", "mtr", "munder", "munderover"),
+}
+_MATHML_ATTRIBUTES = {
+    *("accent", "columnalign", "display", "displaystyle", "fence", "form", "largeop"),
+    *("linethickness", "mathvariant", "movablelimits", "scriptlevel", "separator", "stretchy"),
+}
+_ATTRIBUTES = {
+    "a": {"href"},
+    "img": {"src", "alt"},
+    "ol": {"start"},
+    **{cell: {"colspan", "rowspan"} for cell in ("td", "th")},
+    **dict.fromkeys(_MATHML, _MATHML_ATTRIBUTES),
+    "mspace": {"width", "linebreak"},
+}
+_IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/svg+xml")
+_COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_MACRO = re.compile(r"\\(?:(?:re)?new(?:command|environment)|[egx]?def|let)(?![a-zA-Z])")
+
+
+def markdown(text: str, resolve: Resolver, attachments: Mapping[str, Any] | None = None) -> Markup:
+    def with_attachments(link: str) -> str | None:
+        bundle = (attachments or {}).get(unquote(link.removeprefix("attachment:")))
+        return _image_address(bundle) if bundle else resolve(link)
+
+    return _cleaned(_parser().render(_shortened(text)), with_attachments)
+
+
+def output(found: Mapping[str, Any], resolve: Resolver) -> Markup:
+    """One output of a notebook's cell, in the richest form that needs no script."""
+    data = found.get("data")
+    if not isinstance(data, dict):
+        traceback = found.get("traceback")
+        lines = [f"{line}\n" for line in traceback] if isinstance(traceback, list) else None
+        return preformatted(_text(lines or found.get("text") or found.get("evalue", "")))
+    if address := _image_address(data):
+        return Markup('<img src="{}" alt="The cell’s picture">').format(address)
+    if "text/html" in data:
+        page = _cleaned(_text(data["text/html"])[: 10 * LONGEST_TEXT], resolve)
+        if page.striptags() or "<img" in page:
+            return page
+    for kind in ("text/markdown", "text/latex"):
+        if kind in data:
+            return markdown(_text(data[kind]), resolve)
+    return preformatted(_text(data.get("text/plain", "(An output that needs a script to show.)")))
+
+
+def preformatted(text: str) -> Markup:
+    # A progress bar rewrites its line after each carriage return.
+    lines = _COLOUR_CODES.sub("", _shortened(text)).split("\n")
+    shown = "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines)
+    return Markup("<pre>{}</pre>").format(plain(shown).strip("\n"))
+
+
+def _shortened(text: str) -> str:
+    if len(text) <= LONGEST_TEXT:
+        return text
+    return f"{text[:LONGEST_TEXT]}\n\n(Cut off here. Open the file to see the rest.)"
+
+
+def _text(value: object) -> str:
+    return "".join(map(str, value)) if isinstance(value, list) else str(value)
+
+
+def _image_address(bundle: Mapping[str, Any]) -> str | None:
+    """In an <img>, an SVG runs no script and fetches nothing."""
+    for kind in _IMAGES:
+        if kind in bundle:
+            content = _text(bundle[kind])
+            if kind == "image/svg+xml" and content.lstrip().startswith("<"):
+                content = base64.b64encode(content.encode("utf-8", "replace")).decode()
+            return f"data:{kind};base64,{re.sub(r'[^A-Za-z0-9+/=]', '', content)}"
+    return None
+
+
+def _cleaned(html: str, resolve: Resolver) -> Markup:
+    def checked(tag: str, attribute: str, value: str) -> str | None:
+        if attribute == "src":
+            is_inline = value.startswith(tuple(f"data:{kind};base64," for kind in _IMAGES))
+            return value if is_inline else resolve(value)
+        if attribute == "href":
+            return value if re.match(r"https?://", value) else resolve(value)
+        return value
+
+    return Markup(
+        nh3.clean(
+            plain(html.replace("\r", "")),
+            tags={*_HTML, *_MATHML},
+            attributes=_ATTRIBUTES,
+            attribute_filter=checked,
+            url_schemes={"http", "https", "data", "attachment"},
+        )
+    )
+
+
+def _formula(source: str, display: str) -> str:
+    """What cannot be typeset is shown as it was typed."""
+    # Macros can expand without end.
+    if len(source) <= LONGEST_FORMULA and not _MACRO.search(source):
+        try:
+            latex = re.sub(r"\\(begin|end)\{(?:equation|displaymath)\*?\}", "", source)
+            latex = re.sub(r"\\(begin|end)\{aligned\}", r"\\\1{align*}", latex)
+            return convert(latex, display=display)
+        except Exception:  # latex2mathml raises whatever a broken formula runs into.
+            pass
+    return f"<code>{escape(source)}</code>"
+
+
+@functools.cache
+def _parser() -> MarkdownIt:
+    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    parser.use(texmath_plugin, delimiters="brackets").use(amsmath_plugin)
+    parser.use(dollarmath_plugin, double_inline=True, allow_labels=False)
+
+    def maths(_: object, tokens: Sequence[Token], index: int, *rest: object) -> str:
+        token = tokens[index]
+        return _formula(token.content, "inline" if token.type == "math_inline" else "block")
+
+    def raw_html(_: object, tokens: Sequence[Token], index: int, *rest: object) -> str:
+        """Text like `List<int>` must not vanish for looking like a tag."""
+        return re.sub(
+            r"<(?!!--)/?(\w*)",
+            lambda found: found[0] if found[1].lower() in _HTML else f"&lt;{found[0][1:]}",
+            tokens[index].content,
+        )
+
+    for kind in ("math_inline", "math_inline_double", "math_block", "math_block_eqno", "amsmath"):
+        parser.add_render_rule(kind, maths)
+    for kind in ("html_inline", "html_block"):
+        parser.add_render_rule(kind, raw_html)
+    return parser

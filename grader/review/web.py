@@ -1,0 +1,59 @@
+"""What every page of the review server needs from the request."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar
+from urllib.parse import unquote
+
+from flask import current_app, request, url_for
+
+from grader.review.session import Session
+from grader.templating import environment
+from grader.text import safe_id
+
+Arguments = ParamSpec("Arguments")
+Returned = TypeVar("Returned")
+
+
+def session() -> Session:
+    found: Session = current_app.config["REVIEW"]
+    return found
+
+
+def up_to_date(view: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
+    """The view has the session to itself, fresh from the files."""
+
+    @functools.wraps(view)
+    def locked(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Returned:
+        with session().lock:
+            session().refresh()
+            return view(*args, **kwargs)
+
+    return locked
+
+
+def marker() -> str:
+    """The name of this browser's marker, which is also that of their sheet."""
+    name = unquote(request.cookies.get("numgrade_marker", "")) or current_app.config["MARKER"]
+    return safe_id(name.strip()[:40].lstrip("~"))
+
+
+def shows_names() -> bool:
+    return request.cookies.get("numgrade_names") == "shown"
+
+
+def page(template: str, **values: Any) -> str:
+    review = session()
+    return (
+        environment(review.course.root)
+        .get_template(f"review/{template}")
+        .render(
+            url_for=url_for,
+            course=review.course,
+            marker=marker(),
+            names=shows_names(),
+            here=request.full_path.removesuffix("?"),
+            stale=review.updater.error,
+            **values,
+        )
+    )
