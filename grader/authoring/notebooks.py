@@ -31,11 +31,15 @@ class _Section:
     heading: str = ""
     cells: list[NotebookNode] = field(default_factory=list)
 
-    def with_stubs(self, stubs: list[NotebookNode]) -> list[NotebookNode]:
-        """Its cells, with `stubs` before the first code cell, or else at the end."""
-        kinds = [*(cell.cell_type for cell in self.cells), "code"]
-        first_code = kinds.index("code")
-        return [*self.cells[:first_code], *stubs, *self.cells[first_code:]]
+    def insert(self, cells: list[NotebookNode], before: str) -> None:
+        """Before the first code cell that matches the pattern `before`, or else at the end."""
+        matches = (
+            index
+            for index, cell in enumerate(self.cells)
+            if cell.cell_type == "code" and re.search(before, cell.source)
+        )
+        index = next(matches, len(self.cells))
+        self.cells[index:index] = cells
 
 
 @dataclass
@@ -54,16 +58,17 @@ def write_notebook(exercise: Exercise, folder: Path) -> None:
 def build_notebook(exercise: Exercise) -> NotebookNode:
     preamble, tasks = _split_stub(exercise)
     introduction, *sections = _split_lesson(_lesson_text(exercise))
-    cells = introduction.with_stubs(
-        [v4.new_markdown_cell(_INSTRUCTIONS), _ungraded_cell("import grader"), *preamble]
-    )
+    setup = [v4.new_markdown_cell(_instructions(exercise)), _ungraded_cell("import grader")]
+    introduction.insert([*setup, *preamble], before="")
+    cells = introduction.cells
     for section in sections:
         # Tasks keep the stub's order, since one may use another: a heading brings earlier ones too.
         named = re.findall(r"`(\w+)[^`]*`", section.heading)
         count = max((i + 1 for i, task in enumerate(tasks) if task.name in named), default=0)
         here, tasks = tasks[:count], tasks[count:]
-        cells += section.with_stubs([cell for task in here for cell in task.cells])
-        cells += [_check_cell(f"{exercise.name}.{task.name}") for task in here]
+        uses_task = "|".join(rf"\b{task.name}\b" for task in here)
+        section.insert([cell for task in here for cell in task.cells], before=uses_task)
+        cells += [*section.cells, *(_check_cell(f"{exercise.name}.{task.name}") for task in here)]
     for task in tasks:
         cells += [*task.cells, _check_cell(f"{exercise.name}.{task.name}")]
     cells += [v4.new_markdown_cell("## Check the whole exercise"), _check_cell(exercise.name)]
@@ -73,10 +78,20 @@ def build_notebook(exercise: Exercise) -> NotebookNode:
     return notebook
 
 
+def _instructions(exercise: Exercise) -> str:
+    if exercise.tasks and (exercise.folder / "hints.toml").is_file():
+        call = f'grader.hint("{exercise.name}.{exercise.tasks[0]}")'
+        return f"{_INSTRUCTIONS} If you are stuck, ask for a hint, as in `{call}`."
+    return _INSTRUCTIONS
+
+
 def _lesson_text(exercise: Exercise) -> str:
     """The README, worded for a student who works in the notebook."""
     name = exercise.name
     text = _FILE_ONLY.sub("", read_source(exercise.folder / "README.md"))
+    for settings in exercise.folder.parent.glob("*/exercise.toml"):
+        other = settings.parent.name
+        text = text.replace(f"(../{other}/README.md)", f"(../{other}/{other}.ipynb)")
     text = text.replace(f"`{name}.py`", f"`{name}.ipynb`")
     return text.replace(f"`grader check {name}`", f'`grader.check("{name}")`')
 
