@@ -3,14 +3,18 @@
 import json
 import re
 import zlib
+from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+import msgspec
 from msgspec.structs import replace
 
+from grader.errors import GraderError
 from grader.notebooks.document import table, tags
-from grader.notebooks.model import Cell, Role, Source
+from grader.notebooks.model import FORMAT, Cell, Role, Source
 
+PUBLIC_TESTS = "public_tests.json"
 _KEPT_METADATA = ("slideshow", "jupyter", "collapsed", "deletable", "editable")
 _KEPT_NBGRADER = ("grade", "solution", "locked", "task", "grade_id", "points", "schema_version")
 
@@ -81,3 +85,13 @@ def public_part(source: Source) -> Source:
         seeding,
         tasks=[name for name in source.tasks if name in words],
     )
+
+
+def read_public_part(path: Path) -> Source:
+    try:
+        source = msgspec.json.decode(path.read_bytes(), type=Source)
+    except (OSError, msgspec.DecodeError) as error:
+        raise GraderError(f"{path} is missing or damaged. Copy it from the handout.") from error
+    if source.format > FORMAT:
+        raise GraderError(f"{path} is for a newer numgrade. Upgrade to read it.")
+    return source

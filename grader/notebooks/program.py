@@ -1,16 +1,26 @@
 """A notebook's steps as one source text, with a checkpoint at each test cell."""
 
+import re
+
 from grader.notebooks import code
 from grader.notebooks.layout import Step
 from grader.notebooks.model import Seeding
 from grader.notebooks.otter_questions import with_seed
 from grader.source import SourceFile
 
+_MAY_DRAW = re.compile(r"\b(?:matplotlib|pylab|seaborn|plot|hist|scatter)\b")
+_CLOSE_FIGURES = (
+    'getattr(__import__("sys").modules.get("matplotlib.pyplot"), "close", str)("all")'
+    "  # As Jupyter does."
+)
+_SHOW = re.compile(r"^(plt|pyplot)\.show\(\)[ ;]*$", re.MULTILINE)
+
 
 def program(name: str, steps: list[Step], seeding: Seeding | None) -> SourceFile:
     lines: list[str] = []
     cells, checkpoints = [], []
     needed = {name for step in steps for name in code.needs(step.text)}
+    may_draw = any(_MAY_DRAW.search(step.text) for step in steps)
     for step in steps:
         text = step.text
         if seeding:
@@ -22,7 +32,10 @@ def program(name: str, steps: list[Step], seeding: Seeding | None) -> SourceFile
         if text.strip():
             # What the course put back is shown as part of the cell above it.
             cells += [(len(lines) + 1, step.number)] if step.number else []
-            lines += [*code.python(text).split("\n"), ""]
+            text = _SHOW.sub(r'\1.show(); \1.close("all")', code.python(text))
+            lines += [*text.split("\n"), ""]
+        if may_draw and (step.test or "(" in text):
+            lines.append(_CLOSE_FIGURES)
     return SourceFile(name, "\n".join(lines), tuple(cells), tuple(checkpoints))
 
 

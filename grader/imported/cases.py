@@ -1,0 +1,190 @@
+"""Runs one test case, and judges it as nbgrader or Otter would."""
+
+import ast
+import builtins
+import contextlib
+import io
+import numbers
+import re
+import sys
+import traceback
+from collections.abc import Iterator
+from typing import Any
+
+from grader.checks.failure import NOTHING, Failure
+from grader.imported.namespace import Namespace
+from grader.imported.rewriting import FILENAME, Statement, statements_of
+from grader.imported.surroundings import surroundings
+from grader.notebooks import code
+from grader.notebooks.model import Case, Style
+
+_NUMPY_SCALAR = re.compile(r"np\.(True|False)_|np\.(?:u?int|float|complex|str_)\d*\(([^()]*)\)")
+
+
+class CaseFailed(Exception):
+    """Carries what stopped the case, and the statements that it did not get to."""
+
+    def __init__(
+        self, failure: Failure, cause: BaseException | None, rest: list[Statement]
+    ) -> None:
+        self.failure, self.cause, self.rest = failure, cause, rest
+
+
+class _Output(io.StringIO):
+    """All that is printed while a case runs."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.own = ""
+        """The part that the test's own `print` wrote."""
+
+    def print(self, *args: Any, **options: Any) -> None:
+        start = self.tell()
+        builtins.print(*args, **options)
+        self.own += self.getvalue()[start:] if self.tell() > start else ""
+
+
+def run_case(case: Case, names: Namespace, points: float) -> float:
+    """The fraction of the points that is earned. Raises CaseFailed."""
+    waiting = list(statements_of(case.code))
+    output, errors, value = _Output(), io.StringIO(), None
+    names.test_text = case.code
+    try:
+        with surroundings(case, names), _captured(names, output, errors):
+            if case.style is Style.FUNCTION:
+                waiting = [part for part in waiting if isinstance(part.node, code.DEFINITIONS)][:1]
+            while waiting:
+                statement = waiting.pop(0)
+                value = eval(statement.program, names)
+            if case.style is Style.FUNCTION:
+                _call_with_names(names.pop(statement.node.name), names)  # type: ignore[attr-defined]
+            elif case.style is Style.DOCTEST and value is not None:
+                output.print(repr(value))
+    except (Exception, SystemExit, _pytest_failure()) as error:
+        raise CaseFailed(_failure(case, names, error, output.own), error, waiting) from None
+    if case.style is Style.DOCTEST and not _is_expected(case, output, value):
+        raise CaseFailed(_wrong_output(case, names, output.getvalue()), None, [])
+    if case.style is not Style.CELL:
+        return 1.0
+    if errors.getvalue().strip():
+        raise CaseFailed(Failure(errors.getvalue().strip()), None, [])
+    return _credit(value, points, output.own)
+
+
+def _pytest_failure() -> type[BaseException]:
+    """`pytest.raises` fails with something that is no Exception."""
+    return sys.modules["pytest"].fail.Exception if "pytest" in sys.modules else Exception  # type: ignore[no-any-return]
+
+
+@contextlib.contextmanager
+def _captured(names: Namespace, output: _Output, errors: io.StringIO) -> Iterator[None]:
+    def print_(*args: Any, **options: Any) -> None:
+        # The student's warnings also reach stderr. Only the test's own words there fail it.
+        if options.get("file") is sys.stderr:
+            options["file"] = errors
+        output.print(*args, **options)
+
+    names.builtins["print"] = print_
+    with contextlib.redirect_stdout(output), contextlib.redirect_stderr(io.StringIO()):
+        yield
+
+
+def _call_with_names(test: Any, names: Namespace) -> None:
+    parameters = test.__code__.co_varnames[: test.__code__.co_argcount]
+    test(*(names if name == "env" else names.get(name) for name in parameters))
+
+
+def _credit(value: object, points: float, printed: str) -> float:
+    """nbgrader takes a final number from 0 to the cell's points as its score."""
+    kind = type(value)
+    if not points or kind is bool or not issubclass(kind, numbers.Real):
+        return 1.0
+    score = float(value)  # type: ignore[arg-type]
+    if score < 0 or abs(score - points) < 1e-9:
+        return 1.0
+    if not score <= points:
+        message = f"The test ends in the number {score:g}, but is worth {points:g} at most."
+        raise CaseFailed(Failure(message), None, [])
+    message = f"The test gives {score:g} of {points:g} points. {printed.strip()[-1000:]}"
+    raise CaseFailed(Failure(message.strip(), credit=score / points), None, [])
+
+
+def _comparable(text: str) -> str:
+    """Without what varies with NumPy's version, or with IPython's wrapping of long lists."""
+    text = _NUMPY_SCALAR.sub(lambda found: found[1] or found[2], text)
+    return "\n".join(map(str.rstrip, re.sub(r",\n +", ", ", text).strip("\n").split("\n")))
+
+
+def _is_expected(case: Case, output: _Output, value: object) -> bool:
+    expected = _comparable(case.expected)
+    if _comparable(output.getvalue()) == expected:
+        return True
+    # What a student prints for debugging costs nothing, unless silence is all that is tested.
+    if (expected or "assert" in case.code) and _comparable(output.own) == expected:
+        return True
+    if type(value) is set:  # Its order varies from run to run.
+        with contextlib.suppress(ValueError, SyntaxError):
+            return bool(value == ast.literal_eval(expected))
+    return isinstance(value, type) and expected == _class_name(value)
+
+
+def _class_name(kind: type) -> str:
+    """As IPython shows a class."""
+    return f"{kind.__module__}.{kind.__qualname__}".removeprefix("builtins.")
+
+
+class _Text(str):
+    """Output, to be shown without quotes."""
+
+    __repr__ = str.__str__
+
+
+def _wrong_output(case: Case, names: Namespace, printed: str) -> Failure:
+    nodes = code.statements(case.code)
+    last, expected = _quoted(nodes[-1]), _comparable(case.expected)
+    if expected == "True" and _comparable(printed).endswith("False"):
+        return _with_operands(f"{last} is false.", case, names, FILENAME, nodes[-1].lineno)
+    said = "should show something else" if expected else "should show nothing"
+    message = f"{last} {said}. {case.failure_message}".strip()
+    return Failure(message, returned=_Text(printed.strip("\n")), expected=_Text(expected))
+
+
+def _quoted(node: ast.AST) -> str:
+    text = " ".join(ast.unparse(node).split("\n")[0].split())
+    return f"`{text[:200]}{'…' * (len(text) > 200)}`".replace("``", "`")
+
+
+def _failure(case: Case, names: Namespace, error: BaseException, printed: str) -> Failure:
+    frames = [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__)]
+    line = next((line for file, line in frames if file == FILENAME), 0)
+    nodes = [node for statement in code.statements(case.code) for node in ast.walk(statement)]
+    lines = [line for file, line in frames if file == FILENAME] or [line]
+    around = [
+        node
+        for node in nodes
+        if isinstance(node, ast.stmt) and node.lineno <= lines[-1] <= (node.end_lineno or 0)
+    ]
+    # Of a function that an earlier test defined, only the call is in this test.
+    node = around[-1] if around and len(lines) == 1 or case.style is Style.FUNCTION else None
+    node = node or next(
+        (n for n in nodes[::-1] if isinstance(n, ast.stmt) and n.lineno == line), None
+    )
+    reason = " ".join(str(error).split())[:600]
+    if isinstance(node, ast.Raise) or node is None:
+        message = reason or f"The test raised {type(error).__name__}."
+    elif isinstance(error, AssertionError):
+        message = f"{_quoted(node.test if isinstance(node, ast.Assert) else node)} fails. {reason}"
+    else:
+        message = f"{_quoted(node)} stops with {type(error).__name__}: {reason}"
+    message = f"{message.strip()} {printed.strip()[-600:]}".strip()
+    noted = {place[:2] for place in names.operands} if isinstance(error, AssertionError) else ()
+    places = [*frames, (FILENAME, node.lineno if node else 0)]
+    return _with_operands(message, case, names, *next((p for p in places if p in noted), ("", 0)))
+
+
+def _with_operands(message: str, case: Case, names: Namespace, file: str, line: int) -> Failure:
+    return Failure(
+        f"{message} {case.failure_message}".strip(),
+        returned=names.operands.get((file, line, False), NOTHING),
+        expected=names.operands.get((file, line, True), NOTHING),
+    )

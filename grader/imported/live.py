@@ -1,0 +1,51 @@
+"""A question's public tests, run in the student's own kernel as a self-check."""
+
+from pathlib import Path
+from typing import Any
+
+from grader.checks.display import shown
+from grader.checks.failure import NOTHING
+from grader.errors import GraderError
+from grader.imported import guard
+from grader.imported.cases import CaseFailed, run_case
+from grader.imported.namespace import Namespace
+from grader.imported.origins import Origins
+from grader.notebooks.handout import PUBLIC_TESTS, read_public_part
+
+
+class _Kernel:
+    def __init__(self, names: dict[str, Any]) -> None:
+        self._names = names
+
+    def get(self, name: str) -> Any:
+        return self._names[name]
+
+    def set(self, name: str, value: Any) -> None:
+        self._names[name] = value
+
+    def evaluate(self, expression: str, **names: Any) -> Any:
+        return eval(expression, self._names, names)
+
+
+def check_question(question: str, names: dict[str, Any]) -> None:
+    folder = Path.cwd()
+    source = read_public_part(folder / PUBLIC_TESTS)
+    if not (tests := [test for test in source.tests if test.checkpoint == question]):
+        raise GraderError(f"{question} has no public tests. Check the name.")
+    origins = Origins(source)
+    namespace = Namespace(_Kernel(names), origins, [folder])
+    for test in tests:
+        namespace.enter(origins.scopes[question])
+        try:
+            # The student's code and the tests share one process here in any case.
+            with guard.lifted():
+                for case in test.cases:
+                    run_case(case, namespace, test.points)
+        except CaseFailed as stopped:
+            failure = stopped.failure
+            print(f"{test.title} failed: {failure}")
+            for label, value in (("yours", failure.returned), ("expected", failure.expected)):
+                if value is not NOTHING:
+                    print(f"  {label}: {shown(value)}")
+        else:
+            print(f"{test.title} passed.", *(case.success_message for case in test.cases))

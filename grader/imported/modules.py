@@ -1,0 +1,181 @@
+"""What `import` gives a test: real libraries, the course's helper modules, and a few stand-ins."""
+
+import ast
+import builtins
+import contextlib
+import importlib
+import re
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from pathlib import Path
+from types import CodeType, ModuleType
+from typing import Any
+
+from grader.imported import guard
+from grader.imported.rewriting import compiled
+from grader.imported.student import Student
+
+_OF_THE_STUDENT = ("matplotlib.pyplot", "inspect")
+"""A test uses these to look at the student's figures and code, which are in the worker."""
+
+
+class StandIn(ModuleType):
+    """A module with the attributes given, and the rest from `lookup`."""
+
+    def __init__(self, name: str, lookup: Callable[[str], Any], **attributes: Any) -> None:
+        super().__init__(name)
+        vars(self).update(attributes, __getattr__=lookup)
+
+
+class Modules:
+    """Helper modules are loaded anew for each worker, so that no student leaves a trace in them."""
+
+    def __init__(
+        self, student: Student, roots: Sequence[Path], helper_builtins: dict[str, Any]
+    ) -> None:
+        self._student, self._roots, self._builtins = student, tuple(roots), helper_builtins
+        self.course_files = roots[0]
+        self._helpers: dict[str, ModuleType] = {}
+        self._stand_ins: dict[str, ModuleType] = {}
+
+    def import_(
+        self, name: str, scope: Any = None, _: Any = None, fromlist: Any = (), level: int = 0
+    ) -> Any:
+        top, fromlist = name.partition(".")[0], fromlist or ()
+        if level or top in _helper_names(self._roots):
+            return builtins.__import__(name, scope, None, fromlist, level)
+        if top == "nose":
+            return _nose_tools() if name == "nose.tools" and fromlist else _nose()
+        if name == "pickle":
+            return self._pickle()
+        if name == "inspect" or (name in _OF_THE_STUDENT and fromlist and "*" not in fromlist):
+            return self._of_the_student(name)
+        if "matplotlib.pyplot" in (name, *(f"{name}.{part}" for part in fromlist)) and (
+            "*" not in fromlist
+        ):
+            pyplot = self._of_the_student("matplotlib.pyplot")
+            return StandIn(top, lambda part: _part_of(top, part), pyplot=pyplot)
+        if Path(f"{top}.py").exists() or Path(top, "__init__.py").exists():
+            return self._of_the_student(name if fromlist else top)  # The notebook wrote it.
+        return builtins.__import__(name, scope, None, fromlist, level)
+
+    def _of_the_student(self, name: str) -> ModuleType:
+        def lookup(attribute: str) -> Any:
+            if attribute.startswith("__"):
+                raise AttributeError(attribute)
+            module = f"__import__('importlib').import_module({name!r})"
+            return self._student.evaluate(f"{module}.{attribute}")
+
+        return self._stand_ins.setdefault(name, StandIn(name, lookup))
+
+    def _pickle(self) -> ModuleType:
+        import pickle
+
+        theirs = self._of_the_student("pickle")
+
+        def loads(data: bytes, **options: Any) -> Any:
+            if guard.is_the_courses(data, self.course_files):
+                with guard.lifted():
+                    return pickle.loads(data, **options)
+            return theirs.loads(data, **options)
+
+        return StandIn(
+            "pickle",
+            lambda name: getattr(theirs if name == "dumps" else pickle, name),
+            loads=loads,
+            load=lambda file, **options: loads(file.read(), **options),
+        )
+
+    @contextlib.contextmanager
+    def installed(self) -> Iterator[None]:
+        """Let the helpers be found, and put away any other module of the same name."""
+        names = _helper_names(self._roots)
+
+        def taken_out() -> dict[str, ModuleType]:
+            ours = (
+                [name for name in sys.modules if name.partition(".")[0] in names] if names else []
+            )
+            return {name: sys.modules.pop(name) for name in ours}
+
+        others = taken_out()
+        sys.modules.update(self._helpers)
+        sys.meta_path.insert(0, self)
+        try:
+            yield
+        finally:
+            sys.meta_path.remove(self)
+            self._helpers = taken_out()
+            sys.modules.update(others)
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        if name.partition(".")[0] not in _helper_names(self._roots):
+            return None
+        spec = PathFinder.find_spec(name, path or list(map(str, self._roots)))
+        if spec and spec.origin and spec.origin.endswith(".py"):
+            spec.loader = _HelperLoader(name, spec.origin, self._builtins)
+        return spec
+
+
+class _HelperLoader(SourceFileLoader):
+    def __init__(self, name: str, path: str, helper_builtins: dict[str, Any]) -> None:
+        super().__init__(name, path)
+        self._builtins = helper_builtins
+
+    def exec_module(self, module: ModuleType) -> None:
+        vars(module)["__builtins__"] = self._builtins
+        exec(_helper_code(self.path, self.get_data(self.path)), vars(module))
+
+
+@cache
+def _helper_code(path: str, source: bytes) -> CodeType:
+    return compiled(ast.parse(source, path).body, path)
+
+
+@cache
+def _helper_names(roots: tuple[Path, ...]) -> frozenset[str]:
+    entries = (entry for root in roots if root.is_dir() for entry in root.iterdir())
+    return frozenset(
+        entry.stem for entry in entries if entry.suffix == ".py" or any(entry.rglob("*.py"))
+    )
+
+
+def _part_of(package: str, name: str) -> Any:
+    """`import matplotlib.pyplot` also makes `matplotlib.figure` and the like available."""
+    with contextlib.suppress(AttributeError):
+        return getattr(importlib.import_module(package), name)
+    try:
+        return importlib.import_module(f"{package}.{name}")
+    except ImportError:
+        raise AttributeError(name) from None
+
+
+@cache
+def _nose() -> ModuleType:
+    module = ModuleType("nose")
+    vars(module)["tools"] = _nose_tools()
+    return module
+
+
+@cache
+def _nose_tools() -> ModuleType:
+    """nose does not run on current Pythons. Its assertions were always those of unittest."""
+    import unittest
+
+    case = unittest.TestCase()
+    tools: dict[str, Any] = {
+        re.sub("[A-Z]", lambda found: "_" + found[0].lower(), name): getattr(case, name)
+        for name in dir(case)
+        if re.fullmatch("assert[A-Z][A-Za-z]*", name)
+    }
+    for name in ("equal", "not_equal", "almost_equal", "not_almost_equal"):
+        tools[f"assert_{name}s"] = tools[f"assert_{name}"]
+
+    def raises(*kinds: type[Exception]) -> Callable[[Callable[..., object]], Callable[..., None]]:
+        return lambda test: lambda *args, **kw: case.assertRaises(kinds, test, *args, **kw)
+
+    module = ModuleType("nose.tools")
+    vars(module).update(tools, ok_=case.assertTrue, eq_=case.assertEqual, raises=raises)
+    vars(module).update(assert_raises_regexp=case.assertRaisesRegex, nottest=lambda test: test)
+    return module

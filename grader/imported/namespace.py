@@ -1,0 +1,194 @@
+"""The globals that a test runs in. Names that the course does not define are the student's."""
+
+import ast
+import builtins
+import contextlib
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from grader.imported.modules import Modules
+from grader.imported.origins import Origins, Scope
+from grader.imported.rewriting import compiled_statement
+from grader.imported.student import Student
+from grader.notebooks.code import statements
+
+_ABSENT = object()
+
+
+class _Fallback(dict[str, Any]):
+    """A class body skips a namespace's own lookup, but not that of its builtins."""
+
+    def __init__(self, names: dict[str, Any], lookup: Callable[[str], Any]) -> None:
+        super().__init__(names)
+        self._lookup = lookup
+
+    def __missing__(self, name: str) -> Any:
+        return self._lookup(name)
+
+
+class Namespace(dict[str, Any]):
+    """One for each worker. It holds what tests have defined; all else is looked up on each use."""
+
+    def __init__(self, student: Student, origins: Origins, roots: Sequence[Path]) -> None:
+        self.student, self._origins = student, origins
+        self.scope, self.test_text = Scope(), ""
+        self.shares_names = False
+        """Whether the student's code sees what a test defines, as under nbgrader."""
+        self.asks_for_imports = False
+        self.operands: dict[tuple[str, int, bool], Any] = {}
+        """By file and line, and whether it is the expected value."""
+        self.missing: list[str] = []
+        self.changed: list[tuple[Any, str, Any]] = []
+        self._defined_at: dict[str, int] = {}
+        self._courses: dict[ast.stmt, dict[str, Any]] = {}
+        self.builtins = vars(builtins) | self._hooks()
+        self.modules = Modules(student, roots, self.builtins)
+        self.builtins["__import__"] = self.modules.import_
+        super().__init__(
+            __builtins__=_Fallback(self.builtins, self.__missing__), __name__="__main__"
+        )
+
+    def enter(self, scope: Scope) -> None:
+        """Move to a test cell, and forget what cells since the last one have taken over."""
+        self.scope, self.operands, self.missing = scope, {}, []
+        for name, place in list(self._defined_at.items()):
+            # Otter runs each case on a copy of the notebook's globals.
+            is_shadowed = not self.shares_names and (name in scope.origins or name in self.builtins)
+            if is_shadowed or scope.last_used.get(name, -1) > place or place > scope.place:
+                del self._defined_at[name]
+                self.pop(name, None)
+
+    def __missing__(self, name: str) -> Any:
+        origin = self.scope.origins.get(name)
+        for place, statement in reversed(self.scope.star_imports):
+            if not origin or (origin.place < place and origin.statement):
+                with contextlib.suppress(ImportError, KeyError):
+                    return self._made_by(statement)[name]
+        if origin and origin.statement:
+            if origin.is_answer and self.asks_for_imports:
+                return self._students_import(name, self._made_by(origin.statement)[name])
+            return self._made_by(origin.statement)[name]
+        if not origin and name in self.builtins:
+            return self.builtins[name]
+        try:
+            return self.student.get(name)
+        except KeyError:
+            self.missing.append(name)
+            raise
+
+    def _made_by(self, statement: ast.stmt) -> dict[str, Any]:
+        if statement not in self._courses:
+            made = _Fallback({}, self.__getitem__)
+            exec(compiled_statement(statement), self, made)
+            self._courses[statement] = dict(made)
+        return self._courses[statement]
+
+    def _students_import(self, name: str, ours: object) -> Any:
+        theirs = self.student.get(name)
+        is_same = isinstance(ours, ModuleType) and getattr(theirs, "__name__", "") == ours.__name__
+        return ours if is_same else theirs
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        super().__setitem__(name, value)
+        self._defined_at[name] = self.scope.place
+        if self._is_seen_at_once(name) and not isinstance(value, ModuleType):
+            self.student.set(name, value)
+
+    def __delitem__(self, name: str) -> None:
+        was_ours = self.pop(name, _ABSENT) is not _ABSENT
+        if not self.student.evaluate("globals().pop(name, ...) is not ...", name=name) + was_ours:
+            raise KeyError(name)
+
+    def _is_seen_at_once(self, name: str) -> bool:
+        origin = self.scope.origins.get(name)
+        is_import = origin and isinstance(origin.statement, ast.Import | ast.ImportFrom)
+        return self.shares_names and name in self._origins.seen_by_functions and not is_import
+
+    def defined_here(self) -> dict[str, Any]:
+        names = [name for name, place in self._defined_at.items() if place == self.scope.place]
+        return {name: dict.get(self, name) for name in names if dict.__contains__(self, name)}
+
+    # For `"x" in globals()`, `dir()` and Otter's `env`.
+
+    def keys(self) -> Any:
+        theirs = self.student.evaluate("[*globals()]")
+        return dict.fromkeys([*map(str, theirs), *super().keys()]).keys()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.keys())
+
+    def __contains__(self, name: object) -> bool:
+        if not (found := super().__contains__(name) or name in self.keys()):  # noqa: SIM118
+            self.missing.append(str(name))
+        return found
+
+    def get(self, name: str, default: Any = None) -> Any:
+        # Python itself asks a frame's globals for such names.
+        if name.startswith("__"):
+            return super().get(name, default)
+        try:
+            return self[name]
+        except KeyError:
+            return default
+
+    def items(self) -> Any:
+        return {name: self[name] for name in self if not name.startswith("_")}.items()
+
+    def values(self) -> Any:
+        return dict(self.items()).values()
+
+    def _hooks(self) -> dict[str, Any]:
+        """What takes the place of a builtin, and what rewritten code calls."""
+        return {
+            "eval": lambda *args: self._run_text(eval, sys._getframe(1), *args),
+            "exec": lambda *args: self._run_text(exec, sys._getframe(1), *args),
+            "compile": lambda *args: self.student.evaluate("compile(*args)", args=args),
+            "display": lambda *_, **__: None,
+            "input": _no_input,
+            "__operand__": self._note_operand,
+            "__type_of__": lambda value: value.__class__,
+            "__id_of__": self._id_of,
+            "__before_change__": self._before_change,
+        }
+
+    def _run_text(self, run: Any, frame: Any, text: Any, *scopes: Any) -> Any:
+        """Only text that is written in the test itself is run here. An answer runs in the worker."""
+        if type(text) is str and text in _strings_in(self.test_text):
+            return run(text, *(scopes or (frame.f_globals, frame.f_locals)))
+        visible = {**self.defined_here(), **({} if frame.f_locals is self else frame.f_locals)}
+        for scope in scopes:
+            visible |= {} if scope is self or scope is None else scope
+        words = {word for word in visible if word.isidentifier() and word in str(text)}
+        names = {word: visible[word] for word in words if not isinstance(visible[word], ModuleType)}
+        call = f"{run.__name__}(text, {{**globals(), **names}} if names else globals())"
+        return self.student.evaluate(call, text=text, names=names)
+
+    def _note_operand(self, line: int, is_expected: bool, value: Any) -> Any:
+        self.operands[sys._getframe(1).f_code.co_filename, line, is_expected] = value
+        return value
+
+    def _id_of(self, name: str, value: object) -> Any:
+        """Data is copied here, so only the worker knows whether two of its names are one object."""
+        origin = self.scope.origins.get(name)
+        is_local = sys._getframe(1).f_locals is not self or super().__contains__(name)
+        if is_local or not origin or origin.statement:
+            return id(value)
+        return self.student.evaluate("id(globals()[name])", name=name)
+
+    def _before_change(self, owner: Any, name: str) -> Any:
+        """A test that patches a library must not do so for the rest of the class."""
+        if issubclass(type(owner), ModuleType | type) and name in vars(owner):
+            self.changed.append((owner, name, vars(owner)[name]))
+        return owner
+
+
+def _no_input(prompt: object = "") -> str:
+    raise EOFError("there is no one to type an answer")
+
+
+def _strings_in(test: str) -> set[object]:
+    nodes = (node for statement in statements(test) for node in ast.walk(statement))
+    return {node.value for node in nodes if isinstance(node, ast.Constant)}

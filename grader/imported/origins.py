@@ -1,0 +1,146 @@
+"""Works out, from the source notebook alone, where a test gets each name from.
+
+Imports, provided functions and locked constants are the course's, and are made on the trusted
+side. Whatever else a cell defines is the student's.
+"""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from grader.notebooks import code
+from grader.notebooks.model import Cell, Role, Source, Test
+
+_DISPLAY_SETTINGS = ("set_printoptions", "set_option")
+
+
+@dataclass(frozen=True)
+class Origin:
+    place: int
+    """The index of the cell that last defined the name."""
+    statement: ast.stmt | None = None
+    """Defines it on the trusted side. None if it is the student's."""
+    is_answer: bool = False
+    """An import that only the solution makes."""
+
+
+@dataclass
+class Scope:
+    """The notebook's names as they stand at one test cell."""
+
+    place: int = 0
+    origins: dict[str, Origin] = field(default_factory=dict)
+    star_imports: list[tuple[int, ast.ImportFrom]] = field(default_factory=list)
+    last_used: dict[str, int] = field(default_factory=dict)
+    """The last cell that is no test and reads or defines the name."""
+    display_settings: list[ast.stmt] = field(default_factory=list)
+
+    def at(self, place: int) -> "Scope":
+        parts = (self.origins, self.star_imports, self.last_used, self.display_settings)
+        return Scope(place, *(part.copy() for part in parts))  # type: ignore[arg-type]
+
+    def is_about_imports(self, test: Test) -> bool:
+        """Whether the only thing that the test can ask of the student is an import."""
+        used = {name for case in test.cases for name in code.names_used(case)}
+        origins = [self.origins[name] for name in used if name in self.origins]
+        return all(origin.statement for origin in origins)
+
+
+class Origins:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        cells = [cell for cell in source.cells if cell.is_code and cell.role is not Role.TEST]
+        self.needed_by_cells = {name for cell in cells for name in code.needs(cell.source)}
+        statements = [statement for cell in cells for statement in code.statements(cell.source)]
+        functions = [node for node in statements if isinstance(node, code.DEFINITIONS)]
+        self.seen_by_functions = code.read(functions) | code.bound(functions) | {"input"}
+        """Names that the student's code must see at once when a test sets or deletes them."""
+        self._read = code.read(statements)
+        nodes = (node for function in functions for node in ast.walk(function))
+        self._changing = {n for node in nodes if isinstance(node, ast.Global) for n in node.names}
+        self.scopes: dict[str, Scope] = {}
+        """By checkpoint."""
+        # A handout has no solution to learn the answers' names from.
+        scope = Scope(origins=dict.fromkeys(source.tasks, Origin(-1)))
+        for place, cell in enumerate(source.cells):
+            if cell.role is Role.TEST:
+                self.scopes[cell.name] = scope.at(place)
+                self._add_tests(scope, place, cell)
+            elif cell.is_code:
+                self._add_cell(scope, place, cell)
+
+    def _add_tests(self, scope: Scope, place: int, cell: Cell) -> None:
+        """A test's imports are there for later tests, even if it stopped early."""
+        for test in self._source.tests:
+            for case in test.cases if test.checkpoint == cell.name else ():
+                for statement in code.statements(case.code):
+                    if isinstance(statement, code.IMPORTS):
+                        _add_import(scope, place, statement, is_answer=False)
+
+    def _add_cell(self, scope: Scope, place: int, cell: Cell) -> None:
+        given = code.defines(cell.handout or "")
+        for statement in code.statements(cell.source):
+            names = code.bound([statement])
+            is_the_courses = cell.role is not Role.ANSWER and self._is_fixed(statement, cell)
+            origin = Origin(place, statement if is_the_courses else None)
+            scope.origins |= dict.fromkeys(names, origin)
+            scope.last_used |= dict.fromkeys(names | code.read([statement]), place)
+            for node in _imports_in(statement):
+                _add_import(scope, place, node, is_answer=not code.bound([node]) <= given)
+            if _is_display_setting(statement):
+                scope.display_settings.append(statement)
+
+    def _is_fixed(self, statement: ast.stmt, cell: Cell) -> bool:
+        if isinstance(statement, ast.FunctionDef):
+            has_state = any(isinstance(node, ast.Global) for node in ast.walk(statement))
+            return not statement.decorator_list and not has_state
+        if not isinstance(statement, ast.Assign) or cell.role is not Role.LOCKED:
+            return False
+        try:
+            value = ast.literal_eval(statement.value)
+        except (ValueError, TypeError):
+            return False
+        # A list that other cells use may be meant to change.
+        is_unused = self._read.isdisjoint(code.bound([statement]))
+        is_plain = all(isinstance(target, ast.Name) for target in statement.targets)
+        is_constant = isinstance(value, int | float | str)
+        is_constant &= self._changing.isdisjoint(code.bound([statement]))
+        return is_plain and (is_constant or is_unused)
+
+
+def _imports_in(statement: ast.stmt) -> Iterator[ast.Import | ast.ImportFrom]:
+    """Of an import with a fallback under `except`, the student's worker knows which one held."""
+    if isinstance(statement, code.IMPORTS):
+        yield statement
+    elif isinstance(statement, ast.With | ast.Try):
+        fallbacks = code.bound(getattr(statement, "handlers", ()))
+        for node in statement.body:
+            if isinstance(node, code.IMPORTS) and fallbacks.isdisjoint(code.bound([node])):
+                yield node
+
+
+def _add_import(
+    scope: Scope, place: int, statement: ast.Import | ast.ImportFrom, *, is_answer: bool
+) -> None:
+    for alias in statement.names:
+        alone: ast.stmt
+        if isinstance(statement, ast.Import):
+            alone = ast.Import([alias])
+        elif alias.name == "*":
+            scope.star_imports.append((place, statement))
+            continue
+        else:
+            alone = ast.ImportFrom(statement.module, [alias], statement.level)
+        [name] = code.bound([alone])
+        earlier = scope.origins.get(name)
+        # `import scipy.stats` adds to an earlier `import scipy.linalg`.
+        if earlier and isinstance(earlier.statement, ast.Import) and isinstance(alone, ast.Import):
+            alone.names[:0] = earlier.statement.names
+        scope.origins[name] = Origin(place, ast.copy_location(alone, statement), is_answer)
+
+
+def _is_display_setting(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Expr(ast.Call(ast.Attribute(attr=name))):
+            return name in _DISPLAY_SETTINGS
+    return False

@@ -1,0 +1,172 @@
+"""Which of the files beside a source notebook belong to it, and who may see each."""
+
+import ast
+import fnmatch
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path, PurePosixPath, PureWindowsPath
+
+from msgspec import Struct
+
+from grader.errors import GraderError
+from grader.notebooks import autotests, code, nbgrader
+from grader.notebooks.model import Role, Source
+
+SETTINGS_FILES = (nbgrader.CONFIG, autotests.TEMPLATES)
+_NOT_DATA = ("*.ipynb", ".*", "__pycache__", "*~", "*.pyc", "gradebook.db", *SETTINGS_FILES)
+_MADE_BY_THE_OLD_TOOLS = {"autograder", "student", "submitted", "autograded", "release", "feedback"}
+
+
+class Files(Struct):
+    """Paths relative to the notebook's folder."""
+
+    provided: list[str] = []
+    staff: list[str] = []
+    """Only hidden tests use these, or Otter lists them for the autograder alone."""
+    unused: list[str] = []
+
+
+def find_files(source: Source, notebook: Path) -> Files:
+    """A file belongs to the notebook if Otter lists it, or a cell or helper module names it."""
+    folder = notebook.parent
+    present = list(_files_under(folder, folder))
+    listed = _listed(source.listed_files, notebook, present)
+    for_staff = _listed(source.staff_files, notebook, present) - listed
+    shown = [(cell.handout or "", cell.is_code) for cell in source.cells]
+    shown += [(case.code, True) for test in source.tests if not test.hidden for case in test.cases]
+    solutions = [cell.source for cell in source.cells if cell.role is Role.ANSWER and cell.is_code]
+    hidden = [(case.code, True) for test in source.tests if test.hidden for case in test.cases]
+    shown += [(text, True) for text in solutions]
+    # A file that only hidden tests name stays hidden, even if students get the rest of its folder.
+    open_text, hidden_text = ("\n".join(text for text, _ in part) for part in (shown, hidden))
+    for_staff |= {
+        name for name in present if _is_spelt(name, hidden_text) and not _is_spelt(name, open_text)
+    } - listed
+    written = _written([*shown, *hidden], present) - listed
+    provided = _named(shown, listed, present, folder) - for_staff - written
+    staff = _named(hidden, for_staff, present, folder) - provided - written
+    for name in sorted(provided | staff):
+        if not (folder / name).resolve().is_relative_to(folder.resolve()):
+            raise GraderError(
+                f"{folder / name} is a link that leaves the notebook's folder. "
+                "Put the file itself there."
+            )
+    return Files(sorted(provided), sorted(staff), sorted(set(present) - provided - staff))
+
+
+def _files_under(folder: Path, top: Path) -> Iterator[str]:
+    for path in sorted(folder.iterdir()):
+        if any(fnmatch.fnmatch(path.name, pattern) for pattern in _NOT_DATA):
+            continue
+        if path.is_file():
+            yield path.relative_to(top).as_posix()
+        elif path.is_dir() and not _is_foreign(path):
+            yield from _files_under(path, top)
+
+
+def _is_foreign(folder: Path) -> bool:
+    """A course, an environment, a link to a parent, or copies that the old tool made."""
+    if folder.is_symlink() and folder.parent.resolve().is_relative_to(folder.resolve()):
+        return True
+    is_copy = folder.name in _MADE_BY_THE_OLD_TOOLS and any(folder.rglob("*.ipynb"))
+    return is_copy or any((folder / name).exists() for name in ("course.toml", "pyvenv.cfg"))
+
+
+def _listed(names: list[str], notebook: Path, present: list[str]) -> set[str]:
+    found = set()
+    for name in names:
+        path = PurePosixPath(name)
+        if PureWindowsPath(name).anchor or ".." in path.parts:
+            raise GraderError(
+                f"{notebook} lists {name}, a path that leaves its folder. "
+                "Put the file beside the notebook, and list it by that name."
+            )
+        if not (notebook.parent / name).exists():
+            raise GraderError(
+                f"{notebook} lists {name}, which is missing. "
+                "Put it beside the notebook, or take it off the list."
+            )
+        found |= {file for file in present if PurePosixPath(file).is_relative_to(path)}
+    return found
+
+
+def _named(
+    texts: list[tuple[str, bool]], known: set[str], present: list[str], folder: Path
+) -> set[str]:
+    """The known files, those that the texts name, and in turn those that their modules name."""
+    found: set[str] = set()
+    new = known
+    while new or texts:
+        found |= new
+        modules = [folder / name for name in new if name.endswith(".py")]
+        texts += [(path.read_text(encoding="utf-8", errors="replace"), True) for path in modules]
+        prose = "\n".join(text for text, _ in texts)
+        nodes = [node for text, is_code in texts if is_code for node in _nodes(text)]
+        patterns, imported = set(_patterns(nodes)), set(_imported(nodes))
+        new = {name for name in present if _is_named(name, prose, patterns, imported)} - found
+        texts = []
+    return found
+
+
+def _nodes(text: str) -> Iterator[ast.AST]:
+    return (node for statement in code.statements(text) for node in ast.walk(statement))
+
+
+def _patterns(nodes: Iterable[ast.AST]) -> Iterator[str]:
+    """Strings that may be paths. What is filled in at run time becomes `*`."""
+    for node in nodes:
+        if isinstance(node, ast.JoinedStr):
+            text = "".join(str(p.value) if isinstance(p, ast.Constant) else "*" for p in node.values)
+        elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
+            end = node.right
+            text = f"*{end.value}" if isinstance(end, ast.Constant) else ""
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            text = re.sub(r"\{[^{}]*\}|%\d*[sdi]", "*", node.value)
+        else:
+            continue
+        text = text.replace("\\", "/").removeprefix("./").rstrip("/")
+        # A pattern must hold a folder or a file type, or it would take everything.
+        if len(text) < 200 and ("*" not in text or re.search(r"\w/|\*.*\.[A-Za-z]\w*$", text)):
+            yield text
+
+
+def _imported(nodes: Iterable[ast.AST]) -> Iterator[str]:
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            yield from (alias.name.partition(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            yield node.module.partition(".")[0]
+
+
+def _is_spelt(name: str, text: str) -> bool:
+    base = name.rpartition("/")[2]
+    if "." not in base or base not in (text := text.replace("%20", " ")):
+        return False
+    return bool(re.search(rf"(?<![\w-]){re.escape(base)}\b", text))
+
+
+def _is_named(name: str, text: str, patterns: set[str], imported: set[str]) -> bool:
+    path = PurePosixPath(name)
+    if path.parts[0].removesuffix(".py") in imported:
+        return True
+    if _is_spelt(name, text) or not patterns.isdisjoint({name, *map(str, path.parents[:-1])}):
+        return True
+    wild = (pattern for pattern in patterns if "*" in pattern and path.suffix != ".py")
+    return any(fnmatch.fnmatch(name, pattern) for pattern in wild)
+
+
+def _written(texts: list[tuple[str, bool]], present: list[str]) -> set[str]:
+    """What the notebook saved when its author ran it: an answer, unless the text displays it."""
+    prose = "\n".join(text for text, is_code in texts if not is_code)
+    displayed = " ".join(re.findall(r"!\[.*?\]\(.*?\)|<img [^>]*>", prose))
+    names = set()
+    for node in (node for text, is_code in texts if is_code for node in _nodes(text)):
+        if isinstance(node, ast.Call):
+            called = getattr(node.func, "attr", getattr(node.func, "id", ""))
+            arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
+            strings = [str(part.value) for part in arguments if isinstance(part, ast.Constant)]
+            is_for_writing = called == "open" and {"w", "wb", "wt"} & set(strings)
+            if is_for_writing or re.fullmatch(r"save\w*|imsave|to_\w+|dump|write_\w+", called):
+                names |= {text.removeprefix("./") for text in strings}
+    saved = (name for name in present if {name, name.removesuffix(".npy")} & names)
+    return {name for name in saved if not _is_spelt(name, displayed)}
