@@ -116,7 +116,9 @@ def _patterns(nodes: Iterable[ast.AST]) -> Iterator[str]:
     """Strings that may be paths. What is filled in at run time becomes `*`."""
     for node in nodes:
         if isinstance(node, ast.JoinedStr):
-            text = "".join(str(p.value) if isinstance(p, ast.Constant) else "*" for p in node.values)
+            text = "".join(
+                str(p.value) if isinstance(p, ast.Constant) else "*" for p in node.values
+            )
         elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
             end = node.right
             text = f"*{end.value}" if isinstance(end, ast.Constant) else ""
