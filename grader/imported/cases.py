@@ -165,7 +165,7 @@ def _failure(case: Case, names: Namespace, error: BaseException, printed: str) -
         if isinstance(node, ast.stmt) and node.lineno <= lines[-1] <= (node.end_lineno or 0)
     ]
     # Of a function that an earlier test defined, only the call is in this test.
-    node = around[-1] if around and len(lines) == 1 or case.style is Style.FUNCTION else None
+    node = around[-1] if (around and len(lines) == 1) or case.style is Style.FUNCTION else None
     node = node or next(
         (n for n in nodes[::-1] if isinstance(n, ast.stmt) and n.lineno == line), None
     )

@@ -121,7 +121,7 @@ class Namespace(dict[str, Any]):
         return iter(self.keys())
 
     def __contains__(self, name: object) -> bool:
-        if not (found := super().__contains__(name) or name in self.keys()):  # noqa: SIM118
+        if not (found := super().__contains__(name) or name in self.keys()):
             self.missing.append(str(name))
         return found
 

@@ -7,9 +7,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 from grader.files import PACKAGE, copy_folder, write_whole
 from grader.notebooks import code
 from grader.notebooks.autotest_runner import is_directive
+from grader.notebooks.document import nearest
 from grader.notebooks.model import BadCell, Cell
 from grader.scratch import temporary_folder
 
@@ -28,7 +31,7 @@ def expand(
     ]
     if not marked:
         return {}
-    templates = folder / TEMPLATES
+    templates = nearest(TEMPLATES, folder)
     job = json.dumps(
         {
             "cells": {
@@ -42,12 +45,12 @@ def expand(
             "templates": templates.read_text(encoding="utf-8-sig") if templates.exists() else "",
         }
     )
-    cache = folder / "__pycache__" / f"autotests-{_digest(job, folder)}.json"
+    cache = user_cache_path("numgrade") / "autotests" / f"{_digest(job, folder)}.json"
     answer = cache.read_text(encoding="utf-8") if cache.exists() else _run(job, folder)
     found = json.loads(answer)
     if "error" in found:
         raise BadCell(cells[found["cell"]], found["error"])
-    with contextlib.suppress(OSError):  # A course may be read-only.
+    with contextlib.suppress(OSError):  # There may be no home folder.
         if not cache.exists():
             write_whole(cache, answer)
     return {int(at): text for at, text in found["cells"].items()}

@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -43,6 +44,12 @@ def read_document(data: bytes, *, outputs: bool) -> tuple[list[Cell], str]:
     kernel = table(table(document.get("metadata")).get("kernelspec"))
     cells = [_cell(number, cell) for number, cell in enumerate(stored, 1)]
     return cells, str(kernel.get("language") or "python")
+
+
+def nearest(name: str, folder: Path) -> Path:
+    """nbgrader keeps its settings beside a notebook, or above `source/ASSIGNMENT/`."""
+    places = [place / name for place in (folder, *folder.resolve().parents[:2])]
+    return next((path for path in places if path.is_file()), places[0])
 
 
 def table(value: object) -> dict[str, Any]:

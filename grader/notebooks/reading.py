@@ -4,36 +4,34 @@ from pathlib import Path
 
 from grader.errors import GraderError
 from grader.notebooks import code, nbgrader
-from grader.notebooks.document import read_document
+from grader.notebooks.document import nearest, read_document
 from grader.notebooks.model import BadCell, Role, Source
 from grader.notebooks.otter import read_otter
 from grader.text import one_line
 
 
-def read_source_notebook(path: Path, shown_as: Path | None = None) -> Source:
-    """The old tool's settings files are looked for beside it."""
-    where = shown_as or path
+def read_source_notebook(path: Path) -> Source:
     try:
         cells, language = read_document(path.read_bytes(), outputs=True)
     except FileNotFoundError:
-        raise GraderError(f"{where} is missing. Check the path, or restore the file.") from None
+        raise GraderError(f"{path} is missing. Check the path, or restore the file.") from None
     except (ValueError, RecursionError) as error:
-        cause = f"{where} is not a notebook ({one_line(str(error), 100)})"
+        cause = f"{path} is not a notebook ({one_line(str(error), 100)})"
         raise GraderError(f"{cause}. Name an .ipynb file that Jupyter opens.") from error
     if not language.lower().startswith("python"):
-        raise GraderError(f"{where} is written in {language}. Only Python notebooks can be graded.")
+        raise GraderError(f"{path} is written in {language}. Only Python notebooks can be graded.")
     try:
         source = read_otter(cells, path.parent)
         if source is None and nbgrader.is_nbgrader(cells):
-            markers = nbgrader.changed_markers(path.parent / nbgrader.CONFIG)
+            markers = nbgrader.changed_markers(nearest(nbgrader.CONFIG, path.parent))
             source = nbgrader.read_nbgrader(cells, nbgrader.Markers(**markers), path.parent)
     except BadCell as error:
-        raise GraderError(f"{where}, {error}") from error
+        raise GraderError(f"{path}, {error}") from error
     except ValueError as error:
-        raise GraderError(f"{where} cannot be used: {error}.") from error
+        raise GraderError(f"{path} cannot be used: {error}.") from error
     if source is None or not (source.tests or source.hand_marked):
         raise GraderError(
-            f"{where} is not a source notebook: it has no nbgrader grade cell and no Otter "
+            f"{path} is not a source notebook: it has no nbgrader grade cell and no Otter "
             "question. Name the instructor's notebook, the one with solutions and tests."
         )
     source.tasks = _tasks(source)

@@ -14,7 +14,9 @@ from grader.notebooks.reading import read_source_notebook
 
 
 @pytest.fixture
-def read(tmp_path):
+def read(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / ".cache"))
+
     def read(*cells, files=()):
         write_files(tmp_path, {"hw.ipynb": notebook(*cells), **dict(files)})
         return read_source_notebook(tmp_path / "hw.ipynb")
