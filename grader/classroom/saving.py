@@ -47,8 +47,11 @@ class Saver:
             if record.scores.get(final.student, final.score) != final.score
         ]
         record.scores = {final.student: final.score for final in finals}
-        if job.submission or record.listed_at is msgspec.UNSET:
-            listed = finals[0] if finals and job.submission and self.has_class_sheets else None
+        if record.listed_at is msgspec.UNSET:
+            record.automatic = replace(record.automatic, submitted_at=job.submitted_at)
+            record.listed_at = None
+        if job.submission:
+            listed = finals[0] if finals and self.has_class_sheets else None
             record.listed_at = (listed.received_at or listed.submitted_at) if listed else None
             record.listed_due = listed.due if listed and listed.extended else None
         if record != stored:
