@@ -1,4 +1,4 @@
-"""The CIFAR-10 challenge. README.md has the rules and some ideas."""
+"""The CIFAR-10 challenge. The lesson has the rules and some ideas."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Cross-validation. README.md explains the ideas.
+"""Cross-validation. The lesson explains the ideas.
 
 `X` is an (n, d) array with one point in each row, and `y` has shape (n,). The number of folds `k`
 is from 2 to n. Leave every argument unchanged.

@@ -1,4 +1,4 @@
-"""Decision trees by ID3. README.md explains the ideas.
+"""Decision trees by ID3. The lesson explains the ideas.
 
 `X` is an (n, d) array of strings with one point in each row, and `y` is an (n,) array of strings
 with any number of different labels. An attribute is a column number of `X`. Leave every argument

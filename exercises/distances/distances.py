@@ -1,4 +1,4 @@
-"""Distances. README.md explains the ideas.
+"""Distances. The lesson explains the ideas.
 
 Arrays may hold floats, integers or uint8 pixels. Leave every argument unchanged.
 """

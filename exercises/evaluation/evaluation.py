@@ -1,4 +1,4 @@
-"""Measuring a model. README.md explains the ideas.
+"""Measuring a model. The lesson explains the ideas.
 
 `y_true`, `y_pred` and `p` have shape (n,), with n ≥ 1. Leave them unchanged.
 """

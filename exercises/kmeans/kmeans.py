@@ -1,4 +1,4 @@
-"""k-means clustering. README.md explains the ideas.
+"""k-means clustering. The lesson explains the ideas.
 
 `X` is an (n, d) array with one point in each row, and `centroids` is (k, d). Both may hold signed
 integers. `labels` has shape (n,) and holds row numbers of `centroids`. Distances are Euclidean.
@@ -40,7 +40,7 @@ def kmeans(
     """Return (centroids, labels), starting from the given centroids.
 
     Assign and update in turn until the labels stop changing, or until `max_iter` ≥ 1 updates have
-    been made. Either way, the labels are those of the returned centroids. README.md gives the
+    been made. Either way, the labels are those of the returned centroids. The lesson gives the
     runtime limit.
     """
     raise NotImplementedError

@@ -1,9 +1,9 @@
-"""k-nearest neighbours. README.md explains the ideas.
+"""k-nearest neighbours. The lesson explains the ideas.
 
 Each row of `X_train` and of `X` is a point; points may be floats, integers or uint8 pixels.
 Class labels are whole numbers from 0 up, and some may not occur. `metric` is "l1" or "l2", and
 1 ≤ k ≤ len(X_train). Equally distant neighbours may come in any order. Leave every argument
-unchanged. You may import your own distances.py.
+unchanged. You may import your own `distances`.
 """
 
 import numpy as np

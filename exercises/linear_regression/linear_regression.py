@@ -1,4 +1,4 @@
-"""Linear regression. README.md explains the ideas.
+"""Linear regression. The lesson explains the ideas.
 
 `X` is an (n, d) array with one point in each row, `y` has shape (n,) and `w` has shape (d,).
 They may hold integers. Only `add_bias` adds a column: the other functions take `X` as given.

@@ -1,4 +1,4 @@
-"""Logistic regression. README.md explains the ideas.
+"""Logistic regression. The lesson explains the ideas.
 
 `X` is an (n, d) array with one point in each row, and already holds its column of ones. `y` has
 shape (n,) and holds 0 and 1. `w` has shape (d,). Any array may hold integers. Leave every argument

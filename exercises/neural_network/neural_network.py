@@ -1,4 +1,4 @@
-"""A fully connected neural network. README.md explains the ideas.
+"""A fully connected neural network. The lesson explains the ideas.
 
 Every layer, the last one too, ends in the sigmoid. `params` is a list with one `(W, b)` for each
 layer, first layer first: `W` has shape (outputs, inputs) and `b` has shape (outputs,). There may be

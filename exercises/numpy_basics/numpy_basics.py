@@ -1,4 +1,4 @@
-"""NumPy basics. README.md explains the ideas.
+"""NumPy basics. The lesson explains the ideas.
 
 Every argument but `n_classes` is a NumPy array. Leave every argument unchanged.
 """

@@ -1,4 +1,4 @@
-"""pandas basics. README.md explains the ideas.
+"""pandas basics. The lesson explains the ideas.
 
 `df` is a DataFrame with any index. Its columns hold text, or integers or floats of any width, and
 a missing number is NaN. Leave every argument unchanged.

@@ -1,4 +1,4 @@
-"""Principal component analysis. README.md explains the ideas.
+"""Principal component analysis. The lesson explains the ideas.
 
 `X` is an (n, d) array with one point in each row. It may hold integers, such as uint8 pixels, and
 it is not centred. Variances divide by n − 1. `components` is a (k, d) array with one direction of

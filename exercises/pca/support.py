@@ -1,5 +1,6 @@
 """Shared by this exercise's checks."""
 
+from contextlib import suppress
 from functools import cache
 
 import numpy as np
@@ -26,83 +27,88 @@ def assert_principal(returned, X, k, directions, spreads):
         assert_close_up_to_sign(components, directions[:k], atol=TOLERANCE, what="the components")
         assert_close(variances, spreads[:k], rtol=TOLERANCE, what="the variances")
     except AssertionError:
-        if mistake := _recognise(components, variances, X, k, directions, spreads):
-            suspect(mistake)
+        with suppress(AssertionError):
+            found = as_array(components), as_array(variances)
+            for name in reversed(_recognise(*found, X.astype(float), k, directions, spreads)):
+                suspect(name)
         raise
 
 
 def _recognise(components, variances, X, k, directions, spreads):
-    """Signs are free, so a mistake is known by its effect and not by its exact output."""
-    try:
-        components, variances = as_array(components), as_array(variances)
-    except AssertionError:
-        return None
-    n, d = X.shape
+    """Signs are free, so mistakes are known by their effects and not by their exact output."""
     if _along(variances, directions[:k]) and components.shape == (k,):
-        return "results_swapped"
+        return ["results_swapped"]
     if components.ndim != 2 or variances.ndim != 1:
+        return []
+    names = []
+    # With all d components, cutting along the wrong axis has the same effect.
+    if components.shape == (X.shape[1], k) and k < X.shape[1] != len(X):
+        names, components = ["components_as_columns"], components.T
+    chosen = _which_directions(components, directions)
+    if chosen is not None and len(chosen) == k and chosen != list(range(k)):
+        is_paired = _near(variances, spreads[chosen])
+        return [*names, "largest_not_first" if is_paired else "order_mismatch"]
+    names += [_in_components(components, X, k, directions, spreads)]
+    names += [_in_variances(variances, X, k, spreads)]
+    return [name for name in dict.fromkeys(names) if name]
+
+
+def _which_directions(components, directions):
+    """Which direction each component lies along, or None if some lies along none."""
+    if components.shape[1] != directions.shape[1]:
         return None
-    if _along(components, directions[:k]):
-        return _recognise_variances(variances, n, d, k, spreads)
-    if _along(components.T, directions[:k]):
-        # With all d components, cutting along the wrong axis has the same effect.
-        return "components_as_columns" if k < d else None
+    chosen = np.abs(components @ directions.T).argmax(axis=1).tolist()
+    is_choice = len(set(chosen)) == len(chosen) and _along(components, directions[chosen])
+    return chosen if is_choice else None
+
+
+def _in_components(components, X, k, directions, spreads):
+    n, d = X.shape
     if len(components) > k and _along(components[: len(directions)], directions):
         return "k_ignored"
+    if _along(components.T, directions[:k] @ (X - X.mean(axis=0)).T):
+        return "coordinates_for_components"
     if components.shape == (k, n) and n != d:
         return "directions_among_points"
-    if components.shape != (k, d):
+    if components.shape != (k, d) or _along(components, directions[:k]):
         return None
     if _along(components, directions[:k] * np.sqrt(spreads[:k, None])):
         return "components_scaled"
-    if d > 2 and (mistake := _other_preparation(components, X)):
-        return mistake
-    if len(directions) == d:
-        chosen = np.abs(components @ directions.T).argmax(axis=1)
-        if len(set(chosen)) == k and _along(components, directions[chosen]):
-            if _near(variances, spreads[chosen]):
-                return "largest_not_first"
-            return "order_mismatch" if _near(variances, spreads[:k]) else None
-        # In two dimensions every unit vector at right angles to another has the same entries.
-        if d > 2 and is_close(components @ components.T, np.eye(k), atol=TOLERANCE):
-            fitting = [
-                name
-                for name, vectors in [
-                    ("wrong_axis_of_vectors", directions.T),
-                    ("entries_reordered", directions),
-                ]
-                if all(_has_entries_of(row, vectors) for row in components)
-            ]
-            return fitting[0] if len(fitting) == 1 else None
-    return None
+    # In two dimensions, too many of the effects below look alike.
+    if d == 2:
+        return None
+    fitting = {name for name, table in _other_tables(X) if _are_axes_of(components, table)}
+    if len(directions) == d and is_close(components @ components.T, np.eye(k), atol=TOLERANCE):
+        sources = {"wrong_axis_of_vectors": directions.T, "entries_reordered": directions}
+        fitting |= {name for name, rows in sources.items() if _has_entries_of(components, rows)}
+    is_clear = len(fitting) == 1 and not _are_axes_of(components, X - X.mean(axis=0))
+    return fitting.pop() if is_clear else None
 
 
-def _has_entries_of(row, vectors):
-    return any(_near(np.sort(np.abs(row)), entries) for entries in np.sort(np.abs(vectors)))
+def _has_entries_of(components, vectors):
+    """Is each component one of the vectors, but for the order and signs of its entries?"""
+    yours, theirs = np.sort(np.abs(components)), np.sort(np.abs(vectors))
+    return all(any(_near(row, other) for other in theirs) for row in yours)
 
 
-def _other_preparation(components, X):
-    """Are these principal directions of X, but only after some other treatment than centring?"""
-
-    def are_axes_of(table):
-        turned = components @ table.T @ table
-        stretch = (turned * components).sum(axis=1, keepdims=True)
-        return (stretch > 1e-9).all() and _along(turned / stretch, components, 1e-5)
-
-    X = X.astype(float)
-    centred = X - X.mean(axis=0)
-    treatments = [
+def _other_tables(X):
+    """X after each treatment that is taken for centring."""
+    return [
         ("not_centred", X),
         ("wrong_mean", X - X.mean()),
         ("wrong_mean", X - X.mean(axis=1, keepdims=True)),
-        ("standardised", centred / np.maximum(X.std(axis=0), 1e-9)),
+        ("standardised", (X - X.mean(axis=0)) / np.maximum(X.std(axis=0), 1e-9)),
     ]
-    fitting = {name for name, table in treatments if are_axes_of(table)}
-    return fitting.pop() if len(fitting) == 1 and not are_axes_of(centred) else None
 
 
-def _recognise_variances(variances, n, d, k, spreads):
-    top = spreads[:k]
+def _are_axes_of(components, table):
+    turned = components @ table.T @ table
+    stretch = (turned * components).sum(axis=1, keepdims=True)
+    return (stretch > 1e-9).all() and _along(turned / stretch, components, 1e-5)
+
+
+def _in_variances(variances, X, k, spreads):
+    (n, d), top = X.shape, spreads[:k]
     effects = [
         ("divided_by_n", top * (n - 1) / n),
         ("not_divided", top * (n - 1)),
@@ -115,6 +121,10 @@ def _recognise_variances(variances, n, d, k, spreads):
         ("order_mismatch", spreads[::-1][:k]),
         ("order_mismatch", top[::-1]),
     ]
+    # Those of the other tables, as variances or as singular values.
+    for name, table in _other_tables(X):
+        squares = np.abs(np.linalg.eigvalsh(table.T @ table)[::-1][:k])
+        effects += [(name, values) for values in (squares / (n - 1), squares / n, squares**0.5)]
     if _near(variances, top):
         return None
     if len(variances) > k and _near(variances[:k], top):

@@ -1,4 +1,4 @@
-"""The perceptron. README.md explains the ideas.
+"""The perceptron. The lesson explains the ideas.
 
 `X` is an (n, d) array with one point in each row, and already holds its column of ones. `y` has
 shape (n,) and holds −1 and +1. `w` has shape (d,). They may hold integers or floats. Leave every

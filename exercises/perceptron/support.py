@@ -15,7 +15,7 @@ def assert_repeatable(student, reference, X, y):
     assert_close(start, np.zeros(shape), atol=1e-20)
     first, second = (as_array(student.fit(X, y, 2), shape) for _ in range(2))
     if not is_close(first, second):
-        suspect("not_repeatable")
+        suspect("rows_out_of_order")
     expected = reference.fit(X, y, 2)
     for w in (first, second):
         assert_close(w, expected)

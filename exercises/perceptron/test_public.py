@@ -2,7 +2,7 @@ import numpy as np
 
 from exercises.perceptron.support import assert_repeatable
 from grader import pictures
-from grader.checks import assert_close, assert_equal, points, show, suspect
+from grader.checks import assert_close, assert_equal, is_close, points, show, suspect
 
 # The README's example.
 X = np.array([[1.0, 2, 1], [1, 0, 3], [1, 3, 1], [1, 1, 1]])
@@ -39,7 +39,7 @@ def test_loss_boundary(student):
     assert_equal(student.zero_one_loss(np.array([-1.0, 1]), LINE, labels), 5)
 
 
-@points(0.75)
+@points(0.5)
 def test_fit_example(student):
     """One epoch of the worked example."""
     assert_close(student.fit(X, y, 1), [-1, 1, -3])
@@ -64,6 +64,18 @@ def test_fit_boundary(student, reference):
     """After one epoch every prediction is right, but a point on the boundary still updates w."""
     arguments = np.array([[1.0, 0], [1, 2]]), np.array([1, -1]), 3
     assert_close(student.fit(*arguments), reference.fit(*arguments))
+
+
+@points(0.25)
+def test_fit_first_row(student):
+    """Among similar rows with one label, the first makes the only update."""
+    rows = np.column_stack([np.ones(16), 1 + np.arange(16) / 16])
+    for label in (-1, 1):
+        w = student.fit(rows, np.full(16, label), 1)
+        # Starting at the second row is another mistake.
+        if any(is_close(w, size * label * row) for row in rows[2:] for size in (1, 2)):
+            suspect("rows_out_of_order")
+        assert_close(w, label * rows[0])
 
 
 @points(0.25)

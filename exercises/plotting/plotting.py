@@ -1,4 +1,4 @@
-"""Plotting with matplotlib. README.md explains the ideas.
+"""Plotting with matplotlib. The lesson explains the ideas.
 
 Each call returns a new Figure with one Axes; a colour bar does not count. Every argument is a NumPy
 array. Leave every argument unchanged.

@@ -1,4 +1,4 @@
-"""Capacity and weight decay. README.md explains the ideas.
+"""Capacity and weight decay. The lesson explains the ideas.
 
 `X` is an (n, d) array with one point in each row, `x` and `y` have shape (n,) and `w` has shape
 (d,). They may hold integers. `lam` is λ ≥ 0. Leave every argument unchanged.

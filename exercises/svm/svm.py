@@ -1,4 +1,4 @@
-"""Support vector machines. README.md explains the ideas.
+"""Support vector machines. The lesson explains the ideas.
 
 The hyperplane is w·x − b = 0: mind the minus. `X` is an (n, d) array with one point in each row,
 `w` has shape (d,), `b` is a single number, and `y` holds n labels, each −1 or +1. Arrays may hold

@@ -64,7 +64,10 @@ def test_margin(student):
 def test_hinge_loss(student, reference):
     """The hinge losses beside a slanted hyperplane, then those of the worked example."""
     arguments = 3 * SLANTED[0], *SLANTED[1:]
-    assert_close(student.hinge_loss(*arguments), reference.hinge_loss(*arguments))
+    losses = student.hinge_loss(*arguments)
+    if isinstance(losses, float):
+        suspect("hinge_as_one_number")
+    assert_close(losses, reference.hinge_loss(*arguments))
     assert_close(student.hinge_loss(w, b, X, y), [0, 0.75, 1, 0, 3])
 
 

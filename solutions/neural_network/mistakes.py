@@ -264,6 +264,12 @@ def cost_not_summed(output, target):
     return (target - output) ** 2 / 2
 
 
+@mistake("cost")
+def cross_entropy(output, target):
+    """This is the cross-entropy, which many networks use. This one has the squared error."""
+    return -np.sum(target * np.log(output) + (1 - target) * np.log(1 - output))
+
+
 @mistake("backprop")
 def gradient_sign(params, x, target):
     """A sign is flipped. The gradient points uphill, so its error is output − target, and an
@@ -339,6 +345,27 @@ def outer_product_swapped(params, x, target):
     """Your `dW` is transposed. Like `W`, it has a row for each of the layer's neurons and a column
     for each of its inputs."""
     return [(dW.T, db) for dW, db in reference.backprop(params, x, target)]
+
+
+@mistake("backprop")
+def dot_for_outer_product(params, x, target):
+    """`dW` needs every product of a delta and an activation, which `np.outer` gives. For flat
+    arrays `.T` changes nothing, so `np.dot` adds the products up, or fails on their lengths."""
+    gradients, a = reference.backprop(params, x, target), reference.forward(params, x)
+    pairs = list(zip(gradients, a, strict=False))
+    return [(np.dot(db, before.T), db) for (_, db), before in pairs[::-1]][::-1]
+
+
+@mistake("backprop")
+def gradients_in_two_lists(params, x, target):
+    """You return all the `dW` in one list and all the `db` in another. Return one pair `(dW, db)`
+    for each layer."""
+    return tuple(map(list, zip(*reference.backprop(params, x, target), strict=True)))
+
+
+@mistake("backprop", same_as="gradients_in_two_lists")
+def biases_then_weights(params, x, target):
+    return tuple(map(list, zip(*reference.backprop(params, x, target), strict=True)))[::-1]
 
 
 @mistake("backprop")

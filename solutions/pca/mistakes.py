@@ -233,6 +233,14 @@ def results_swapped(X, k):
     return _leading(reference.covariance(X), k)[::-1]
 
 
+@mistake("pca_svd")
+def coordinates_for_components(X, k):
+    """These are the points' coordinates along the components, which `project` is for. Return the
+    directions themselves, each as a row."""
+    components, variances = _decomposed(X - X.mean(axis=0), k)
+    return (X - X.mean(axis=0)) @ components.T, variances
+
+
 @mistake("pca_eig")
 def eig_unpacked_backwards(X, k):
     """You take the eigenvalues for the eigenvectors. `eig` and `eigh` return the values first."""

@@ -162,6 +162,32 @@ def separate_bias(X, y, epochs, learning_rate=1.0):
     return reference.fit(np.column_stack([X, np.ones(len(X))]), y, epochs, learning_rate)[:-1]
 
 
+@mistake("fit", same_as="separate_bias")
+def separate_bias_by_prediction(X, y, epochs, learning_rate=1.0):
+    rows = np.column_stack([X, np.ones(len(X))])
+    history = train(rows, y, epochs, learning_rate, lambda score, y: (score >= 0) != (y > 0))
+    return history[-1][:-1]
+
+
+@mistake("fit", same_as="separate_bias")
+def separate_bias_by_difference(X, y, epochs, learning_rate=1.0):
+    rows = np.column_stack([X, np.ones(len(X))])
+    return by_difference(rows, y, epochs, learning_rate, lambda score: 2 * (score >= 0) - 1)[:-1]
+
+
+@mistake("fit", same_as="separate_bias")
+def bias_returned_too(X, y, epochs, learning_rate=1.0):
+    w = reference.fit(np.column_stack([X, np.ones(len(X))]), y, epochs, learning_rate)
+    return w[:-1], w[-1]
+
+
+@mistake("fit")
+def update_by_error_of_score(X, y, epochs, learning_rate=1.0):
+    """You update by (y − w·x)·x, as linear regression would. The perceptron looks only at the sign
+    of the score, and leaves w alone if that is right."""
+    return by_difference(X, y, epochs, learning_rate, lambda score: score)
+
+
 @mistake("fit")
 def update_always(X, y, epochs, learning_rate=1.0):
     """You update at every point. A point that is strictly on its own side leaves w alone."""
@@ -270,7 +296,8 @@ def first_row_skipped(X, y, epochs, learning_rate=1.0):
 
 @mistake("fit")
 def rows_out_of_order(X, y, epochs, learning_rate=1.0):
-    """You visit the rows in another order. The result depends on it, so go from first to last."""
+    """You visit the rows in another order, or at random. The result depends on the order, so do not
+    shuffle: go from first to last."""
     return reference.fit(X[::-1], y[::-1], epochs, learning_rate)
 
 
@@ -281,10 +308,8 @@ def rows_shuffled_with_a_seed(X, y, epochs, learning_rate=1.0):
     return reference.fit(X[order], y[order], 1, learning_rate)
 
 
-@mistake("fit")
-def not_repeatable(X, y, epochs, learning_rate=1.0):
-    """Two equal calls gave different weights. Nothing here is random: do not shuffle the rows,
-    and keep nothing from one call to the next."""
+@mistake("fit", same_as="rows_out_of_order")
+def rows_shuffled(X, y, epochs, learning_rate=1.0):
     order = np.random.default_rng().permutation(len(X))
     return reference.fit(X[order], y[order], epochs, learning_rate)
 
