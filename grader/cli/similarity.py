@@ -7,7 +7,13 @@ from grader.cli.options import PATH, assignment_option, course_option, exercise_
 
 @click.command()
 @click.argument("submissions", type=PATH)
-@click.option("--out", type=PATH, required=True, metavar="DIR", help="Where to write the report.")
+@click.option(
+    "--out",
+    type=PATH,
+    required=True,
+    metavar="DIR",
+    help="Where to write the report. Name a results folder to link it with the dashboard.",
+)
 @course_option
 @exercise_option
 @assignment_option
@@ -25,7 +31,7 @@ from grader.cli.options import PATH, assignment_option, course_option, exercise_
     default=50,
     show_default=True,
     metavar="N",
-    help="How many pairs to show side by side.",
+    help="How many groups, and how many pairs, to show with their code.",
 )
 @jobs_option
 def similarity(
@@ -38,20 +44,19 @@ def similarity(
     top: int,
     jobs: int | None,
 ) -> None:
-    """Rank pairs of submissions by the code that they share. Changes no grade."""
+    """Find groups and pairs of submissions that share code. Changes no grade."""
     from grader.course.model import find_course
     from grader.errors import GraderError
     from grader.platforms import DOWNLOAD_READERS
     from grader.similarity.compare import Comparison
     from grader.similarity.pages import write_pages
-    from grader.submissions import find_submissions
+    from grader.submissions import find_submissions, wanted_by
     from grader.text import count, for_log, one_line
 
     course = find_course(course_folder)
     course.require_solutions()
     exercises = course.select(exercise_names, assignment)
-    wanted = {exercise.name: exercise.tasks for exercise in exercises}
-    found = find_submissions(submissions, wanted, ignore=[out], readers=DOWNLOAD_READERS)
+    found = find_submissions(submissions, wanted_by(course), ignore=[out], readers=DOWNLOAD_READERS)
     comparison = Comparison(course, exercises, found.submissions, min_similarity / 100, jobs)
     if not comparison.with_code:
         raise GraderError(
@@ -59,12 +64,18 @@ def similarity(
             "Check the path, --course and --exercise."
         )
     comparison.notes += found.notes
-    write_pages(out, comparison, top, min_similarity / 100)
-    pairs = comparison.pairs
+    write_pages(out, comparison, top)
+    groups, pairs = comparison.groups, comparison.pairs
     click.echo(
-        f"Compared {count(comparison.with_code, 'submission')}: {count(len(pairs), 'pair')} "
-        f"to look at, {count(len(comparison.notes), 'note')}."
+        f"Compared {count(comparison.with_code, 'submission')}: {count(len(groups), 'group')} "
+        f"and {count(len(pairs), 'pair')} to look at, {count(len(comparison.notes), 'note')}."
     )
+    for group in groups[:10]:
+        where = ", ".join(answer.exercise for answer in group.answers)
+        also = " and the reference solution" * group.has_reference
+        names = ", ".join(student.id for student in group.students)
+        line = f"{len(group.students)} students{also} share one answer to {where}: {names}"
+        click.echo(for_log(one_line(line)))
     for pair in pairs[:10]:
         where = ", ".join(f"{match.exercise} {match.share:.0%}" for match in pair.matches)
         click.echo(for_log(one_line(f"{' and '.join(pair.names)}: {where}")))

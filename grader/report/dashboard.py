@@ -3,24 +3,21 @@
 import functools
 import statistics
 import unicodedata
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from urllib.parse import quote
 
 from anyascii import anyascii
 from markupsafe import Markup
-from msgspec.structs import replace
 
 from grader.course.model import Course
 from grader.files import write_whole
 from grader.report import class_statistics
 from grader.report.gradebook import gradebook, remarks
 from grader.report.markup import check_anchor, render
-from grader.report.overview import Overview, overview, signature
+from grader.report.overview import Overview, signature
 from grader.results.folder import ResultsFolder
 from grader.results.model import CheckResult
 from grader.text import number, one_line
-
-__all__ = ["Overview", "overview", "write_class_pages"]
 
 
 def write_class_pages(
@@ -29,11 +26,8 @@ def write_class_pages(
     overviews: Sequence[Overview],
     checks: Mapping[str, Sequence[CheckResult]],
     notes: Sequence[str],
-    absent: Collection[str] = (),
 ) -> None:
-    absent = frozenset(absent)
-    everyone = [replace(one, absent=True) if one.student in absent else one for one in overviews]
-    everyone.sort(key=lambda one: one.student)
+    everyone = sorted(overviews, key=lambda one: one.student)
     present = [one for one in everyone if not one.absent]
     graded = {name for names in {one.exercises for one in everyone} for name in names}
     exercises = [name for name in course.exercises if name in graded]
@@ -84,10 +78,7 @@ def write_class_pages(
 
 def _link(one: Overview, name: str = "", anchor: str = "") -> Markup:
     student = quote(one.student, safe="", errors="surrogateescape")
-    address = (
-        f"staff/reports/{student}.html" if one.staff_report else f"students/{student}/report.html"
-    )
-    address += f"#{quote(anchor)}" * bool(anchor)
+    address = f"staff/reports/{student}.html" + f"#{quote(anchor)}" * bool(anchor)
     text = f"{one.student} ({name})" if name else one.student
     return Markup('<a href="%s">%s</a>') % (address, one_line(text))
 

@@ -38,6 +38,7 @@ def remarks(one: Overview) -> list[str]:
         "unmarked": one.unmarked,
         "needs a person": one.concerns,
         "stand-in data": one.stand_in_data,
+        "outdated": one.outdated,
         "late": one.late,
         "extension": one.extended,
         "excused": one.excused,

@@ -68,13 +68,13 @@ class Overview(Struct, array_like=True, gc=False):
     extended: bool
     excused: bool
     overridden: bool
+    outdated: bool
     group: str
     """The same for all who share a submission; otherwise empty."""
     digests: tuple[str, ...]
     """For each exercise: of the student's code, or empty if it earned nothing."""
     sandboxed: bool
     stand_in_data: bool
-    staff_report: bool
 
     def __post_init__(self) -> None:
         # Most of a class has the same strings. This also runs on arrival from another process.
@@ -93,7 +93,7 @@ def signature(checks: Sequence[CheckResult]) -> str:
     return f"{zlib.crc32(ids.encode('utf-8', 'replace')):08x}"
 
 
-def overview(final: Result, staff_report: bool = True) -> Overview:
+def overview(final: Result) -> Overview:
     """`final` is the result after policy, with all that only staff may see."""
     exercises = final.exercises
     checks = [check for exercise in exercises for check in exercise.checks]
@@ -124,12 +124,12 @@ def overview(final: Result, staff_report: bool = True) -> Overview:
         late="late" in kinds or any(found.days for found in final.lateness),
         extended=final.extended,
         excused=bool(final.excused),
+        outdated=any(exercise.outdated for exercise in exercises),
         overridden="override" in kinds,
         group="\n".join(final.group),
         digests=tuple(map(_digest, exercises)),
         sandboxed=final.sandboxed,
         stand_in_data=final.stand_in_data,
-        staff_report=staff_report,
     )
 
 

@@ -33,6 +33,8 @@ class Fragments:
     def __init__(self, source: str) -> None:
         self.lines: dict[int, list[int]] = {}
         """Each fragment, with the lines where it begins."""
+        self.definitions: dict[str, range] = {}
+        """The lines of each top-level function and class."""
         self.imports: set[str] = set()
         self.complete = True
         """False if part of the source could not be parsed."""
@@ -51,6 +53,10 @@ class Fragments:
         try:
             with warnings.catch_warnings(action="ignore"):
                 body = ast.parse(source).body
+            for node in body:
+                if isinstance(node, ast.FunctionDef | ast.ClassDef):
+                    end = (node.end_lineno or node.lineno) + self._offset
+                    self.definitions[node.name] = range(node.lineno + self._offset, end + 1)
             # Imports first: moving one below a function must not hide what the function calls.
             self._block(sorted(body, key=lambda s: not isinstance(s, ast.Import | ast.ImportFrom)))
         except (SyntaxError, ValueError, RecursionError, MemoryError):

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 Hashes = NDArray[np.int64]
 
 # A fragment is ordinary once half of the class has it, or this many students: what so many
-# wrote points at nobody. The cap also keeps the work in proportion to the size of the class.
+# wrote is no sign of copying. The cap also keeps the work in proportion to the size of the class.
 MOST_AUTHORS = 200
 # In a class of a few, two or three students are "most of the class".
 FEW_AUTHORS = 3
@@ -32,15 +32,14 @@ class Overlap:
 
 
 class Index:
-    """For each fragment that is neither given nor ordinary, the answers that hold it."""
+    """For each fragment that is not ordinary, the answers that hold it."""
 
-    def __init__(self, answers: Sequence[Hashes], given: Hashes) -> None:
+    def __init__(self, answers: Sequence[Hashes]) -> None:
         self._answers = answers
         hashes = np.concatenate(answers)
         authors = np.repeat(np.arange(len(answers)), [len(answer) for answer in answers])
-        own = ~np.isin(hashes, given)
-        order = np.argsort(hashes[own], kind="stable")
-        hashes, self._authors = hashes[own][order], authors[own][order]
+        order = np.argsort(hashes, kind="stable")
+        hashes, self._authors = hashes[order], authors[order]
         self._hashes, self._starts, self._counts = np.unique(
             hashes, return_index=True, return_counts=True
         )
@@ -54,6 +53,9 @@ class Index:
 
     def unusual(self, answer: Hashes) -> Hashes:
         return self._hashes[self._places(answer)]
+
+    def weight(self, answer: Hashes) -> float:
+        return float(self._weights[self._places(answer)].sum())
 
     def overlaps(self, least_share: float) -> list[Overlap]:
         """Each answer's closest partners. The last answer is the reference: it keeps them all."""

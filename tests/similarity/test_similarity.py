@@ -110,6 +110,45 @@ def test_a_leak_to_the_whole_class_is_noted(tmp_path):
     assert "8 submissions hold nearly all of the reference" in done.stdout
 
 
+@pytest.fixture(scope="module")
+def ring(tmp_path_factory):
+    """Most of a class copied one file, some with a disguise; three more share a short answer."""
+    root, rng = tmp_path_factory.mktemp("ring"), random.Random(0)
+    files = {f"honest{number}/lab.py": answer(number) for number in range(5)}
+    files |= {f"copier{number:02}{'_long' * 6}/lab.py": answer("ring") for number in range(12)}
+    files |= {f"disguised{n}/lab.py": disguised(answer("ring"), rng) for n in range(4)}
+    short = STUB + "def first(x, y):\n    return np.abs(x - y).sum()  # mine\n"
+    files |= {f"short{number}/lab.py": short for number in range(3)}
+    files |= {f"idle{number}/lab.py": STUB + FROM_THE_LECTURE for number in range(3)}
+    files["half/lab.py"] = STUB + invented("first", "ring")
+    write_files(root, {"out/staff/records/half.json": "{}", "out/staff/reports/half.html": ""})
+    return root, compare(root, files).stdout
+
+
+def test_mass_copying_is_one_group(ring):
+    root, said = ring
+    assert "16 students share one answer to lab" in said
+    members = {}
+    for names, row in pairs(root).items():
+        members.setdefault(row["group"], set()).update(name.rstrip("0123456789") for name in names)
+    assert members["2"] == {"short"} and "disguised" in members["1"]
+    assert "half" in members[""] and not {"honest", "idle"} & set().union(*members.values())
+
+
+def test_a_group_shows_its_names_and_code_and_works_on_a_phone_by_keyboard(ring, browser):
+    with browser.new_page(viewport={"width": 390, "height": 700}) as page:
+        page.goto((ring[0] / "out" / "similarity.html").as_uri())
+        group = page.locator("#group-1")
+        assert group.locator(".members > *").count() == 16
+        assert "12 files are identical" in group.inner_text() and "def second" in group.inner_text()
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+        assert page.locator(".pair summary").first.bounding_box()["height"] < 120
+        assert page.get_attribute("header a", "href") == "index.html"
+        assert page.get_attribute(".pair a:text('half')", "href") == "staff/reports/half.html#files"
+        page.locator(".pair .listing").first.press("ArrowDown")
+        assert page.locator(".chosen").count() == 2
+
+
 def test_a_class_with_no_code_is_an_error_not_an_all_clear(tmp_path):
     assert "No submission" in compare(tmp_path, {"a/notes.txt": "hi"}, expect=2).stderr
 
