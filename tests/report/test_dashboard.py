@@ -4,22 +4,31 @@ import csv
 import pickle
 
 import pytest
-from class_results import exercise_result, result, write_results
+from class_results import exercise_result, result
+from msgspec.structs import replace
 
 from grader.course.model import Course
-from grader.report.dashboard import overview, write_class_pages
+from grader.files import write_whole
+from grader.report.attention import concerns
+from grader.report.dashboard import write_class_pages
+from grader.report.overview import overview
+from grader.report.page import render_report
 from grader.results.folder import ResultsFolder
-from grader.results.model import Identity, Measurement
+from grader.results.model import Adjustment, Identity, Lateness, ManualResult, Measurement
+from grader.source import SourceFile
 
 MARKUP = "<img src=x onerror=alert(1)>"
 ODD_ID = "=a #1%é"
 
 
-def write_class(root, results, notes=(), absent=()):
-    overviews = [pickle.loads(pickle.dumps(overview(one, one.student == "s2"))) for one in results]
+def write_class(root, results, notes=()):
+    overviews = [pickle.loads(pickle.dumps(overview(one))) for one in results]
     checks = {exercise.name: exercise.checks for one in results[:1] for exercise in one.exercises}
     course = Course(root, "Course", None, (), {})
-    write_class_pages(ResultsFolder(root), course, overviews, checks, notes, absent)
+    write_class_pages(ResultsFolder(root), course, overviews, checks, notes)
+    for one in results[:20]:
+        page = render_report(one, None, staff=True)
+        write_whole(ResultsFolder(root).staff_report_path(one.student), page)
     return root
 
 
@@ -39,10 +48,12 @@ def out(tmp_path_factory):
         student("s5", "pnf"),
         student(ODD_ID, "ppf", identity=Identity(f"@{MARKUP}")),
         result("older", exercise_result("knn", "pp")),
-        result("away", exercise_result("knn", "nnn"), exercise_result("challenge", "n")),
+        result(
+            "away", exercise_result("knn", "nnn"), exercise_result("challenge", "n"), absent=True
+        ),
     ]
-    root = write_results(tmp_path_factory.mktemp("class"), results)
-    return write_class(root, results, ["stray.zip matches nobody."], ["away"])
+    root = tmp_path_factory.mktemp("class")
+    return write_class(root, results, ["stray.zip matches nobody."])
 
 
 @pytest.fixture
@@ -115,7 +126,9 @@ def test_the_table_sorts_searches_filters_and_links(out, visit):
     )
     page.click("#filter")
     page.locator("#students").get_by_text(ODD_ID).click()
-    assert "scored 3" in page.inner_text("p:has-text('scored')")
+    assert page.inner_text("#score b") == "3"
+    page.click("text=Class results")
+    assert len(listed(page)) == 8
 
 
 def test_a_large_class_is_shown_a_page_at_a_time(tmp_path, visit):
@@ -130,3 +143,104 @@ def test_a_large_class_is_shown_a_page_at_a_time(tmp_path, visit):
 
 def test_an_empty_class_has_a_page(tmp_path, visit):
     assert "No checks were run" in visit(write_class(tmp_path, [])).inner_text("body")
+
+
+@pytest.fixture(scope="module")
+def term(tmp_path_factory):
+    def student(id, name, letters="pp", code=None, manual=(), **changes):
+        knn = exercise_result("knn", letters, **({"mistake": "tie"} if letters[0] == "f" else {}))
+        knn = replace(knn, sources={"knn": SourceFile("knn.py", code or id)}, manual=list(manual))
+        knn = replace(knn, score=None) if manual else knn
+        identity = Identity(name, f"{id}@example.org", {"sis": f"2027{len(name)}"})
+        return result(id, knn, identity=identity, **changes)
+
+    why = ManualResult(name="why", title="Why?", score=None, max_score=3)
+    results = [
+        student("ost", "Kari Øst", "fp", "copied", lateness=[Lateness("hw", 1, 0)]),
+        student("lech", "Lech Wałęsa", "pf", "copied"),
+        student("ana", "Ana Nguyen", manual=[why, why]),
+        student("obrien", "Siobhán O’Brien", absent=True),
+        *(student(f"team{n}", "Partner", code="ours", group=["A", "B"]) for n in range(2)),
+        *(student(f"z{n}_{'long_' * 9}", "X") for n in range(60)),
+    ]
+    return write_class(tmp_path_factory.mktemp("term"), results)
+
+
+def test_search_finds_a_name_however_it_is_typed(term, visit):
+    page = visit(term)
+    for typed, found in {
+        "Ost": "ost",
+        "kari øst": "ost",
+        "Walesa": "lech",
+        "WAŁĘSA": "lech",
+        "Nguyen, Ana": "ana",
+        '"Anna N." <mailto:Ana@example.org>': "ana",
+        "202711": "lech",
+        "siobhan o'brien": "obrien",
+    }.items():
+        page.fill("input", typed)
+        assert listed(page) == [found], typed
+
+
+def test_late_absent_and_unmarked_are_filters_and_unmarked_needs_no_decision(term, visit):
+    page = visit(term)
+    for remark, found in {"late": "ost", "absent": "obrien", "unmarked": "ana"}.items():
+        page.get_by_role("button", name=f"{remark} (1)").press("Enter")
+        assert listed(page) == [found]
+    assert "2 answers to mark" in page.inner_text("#unmarked")
+    assert "Nothing needs" in page.inner_text("#attention")
+    assert ",unmarked\n" in (term / "grades.csv").read_text(encoding="utf-8")
+
+
+def test_a_hard_check_leads_to_who_failed_it_and_the_view_survives_back_and_reload(term, visit):
+    page = visit(term)
+    page.click("#hardest a")
+    page.get_by_role("button", name="Score").press("Enter")
+    page.fill("input", "kari")
+    page.click("#students tbody a")
+    assert "Check 0 of knn" in page.inner_text(":target")
+    for come_back in (page.go_back, page.reload):
+        come_back()
+        assert listed(page) == ["ost"] and page.input_value("input") == "kari"
+        assert "Score" in page.inner_text("[aria-sort]") and page.is_visible("#filter")
+    page.click("#mistakes .people a")
+    assert "Check 0 of knn" in page.inner_text(":target")
+
+
+def test_identical_code_is_listed_but_not_for_a_group(term, visit):
+    page = visit(term)
+    assert page.locator("#identical .people a").all_inner_texts() == [
+        "lech (Lech Wałęsa)",
+        "ost (Kari Øst)",
+    ]
+    page.click("nav >> text=Shared code")
+    assert "grader similarity" in page.inner_text("body")
+
+
+def test_on_a_phone_ids_stay_readable_and_headings_stay_in_view(term, visit):
+    page = visit(term)
+    page.set_viewport_size({"width": 390, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    last = page.locator("#students tbody th").last
+    last.scroll_into_view_if_needed()
+    assert 120 < last.bounding_box()["width"] < 200
+    assert 0 <= page.locator("thead th").first.bounding_box()["y"] < 700
+
+
+def test_one_cause_is_one_entry_with_a_next_step_until_it_is_settled():
+    def unreadable(name, reason):
+        return replace(exercise_result(name, "??", message=reason), flags=[reason])
+
+    damaged = "work.zip is damaged."
+    final = result(
+        "s1",
+        unreadable("distances", damaged),
+        unreadable("pca", damaged),
+        unreadable("knn", f"knn imports distances. {damaged}"),
+        flags=["s1 matches nobody on the roster. Add the id."],
+    )
+    policy, files = concerns(final)
+    assert (policy.cause, policy.next_step) == ("s1 matches nobody on the roster.", "Add the id.")
+    assert (files.kind, files.exercises) == ("files", ("distances", "pca", "knn"))
+    settled = replace(final, flags=[], adjustments=[Adjustment("override", "", None, 5)])
+    assert concerns(settled) == []

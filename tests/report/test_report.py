@@ -1,6 +1,5 @@
 """The report for results that are awkward to bring about with a real submission."""
 
-import html
 import re
 import subprocess
 import sys
@@ -10,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
+from report_support import SOURCE, check, exercise, result, words
 from support import write_files
 
 from grader import pictures
@@ -22,10 +22,8 @@ from grader.report.meters import meter
 from grader.report.page import render_report
 from grader.results.model import (
     Adjustment,
-    CheckResult,
     Comment,
     Evidence,
-    ExerciseResult,
     Grid,
     Identity,
     Location,
@@ -38,62 +36,8 @@ from grader.results.model import (
     Status,
     for_student,
     summed,
-    total,
 )
 from grader.source import SourceFile
-
-SOURCE = '''\
-import numpy as np
-
-def mean(
-    values,
-):
-    """The mean.
-
-def inside_a_docstring():
-    """
-    total = sum(values)
-# a stray comment
-    return total / len(values)
-
-# about the next one
-def spread(values):
-    return 0
-'''
-
-
-def check(task, status="failed", line=None, *, worth=1, hidden=False, title="Title", **fields):
-    return CheckResult(
-        id=task,
-        title=title,
-        task=task,
-        hidden=hidden,
-        status=Status(status),
-        score={"passed": worth, "not_graded": None}.get(status, 0),
-        max_score=worth,
-        location=line and Location("stats", line),
-        **fields,
-    )
-
-
-def exercise(*checks, source=None, name="stats", **fields):
-    return ExerciseResult(
-        name=name,
-        title=name,
-        score=total(item.score for item in checks),
-        max_score=sum(item.max_score for item in checks),
-        checks=list(checks),
-        sources={"stats": source or SourceFile("stats.py", SOURCE)},
-        **fields,
-    )
-
-
-def result(*checks, **fields):
-    return summed("s01", "Course", [exercise(*checks, **fields)])
-
-
-def words(markup):
-    return html.unescape(re.sub("<[^>]*>", "", markup.rpartition("</style>")[2]))
 
 
 def numbers(lines):
@@ -141,6 +85,9 @@ any_check = st.builds(
     hidden=st.booleans(),
     message=st.sampled_from(["", "one", "two"]),
     mistake=st.sampled_from([None, "off"]),
+    mended=st.sampled_from([[], ["a"]]),
+    mend_first=st.sampled_from([[], [], ["a"], ["elsewhere"]]),
+    bonus=st.booleans(),
 )
 
 
