@@ -4,8 +4,16 @@
 the student's files. `run` drives them, and `reapply` repeats the last two after staff decide.
 """
 
-from grader.classroom.reapplying import allocate, current_results, reapply
+from grader.classroom.reapplying import allocate, current_policy, current_results, reapply
 from grader.classroom.run import Settings, grade_class
 from grader.classroom.summary import Summary
 
-__all__ = ["Settings", "Summary", "allocate", "current_results", "grade_class", "reapply"]
+__all__ = [
+    "Settings",
+    "Summary",
+    "allocate",
+    "current_policy",
+    "current_results",
+    "grade_class",
+    "reapply",
+]

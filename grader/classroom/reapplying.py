@@ -19,14 +19,20 @@ from grader.policy import Policy, load_policy
 from grader.processes import STEADY_TIMING, python_command
 from grader.results.folder import Record, ResultsFolder
 from grader.results.model import Result
+from grader.submissions.names import listed
+
+
+def current_policy(course: Course, folder: ResultsFolder) -> Policy:
+    """From the sheets as they are now, in the policy folder that these results were graded with."""
+    sheets = Path(folder.contents().policy or course.root)
+    return load_policy(course, sheets, folder.staff / "submitted.csv")
 
 
 def allocate(
     course: Course, folder: ResultsFolder, notes: list[str] | None = None
 ) -> tuple[Policy, list[Job]]:
     """The policy as it is now, and each recorded submission with whom it counts for."""
-    sheets = Path(folder.contents().policy or course.root)
-    policy = load_policy(course, sheets, folder.staff / "submitted.csv")
+    policy = current_policy(course, folder)
     return policy, list_jobs(folder, policy, None, [] if notes is None else notes)
 
 
@@ -65,14 +71,14 @@ def reapply(
     return summary
 
 
-def current_results(course: Course, folder: ResultsFolder) -> Iterator[Result]:
+def current_results(course: Course, folder: ResultsFolder, notes: list[str]) -> Iterator[Result]:
     """Each student's final result under the policy as it is now. Nothing is written."""
     if folder.unfinished.exists() or not folder.recorded():
         yield from folder.final_results()
         return
     policy, jobs = allocate(course, folder)
     covered = [name for name in course.exercises if name in folder.contents().exercises]
-    saver = Saver(course, folder, policy, covered)
+    saver, moved = Saver(course, folder, policy, covered), []
     for job in jobs:
         record = folder.record(job.id)
         if record is None or _must_grade(job, record, policy):
@@ -80,7 +86,14 @@ def current_results(course: Course, folder: ResultsFolder) -> Iterator[Result]:
                 f"The policy sheets have changed so that {job.id} must be graded. "
                 f"Run `grader grade --out {folder.root}` first."
             )
-        yield from saver.apply_policy(job, record)
+        for final in saver.apply_policy(job, record):
+            moved += [final.student] * (record.scores.get(final.student) != final.score)
+            yield final
+    if moved:
+        notes.append(
+            f"Policy has changed the score of {listed(moved)} since their reports were written. "
+            f"Run `grader grade --out {folder.root}` to update those."
+        )
 
 
 def _must_grade(job: Job, record: Record, policy: Policy) -> bool:

@@ -1,0 +1,1 @@
+"""The term's gradebook: every assignment's results, combined into one total for each student."""

@@ -1,0 +1,64 @@
+"""Which scores to drop, and where to spend slip days, for a student's highest total."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class Work(NamedTuple):
+    weight: float
+    percent: float
+    """Before the late penalty."""
+    days_late: int = 0
+    percent_off_per_day: float = 0
+
+    def percent_off(self, slip_days: int) -> float:
+        return min(100, (self.days_late - slip_days) * self.percent_off_per_day)
+
+    def percent_with(self, slip_days: int) -> float:
+        return self.percent * (100 - self.percent_off(slip_days)) / 100
+
+
+Choice = tuple[int | None, ...]
+"""For each piece of work: the slip days spent on it, or None if it is dropped."""
+
+
+def total_with(works: Sequence[Work], choice: Choice) -> float:
+    kept = [(work, days) for work, days in zip(works, choice, strict=True) if days is not None]
+    weighted = sum(work.weight * work.percent_with(days) for work, days in kept)
+    return weighted / sum(work.weight for work, _ in kept)
+
+
+def best_choice(works: Sequence[Work], drops: int, slip_days: int) -> Choice:
+    """Every weight must be above zero. At least one score is kept.
+
+    The total is a ratio, so this is Dinkelbach's method: find the choice that most exceeds the best
+    total so far, until none does. Each round is a small knapsack over drops and days.
+    """
+    drops, total = min(drops, len(works) - 1), 0.0
+    choice = _most_above(total, works, drops, slip_days)
+    while abs((reached := total_with(works, choice)) - total) > 1e-7:
+        total = reached
+        choice = _most_above(total, works, drops, slip_days) if drops else choice
+    return choice
+
+
+def _most_above(total: float, works: Sequence[Work], drops: int, slip_days: int) -> Choice:
+    # By the drops and the days used so far: the weighted excess over `total`, and the choice.
+    best: dict[tuple[int, int], tuple[float, Choice]] = {(0, 0): (0.0, ())}
+    for work in works:
+        options: list[tuple[int | None, float]] = [
+            (days, work.weight * (work.percent_with(days) - total))
+            for days in range(min(work.days_late, slip_days) + 1)
+        ]
+        options.append((None, 0.0))
+        following: dict[tuple[int, int], tuple[float, Choice]] = {}
+        for (dropped, spent), (excess, choice) in best.items():
+            for days, gain in options:
+                used = (dropped + (days is None), spent + (days or 0))
+                is_allowed = used[0] <= drops and used[1] <= slip_days
+                if is_allowed and (used not in following or excess + gain > following[used][0]):
+                    following[used] = (excess + gain, (*choice, days))
+        best = following
+    # Of equally good choices, the one that leaves the student most days.
+    ends = [used for used in best if used[0] == drops]
+    return best[max(ends, key=lambda used: (round(best[used][0], 9), -used[1]))][1]
