@@ -18,13 +18,13 @@ PLATFORM = Platform(
     pull=Subcommand(
         "Fetch each student's latest attempt and its time. The token comes from CANVAS_TOKEN.",
         _OPTIONS,
-        Lazy("canvas.pull:CanvasSource", extra="canvas"),
+        Lazy("canvas.pull:CanvasSource"),
         connections=_CONNECTIONS,
     ),
     push=Subcommand(
         "Set grades and attach reports. The token comes from CANVAS_TOKEN.",
         _OPTIONS,
-        Lazy("canvas.push:CanvasTarget", extra="canvas"),
+        Lazy("canvas.push:CanvasTarget"),
         connections=_CONNECTIONS,
     ),
 )

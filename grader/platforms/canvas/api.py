@@ -2,14 +2,11 @@
 
 import re
 from datetime import datetime
-from typing import Any
-from urllib.parse import urlsplit
+from typing import Any, TypeVar
+from urllib.parse import urlencode, urlsplit
 
 import msgspec
 import requests
-from canvasapi.course import Course
-from canvasapi.requester import Requester
-from canvasapi.submission import Submission as ApiSubmission
 from msgspec import Struct
 
 from grader.errors import GraderError
@@ -24,6 +21,7 @@ from grader.platforms.common.http import (
 from grader.results.model import Identity
 from grader.text import one_line
 
+Answer = TypeVar("Answer")
 _DENIED = (401, 403, 404)
 _INCLUDE = ("user", "group")
 
@@ -100,22 +98,36 @@ class Submission(Attempt, kw_only=True):
         return Identity(user.name and one_line(user.name), user.email, known)
 
 
+class Assignment(Struct):
+    name: str = ""
+    points_possible: float | None = None
+    grading_type: str | None = None
+    published: bool = True
+    group_category_id: int | None = None
+    grade_group_students_individually: bool | None = None
+    moderated_grading: bool | None = None
+    grades_published: bool | None = None
+    anonymize_students: bool | None = None
+
+
+class _LatePolicy(Struct):
+    late_submission_deduction_enabled: bool | None = None
+
+
 class CanvasAssignment:
     def __init__(self, url: str, course_id: int | None, assignment_id: int | None) -> None:
-        self.site, self.course_id, self.id = _locate(url, course_id, assignment_id)
-        self.address = f"{self.site}/courses/{self.course_id}/assignments/{self.id}"
-        self._token = secret_from_environment("CANVAS_TOKEN", "a Canvas access token")
-        if not re.fullmatch(r"[!-~]+", self._token):
+        self._site, course_id, assignment_id = _locate(url, course_id, assignment_id)
+        self._course = f"courses/{course_id}"
+        self.path = f"{self._course}/assignments/{assignment_id}"
+        self.address = f"{self._site}/{self.path}"
+        token = secret_from_environment("CANVAS_TOKEN", "a Canvas access token")
+        if not re.fullmatch(r"[!-~]+", token):
             raise GraderError("CANVAS_TOKEN holds spaces or odd characters. Copy the token again.")
+        self._authorization = {"Authorization": f"Bearer {token}"}
         self.session = Session()
-        self.session.secrets.append(self._token)
-        self.session.hooks["response"].append(self._require_own_pages)
-        self.requester = Requester(self.site, self._token)
-        self.requester._session = self.session  # canvasapi has no time-outs or retries of its own
-        self._course = Course(self.requester, {"id": self.course_id})
+        self.session.secrets.append(token)
         try:
-            with parsing_response():
-                self.api = self._course.get_assignment(self.id)
+            self.settings = self.call("GET", self.path, Assignment)
         except LmsError as error:
             if error.status in _DENIED:
                 raise GraderError(
@@ -124,24 +136,31 @@ class CanvasAssignment:
                 ) from None
             raise
 
-    def submissions(self, include: str) -> list[Submission]:
+    def call(self, method: str, path: str, kind: type[Answer], **options: Any) -> Answer:
+        url = f"{self._site}/api/v1/{path}"
         with parsing_response():
-            found = self.api.get_submissions(include=[*_INCLUDE, include])
-            return [_typed(one) for one in found]
+            answer = self.session.request(method, url, headers=self._authorization, **options)
+            return decoded(answer, kind)
+
+    def fetch(self, url: str, stream: bool = False) -> requests.Response:
+        """Only Canvas itself gets the token; requests drops it on a redirect to another host."""
+        require_tls(url)
+        headers = self._authorization if origin(url) == origin(self._site) else {}
+        return self.session.get(url, headers=headers, stream=stream)
+
+    def submissions(self, include: str) -> list[Submission]:
+        return self._list(f"{self.path}/submissions", list[Submission], [*_INCLUDE, include])
 
     def submission(self, user: str) -> Submission:
-        with parsing_response():
-            include = [*_INCLUDE, "submission_comments"]
-            return _typed(self.api.get_submission(int(user), include=include))
+        query = {"include[]": [*_INCLUDE, "submission_comments"]}
+        return self.call("GET", f"{self.path}/submissions/{user}", Submission, params=query)
 
     def groups(self) -> dict[int, int] | None:
         """Each user's group as it is now, or None if the token may not list the groups."""
-        if not (category := getattr(self.api, "group_category_id", None)):
+        if not (category := self.settings.group_category_id):
             return {}
         try:
-            with parsing_response():
-                listed = [vars(each) for each in self._course.get_groups(include=["users"])]
-                groups = msgspec.convert(listed, list[_Group], strict=False)
+            groups = self._list(f"{self._course}/groups", list[_Group], ["users"])
         except LmsError as error:
             if error.status in _DENIED:
                 return None
@@ -151,33 +170,34 @@ class CanvasAssignment:
 
     def deducts_for_lateness(self) -> bool:
         try:
-            with parsing_response():
-                answer = self.requester.request("GET", f"courses/{self.course_id}/late_policy")
-                return bool(answer.json()["late_policy"].get("late_submission_deduction_enabled"))
+            found = self.call("GET", f"{self._course}/late_policy", dict[str, _LatePolicy])
         except LmsError as error:
             if error.status in _DENIED:  # 404 means that the course has no such policy.
                 return error.status != 404
             raise
+        return any(policy.late_submission_deduction_enabled for policy in found.values())
 
-    def fetch(self, url: str, stream: bool = False) -> requests.Response:
-        """Only Canvas itself gets the token; requests drops it on a redirect to another host."""
-        require_tls(url)
-        own = origin(url) == origin(self.site)
-        headers = {"Authorization": f"Bearer {self._token}"} if own else {}
-        return self.session.get(url, headers=headers, stream=stream)
+    def _list(self, path: str, page: type[list[Answer]], include: list[str]) -> list[Answer]:
+        api, items = f"{self._site}/api/v1/", []
+        query = urlencode({"include[]": include, "per_page": 100}, doseq=True)
+        url: str | None = f"{api}{path}?{query}"
+        while url:
+            if not url.startswith(api):
+                raise LmsError(
+                    f"Canvas continues its list at {urlsplit(url).netloc}. "
+                    "If that is your Canvas, give it as --url."
+                )
+            with parsing_response():
+                answer = self.fetch(url)
+                items += decoded(answer, page)
+            url = answer.links.get("next", {}).get("url")
+        return items
 
-    def _require_own_pages(self, response: requests.Response, **_: Any) -> None:
-        following = response.links.get("next", {}).get("url")
-        if following and not following.startswith(f"{self.site}/api/v1/"):
-            raise LmsError(
-                f"Canvas continues its list at {urlsplit(following).netloc}. "
-                "If that is your Canvas, give it as --url."
-            )
 
-
-def _typed(found: ApiSubmission) -> Submission:
-    fields = {**vars(found), "attachments": [vars(file) for file in found.attachments]}
-    return msgspec.convert(fields, Submission, strict=False)
+def decoded(answer: requests.Response, kind: type[Answer]) -> Answer:
+    # Canvas may put this before JSON, so that no web page can run it as a script.
+    content = answer.content.removeprefix(b"while(1);")
+    return msgspec.json.decode(content, type=kind, strict=False)
 
 
 def _locate(url: str, course_id: int | None, assignment_id: int | None) -> tuple[str, int, int]:

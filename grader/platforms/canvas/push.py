@@ -2,15 +2,21 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin
 
-import msgspec
-from canvasapi.submission import Submission as ApiSubmission
 from msgspec import Struct
 
 from grader.errors import GraderError
-from grader.platforms.canvas.api import Attachment, CanvasAssignment, Submission, WithId
+from grader.platforms.canvas.api import (
+    Assignment,
+    Attachment,
+    CanvasAssignment,
+    Submission,
+    WithId,
+    decoded,
+)
 from grader.platforms.canvas.download import attempt_name
 from grader.platforms.common.http import (
     LmsError,
@@ -42,24 +48,19 @@ class CanvasTarget:
     def __init__(self, folder: ResultsFolder, results: Sequence[Result], **address: Any) -> None:
         assignment = CanvasAssignment(**address)
         self._assignment, self._folder = assignment, folder
-        api = assignment.api
-        self.title = f"Canvas assignment “{getattr(api, 'name', assignment.id)}”"
+        settings = assignment.settings
+        self.title = f"Canvas assignment “{settings.name}”"
         self.address = assignment.address
         if (origin := folder.contents().pulled_from) not in (None, self.address):
             raise GraderError(
                 f"{folder.root} has grades for {origin}, not for {self.title}. Give that as --url."
             )
-        self.points: float | None = getattr(api, "points_possible", None) or None
-        _refuse_unready(api, self.title)
-        if getattr(api, "anonymize_students", False):
+        self.points: float | None = settings.points_possible or None
+        _refuse_unready(settings, self.title)
+        if settings.anonymize_students:
             self.title += _ANONYMOUS
-        self._grades_groups = bool(getattr(api, "group_category_id", None)) and not getattr(
-            api, "grade_group_students_individually", False
-        )
-        with parsing_response():
-            myself = assignment.requester.request("GET", "users/self")
-            self._own_id = msgspec.json.decode(myself.content, type=WithId).id
-        self._groups = assignment.groups() if self._grades_groups else {}
+        self._own_id = assignment.call("GET", "users/self", WithId).id
+        self._groups = {} if settings.grade_group_students_individually else assignment.groups()
         self._deducts = assignment.deducts_for_lateness()
         self._listed = assignment.submissions("submission_comments")
         self._last_read: dict[str, LmsGrade] = {}
@@ -98,55 +99,48 @@ class CanvasTarget:
         )
 
     def send(self, user: str, result: Result, score: float, comment: str) -> None:
-        assignment = self._assignment
-        ids = {"course_id": assignment.course_id, "assignment_id": assignment.id, "user_id": user}
-        change: dict[str, str | int] = {"posted_grade": f"{score:.10g}"}
+        path = f"{self._assignment.path}/submissions/{user}"
+        # One call for the grade, the report and the receipt: none can arrive alone.
+        form: dict[str, str | int] = {
+            "submission[posted_grade]": f"{score:.10g}",
+            "prefer_points_over_scheme": "true",
+            "comment[text_comment]": comment,
+            "comment[file_ids][]": self._upload(path, self._folder.report_path(result.student)),
+        }
         seen = self._last_read[user]
         if (seconds := seconds_late_to_keep(result, seen)) < seen.seconds_late:
-            change |= {"late_policy_status": "late", "seconds_late_override": seconds}
-        with parsing_response():
-            report = self._upload(user, result.student)
-            # One call for the grade, the report and the receipt: none can arrive alone.
-            ApiSubmission(assignment.requester, ids).edit(
-                submission=change,
-                comment={"text_comment": comment, "file_ids": [report]},
-                prefer_points_over_scheme=True,
-            )
+            form["submission[late_policy_status]"] = "late"
+            form["submission[seconds_late_override]"] = seconds
+        self._assignment.call("PUT", path, WithId, data=form)
 
-    def _upload(self, user: str, student: str) -> int | None:
-        """canvasapi's own uploader posts a second comment, and confirms without the token."""
-        assignment, path = self._assignment, self._folder.report_path(student)
+    def _upload(self, submission_path: str, report: Path) -> int:
+        assignment = self._assignment
         try:
-            content = path.read_bytes()
+            content = report.read_bytes()
         except OSError as error:
-            raise LmsError(f"{path}: {error.strerror}. Grade again to write it.") from error
-        place = f"courses/{assignment.course_id}/assignments/{assignment.id}/submissions/{user}"
-        answer = assignment.requester.request(
-            "POST",
-            f"{place}/comments/files",
-            name=path.name,
-            size=len(content),
-            content_type="text/html",
+            raise LmsError(f"{report}: {error.strerror}. Grade again to write it.") from error
+        about = {"name": report.name, "size": len(content), "content_type": "text/html"}
+        ticket = assignment.call(
+            "POST", f"{submission_path}/comments/files", _UploadTicket, data=about
         )
-        ticket = msgspec.json.decode(answer.content, type=_UploadTicket)
-        answer = assignment.session.post(
-            ticket.upload_url,
-            data=ticket.upload_params,
-            files={"file": (path.name, content, "text/html")},
-            allow_redirects=False,
-        )
-        if "Location" in answer.headers and (answer.is_redirect or not answer.content):
-            answer = assignment.fetch(urljoin(ticket.upload_url, answer.headers["Location"]))
-        stored = answer.content.removeprefix(b"while(1);")
-        return msgspec.json.decode(stored, type=Attachment).id
+        with parsing_response():
+            answer = assignment.session.post(
+                ticket.upload_url,
+                data=ticket.upload_params,
+                files={"file": (report.name, content, "text/html")},
+                allow_redirects=False,
+            )
+            if "Location" in answer.headers and (answer.is_redirect or not answer.content):
+                answer = assignment.fetch(urljoin(ticket.upload_url, answer.headers["Location"]))
+            return decoded(answer, Attachment).id
 
 
-def _refuse_unready(api: Any, title: str) -> None:
-    if getattr(api, "grading_type", None) in ("pass_fail", "not_graded"):
+def _refuse_unready(settings: Assignment, title: str) -> None:
+    if settings.grading_type in ("pass_fail", "not_graded"):
         raise GraderError(f"{title} takes no points. Set it to display grades as points.")
-    if not getattr(api, "published", True):
+    if not settings.published:
         raise GraderError(f"{title} is not published. Publish it, then push again.")
-    if getattr(api, "moderated_grading", False) and not getattr(api, "grades_published", False):
+    if settings.moderated_grading and not settings.grades_published:
         raise GraderError(
             f"{title} is moderated, so Canvas takes no grade until the moderator releases them. "
             "Turn off Moderated Grading, or release the grades first."

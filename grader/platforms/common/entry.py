@@ -2,6 +2,7 @@
 
 import pkgutil
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import click
@@ -9,7 +10,8 @@ import click
 from grader.errors import GraderError
 
 
-class Lazy(NamedTuple):
+@dataclass(frozen=True)
+class Lazy:
     """A function of a platform, imported when it is first called."""
 
     name: str

@@ -136,7 +136,7 @@ def fill(
         summary.notes.append(f"Left as they are, with no result: {listing(absent, 50)}.")
     rows = {id(grade): row for grade, (row, _) in matching.pairs}
     matched = [grade for grade, _ in matching.pairs]
-    doubt = why_no_zeros([grade for grade, _ in matching.unmatched])
+    doubt = why_no_zeros(matching.strays)
     filled = []
     for grade, score in scaled(matched, request.points or column.points, summary):
         row = rows[id(grade)]

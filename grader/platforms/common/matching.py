@@ -53,6 +53,8 @@ class Matching(Generic[Item, Person]):
     unmatched: list[tuple[Item, str]]
     """Each with the reason."""
     without_result: list[Person]
+    strays: list[Item]
+    """The unmatched results whose author is not known."""
 
 
 def grade_of(result: Result) -> Grade:
@@ -84,12 +86,10 @@ def grade_of(result: Result) -> Grade:
     )
 
 
-def why_no_zeros(unmatched: Iterable[Grade]) -> str:
+def why_no_zeros(strays: Iterable[Grade]) -> str:
     """A student who seems to have handed in nothing may be the author of work that fits nobody."""
-    strays = [grade.student for grade in unmatched if not grade.is_empty]
-    return (
-        f"has no work, but an unmatched result may be theirs ({listing(strays)})" if strays else ""
-    )
+    ids = [grade.student for grade in strays if not grade.is_empty]
+    return f"has no work, but an unmatched result may be theirs ({listing(ids)})" if ids else ""
 
 
 def match(
@@ -119,4 +119,4 @@ def match(
         else:
             pairs.append((result, listed[found[0]][0]))
     rest = [person for index, (person, _) in enumerate(listed) if index not in claims]
-    return Matching(pairs, unmatched, rest)
+    return Matching(pairs, unmatched, rest, [result for result, found in fits if len(found) != 1])
