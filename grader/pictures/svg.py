@@ -116,12 +116,13 @@ def image(pixels: NDArray[np.uint8], x: float, y: float, width: float, height: f
 @functools.lru_cache(maxsize=32)
 def _data_url(rgba: bytes, columns: int) -> str:
     """Cached, since a whole class is shown the same expected images."""
-    from PIL import Image
+    # Naming the plugin spares Pillow from importing all that it has.
+    from PIL import Image, WebPImagePlugin  # noqa: F401
 
     picture = Image.frombytes("RGBA", (columns, len(rgba) // 4 // columns), rgba)
     file, kind = io.BytesIO(), "png"
     if picture.getcolors(256):
         picture.save(file, kind, compress_level=3)
     else:  # A photograph: lossy compression makes it a seventh of the size.
-        picture.save(file, kind := "webp", quality=80, method=1)
+        picture.save(file, kind := "webp", quality=75, method=1)
     return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"

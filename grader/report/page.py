@@ -1,8 +1,11 @@
 """A student's report: one HTML file that needs no network and no JavaScript."""
 
-from collections.abc import Mapping
+import functools
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
+
+import msgspec
 
 from grader.report import attention, handed_in, highlight, summary, wording
 from grader.report.fixes import best_fixes
@@ -11,6 +14,9 @@ from grader.report.meters import meter
 from grader.report.summary import Problem, Task
 from grader.results.model import CheckResult, ExerciseResult, Location, Result, Status
 from grader.text import plain
+
+MOST_REMEMBERED = 256
+_passed_tasks: dict[object, str] = {}
 
 
 class Code(NamedTuple):
@@ -86,6 +92,7 @@ def render_report(
         listings=listings,
         status_names=wording.STATUS_NAMES,
         wording=wording,
+        once_for_class=functools.partial(_once_for_class, (course_root, staff)),
         anchor=lambda check: anchors[id(check)],
         code_at=code_at,
         meter=meter,
@@ -99,6 +106,18 @@ def render_report(
 def warm_up(course_root: Path | None) -> None:
     """Load the templates once, before forking processes that render."""
     render_report(Result(student="", score=0, max_score=0, exercises=[]), course_root, staff=True)
+
+
+def _once_for_class(kind_of_page: object, task: Task, caller: Callable[[], str]) -> str:
+    """A passed task looks the same for every student, so its markup is kept."""
+    if any(check.status is not Status.PASSED or check.measurements for check in task.checks):
+        return caller()
+    key = kind_of_page, msgspec.msgpack.encode(task.checks)
+    if key not in _passed_tasks:
+        if len(_passed_tasks) >= MOST_REMEMBERED:
+            _passed_tasks.clear()
+        _passed_tasks[key] = caller()
+    return _passed_tasks[key]
 
 
 def _exercise_points(exercise: ExerciseResult) -> str:
