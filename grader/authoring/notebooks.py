@@ -41,6 +41,12 @@ class _Section:
         index = next(matches, len(self.cells))
         self.cells[index:index] = cells
 
+    def append_code(self, cells: list[NotebookNode]) -> None:
+        """After the last code cell, and before any closing remarks."""
+        code = [index for index, cell in enumerate(self.cells) if cell.cell_type == "code"]
+        index = max(code, default=-1) + 1
+        self.cells[index:index] = cells
+
 
 @dataclass
 class _Task:
@@ -68,7 +74,8 @@ def build_notebook(exercise: Exercise) -> NotebookNode:
         here, tasks = tasks[:count], tasks[count:]
         uses_task = "|".join(rf"\b{task.name}\b" for task in here)
         section.insert([cell for task in here for cell in task.cells], before=uses_task)
-        cells += [*section.cells, *(_check_cell(f"{exercise.name}.{task.name}") for task in here)]
+        section.append_code([_check_cell(f"{exercise.name}.{task.name}") for task in here])
+        cells += section.cells
     for task in tasks:
         cells += [*task.cells, _check_cell(f"{exercise.name}.{task.name}")]
     cells += [v4.new_markdown_cell("## Check the whole exercise"), _check_cell(exercise.name)]
@@ -167,7 +174,9 @@ def _bound_names(statement: ast.stmt) -> Iterator[str]:
 
 
 def _ungraded_cell(source: str) -> NotebookNode:
-    cell: NotebookNode = v4.new_code_cell(source, metadata={"tags": [NO_GRADE]})
+    # With Jupyter's own `raises-exception`, "Run All" carries on past a task that is not done yet.
+    tags = [NO_GRADE, "raises-exception"]
+    cell: NotebookNode = v4.new_code_cell(source, metadata={"tags": tags})
     return cell
 
 

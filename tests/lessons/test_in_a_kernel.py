@@ -34,6 +34,7 @@ def test_a_notebook_runs_from_top_to_bottom(solved, name):
     for cell in cells:
         streams = {"stdout": "", "stderr": ""}
         for output in cell.outputs:
+            assert output.output_type != "error", (cell.source, output.evalue)
             if output.output_type == "stream":
                 streams[output.name] += output.text
         assert not streams["stderr"], cell.source

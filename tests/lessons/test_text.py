@@ -86,6 +86,18 @@ def test_examples_do_not_replace_what_the_student_wrote(name):
             assert not bound & set(EXERCISES[name].tasks)
 
 
+@each_lesson
+def test_experiments_leave_the_examples_data_alone(name):
+    """A student who goes back to a task must still see what its example says."""
+    examples, experiments = (
+        [symtable.symtable(code, name, "exec") for code in re.findall(r"run\n(.*?)```", part, re.S)]
+        for part in lesson(name).split("## Experiments")
+    )
+    shared = {s.get_name() for cell in examples for s in cell.get_symbols() if not s.is_local()}
+    changed = {s.get_name() for cell in experiments for s in cell.get_symbols() if s.is_assigned()}
+    assert shared & changed <= {"rng"}
+
+
 def test_no_lesson_or_hint_holds_a_line_of_a_reference():
     """Stricter than `grader release`, which lets a line pass unless it is a whole long function."""
     public = [*PAGES, *REPOSITORY.glob("exercises/*/hints.toml")]
