@@ -10,7 +10,7 @@ _OPTIONS = (
         "--column", "LTI_COLUMN", "Find or make this column; --line-item-url lists the columns."
     ),
     setting("--roster-url", "LTI_ROSTER_URL", "The memberships service, to find user ids."),
-    setting("--key-id", "LTI_KEY_ID", "The `kid` of the tool's key."),
+    setting("--key-id", "LTI_KEY_ID", "The key's `kid`. Default: as `grader lti` prints it."),
     setting("--audience", "LTI_AUDIENCE", "The assertion's `aud`. Default: the token URL."),
 )
 

@@ -1,4 +1,4 @@
-"""Calling an LTI 1.3 platform's services with a token that a signed assertion buys."""
+"""Calling an LTI 1.3 platform's services with an access token, obtained by a signed assertion."""
 
 import time
 import uuid
@@ -9,9 +9,7 @@ from urllib.parse import urljoin
 import jwt
 import msgspec
 import requests
-from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
-from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
 from grader.errors import GraderError
 from grader.platforms.common.http import (
@@ -22,6 +20,7 @@ from grader.platforms.common.http import (
     require_tls,
     secret_from_environment,
 )
+from grader.platforms.lti.keys import private_key, public_jwk
 
 Page = TypeVar("Page")
 ASSERTION_SECONDS = 300
@@ -46,9 +45,9 @@ class Client:
             require_tls(url)
         self._token_url, self._client_id, self._scopes = token_url, client_id, scopes
         self._audience = audience or token_url
-        self._header = {"kid": key_id} if key_id else {}
         self._origins = {origin(url) for url in service_urls}
         self._key = _private_key()
+        self._header = {"kid": key_id or public_jwk(self._key)["kid"]}
         self._session = Session()
         self._token = self._new_token()
 
@@ -136,12 +135,9 @@ class Client:
 
 def _private_key() -> RSAPrivateKey:
     pem = secret_from_environment("LTI_PRIVATE_KEY", "the tool's RSA private key, as PEM text,")
-    try:
-        # CI settings pages often keep line breaks as a backslash and an n.
-        key = load_pem_private_key(pem.replace("\\n", "\n").encode("utf-8"), None)
-    except (ValueError, TypeError, UnsupportedAlgorithm):
-        key = None
-    if not isinstance(key, RSAPrivateKey):
+    # CI settings pages often keep line breaks as a backslash and an n.
+    key = private_key(pem.replace("\\n", "\n").encode("utf-8", "replace"))
+    if key is None:
         raise GraderError(
             "LTI_PRIVATE_KEY is not an RSA private key without a password. "
             'Set it to the key\'s text: export LTI_PRIVATE_KEY="$(cat key.pem)".'

@@ -9,10 +9,12 @@ import msgspec
 from msgspec import Struct
 
 from grader.errors import GraderError
-from grader.platforms.common.http import parsing_response
+from grader.platforms.common.http import LmsError, parsing_response
+from grader.platforms.common.matching import match
 from grader.platforms.common.passback import LmsGrade, usual_maximum, without_our_comment
 from grader.platforms.common.receipts import Receipt
 from grader.platforms.lti.client import Client
+from grader.platforms.lti.remarks import as_plain_text
 from grader.results.folder import ResultsFolder
 from grader.results.model import Identity, Result
 
@@ -38,15 +40,6 @@ class _Member(Struct):
     def is_student(self) -> bool:
         learner = any(role.rpartition("#")[2] == "Learner" for role in self.roles)
         return learner and self.status == "Active"
-
-    @property
-    def identity(self) -> Identity:
-        ids = {
-            "lti": str(self.user_id),
-            "sis": self.lis_person_sourcedid,
-            "username": self.ext_user_username,
-        }
-        return Identity(self.name, self.email, {kind: id for kind, id in ids.items() if id})
 
 
 class _Members(Struct):
@@ -99,6 +92,7 @@ class LtiTarget:
         if points <= 0:
             raise GraderError("These results are worth no points, so there is no grade to send.")
         self._client, self._url, self._column, self._roster_url = client, url, column, roster_url
+        self._is_moodle = "/mod/lti/services.php/" in url
         # The platform scales for itself, so every score is compared on the results' own scale.
         self._maximum = points
         self.points: float | None = points
@@ -119,7 +113,15 @@ class LtiTarget:
         if self._roster_url:
             pages = self._client.pages(self._roster_url, _MEMBERS, _Members)
             members = (member for page in pages for member in page.members if member.is_student)
-            return list({str(member.user_id): member.identity for member in members}.items())
+            people = {str(member.user_id): self._identity(member) for member in members}
+            is_anonymous = not any(one.name or one.email for one in people.values())
+            if people and is_anonymous and not match(results, people.items()).pairs:
+                raise GraderError(
+                    "The platform shares no names or emails with the tool, so nobody matches. Ask "
+                    "its administrator to share them (in Moodle: the tool's Privacy settings, "
+                    "both set to Always; in Canvas: the privacy level Public)."
+                )
+            return list(people.items())
         known = {user for result in results if (user := result.identity.ids.get("lti"))}
         if not known:
             raise GraderError(
@@ -127,6 +129,15 @@ class LtiTarget:
                 "or add an `lti` column to the roster and grade again."
             )
         return [(user, Identity(ids={"lti": user})) for user in known]
+
+    def _identity(self, member: _Member) -> Identity:
+        ids = {
+            "lti": str(member.user_id),
+            "moodle_user": str(member.user_id) if self._is_moodle else None,
+            "sis": member.lis_person_sourcedid,
+            "username": member.ext_user_username,
+        }
+        return Identity(member.name, member.email, {kind: id for kind, id in ids.items() if id})
 
     def lms_grades(self) -> dict[str, LmsGrade]:
         return self._read({})
@@ -144,7 +155,7 @@ class LtiTarget:
     def _lms_grade(self, found: _Result) -> LmsGrade:
         score, theirs = found.result_score, found.result_maximum or 1
         receipt = Receipt.last_in(found.comment or "")
-        remark = without_our_comment(found.comment or "")
+        remark = as_plain_text(without_our_comment(found.comment or ""))
         if score is None:
             return LmsGrade(None, receipt, remark=remark)
         scale = self._maximum / theirs
@@ -164,7 +175,14 @@ class LtiTarget:
         if result.submitted_at and result.submitted_at.tzinfo:
             body["submission"] = {"submittedAt": _timestamp(result.submitted_at)}
         url = _below(self._line_item or self._create(), "scores")
-        self._client.post(url, _SCORE, {**body, "timestamp": _timestamp(datetime.now(UTC))})
+        try:
+            self._client.post(url, _SCORE, {**body, "timestamp": _timestamp(datetime.now(UTC))})
+        except LmsError as error:
+            if not (self._is_moodle and error.status == 500):
+                raise
+            raise LmsError(
+                "Moodle answered 500, as it does for a locked grade. Unlock it in the gradebook."
+            ) from None
 
     def _create(self) -> str:
         assert self._column is not None

@@ -21,6 +21,7 @@ CLEAR_FILTERS = (
     "a filter in your own view of the assignment's Submissions hides a student, so Moodle will "
     "not tell their due date. Clear the filters there"
 )
+_SERVICES_OFF = "The site answered 403. Have its administrator turn on mobile web services."
 
 
 class MoodleAssignment:
@@ -33,7 +34,8 @@ class MoodleAssignment:
                 "core_course_get_course_module", replies.ModuleReply, cmid=module_id
             )
         except LmsError as error:
-            raise GraderError(f"Cannot open {self.address}. {error}{_advice(error)}") from None
+            cause = _SERVICES_OFF if error.status == 403 else error
+            raise GraderError(f"Cannot open {self.address}. {cause}") from None
         self.module = found.cm
         listed = client.read(
             "mod_assign_get_assignments",
@@ -141,13 +143,6 @@ def for_each(ask: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answe
         return list(pool.map(ask, items))
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-def _advice(error: LmsError) -> str:
-    if error.status == 403:
-        return ". An administrator must turn on web services for mobile devices."
-    is_missing = isinstance(error, MoodleError) and error.code.startswith("invalidrecord")
-    return " Copy the assignment's address again." if is_missing else ""
 
 
 def _locate(url: str) -> tuple[str, int]:

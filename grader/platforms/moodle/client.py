@@ -32,8 +32,11 @@ _RAW_JSON = {
 _ADVICE = {
     "invalidtoken": "Put a current token of this site in MOODLE_TOKEN.",
     "accessexception": "Use a current token for the service moodle_mobile_app.",
-    "requireloginerror": "Use the token of a teacher in that course.",
-    "nopermissions": "Use the token of a teacher in that course.",
+    **dict.fromkeys(
+        ("requireloginerror", "nopermission", "nopermissions"),
+        "Use the token of a teacher in that course.",
+    ),
+    "invalidrecordunknown": "Copy the assignment's address again.",
     "sitemaintenance": "Try again later.",
 }
 
