@@ -200,6 +200,9 @@ def test_the_staffs_pipeline(service, packages, tmp_path):
     assert status == 1 and "s03 is not graded" in log and "No LMS is set up" in log
     assert scores("first", 5) == [2, 5, None, 0, None]
     assert recorded(server) == {"s01": on_time, "s02": chosen, "s04": extended}
+    grader("export", "pytest-json", "--out", "report.json", cwd=tmp_path / "first")
+    report = (tmp_path / "first/report.json").read_text(encoding="utf-8")
+    assert "s01/first/test_hidden.py::test_secret" in report and "271828" not in report
 
     commit(one, {"exercises/first/first.py": RIGHT})
     found = commit(three, {"first.py": RIGHT})

@@ -13,7 +13,7 @@ _KEYS = ["OrgDefinedId", "Username"]
 _END = "End-of-Line Indicator"
 _SUFFIX = " Points Grade"
 # Lab 3 Points Grade <Numeric MaxPoints:20 Weight:10>
-_HEADING = re.compile(rf"(?P<title>.+){_SUFFIX}(?: ?<(?P<about>.*)>)?")
+_HEADING = re.compile(rf"(?i)(?P<title>.+){_SUFFIX}(?: ?<(?P<about>.*)>)?")
 
 
 def export(request: ExportRequest) -> ExportSummary:
@@ -62,6 +62,6 @@ def _from_template(request: ExportRequest, path: Path) -> ExportSummary:
 def _columns(sheet: Sheet) -> Iterator[Column]:
     for index in range(len(sheet.header.cells)):
         if found := _HEADING.fullmatch(sheet.header[index][:1000]):
-            most = re.search(r"MaxPoints:(\d[\d.,]*)", found["about"] or "")
+            most = re.search(r"(?i)Max ?Points: ?(\d[\d.,]*)", found["about"] or "")
             points = gradebook.gradebook_number(most[1]) if most else None
             yield Column(index, found[0], found["title"], points)

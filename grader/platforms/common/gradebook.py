@@ -130,6 +130,11 @@ def fill(
 ) -> list[tuple[Row, Grade, float]]:
     """The rows of a downloaded sheet that get a score, in the sheet's order."""
     summary.notes.append(f"The grades go into the column {quoted(column.title)}.")
+    if not (request.points or column.points):
+        summary.notes.append(
+            "The sheet does not say what that column is worth, so scores are not scaled. "
+            "To scale them, give --points."
+        )
     matching = match(grades, [((row, identity), identity) for row, identity in people])
     summary.left_out += [(grade.student, reason) for grade, reason in matching.unmatched]
     if absent := [label_of(identity) for _, identity in matching.without_result]:

@@ -17,6 +17,8 @@ from grader.results.model import Result
 
 SCHEMA = 1
 RECEIPT = re.compile(r"\[numgrade v1 (-?\d+(?:\.\d+)?) ([0-9a-f]{12})\]")
+# Receipts stay in the LMS, so a new field of Adjustment must not change their digests.
+_ADJUSTMENT_FIELDS = ("kind", "reason", "before", "after", "exercise")
 
 
 class Receipt(msgspec.Struct, frozen=True):
@@ -25,10 +27,14 @@ class Receipt(msgspec.Struct, frozen=True):
 
     @classmethod
     def of(cls, result: Result, score: float) -> Self:
+        adjustments = [
+            {name: getattr(change, name) for name in _ADJUSTMENT_FIELDS}
+            for change in result.adjustments
+        ]
         # Without messages and measurements: timings differ each time a fresh job grades.
         outcome = (
             (result.score, result.max_score, result.submitted_at, result.hidden_published),
-            (result.adjustments, result.comments),
+            (adjustments, result.comments),
             [(c.id, c.status, c.score, c.mistake) for e in result.exercises for c in e.checks],
             *(exercise.manual for exercise in result.exercises if exercise.manual),
         )

@@ -64,7 +64,8 @@ def _tests(result: Result) -> Iterator[Json]:
         for check in exercise.checks:
             module = "test_hidden.py" if check.hidden else "test_public.py"
             outcome = _OUTCOMES.get(check.status, "failed")
-            test = _test(f"{folder}/{module}", check.id, outcome, check_text(exercise, check))
+            name = check.id.removeprefix("hidden::")
+            test = _test(f"{folder}/{module}", name, outcome, check_text(exercise, check))
             if outcome == "failed":
                 test["call"] |= _place(exercise, check)
             yield test | {"metadata": _metadata(check) | owner}
