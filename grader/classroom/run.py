@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -21,8 +22,9 @@ from grader.errors import GraderError
 from grader.files import write_whole
 from grader.grading import Confinement, Grader, Options
 from grader.policy import Policy, load_policy
+from grader.policy.directory import Directory
 from grader.results.folder import CLASS_SHEETS, PULLED_FROM, Contents, ResultsFolder
-from grader.results.model import ExerciseResult
+from grader.results.model import ExerciseResult, Identity
 from grader.submissions import ClassList, find_submissions, wanted_by
 from grader.submissions.download import Reader
 from grader.submissions.names import listed
@@ -84,7 +86,12 @@ class _Run:
         self.found = ClassList([], earlier.notes)
         if handed_in:
             self.found = find_submissions(
-                handed_in, self.wanted, self.policy.known_ids, private, readers=settings.readers
+                handed_in,
+                self.wanted,
+                self.policy.known_ids,
+                private,
+                readers=settings.readers,
+                is_enrolled=self._is_enrolled,
             )
         self.options = Options(
             confinement=settings.confinement,
@@ -172,6 +179,13 @@ class _Run:
             else:
                 saved = grade_here(grader, waiting, plan, save, self.settings.jobs)
             yield from with_progress(saved, len(waiting))
+
+    def _is_enrolled(self, name: str) -> bool:
+        return bool(self._roster.find(Identity(), name))
+
+    @cached_property
+    def _roster(self) -> Directory[int]:
+        return Directory(enumerate(one.identity for one in self.policy.allocator([]).students))
 
     def _class_sheets(self) -> list[Path]:
         """Those that came with the download, unless that is the policy folder itself."""

@@ -46,6 +46,8 @@ class Finder:
         self.inventory = inventory
         self.exercises = inventory.exercises
         self.wanted = inventory.exercises.wanted
+        self.unreadable: dict[str, str] = {}
+        """By path: why a file whose name is wrong for an answer was not read."""
 
     def all(self, *, any_name: bool) -> dict[str, list[Candidate]]:
         """By exercise, the plainest first. A file that cannot be read joins the obstacles."""
@@ -61,7 +63,9 @@ class Finder:
             except OverLimit:
                 raise
             except Unreadable as error:
-                if not is_misnamed:
+                if is_misnamed:
+                    self.unreadable[plain(found.path)] = f"{Obstacle(found.path, str(error))}."
+                else:
                     self.inventory.obstacles.append(Obstacle(found.path, str(error)))
                 continue
             for exercise, candidate in served.items():

@@ -197,24 +197,20 @@ class Chooser:
         inventory = self.inventory
         has_files = inventory.paths or inventory.has_hidden_files
         nothing_found = not self.started and (strays.files if self._chosen else has_files)
-        for exercise in (
-            unanswered if strays.files or inventory.checkpoints or nothing_found else ()
-        ):
-            name = self._file_name(exercise)
+        for exercise in unanswered if strays.files or inventory.checkpoints else ():
             if paths := strays.may_answer(exercise):
+                name = self._file_name(exercise)
                 self.rivals[exercise] = paths
-                self._unclear[exercise] = (
+                self._unclear[exercise] = self._finder.unreadable.get(paths[0]) or (
                     f"No {name} has work in it, but {listed(paths)} may hold the answer. "
                     f"Hand it in as {name}."
                 )
-            elif nothing_found and any(map(is_typed_entry, inventory.paths)):
-                self._unclear[exercise] = (
-                    f"The work was handed in as text or as a link, not as {name}. {self._found}"
-                )
-            elif nothing_found:
-                self._unclear[exercise] = (
-                    f"Files were handed in, but no answer was found in them. {self._found}"
-                )
+        if nothing_found:
+            reason = f"Files were handed in, but no answer was found in them. {self._found}"
+            if any(map(is_typed_entry, inventory.paths)):
+                reason = f"The work was handed in as text or as a link, not as code. {self._found}"
+            reason = next(iter(self._unclear.values()), reason)
+            self._unclear |= {name: reason for name in unanswered if name not in self._unclear}
 
     def _file_name(self, exercise: str) -> str:
         return f"{exercise}.ipynb" if exercise in self.wanted.notebooks else f"{exercise}.py"

@@ -1,7 +1,7 @@
 """Telling who is in a class, from whatever path the instructor gives."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from grader.errors import GraderError
@@ -43,8 +43,12 @@ def find_submissions(
     ignore: Collection[Path] = (),
     *,
     readers: Sequence[Reader] = (),
+    is_enrolled: Callable[[str], bool] = lambda name: False,
 ) -> ClassList:
-    """List a class. Students' files are not read until `Submission.read`."""
+    """List a class. Students' files are not read until `Submission.read`.
+
+    A file of any kind is a submission if `is_enrolled` says that its name is a student's.
+    """
     try:
         real = path.resolve(strict=True)
     except (OSError, RuntimeError) as error:
@@ -53,7 +57,7 @@ def find_submissions(
             "Give the folder or archive that holds the submissions."
         ) from error
     name = real.name if path.name in ("", "..") else path.name
-    finder = _Finder(wanted, frozenset(known_ids), readers)
+    finder = _Finder(wanted, frozenset(known_ids), readers, is_enrolled)
     try:
         if real.is_dir():
             ignored = frozenset(str(each.resolve()) for each in ignore)
@@ -76,9 +80,14 @@ def find_submissions(
 
 class _Finder:
     def __init__(
-        self, wanted: Wanted, known_ids: frozenset[str], readers: Sequence[Reader]
+        self,
+        wanted: Wanted,
+        known_ids: frozenset[str],
+        readers: Sequence[Reader],
+        is_enrolled: Callable[[str], bool],
     ) -> None:
         self.readers = readers
+        self.is_enrolled = is_enrolled
         self.wanted = wanted
         self.exercises = Exercises(wanted)
         self.known_ids = known_ids
@@ -231,6 +240,8 @@ class _Finder:
             return None
         if _is_bundle(entry):
             return "is a Python environment" if entry.name == "venv" else None
+        if self.is_enrolled(_id(entry)):
+            return None
         if not is_source(entry.name):
             return "is not a folder, an archive, a notebook or a Python file"
         if self.exercises.of_file(entry.name):

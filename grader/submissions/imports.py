@@ -53,37 +53,42 @@ class Helpers:
         wanted = self._inventory.exercises.wanted
         not_helpers = wanted.keys() | wanted.provided_modules(exercise)
         modules: dict[str, SourceFile] = {}
-        words: set[str] = set()
-        unread = [source]
         packages: dict[str, str] = {}
-        while new := {word for each in unread for word in self._mentions(each)} - words:
+        words: set[str] = set()
+        elsewhere: list[str] = []
+        unread = [source]
+        while unread or elsewhere:
+            new = {word for each in unread for word in self._mentions(each)} - words
             words |= new
             known = set(modules)
             searches = [("", _and_parents(folder), new - not_helpers)]
+            if not unread:
+                # Last, since a module that was found nearby may be what changes `sys.path`.
+                code = "\n".join(each.text for each in (source, *modules.values()))
+                searches = [("", self._other_folders(word, code), {word}) for word in elsewhere]
+                elsewhere = []
             searches += [(f"{name}.", [path], new) for name, path in packages.items()]
-            texts = [each.text for each in (source, *modules.values())]
             for prefix, folders, looked_for in searches:
                 for word in sorted(looked_for):
                     module, package = self._look_up(word, folders)
-                    if not (module or package or prefix):
-                        module, package = self._look_elsewhere(word, texts)
                     if module:
                         modules[prefix + word] = module
                     if package:
                         packages[prefix + word] = package
                         searches.append((f"{prefix}{word}.", [package], words))
+                    if unread and not (module or package or prefix):
+                        elsewhere.append(word)
             unread = [modules[name] for name in modules.keys() - known]
         if sum(each.text.count("\n") for each in (source, *modules.values())) > _MOST_LINES:
             raise Unclear(f"Together they are past the limit of {_MOST_LINES:,} lines.")
         return modules
 
-    def _look_elsewhere(self, word: str, texts: list[str]) -> tuple[SourceFile | None, str | None]:
+    def _other_folders(self, word: str, code: str) -> list[str]:
         """There are too many ways to change `sys.path` to follow them, so any folder will do."""
-        code = "\n".join(texts)
         statement = rf"(?:^|[;:])[ \t]*(?:from +|import +(?:[\w. ]++, *+)*?){word}\b"
         imported = re.search(rf"{statement}|import_module\(.{word}\b", code, re.MULTILINE)
         if word in sys.stdlib_module_names or not imported:
-            return None, None
+            return []
         folders = [
             folder
             for folder in sorted(self._folders)
@@ -97,7 +102,7 @@ class Helpers:
         if len({module.text if module else package for module, package in found}) > 1:
             places = listed(folder + word for folder in folders)
             raise Unclear(f"Several files could be the module {word}: {places}. Keep one.")
-        return found[0] if found else (None, None)
+        return folders
 
     def _mentions(self, source: SourceFile) -> set[str]:
         """The words on its import lines that some file or folder is named."""

@@ -76,5 +76,5 @@ def _text(found: Found) -> str:
     """Enough of it to find names in, whatever the encoding."""
     data = found.entry.load()
     if b'"cell_type"' in data:
-        return "\n".join(Notebook("", data, Budget()).texts.values())
+        return Notebook("", data, Budget()).source().text
     return data.replace(b"\0", b"").decode("ascii", "ignore")

@@ -9,6 +9,8 @@ import time
 import pytest
 from support import TOY_COURSE, grader, result_of, toy_answers, write_files
 
+pytestmark = pytest.mark.slow
+
 CLASS_SIZE = 60
 WRONG = "import time\ndef double(x):\n    time.sleep(0.05)\n    return x"
 
@@ -74,3 +76,21 @@ def test_a_lost_worker_changes_no_score(tmp_path, cluster):
     ).read_bytes()
     caller = result_of(tmp_path / "remote", "caller")
     assert caller["sandboxed"] and caller["exercises"][0]["checks"][0]["status"] == "blocked"
+
+
+def test_the_client_gives_up_when_every_worker_is_gone(tmp_path, cluster):
+    address, workers = cluster
+    for number in range(CLASS_SIZE):
+        write_files(tmp_path / f"class/s{number}", toy_answers(WRONG))
+    impatient = (
+        "from grader.classroom import cluster; from grader.cli import main;"
+        "cluster._SECONDS_WITHOUT_WORKERS = 1; main()"
+    )
+    arguments = ["grade", "class", "--course", TOY_COURSE, "--out", "out", "--scheduler", address]
+    command = [sys.executable, "-c", impatient, *arguments]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as run:
+        wait_for(lambda: run.poll() is not None or list(tmp_path.glob("out/students/*")))
+        for worker in workers:
+            worker.kill()
+        said = run.communicate(timeout=200)[1]
+    assert run.returncode == 2 and "Every Dask worker has been gone" in said

@@ -1,0 +1,115 @@
+"""A results folder keeps what was handed in, survives damage, and follows what staff decide."""
+
+import json
+import shutil
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from classroom_support import WRONG, append, grade
+from submissions_support import tarred
+from support import TOY_COURSE, grader, result_of, toy_answers, write_files
+
+from grader.classroom import reapply
+from grader.course import load_course
+from grader.results.folder import ResultsFolder
+
+DEADLINE = "due = 2020-03-01T12:00:00Z\nlate_percent_per_day = 50\n"
+
+
+@pytest.fixture(scope="module")
+def graded_once(tmp_path_factory):
+    school = tmp_path_factory.mktemp("school")
+    shutil.copytree(TOY_COURSE, school / "course")
+    append(school / "course/course.toml", DEADLINE)
+    right, wrong = toy_answers(), toy_answers(WRONG)
+    write_files(school / "class/late", wrong)
+    write_files(school / "class/rivals", {"a/toy.py": right["toy.py"], "b/toy.py": wrong["toy.py"]})
+    files = {
+        "class/packed/hw.tgz": tarred({**right, "notes/why.pdf": "%PDF"}),
+        "class/Student Four.pdf": "%PDF",
+        "class/submitted.csv": "student,submitted_at\nlate,2020-03-01T13:00:00Z\n",
+        "course/roster.csv": "id,name\nlate,\nrivals,\npacked,\ns4,Student Four\n",
+    }
+    write_files(school, files)
+    grade(school, expect=1)
+    return school
+
+
+@pytest.fixture
+def school(graded_once, tmp_path):
+    return shutil.copytree(graded_once, tmp_path / "school")
+
+
+def score(school, student):
+    return result_of(school / "out", student)["score"]
+
+
+def test_every_file_is_kept_once(graded_once):
+    folder = ResultsFolder(graded_once / "out")
+    packed = folder.handed_in("packed")
+    assert packed.keys() == {"hw.tgz/toy.py", "hw.tgz/later.py", "hw.tgz/notes/why.pdf"}
+    assert packed["hw.tgz/notes/why.pdf"].read_bytes() == b"%PDF"
+    assert packed["hw.tgz/toy.py"] == folder.handed_in("rivals")["a/toy.py"]
+    assert len(list(folder.staff.glob("files/*"))) == 4
+
+
+def test_a_loose_pdf_under_a_name_on_the_roster_is_no_absence(graded_once):
+    assert score(graded_once, "Student Four") is None
+    assert not (graded_once / "out/students/s4").exists()
+
+
+def test_decisions_apply_from_the_results_folder_alone(school):
+    shutil.rmtree(school / "class")
+    course, folder = load_course(school / "course"), ResultsFolder(school / "out")
+    assert folder.record("rivals").rivals == {"toy": ["a/toy.py", "b/toy.py"]}
+    write_files(
+        school, {"course/overrides.csv": "student,exercise,score,reason\nlate,toy,5,Appeal"}
+    )
+    reapply(course, folder, ["late"], class_pages=False)
+    assert score(school, "late") == 3
+    write_files(school, {"course/choices.csv": "student,exercise,file\nrivals,toy,b/toy.py"})
+    reapply(course, folder, ["rivals"])
+    assert score(school, "rivals") == 3
+    assert "rivals,3,6" in (school / "out/grades.csv").read_text(encoding="utf-8")
+
+
+def test_damage_is_mended_and_drops_nobody(school):
+    shutil.rmtree(school / "class/late")
+    (school / "class/submitted.csv").unlink()
+    for path in (
+        "staff/records/late.json",
+        "staff/records/rivals.json",
+        "students/packed/result.json",
+    ):
+        (school / "out" / path).write_bytes(b'{"schema": 1, "auto')
+    said = grade(school, "--student", "packed", expect=1).stdout
+    assert [score(school, name) for name in ("late", "packed", "rivals")] == [2, 6, None]
+    assert "was damaged, and was restored" in said
+
+    for path in ("staff/records/late.json", "students/late/result.json"):
+        (school / "out" / path).write_bytes(b"")
+    assert "late.json is damaged" in grade(school, expect=2).stderr
+    assert (school / "out/students/late/report.html").exists()
+
+
+def test_a_kept_result_keeps_its_penalty_and_is_marked_when_the_course_changes(school):
+    write_files(school / "second/newcomer", toy_answers())
+    append(
+        school / "course/exercises/later/test_public.py",
+        "def test_more(student):\n    student.echo(2)\n",
+    )
+    options = ("--out", "out", "--course", "course", "-j1")
+    assert "Outdated" in grader("grade", "second", *options, cwd=school, expect=1).stdout
+    late = result_of(school / "out", "late")
+    assert (late["score"], [one["outdated"] for one in late["exercises"]]) == (2, [False, True])
+    assert "Outdated" not in grader("grade", *options, cwd=school, expect=1).stdout
+    assert (score(school, "late"), score(school, "packed")) == (2.5, 7)
+
+
+def test_hidden_checks_wait_for_the_last_extension(school):
+    tomorrow = f"{datetime.now(UTC) + timedelta(days=1):%Y-%m-%dT%H:%MZ}"
+    for due, published in ((tomorrow, False), ("2020-03-05T00:00:00Z", True)):
+        write_files(school, {"course/extensions.csv": f"student,due\nrivals,{due}\n"})
+        said = grade(school, "--publish-hidden", "--student", "late", expect=1).stdout
+        assert ("still open for rivals" not in said) == published
+        assert ("543656" in json.dumps(result_of(school / "out", "late"))) == published

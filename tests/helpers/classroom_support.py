@@ -1,0 +1,20 @@
+"""Grading the class in the `school` fixture."""
+
+from support import grader, result_of
+
+WRONG = "def double(x):\n    return -2 * x"
+
+
+def grade(school, *more, **options):
+    return grader(
+        "grade", "class", "--out", "out", "--course", "course", "-j1", *more, cwd=school, **options
+    )
+
+
+def checks_of(school, student):
+    exercises = result_of(school / "out", student)["exercises"]
+    return {check["id"]: check for exercise in exercises for check in exercise["checks"]}
+
+
+def append(path, text):
+    path.write_text(path.read_text(encoding="utf-8") + text, encoding="utf-8")
