@@ -5,8 +5,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from msgspec import UNSET
-
 from grader.classroom.recovery import restore_record
 from grader.errors import GraderError
 from grader.policy import Policy, Recipient
@@ -103,7 +101,7 @@ def _from_record(folder: ResultsFolder, name: str, head: RecordHead, *, left_beh
     """A submission that is `left_behind` by a new download has lost the old one's sheets too."""
     automatic = head.automatic
     at, due = (head.listed_at, head.listed_due) if left_behind else (None, None)
-    if head.listed_at is UNSET:
+    if head.schema == 1:
         with contextlib.suppress(Damaged, FileNotFoundError):
             final = folder.final_result(name)
             at = final.received_at or final.submitted_at

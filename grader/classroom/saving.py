@@ -16,7 +16,7 @@ from grader.course import Course
 from grader.files import write_whole
 from grader.policy import Policy
 from grader.report.overview import overview
-from grader.results.folder import Record, ResultsFolder
+from grader.results.folder import RECORD_SCHEMA, Record, ResultsFolder
 from grader.results.model import CheckResult, Result, for_student, summed
 
 
@@ -47,9 +47,9 @@ class Saver:
             if record.scores.get(final.student, final.score) != final.score
         ]
         record.scores = {final.student: final.score for final in finals}
-        if record.listed_at is msgspec.UNSET:
+        if record.schema < RECORD_SCHEMA:
             record.automatic = replace(record.automatic, submitted_at=job.submitted_at)
-            record.listed_at = None
+            record.schema = RECORD_SCHEMA
         if job.submission:
             listed = finals[0] if finals and self.has_class_sheets else None
             record.listed_at = (listed.received_at or listed.submitted_at) if listed else None

@@ -1,7 +1,9 @@
 """The layout of the folder that `grader grade` writes."""
 
+import contextlib
 import hashlib
 import os
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,18 +11,22 @@ from pathlib import Path
 from typing import TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from grader.errors import GraderError
 from grader.files import write_whole
-from grader.results.model import SCHEMA, Identity, Result
+from grader.results.model import SCHEMA, ExerciseResult, Identity, Result
 
-Stored = TypeVar("Stored", bound="_RecordBase | Contents | Result")
+Stored = TypeVar("Stored")
+RECORD_SCHEMA = 2
+"""Schema 1 had no stored files, and knew a sheet's time of submission only in result.json."""
 PULLED_FROM = ".pulled-from"
 """In a class folder: the address of the LMS assignment that it was fetched from."""
 CLASS_SHEETS = ("submitted.csv", "extensions.csv", "roster.csv")
 """What an LMS says about a class, in the class folder. `staff/` has a copy."""
 # A stored file keeps its ending only where opening it runs nothing.
 _HARMLESS_ENDINGS = frozenset({".pdf", ".png", ".jpg", ".jpeg", ".gif", ".txt", ".md", ".ipynb"})
+_EXERCISES = msgspec.json.Decoder(list[ExerciseResult])
 
 
 class Damaged(GraderError):
@@ -28,17 +34,14 @@ class Damaged(GraderError):
 
 
 class _RecordBase(msgspec.Struct, kw_only=True):
-    schema: int = SCHEMA
+    schema: int = RECORD_SCHEMA
     members: tuple[Identity, ...] = ()
     late: bool = False
     due: datetime | None = None
     """The student's own deadline in the LMS."""
-    listed_at: datetime | msgspec.UnsetType | None = msgspec.UNSET
+    listed_at: datetime | None = None
     listed_due: datetime | None = None
-    """The time and extension by the download's sheets, for when a later download lacks them.
-
-    Version 0.1.0 kept neither these nor the sheets, so there the time is only in result.json.
-    """
+    """The time and extension by the download's sheets, for when a later download lacks them."""
     absent: bool = False
     """It stands for a student on the roster who handed in nothing."""
 
@@ -82,6 +85,8 @@ class Record(_RecordBase, kw_only=True):
     """The submission is one Python file under the student's name."""
     upload_notes: tuple[str, ...] = ()
     """For the student, such as which attempt counts."""
+    compressed_exercises: bytes = b""
+    """Only on disk, in place of `automatic.exercises`, which are a fifth of the size this way."""
 
 
 class Contents(msgspec.Struct, kw_only=True):
@@ -139,13 +144,24 @@ class ResultsFolder:
 
     def record(self, submission: str) -> Record | None:
         path = self.record_path(submission)
-        return _read(path, Record) if path.exists() else None
+        if not path.exists():
+            return None
+        record = _read(path, Record)
+        if record.compressed_exercises:
+            with _reading(path):
+                exercises = _EXERCISES.decode(zlib.decompress(record.compressed_exercises))
+            record.automatic = replace(record.automatic, exercises=exercises)
+            record.compressed_exercises = b""
+        return record
 
     def record_head(self, submission: str) -> RecordHead:
         return _read(self.record_path(submission), RecordHead)
 
     def save_record(self, submission: str, record: Record) -> None:
-        write_whole(self.record_path(submission), msgspec.json.encode(record))
+        exercises = zlib.compress(msgspec.json.encode(record.automatic.exercises), level=3)
+        automatic = replace(record.automatic, exercises=[])
+        on_disk = replace(record, automatic=automatic, compressed_exercises=exercises)
+        write_whole(self.record_path(submission), msgspec.json.encode(on_disk))
 
     def handed_in(self, submission: str) -> dict[str, Path]:
         """The stored copy of each file, by the path that it was handed in under."""
@@ -211,18 +227,16 @@ class ResultsFolder:
 
 def _read(path: Path, kind: type[Stored]) -> Stored:
     data = path.read_bytes()
+    newest = RECORD_SCHEMA if issubclass(kind, _RecordBase) else SCHEMA
+    with _reading(path):
+        if msgspec.json.decode(data, type=_Version).schema > newest:
+            raise GraderError(f"{path} was written by a newer numgrade. Upgrade to read it.")
+        return msgspec.json.decode(data, type=kind)
+
+
+@contextlib.contextmanager
+def _reading(path: Path) -> Iterator[None]:
     try:
-        try:
-            found = msgspec.json.decode(data, type=kind)
-        except msgspec.ValidationError:
-            _refuse_newer(path, msgspec.json.decode(data, type=_Version).schema)
-            raise
-    except (msgspec.DecodeError, UnicodeError) as error:
+        yield
+    except (msgspec.DecodeError, UnicodeError, zlib.error) as error:
         raise Damaged(f"{path} is damaged ({error}). Run `grader grade` to mend it.") from error
-    _refuse_newer(path, found.schema)
-    return found
-
-
-def _refuse_newer(path: Path, schema: int) -> None:
-    if schema > SCHEMA:
-        raise GraderError(f"{path} was written by a newer numgrade. Upgrade to read it.")
