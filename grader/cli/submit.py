@@ -32,8 +32,9 @@ def submit(
     from grader.errors import GraderError
     from grader.report.terminal import render_progress
     from grader.student.checker import Checker
-    from grader.student.packing import pack
+    from grader.student.packing import pack, written_answers
     from grader.student.workspace import work_folder
+    from grader.submissions import wanted_by
     from grader.text import for_log
 
     course = find_course(course_folder)
@@ -47,12 +48,15 @@ def submit(
         for exercise in exercises:
             if exercise.name in work.unclear:
                 raise GraderError(f"{work.unclear[exercise.name]} No new archive was written.")
-        if not any(exercise.name in work.modules for exercise in exercises):
+        written, warnings = written_answers(course, exercises, work, checker.folder)
+        if not written and not any(exercise.name in work.modules for exercise in exercises):
             raise GraderError(
                 f"{checker.folder} has no exercise's file. Run this where your work is."
             )
         click.echo(render_progress(checker.check(), course.assignments))
         for exercise in exercises:
+            if not wanted_by(course).needs_code(exercise.name):
+                continue
             if exercise.name not in work.modules:
                 click.echo(f"Warning: {exercise.name}.py is missing, and will score zero.")
             elif not checker.is_started(exercise):
@@ -62,6 +66,8 @@ def submit(
             for name, exercise in course.exercises.items()
             if exercise not in exercises and not checker.is_started(exercise)
         ]
-    packed = pack(work, checker.folder, idle, archive)
+    for warning in warnings:
+        click.echo(for_log(f"Warning: {warning}"))
+    packed = pack(work, checker.folder, idle, written, archive)
     click.echo(for_log(f"Wrote {archive} with {', '.join(packed)}."))
     click.echo("Next: upload it to your course. It is not handed in until you do.")

@@ -1,5 +1,6 @@
 """The code of one task, with the helpers that it uses."""
 
+import functools
 import re
 from collections.abc import Collection
 
@@ -11,7 +12,7 @@ from grader.source import SourceFile
 def task_parts(source: SourceFile, name: str, tasks: Collection[str]) -> list[Part]:
     """Empty if the file does not define `name`, which may be `Class.method`. It need not parse."""
     lines = source.text.split("\n")
-    defined = dict(python_cell(0, source.text).definitions())
+    defined = _definitions(source.text)
     owner, _, method = name.partition(".")
     if owner not in defined:
         return []
@@ -34,6 +35,12 @@ def code_part(source: SourceFile, lines: list[str], span: range) -> Part:
     place, _, first_line = source.where(span.start + 1).rpartition(", line ")
     text = "\n".join(lines[span.start : span.stop]).rstrip()
     return Part("code", source.name, text, place, int(first_line))
+
+
+@functools.lru_cache(maxsize=8)
+def _definitions(text: str) -> dict[str, range]:
+    """Of two with one name, the later counts, as it does for Python."""
+    return dict(python_cell(0, text).definitions())
 
 
 def _method(lines: list[str], body: range, name: str) -> range:

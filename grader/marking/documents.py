@@ -33,7 +33,7 @@ def read_parts(path: str, stored: Path) -> list[Part]:
 
 
 # Several items often lie in one notebook.
-@functools.lru_cache(maxsize=2)
+@functools.lru_cache(maxsize=4)
 def _parts(path: str, data: bytes) -> list[Part]:
     kind = split(path)[1]
     try:

@@ -5,12 +5,14 @@ import hashlib
 import re
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from grader.course import Exercise
 from grader.course.model import ManualItem
 from grader.marking.answers import BLANK_DIGEST, Answer, Files, Part, State, digest_of
 from grader.marking.code import task_parts, whole_source
 from grader.marking.documents import read_parts, select
-from grader.marking.locating import files_named, images_in, other_documents
+from grader.marking.locating import documents, files_named, images_in
 from grader.source import SourceFile
 from grader.submissions.names import Kind, listed, split
 
@@ -22,10 +24,18 @@ _PLACEHOLDER = re.compile(
 
 
 def find_answer(
-    exercise: Exercise, item: ManualItem, files: Files, source: SourceFile | None
+    exercise: Exercise,
+    item: ManualItem,
+    files: Files,
+    source: SourceFile | None,
+    *,
+    guess: bool = True,
 ) -> Answer:
-    """`source` is the student's code for the exercise, if it could be read."""
-    file, _, name = (text.strip() for text in item.answer.partition("#"))
+    """`source` is the student's code for the exercise, if it could be read.
+
+    With `guess`, other documents stand in for an answer that is blank or missing.
+    """
+    file, name = answer_parts(item)
     if not name and source and is_code(exercise, file):
         in_notebook = split(source.name)[1] is Kind.NOTEBOOK and source.name in files
         if not in_notebook or task_parts(source, file, ()):
@@ -33,28 +43,59 @@ def find_answer(
     if is_code(exercise, file):
         has_script = not source and files_named(f"{exercise.name}.py", exercise, files)
         file, name = f"{exercise.name}.{'py' if has_script else 'ipynb'}", name or file
-    paths = answer_files(exercise, file, files, source)
-    note = ""
-    if not paths:
-        paths = other_documents(exercise, files)
-        note = f"No {file} was handed in. The answer may be in {listed(paths)}."
-    if not paths:
-        return Answer(State.MISSING, BLANK_DIGEST, note=f"No {file} was handed in.")
     try:
-        return _in_files(exercise, item, file, name, paths, files, note)
+        found = _in_files(
+            exercise, item, file, name, _handed_in_as(exercise, file, files, source), files
+        )
+        if found.state is State.WRITTEN or not guess:
+            return found
+        # A blank is marked with all other blanks, so it must be certain.
+        others = _other_documents(exercise, files, source)
+        elsewhere = _in_files(exercise, item, file, name, others, files)
     except OSError as error:
-        return unreadable(f"A stored file cannot be read ({error.strerror}). Grade again.")
+        note = f"A stored file cannot be read ({error.strerror}). Grade again."
+        return Answer(State.UNREADABLE, "unreadable", note=note)
+    if elsewhere.state is not State.WRITTEN:
+        return found
+    cause = found.note or f"Nothing is written in {file}."
+    return replace(elsewhere, note=f"{cause} The answer may be in {listed(others)}.")
+
+
+def _other_documents(exercise: Exercise, files: Files, source: SourceFile | None) -> list[str]:
+    """Those that are neither the answer to an item, nor a picture in one."""
+    taken = {
+        path
+        for file in answer_files_of(exercise)
+        for path in _handed_in_as(exercise, file, files, source)
+    }
+    prose = [
+        one for path in taken for one in read_parts(path, files[path]) if one.kind == "markdown"
+    ]
+    taken.update(path for part in prose for path in images_in(part.text, part.path, files))
+    return [path for path in documents(exercise, files) if path not in taken]
+
+
+def answer_parts(item: ManualItem) -> tuple[str, str]:
+    """What stands before and after the `#` in its `answer`."""
+    file, _, name = item.answer.partition("#")
+    return file.strip(), name.strip()
+
+
+def answer_files_of(exercise: Exercise) -> list[str]:
+    """The names of the files that its items are answered in."""
+    files = (answer_parts(item)[0] for item in exercise.settings.manual)
+    return sorted({file for file in files if not is_code(exercise, file)})
 
 
 def is_code(exercise: Exercise, answer: str) -> bool:
     """Whether `answer` is a task, a method of one, or empty, and so names no file."""
     owner, dot, _ = answer.partition(".")
     if dot:
-        return owner in exercise.tasks and owner[0].isupper()
+        return owner[:1].isupper() and owner in exercise.tasks
     return not re.search(r"[/*]", answer)
 
 
-def answer_files(
+def _handed_in_as(
     exercise: Exercise, file: str, files: Files, source: SourceFile | None
 ) -> list[str]:
     """The exercise's own notebook or script is the one that was graded, whatever its name."""
@@ -72,21 +113,15 @@ def task_answer(exercise: Exercise, task: str, source: SourceFile) -> Answer:
     )
     parts = parts or whole_source(source)
     digest = digest_of(map(Part.content, parts))
-    if digest == _stub_digest(exercise.stub, task, exercise.tasks):
+    stub = _starter(exercise, exercise.stub.name)
+    if stub and digest == _stub_digest(stub[0].text, task, exercise.tasks):
         return Answer(State.BLANK, BLANK_DIGEST, parts)
     return Answer(State.WRITTEN, digest, parts, note)
 
 
-def unreadable(note: str) -> Answer:
-    return Answer(State.UNREADABLE, "unreadable", note=note)
-
-
-@functools.cache
-def _stub_digest(stub: Path, task: str, tasks: tuple[str, ...]) -> str:
-    # In a handout the stub is the student's own file.
-    if not stub.is_file() or (stub.parent / "tasks.txt").exists():
-        return ""
-    source = SourceFile(stub.name, read_parts(stub.name, stub)[0].text)
+@functools.lru_cache(maxsize=256)
+def _stub_digest(stub: str, task: str, tasks: tuple[str, ...]) -> str:
+    source = SourceFile("", stub)
     return digest_of(map(Part.content, task_parts(source, task, tasks) or whole_source(source)))
 
 
@@ -97,10 +132,16 @@ def _in_files(
     name: str,
     paths: list[str],
     files: Files,
-    note: str,
 ) -> Answer:
-    starter = _starter(exercise.folder / file)
-    in_same_file = [one for one in exercise.settings.manual if one.answer.startswith(f"{file}#")]
+    if not paths:
+        return Answer(State.MISSING, BLANK_DIGEST, note=f"No {file} was handed in.")
+    note = ""
+    starter = _starter(exercise, file)
+    in_same_file = [
+        one
+        for one in exercise.settings.manual
+        if answer_parts(one)[0] == file and "#" in one.answer
+    ]
     position = in_same_file.index(item) if item in in_same_file else 0
     given = select(starter, name, starter, position) or [] if name else starter
     untouched = {_text_digest(given), _text_digest(starter)}
@@ -124,11 +165,17 @@ def _in_files(
     return Answer(State.WRITTEN, digest_of(written), shown, note)
 
 
-@functools.cache
-def _starter(path: Path) -> list[Part]:
-    """The file as it was handed out. In a handout, the student has written over it."""
-    is_given = path.is_file() and not any((at / "tasks.txt").exists() for at in path.parents[:3])
-    return read_parts(path.name, path) if is_given else []
+def starter_copy(handout: Path, exercise: str, file: str) -> Path:
+    """Where a handout keeps a file that the student writes over, to tell blank answers by."""
+    return handout / ".numgrade" / "starters" / exercise / file
+
+
+def _starter(exercise: Exercise, file: str) -> list[Part]:
+    """The file as it was handed out."""
+    path = exercise.folder / file
+    if not exercise.solution_folder.parent.is_dir():
+        path = starter_copy(exercise.course_root, exercise.name, file)
+    return read_parts(file, path) if path.is_file() else []
 
 
 def _is_empty(part: Part, heading: str) -> bool:

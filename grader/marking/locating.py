@@ -1,6 +1,7 @@
 """Which of a submission's files an item's `answer` names."""
 
 import fnmatch
+import os
 import posixpath
 import re
 from collections.abc import Iterable
@@ -8,7 +9,7 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 from grader.course import Exercise
-from grader.submissions.names import folded, original
+from grader.submissions.names import folded, original, recency
 
 _DOCUMENTS = frozenset(
     {".md", ".markdown", ".txt", ".tex", ".pdf", ".doc", ".docx", ".odt", ".rtf", ".pages"}
@@ -36,16 +37,19 @@ def files_named(pattern: str, exercise: Exercise, paths: Iterable[str]) -> list[
     # Exercises may each have an answers.md, and one exercise may have several folders.
     for folder in (*wanted.parts[:-1], exercise.name):
         found = [path for path in found if folder in path.split("/")[:-1]] or found
-    return found
+    latest = max(map(recency, found), default=0)
+    return [path for path in found if recency(path) == latest]
 
 
-def other_documents(exercise: Exercise, paths: Iterable[str]) -> list[str]:
+def documents(exercise: Exercise, paths: Iterable[str]) -> list[str]:
     """Files that may hold an answer under another name: neither code nor course material."""
     given = {path.name for path in exercise.folder.rglob("*")} | {"README.md"}
     return [
         path
         for path in _of_exercise(exercise, paths)
-        if _ending(path) in _DOCUMENTS and posixpath.basename(path) not in given
+        if _ending(path) in _DOCUMENTS
+        and posixpath.basename(path) not in given
+        and not _is_another_exercise(_stems(path)[1], exercise)
     ]
 
 
@@ -70,10 +74,14 @@ def _of_exercise(exercise: Exercise, paths: Iterable[str]) -> list[str]:
     return [
         path
         for path in sorted(paths)
-        if (folder := PurePosixPath(path).parent.name) in ("", exercise.name)
-        or exercise.name in path.split("/")
-        or not (exercise.folder.parent / folder[:100] / "exercise.toml").exists()
+        if exercise.name in path.split("/")
+        or not _is_another_exercise(PurePosixPath(path).parent.name, exercise)
     ]
+
+
+def _is_another_exercise(name: str, exercise: Exercise) -> bool:
+    is_other = name not in ("", exercise.name)
+    return is_other and os.path.isfile(exercise.folder.parent / name / "exercise.toml")
 
 
 def _stems(path: str) -> tuple[str, str]:

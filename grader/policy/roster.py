@@ -29,6 +29,8 @@ def read_roster(path: Path) -> list[Enrolled]:
     people = PeopleColumns(sheet)
     group_column = sheet.column("group", "team", "group name", "team name")
     role_column = sheet.column("role")
+    # Moodle puts everyone who has no group in "Default group", and names their work after it.
+    ungrouped = sum(folded(row[group_column]) == "defaultgroup" for row in sheet.rows)
     roster: list[Enrolled] = []
     seen: dict[tuple[str, str], tuple[Row, Enrolled]] = {}
     for row in sheet.rows:
@@ -36,8 +38,7 @@ def read_roster(path: Path) -> list[Enrolled]:
         if identity is None or folded(row[role_column]) in _STAFF_ROLES:
             continue
         group = one_line(row[group_column])
-        # Moodle puts everyone who has no group in "Default group".
-        alone = is_placeholder(group) or folded(group) == "defaultgroup"
+        alone = is_placeholder(group) or (folded(group) == "defaultgroup" and ungrouped > 1)
         student = Enrolled(identity, None if alone else group)
         keys = identity.ids or {"email" if identity.email else "name": label_of(identity)}
         is_new = True

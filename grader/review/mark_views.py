@@ -26,6 +26,11 @@ def _hints(review: Session, question: Question) -> dict[str, StaffHint]:
     return read_hints(review.policy.rules.hints_path(question.exercise)) if question.task else {}
 
 
+def _position(piles: list[Pile], alias: str | None) -> int | None:
+    holding = (any(one.alias == alias for one in pile.members) for pile in piles)
+    return next((index for index, holds in enumerate(holding) if holds), None)
+
+
 def _waiting(review: Session, question: Question, piles: list[Pile]) -> list[Pile]:
     """Failing code needs no mark, so there a hint is enough."""
     hints = _hints(review, question)
@@ -45,7 +50,8 @@ def overview() -> str:
     for question in questions_of(review):
         piles = review.piles(question.key)
         waiting = _waiting(review, question, piles)
-        rows.append((question, tally(piles), waiting, {pile.summary.alike for pile in piles}))
+        if question.item or piles:
+            rows.append((question, tally(piles), waiting, {pile.summary.alike for pile in piles}))
     return page("overview.html", rows=rows, folder=review.policy_folder)
 
 
@@ -78,15 +84,13 @@ def next_unmarked(exercise: str, item: str) -> Response:
     """What another marker has open comes last."""
     review = session()
     question = question_named(review, exercise, item)
-    piles, after = review.piles(question.key), request.args.get("after")
-    here = [
-        index for index, pile in enumerate(piles) if any(one.alias == after for one in pile.members)
-    ]
-    in_turn = piles[here[0] + 1 :] + piles[: here[0] + 1] if here else piles
+    piles = review.piles(question.key)
+    here = _position(piles, request.args.get("after"))
+    in_turn = piles if here is None else piles[here + 1 :] + piles[: here + 1]
     waiting = _waiting(review, question, in_turn)
     held = review.held_by_others(g.visitor, question.key)
     if not waiting:
-        return redirect(url_for("mark.overview", _anchor="-".join(question.key)))
+        return redirect(url_for("mark.overview"))
     pile = min(waiting, key=lambda pile: pile.summary.alike in held)
     review.hold(g.visitor, question.key, pile.summary.alike)
     return redirect(question.address("mark.answer", alias=pile.members[0].alias))
@@ -99,11 +103,11 @@ def answer(exercise: str, item: str, alias: str) -> str:
     question = question_named(review, exercise, item)
     submission, key = answering(review, question, alias), question.key
     piles = review.piles(key)
-    position = next(
-        index for index, pile in enumerate(piles) if any(one is submission for one in pile.members)
-    )
-    group = piles[position].members
     pile = pile_of(key, submission, review.sheets.marks(key), review.sheets.rubric(key))
+    position = _position(piles, alias)
+    if position is None:
+        position, piles = len(piles), [*piles, pile]
+    group = piles[position].members
     if "alone" not in request.args:
         pile.members = group
     found, result = read_answer(review, question, submission)

@@ -42,6 +42,8 @@ def piles_of(
     piles: dict[object, Pile] = {}
     for submission in submissions:
         pile = pile_of(key, submission, marks, rubric)
+        if pile.summary.is_explained and not pile.marks:
+            continue
         first.setdefault(pile.summary.alike, len(first))
         given = frozenset(
             (mark.score(rubric), frozenset(mark.ticked(rubric)), mark.comment)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from flask import abort, url_for
@@ -83,11 +83,11 @@ def read_answer(
 
 
 def tally(piles: Sequence[Pile]) -> Counter[str]:
-    """How many submissions are at each stage, with their `total`."""
+    """How many submissions are at each stage, and how many in `all`."""
     counts: Counter[str] = Counter()
     for pile in piles:
         counts[pile.progress] += len(pile.members)
-        counts["total"] += len(pile.members)
+        counts["all"] += len(pile.members)
     return counts
 
 
@@ -101,7 +101,7 @@ def editor_state(
     scored = [mark for mark in pile.marks if mark.score(rubric) is not None] or pile.marks
     # In a conflict, the page builds only on its own mark, so that no key settles it by accident.
     base = [mark for mark in pile.marks if mark.version in own]
-    base = base or ([] if is_conflict else scored)
+    base = base or ([] if is_conflict else [*scored, *pile.marks])
     everyones = {mark.version for one in pile.members for mark in by_submission.get(one.id, ())}
     twins = [
         other
@@ -118,7 +118,7 @@ def editor_state(
     return {
         "progress": pile.progress,
         "problem": pile.problem,
-        "mark": _described(base[0], rubric, places) if base else None,
+        "mark": _described(_merged(base), rubric, places) if base else None,
         "marks": [_described(mark, rubric, places) for mark in pile.marks],
         "seen": sorted(own if own or is_conflict else everyones),
         "versions": sorted(everyones),
@@ -140,6 +140,13 @@ def editor_state(
         "comments": [text for text, _ in used.most_common(200)],
         "tally": tally(piles),
     }
+
+
+def _merged(marks: list[Mark]) -> Mark:
+    """Markers who agree on the points may each have left a comment."""
+    comments = dict.fromkeys(mark.comment for mark in marks if mark.comment)
+    on_lines = {at: text for mark in marks[::-1] for at, text in mark.line_comments.items()}
+    return replace(marks[0], comment="\n".join(comments), line_comments=on_lines)
 
 
 def _described(mark: Mark, rubric: Rubric, places: list[str]) -> dict[str, Any]:

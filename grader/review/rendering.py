@@ -42,6 +42,9 @@ _ATTRIBUTES = {
 }
 _IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/svg+xml")
 _COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_TAG = re.compile(
+    r"""<(?!!--)(?:/?(\w+)(?:\s+[\w-]+\s*=\s*(?:"[^"<]*"|'[^'<]*'|[^\s"'<>]+))*\s*/?>)?"""
+)
 _MACRO = re.compile(r"\\(?:(?:re)?new(?:command|environment)|[egx]?def|let)(?![a-zA-Z])")
 
 
@@ -122,11 +125,14 @@ def _cleaned(html: str, resolve: Resolver) -> Markup:
 
 def _formula(source: str, display: str) -> str:
     """What cannot be typeset is shown as it was typed."""
+    is_balanced = source.count("{") - source.count("\\{") == source.count("}") - source.count("\\}")
     # Macros can expand without end.
-    if len(source) <= LONGEST_FORMULA and not _MACRO.search(source):
+    if is_balanced and len(source) <= LONGEST_FORMULA and not _MACRO.search(source):
         try:
             latex = re.sub(r"\\(begin|end)\{(?:equation|displaymath)\*?\}", "", source)
+            # latex2mathml lacks `aligned`, and drops an empty cell at the start of a row.
             latex = re.sub(r"\\(begin|end)\{aligned\}", r"\\\1{align*}", latex)
+            latex = re.sub(r"(\\\\|\\begin\{\w+\*?\})\s*&", r"\1 {} &", latex)
             return convert(latex, display=display)
         except Exception:  # latex2mathml raises whatever a broken formula runs into.
             pass
@@ -137,17 +143,16 @@ def _formula(source: str, display: str) -> str:
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
     parser.use(texmath_plugin, delimiters="brackets").use(amsmath_plugin)
-    parser.use(dollarmath_plugin, double_inline=True, allow_labels=False)
+    parser.use(dollarmath_plugin, double_inline=True, allow_labels=False, allow_digits=False)
 
     def maths(_: object, tokens: Sequence[Token], index: int, *rest: object) -> str:
         token = tokens[index]
         return _formula(token.content, "inline" if token.type == "math_inline" else "block")
 
     def raw_html(_: object, tokens: Sequence[Token], index: int, *rest: object) -> str:
-        """Text like `List<int>` must not vanish for looking like a tag."""
-        return re.sub(
-            r"<(?!!--)/?(\w*)",
-            lambda found: found[0] if found[1].lower() in _HTML else f"&lt;{found[0][1:]}",
+        """Text like `List<int>` or `a<b and c>d` must not vanish for looking like a tag."""
+        return _TAG.sub(
+            lambda tag: tag[0] if (tag[1] or "").lower() in _HTML else f"&lt;{tag[0][1:]}",
             tokens[index].content,
         )
 

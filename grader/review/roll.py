@@ -27,6 +27,8 @@ class AnswerSummary:
     preview: str
     lost: float = 0
     """For failing code: the points that its task lost."""
+    is_explained: bool = False
+    """For failing code: the report already names its cause, so it is listed only once marked."""
 
 
 @dataclass
@@ -59,10 +61,6 @@ def stamp_of(path: Path) -> tuple[int, int]:
     except FileNotFoundError:
         return 0, 0
     return status.st_mtime_ns ^ status.st_ino, status.st_size
-
-
-def files_of(record: Record, folder: ResultsFolder) -> dict[str, Path]:
-    return {path: folder.stored(name) for path, name in record.files.items()}
 
 
 def answer_to(
@@ -117,7 +115,7 @@ class Roll:
         stamp: tuple[int, int],
         earlier: Submission | None,
     ) -> Submission:
-        files, automatic = files_of(record, self._folder), record.automatic
+        files, automatic = self._folder.stored_files(record), record.automatic
         results = [one for one in automatic.exercises if one.name in self._exercises]
         graded = [
             (
@@ -161,11 +159,18 @@ def _summaries(
             state = State.UNREADABLE
         alike = {State.WRITTEN: answer.digest, State.UNREADABLE: f"only {name}"}.get(state, state)
         found[key] = AnswerSummary(state, answer.digest, alike, _preview(answer))
-    for failure in unexplained_failures(result) if result.name in result.sources else ():
-        key = (result.name, TASK + failure.task)
-        answer, lost = answer_to(course, key, result, files), points_lost(result, failure.task)
-        preview = failure.checks[0].message[:200]
-        found[key] = AnswerSummary(State.WRITTEN, answer.digest, failure.id, preview, lost)
+    failures = {failure.task: failure for failure in unexplained_failures(result)}
+    for task in {check.task for check in result.checks} if result.name in result.sources else ():
+        key, failure = (result.name, TASK + task), failures.get(task)
+        if task and (lost := points_lost(result, task)):
+            found[key] = AnswerSummary(
+                State.WRITTEN,
+                answer_to(course, key, result, files).digest,
+                failure.id if failure else f"only {name}",
+                failure.checks[0].message[:200] if failure else "",
+                lost,
+                is_explained=failure is None,
+            )
     return found
 
 

@@ -113,6 +113,8 @@ def _points(sent: _MarkSent, ticked: list[str], rubric: Rubric) -> float | None:
     if ticked:
         worth = sum(rubric.criteria[name].points for name in ticked)
         return rubric.clamped(rubric.start + worth + sent.adjustment)
+    if sent.ticked:
+        return None
     if sent.points is not None and not 0 <= sent.points <= rubric.most:
         abort(400, f"Give points from 0 to {number(rubric.most)}.")
     return sent.points
@@ -142,10 +144,10 @@ def rubric(exercise: str, item: str, alias: str) -> dict[str, Any]:
 def hint(exercise: str, item: str, alias: str) -> dict[str, Any]:
     review, sent = session(), _received(_HintSent)
     question = question_named(review, exercise, item)
-    if not question.task:
-        abort(400, "Hints are for failing code. Write a comment here.")
-    failure = answering(review, question, alias).answers[question.key].alike
+    summary = answering(review, question, alias).answers[question.key]
+    if not question.task or summary.is_explained:
+        abort(400, "Hints are for failures that no known mistake explains. Write a comment here.")
     with review.writing():
         path = review.policy.rules.hints_path(question.exercise)
-        save_hint(path, StaffHint(question.task, failure, one_line(sent.text, None)))
+        save_hint(path, StaffHint(question.task, summary.alike, one_line(sent.text, None)))
     return {}

@@ -1,15 +1,59 @@
 """The archive that a student hands in."""
 
 import zipfile
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path, PurePosixPath
 
+from grader.course import Course, Exercise
 from grader.files import whole_file
+from grader.marking import State, find_answer
+from grader.marking.finding import answer_parts, is_code
+from grader.marking.locating import images_in
 from grader.source import Work
+from grader.submissions import wanted_by
+from grader.submissions.entries import disk_folder
+from grader.submissions.inventory import Inventory
+from grader.submissions.names import Exercises
+from grader.text import count
 
 
-def pack(work: Work, folder: Path, leave_out: Collection[str], archive: Path) -> list[str]:
-    """Each file goes in under its import name, so that the grader finds what `check` found."""
+def written_answers(
+    course: Course, exercises: Sequence[Exercise], work: Work, folder: Path
+) -> tuple[list[str], list[str]]:
+    """The files that a person will mark, with their pictures, and a warning for each gap."""
+    if not any(exercise.settings.manual for exercise in exercises):
+        return [], []
+    entries = disk_folder("", str(folder)).children()
+    inventory = Inventory(entries, Exercises(wanted_by(course)), working_directory=True)
+    files = {found.path: folder / found.path for found in inventory.files}
+    paths: list[str] = []
+    warnings = []
+    for exercise in exercises:
+        source = work.modules.get(exercise.name)
+        for item in exercise.settings.manual:
+            # A file of another name may be private, and have nothing to do with the course.
+            answer = find_answer(exercise, item, files, source, guess=False)
+            file = answer_parts(item)[0]
+            label = f"“{item.title or item.name}” ({count(item.points, 'point')})"
+            if answer.state is State.MISSING:
+                is_file = not is_code(exercise, file)
+                warnings += [f"{file} is missing, so {label} has no answer."] * is_file
+                continue
+            if answer.state is State.BLANK:
+                where = f" Answer it in {item.answer}." if item.answer else ""
+                warnings.append(f"{label} is not answered yet.{where}")
+            elif answer.note:
+                warnings.append(f"for {label}: {answer.note}")
+            for part in answer.parts:
+                paths.append(part.path)
+                paths += images_in(part.text, part.path, files) if part.kind == "markdown" else []
+    return [path for path in dict.fromkeys(paths) if path in files], warnings
+
+
+def pack(
+    work: Work, folder: Path, leave_out: Collection[str], written: Sequence[str], archive: Path
+) -> list[str]:
+    """Code goes in under its import name, so that the grader finds what `check` found."""
     packed: dict[str, str] = {}
     for module, file in work.modules.items():
         if module not in leave_out:
@@ -19,6 +63,7 @@ def pack(work: Work, folder: Path, leave_out: Collection[str], archive: Path) ->
             if sum(other.name == file.name for other in work.modules.values()) > 1:
                 # One notebook for several exercises cannot be named for any of them.
                 packed[file.name] = original.name
+    packed |= {path: path for path in written if path not in packed}
     with (
         whole_file(archive) as content,
         zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as zipped,

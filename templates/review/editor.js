@@ -8,9 +8,9 @@ function change() {
 }
 
 function give(other) {
-  const ticked = other.ticked.filter((id) => state.rubric.some((item) => item.id === id));
-  mark = { points: other.points, ticked, adjustment: other.adjustment, comment: other.comment, lines: { ...mark.lines, ...other.lines } };
-  if (ticked.length) rescore();
+  const { points, ticked, adjustment, comment } = other;
+  mark = { points, ticked, adjustment, comment, lines: { ...mark.lines, ...other.lines } };
+  followRubric();
   change();
 }
 
@@ -62,8 +62,8 @@ function draw() {
   } else if (!inFlight && failure) byId("status").textContent = "Not saved";
   if (criterionForm) {
     drawRubric();
-    Object.assign(byId("progress"), { max: state.tally.total, value: state.tally.marked ?? 0 });
-    byId("tally").textContent = `${state.tally.marked ?? 0} of ${state.tally.total} marked`;
+    Object.assign(byId("progress"), { max: state.tally.all, value: state.tally.marked ?? 0 });
+    byId("tally").textContent = `${state.tally.marked ?? 0} of ${state.tally.all} marked`;
   }
   byId("repeat").hidden = !sessionStorage.getItem(page.dataset.question);
   drawComments();
@@ -92,7 +92,7 @@ byId("repeat").onclick = () => give(JSON.parse(sessionStorage.getItem(page.datas
 document.addEventListener("keydown", (event) => {
   const { target } = event;
   const isTyping = target.matches("input, textarea, select");
-  if (event.isComposing) return;
+  if (event.isComposing || isLeaving) return;
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !target.form) {
     event.preventDefault();
     document.querySelector('[data-key="n"]').click();

@@ -14,6 +14,13 @@ function rescore() {
   mark.points = mark.ticked.length ? Math.min(Math.max(total, 0), state.most) : null;
 }
 
+// Another marker may have changed or deleted an item.
+function followRubric() {
+  if (!mark.ticked.length) return;
+  mark.ticked = mark.ticked.filter((id) => state.rubric.some((item) => item.id === id));
+  rescore();
+}
+
 function toggle(id) {
   mark.ticked = mark.ticked.includes(id) ? mark.ticked.filter((other) => other !== id) : [...mark.ticked, id];
   rescore();
@@ -77,9 +84,7 @@ function changeRubric(body) {
   return inTurn(async () => {
     const { id, seen, ...fresh } = await post("rubric", body);
     Object.assign(state, fresh);
-    const hadTicks = mark.ticked.length;
-    mark.ticked = mark.ticked.filter((name) => state.rubric.some((item) => item.id === name));
-    if (hadTicks) rescore();
+    followRubric();
     if (!body.id) toggle(id);
   });
 }

@@ -21,6 +21,7 @@ let queue = Promise.resolve();
 let inFlight = 0;
 let typingTimer;
 let failure = "";
+let isLeaving = false;
 const unsaved = new Set();
 
 async function post(kind, body) {
@@ -65,6 +66,7 @@ function save(kind = "mark") {
       try {
         const body = waiting === "hint" ? { text: byId("hint").value } : { ...mark, digest: state.digest };
         Object.assign(state, await post(waiting, body));
+        followRubric();
       } catch (error) {
         unsaved.add(waiting);
         throw error;
@@ -82,8 +84,12 @@ function saveWhenTypingStops(kind = "mark") {
 
 async function leaveFor(address) {
   document.activeElement.blur();
-  await save(null);
-  if (unsaved.size || !byId("points").reportValidity()) return;
+  // A key that is meant for the next answer must not change this one.
+  isLeaving = true;
+  save(null);
+  while (inFlight) await queue;
+  isLeaving = !unsaved.size && byId("points").reportValidity();
+  if (!isLeaving) return;
   if (mark.points !== null) sessionStorage.setItem(page.dataset.question, JSON.stringify({ ...mark, lines: {} }));
   location.assign(address);
 }
@@ -94,7 +100,7 @@ addEventListener("beforeunload", (event) => {
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 document.addEventListener("click", (event) => {
   const link = event.target.closest("a[href]");
-  if (link && !link.target && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
+  if (link && !link.target && !link.pathname.endsWith("/raw") && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
     event.preventDefault();
     leaveFor(link.href);
   }

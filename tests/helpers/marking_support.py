@@ -2,6 +2,8 @@
 
 import base64
 import csv
+import hashlib
+import html
 import io
 import json
 import re
@@ -26,7 +28,7 @@ exercises = ["stats"]
 due = 2027-03-01
 late_percent_per_day = 10
 """,
-    "exercises/stats/exercise.toml": r'''
+    "exercises/stats/exercise.toml": r"""
 title = "Averages"
 packages = []
 [[manual]]
@@ -40,7 +42,7 @@ name = "style"
 title = "Is the code clear?"
 points = 2
 answer = "mean"
-''',
+""",
     "exercises/stats/stats.py": STUB,
     "exercises/stats/answers.md": STARTER,
     "exercises/stats/test_public.py": '''
@@ -102,10 +104,26 @@ def rows_of(path):
     return list(csv.DictReader(io.StringIO(path.read_text(encoding="utf-8-sig"), newline="")))
 
 
+class AnswerPage:
+    """It sends what the page's script sends."""
+
+    def __init__(self, client, address, alone):
+        self.client, self.address = client, address
+        self.text = client.get(address, params={"alone": 1} if alone else {}).text
+        self.state = json.loads(html.unescape(re.search(r'data-state="(.*?)"', self.text)[1]))
+
+    def send(self, kind="mark", **values):
+        known = {name: self.state[name] for name in ("members", "seen", "digest")}
+        reply = self.client.post(f"{self.address}/{kind}", json=known | values).json()
+        self.state |= reply
+        return reply
+
+
 class Review:
-    """`grader review` as a process. Its methods ask what the marking page's script asks."""
+    """`grader review` as a process."""
 
     def __init__(self, place, *options):
+        self.place = place
         command = [sys.executable, "-P", "-m", "grader", "review", place.out, "--no-browser"]
         self.process = subprocess.Popen(
             [*command, "--course", place.course, "--port", "0", *map(str, options)],
@@ -129,6 +147,20 @@ class Review:
 
     def get(self, path):
         return self.client.get(self.root + path)
+
+    def open(self, item, student, client=None, alone=False):
+        """The page of a student's answer."""
+        alias = hashlib.sha256(student.encode()).hexdigest()[:12]
+        address = f"{self.root}/mark/stats/{item}/answer/{alias}"
+        return AnswerPage(client or self.client, address, alone)
+
+    def results(self):
+        """Opening the dashboard waits until the results have every saved mark."""
+        assert self.get("/index.html").ok
+        return {
+            path.parent.name: json.loads(path.read_text(encoding="utf-8"))
+            for path in self.place.out.glob("students/*/result.json")
+        }
 
     def __enter__(self):
         return self
