@@ -87,7 +87,8 @@ def _panels(title: str, given: dict[str, Calls | str]) -> list[Panel]:
         expected = None if name == EXPECTED else alike.get(EXPECTED)
         drawn[name] = _or_reason(panel.draw, panel.values, list(alike.values()), expected)
     first, *others = drawn.values()
-    if others and isinstance(first, svg.Drawing) and all(other == first for other in others):
+    bodies = [one.body for one in drawn.values() if isinstance(one, svg.Drawing)]
+    if isinstance(first, svg.Drawing) and others and bodies == [first.body] * len(drawn):
         note = f"They look the same. {first.note}".strip()
         drawn = {" and ".join(drawn): first._replace(note=note)}
     return [_panel(title, name, drawing) for name, drawing in drawn.items()]

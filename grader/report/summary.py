@@ -42,12 +42,6 @@ class Task(Struct, frozen=True):
     score: float | None
     max_score: float
 
-    @property
-    def mended(self) -> list[str]:
-        """The earlier tasks that the reference stood in for, where that made a check pass."""
-        passed = (check for check in self.checks if check.status is Status.PASSED)
-        return list(dict.fromkeys(name for check in passed for name in check.mended))
-
 
 def problems(exercise: ExerciseResult) -> list[Problem]:
     """One for each cause: an earlier task, a mistake, or a status, message and location."""

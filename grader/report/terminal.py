@@ -14,7 +14,7 @@ from grader.text import count, for_log, number
 
 _WIDTH = 96
 _MOST_LISTED = 8
-_COLOURS = {Status.PASSED: "green", Status.NOT_STARTED: None, Status.NOT_GRADED: "yellow"}
+_COLOURS = {"passed": "green", "not_started": None, "not_graded": "yellow", "partial": "yellow"}
 
 
 def render_terminal(
@@ -39,8 +39,9 @@ def render_progress(result: Result, assignments: Sequence[Assignment]) -> str:
 def describe(problem: Problem) -> Iterator[str]:
     check, exercise = problem.lead, problem.exercise
     label, colour = _state([check])
+    label = "waiting" if check.mend_first else label
     heading = f"{label.upper()}  {check.task or exercise.name}: {check.title}"
-    yield _styled(heading + " (bonus)" * check.bonus, fg=colour, bold=True)
+    yield _styled(heading, fg=colour, bold=True)
     for sentence in (check.message, wording.about_tiers(check), wording.about_earlier_tasks(check)):
         yield from _wrapped(sentence)
     if place := _place(problem):
@@ -140,18 +141,8 @@ def _row(name: str, checks: Sequence[CheckResult]) -> str:
 
 def _state(checks: Sequence[CheckResult]) -> tuple[str, str | None]:
     """A few words for how these checks went, and their colour."""
-    status = summary.status_of(checks)
-    unpassed = [check for check in checks if check.status is not Status.PASSED]
-    mended = list(dict.fromkeys(name for check in checks for name in check.mended))
-    if status is Status.PASSED and mended:
-        return wording.once_mended(mended), "green"
-    if unpassed and all(check.mend_first for check in unpassed):
-        return f"waits for {wording.names(unpassed[0].mend_first)}", "yellow"
-    if status is not Status.PASSED and wording.only_partial(checks):
-        return "partly earned", "yellow"
-    if status is Status.NOT_STARTED and len(unpassed) < len(checks):
-        return "in progress", None
-    return status.replace("_", " "), _COLOURS.get(status, "red")
+    tone, words = wording.state_of(checks)
+    return words, _COLOURS.get(tone, "red")
 
 
 def _place(problem: Problem) -> str:

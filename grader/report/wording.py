@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 
+from grader.report.summary import status_of
 from grader.results.model import CheckResult, ExerciseResult, Status
 from grader.text import count, number
 
@@ -29,9 +30,23 @@ def is_partial(check: CheckResult) -> bool:
     return check.status is Status.FAILED and bool(check.score)
 
 
-def only_partial(checks: Sequence[CheckResult]) -> bool:
+def state_of(checks: Sequence[CheckResult]) -> tuple[str, str]:
+    """How these checks went: a status or `partial`, which sets the colour, and a few words."""
+    status = status_of(checks)
     unpassed = [check for check in checks if check.status is not Status.PASSED]
-    return bool(unpassed) and all(map(is_partial, unpassed))
+    if status is Status.PASSED:
+        passed = (check for check in checks if check.status is Status.PASSED)
+        mended = list(dict.fromkeys(name for check in passed for name in check.mended))
+        return status, once_mended(mended) if mended else "passed"
+    if all(check.mend_first for check in unpassed):
+        return "partial", f"waits for {names(unpassed[0].mend_first)}"
+    if all(map(is_partial, unpassed)):
+        return "partial", "partly earned"
+    if status is Status.NOT_STARTED and len(unpassed) < len(checks):
+        return status, "in progress"
+    if status is Status.FAILED and all(check.bonus for check in unpassed):
+        return Status.NOT_STARTED, "bonus not earned"
+    return status, STATUS_NAMES[status].lower()
 
 
 def once_mended(tasks: Sequence[str]) -> str:

@@ -143,7 +143,7 @@ def test_partial_credit_says_what_was_earned_and_what_the_next_tier_needs(shown)
 def test_a_missed_bonus_is_no_failure():
     graded = result(check("a", "passed"), check("a", bonus=True, worth=5), check("b"))
     assert gains(graded) == [("b", 1), ("a", 5)]
-    assert "aPassed1 / 1" in page(graded) and "1 of 2 checks passed" in page(graded)
+    assert "apassed1 / 1" in page(graded) and "1 of 2 checks passed" in page(graded)
 
 
 def test_marks_by_hand_are_shown_and_waiting_for_them_is_no_fault():
