@@ -72,8 +72,9 @@ def test_assign_three_coordinates(student):
 
 @points(0.25)
 def test_update_example(student):
-    """The first update of the worked example."""
+    """The first update of the worked example, and one with a cluster of a single point."""
     assert_close(student.update(X, LABELS, START), [[0, 1], [7, 2]])
+    assert_close(student.update(X, np.array([0, 0, 0, 0, 1]), START), [[2.75, 0.75], [10, 5]])
 
 
 @points(0.25)

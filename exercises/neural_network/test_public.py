@@ -128,6 +128,10 @@ def test_predict(student, reference):
     """Each row gets the index of its largest output."""
     X = np.array([[2.0, -2.0], [1.0, 2.0], [-2.0, -0.5], [0.0, 0.0], [-3.0, 1.0], [2.0, 0.5]])
     assert_equal(student.predict(deep(), X), reference.predict(deep(), X))
+    # The same outputs in another order, which no hidden layer follows.
+    *hidden, (W, b) = deep()
+    turned = [*hidden, (W[[1, 2, 0]], b[[1, 2, 0]])]
+    assert_equal(student.predict(turned, X), reference.predict(turned, X))
 
 
 @points(0.5)

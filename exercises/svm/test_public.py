@@ -162,7 +162,7 @@ def test_support_vectors(student):
     line = (
         np.ones(1),
         0.0,
-        np.array([[1.5], [1], [1.005], [1.02], [1.25], [1.125]]),
+        np.array([[1.5], [1], [1.008], [1.02], [1.25], [1.125]]),
         np.ones(6, int),
     )
     assert_equal(student.support_vectors(*line, 0.25), [1, 2, 3, 4, 5])
