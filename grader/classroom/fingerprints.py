@@ -1,9 +1,11 @@
 """Digests of everything that a result depends on."""
 
+import contextlib
 import functools
 import hashlib
 import importlib.metadata
 import importlib.util
+import os
 import re
 import sys
 import time
@@ -121,13 +123,11 @@ def digest(*parts: str | bytes) -> str:
 
 @functools.cache
 def of_code() -> str:
-    built_in = PACKAGE / "builtin"
-    return _of_contents(path for path in PACKAGE.rglob("*.py") if built_in not in path.parents)
+    return _of_tree(PACKAGE, ".py")
 
 
 def of_templates(course: Course) -> str:
-    folders = {TEMPLATES, course.root / "templates"}
-    return _of_contents(path for folder in folders for path in folder.rglob("*"))
+    return digest(_of_tree(TEMPLATES), _of_tree(course.root / "templates"))
 
 
 @functools.cache
@@ -137,21 +137,22 @@ def of_package(name: str) -> str:
     spec = importlib.util.find_spec(top)
     if spec is None or top in sys.stdlib_module_names:
         return "none"
-    code = [Path(spec.origin)] if spec.origin else []
-    waiting = [top] if _distribution(top) else importlib.metadata.packages_distributions().get(top)
-    if not waiting:
-        # It was never installed, so only its files tell its version.
-        folders = spec.submodule_search_locations or ()
-        code += [path for folder in folders for path in Path(folder).rglob("*.py")]
+    code = [Path(spec.origin).read_bytes()] if spec.origin and spec.has_location else []
+    waiting = (
+        [top] if _distribution(top) else importlib.metadata.packages_distributions().get(top, [])
+    )
+    # Only its files tell the version of a package that was never installed.
+    folders = () if waiting else spec.submodule_search_locations or ()
     versions: dict[str, str] = {}
-    for wanted in waiting or ():
+    for wanted in waiting:
         if wanted not in versions and (found := _distribution(wanted)):
             metadata = found.metadata
             versions[wanted] = metadata["Version"]
             always = [line for line in metadata.get_all("Requires-Dist", ()) if "extra" not in line]
-            assert waiting is not None
             waiting += [re.split(r"[^\w.-]", line)[0] for line in always]
-    return digest(ascii(sorted(versions.items())), _of_contents(code))
+    return digest(
+        ascii(sorted(versions.items())), *code, *(_of_tree(each, ".py") for each in folders)
+    )
 
 
 def of_work(work: Work, exercises: Iterable[str]) -> dict[str, str]:
@@ -190,6 +191,12 @@ def _distribution(name: str) -> importlib.metadata.Distribution | None:
     return next(iter(importlib.metadata.distributions(name=name)), None)
 
 
-def _of_contents(paths: Iterable[Path]) -> str:
-    files = sorted(path for path in paths if path.is_file())
-    return digest(*(part for path in files for part in (path.name, path.read_bytes())))
+def _of_tree(root: str | Path, ending: str = "") -> str:
+    parts: list[str | bytes] = []
+    for folder, inside, names in os.walk(root):
+        # In a wheel, the built-in course lies inside the package.
+        inside[:] = sorted(set(inside) - {"__pycache__", "builtin"})
+        for name in sorted(name for name in names if name.endswith(ending)):
+            with contextlib.suppress(OSError), open(os.path.join(folder, name), "rb", 0) as file:
+                parts += [name, file.read()]
+    return digest(*parts)

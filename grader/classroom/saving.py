@@ -109,7 +109,8 @@ class Saver:
     def _write_if_changed(self, finals: list[Result], record: Record, *, force: bool) -> None:
         shown = (record.hidden_published, record.files, record.files_not_kept, finals)
         content = fingerprints.digest(self._appearance, msgspec.msgpack.encode(shown))
-        if force or record.written != content + self._on_disk(finals):
+        is_new = force or not record.written.startswith(content)
+        if is_new or record.written != content + self._on_disk(finals):
             for final in finals:
                 self._write(final, record)
             record.written = content + self._on_disk(finals)

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
@@ -113,7 +114,7 @@ class _Version(msgspec.Struct):
 class ResultsFolder:
     root: Path
 
-    @property
+    @cached_property
     def staff(self) -> Path:
         return self.root / "staff"
 
@@ -131,16 +132,16 @@ class ResultsFolder:
         return self.result_path(student), self.report_path(student), self.staff_report_path(student)
 
     def result_path(self, student: str) -> Path:
-        return self.root / "students" / student / "result.json"
+        return self.root / f"students/{student}/result.json"
 
     def report_path(self, student: str) -> Path:
-        return self.root / "students" / student / "report.html"
+        return self.root / f"students/{student}/report.html"
 
     def staff_report_path(self, student: str) -> Path:
-        return self.staff / "reports" / f"{student}.html"
+        return self.staff / f"reports/{student}.html"
 
     def record_path(self, submission: str) -> Path:
-        return self.staff / "records" / f"{submission}.json"
+        return self.staff / f"records/{submission}.json"
 
     def record(self, submission: str) -> Record | None:
         path = self.record_path(submission)
@@ -172,7 +173,7 @@ class ResultsFolder:
         return {path: self.stored(name) for path, name in record.files.items()}
 
     def stored(self, name: str) -> Path:
-        return self.staff / "files" / name
+        return self.staff / f"files/{name}"
 
     def store(self, path: str, content: bytes) -> str:
         """Keep a student's file, once for all who hand in the same. Returns its stored name."""
@@ -181,8 +182,13 @@ class ResultsFolder:
         target = self.stored(name)
         if not target.is_file() or target.stat().st_size != len(content):
             # Several jobs may store the same content at once, so each writes a file of its own.
-            own = target.with_name(f".{name}.{os.getpid()}")
-            write_whole(own, content)
+            own = target.with_name(f".{os.getpid()}.partial")
+            target.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                own.write_bytes(content)
+            except OSError as error:
+                own.unlink(missing_ok=True)
+                raise OSError(error.errno, error.strerror, str(target)) from error
             os.replace(own, target)
         return name
 
