@@ -9,8 +9,8 @@ from grader.results.model import ExerciseResult, Result, Status
 from grader.text import one_line
 
 _NEXT_STEPS = {
-    "files": "Look at the files. Choose the one that counts in `grader review`, or put a readable "
-    "copy in the class folder and grade again.",
+    "files": "Choose the file that counts in `grader review`. If none will do, ask the student "
+    "for a new copy, put it in the class folder and grade again.",
     "not_graded": "The student is not at fault. Fix the cause and grade again, or set an override.",
     "look": "Read the code, then set an override: the same score to confirm it, or another.",
     "policy": "Correct the policy sheets, and grade again.",

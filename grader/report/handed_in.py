@@ -27,6 +27,10 @@ class Part(NamedTuple):
     text: str
     is_python: bool
 
+    @property
+    def caption(self) -> str:
+        return f"Cell {self.cell}{'' if self.is_python else ', text'}" if self.cell else ""
+
 
 class File(NamedTuple):
     name: str
@@ -85,7 +89,7 @@ class Listings:
                 room -= size
             yield File(
                 plain(name),
-                [(f"Cell {part.cell}" * bool(part.cell), self._html(name, part)) for part in parts],
+                [(part.caption, self._html(name, part)) for part in parts],
                 f"../files/{path.name}" if path else "",
                 bool(path and path.suffix in _IMAGES),
                 source is not None,
