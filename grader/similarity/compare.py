@@ -2,7 +2,7 @@
 
 import functools
 import hashlib
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
@@ -57,8 +57,8 @@ class SharedAnswer:
     original: Author
     """Whose version the others are measured against."""
     copies: list[tuple[Author, Match]]
-    same_text: int
-    """How many students have the commonest text, letter for letter."""
+    identical: list[list[Submission]]
+    """The sets of members whose text is the same, letter for letter; the largest first."""
     fragments: int
 
 
@@ -72,7 +72,7 @@ class Group:
 
     @property
     def strength(self) -> tuple[int, int]:
-        same_text = max(answer.same_text for answer in self.answers)
+        same_text = max((len(same) for one in self.answers for same in one.identical), default=0)
         return same_text, len(self.students) * sum(answer.fragments for answer in self.answers)
 
 
@@ -156,11 +156,14 @@ class Comparison:
     def _add_group(self, name: str, copies: list[Copy], answers: Sequence[Digest]) -> None:
         members = tuple(sorted(copy.author for copy in copies))
         students = [author for at in members if (author := self._authors[at])]
-        texts = Counter(answers[at].text for at in members if self._authors[at])
+        by_text = defaultdict(list)
+        for at, student in zip(members, students, strict=False):
+            by_text[answers[at].text].append(student)
+        identical = sorted((same for same in by_text.values() if same[1:]), key=len, reverse=True)
         others = [
             (self._authors[copy.author], Match(name, copy.share, copy.shared)) for copy in copies
         ]
-        answer = SharedAnswer(name, others[0][0], others[1:], max(texts.values()), copies[0].shared)
+        answer = SharedAnswer(name, others[0][0], others[1:], identical, copies[0].shared)
         group = Group(students, has_reference=len(students) < len(members))
         self._groups.setdefault(members, group).answers.append(answer)
 
