@@ -3,7 +3,6 @@
 import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 
@@ -15,13 +14,14 @@ from grader.classroom.grading import grade_here, with_progress
 from grader.classroom.jobs import Job, list_jobs, select
 from grader.classroom.locking import only_run_in
 from grader.classroom.planning import Plan, Planner
+from grader.classroom.publishing import may_publish
 from grader.classroom.saving import Saver
 from grader.classroom.summary import Saved, Summary
 from grader.course import Course, Exercise
 from grader.errors import GraderError
 from grader.files import write_whole
 from grader.grading import Confinement, Grader, Options
-from grader.policy import Policy, load_policy
+from grader.policy import load_policy
 from grader.policy.directory import Directory
 from grader.results.folder import CLASS_SHEETS, PULLED_FROM, Contents, ResultsFolder
 from grader.results.model import ExerciseResult, Identity
@@ -126,12 +126,14 @@ class _Run:
             folder,
             self.policy,
             covered,
-            settings.publish_hidden and _may_publish(self.policy, covered, jobs, summary.notes),
+            settings.publish_hidden and may_publish(self.policy, covered, jobs, summary.notes),
             settings.force,
             has_class_sheets=bool(self._class_sheets()),
         )
         stays_unfinished = bool(settings.students) and folder.unfinished.exists()
         folder.unfinished.touch()
+        for half_written in folder.staff.glob("files/.*.partial"):
+            half_written.unlink()
         summary.saved += self._process(jobs, planner, saver)
         summary.notes += _remarks(summary, covered, folder)
         self._remember(covered)
@@ -216,26 +218,6 @@ class _Run:
                 else:
                     (self.folder.staff / name).unlink(missing_ok=True)
         self.folder.save_contents(contents)
-
-
-def _may_publish(
-    policy: Policy, covered: Sequence[str], jobs: Sequence[Job], notes: list[str]
-) -> bool:
-    """One student's report would give the hidden checks away to another who is still at work."""
-    now = datetime.now(UTC)
-    still_open = policy.open_extensions(covered, now)
-    still_open += [(job.id, job.due) for job in jobs if job.due and job.due.astimezone() > now]
-    if still_open:
-        until = max((at for _, at in still_open), key=datetime.timestamp)
-        notes.insert(
-            0,
-            "The hidden checks are NOT published, since an extension is still open for "
-            f"{listed(sorted({who for who, _ in still_open}))}. Run this again after "
-            f"{until:%Y-%m-%d %H:%M %Z}, or shorten the extension.",
-        )
-    else:
-        notes.insert(0, "Students' reports now show the hidden checks in full.")
-    return not still_open
 
 
 def _remarks(summary: Summary, covered: Sequence[str], folder: ResultsFolder) -> list[str]:

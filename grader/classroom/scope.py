@@ -74,6 +74,9 @@ def _share_started(
             # A notebook that has a few of an exercise's functions as helpers is not work on it.
             is_whole = name in wanted.notebooks or not wanted[name]
             counts[name] += is_whole or has_most(defined, wanted[name])
+        for name in (name for name in names if not wanted.needs_code(name)):
+            files = reading.inventory.files if reading.inventory else ()
+            counts[name] += any(wanted.is_written_answer(f.entry.name, name) for f in files)
     return {name: count / max(len(sample), 1) for name, count in counts.items()}
 
 

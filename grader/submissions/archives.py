@@ -1,27 +1,15 @@
-"""Zip and tar archives as folders, read in memory."""
+"""Zip and tar archives as folders. Nothing is unpacked into the file system."""
 
-import bz2
-import gzip
 import io
-import lzma
-import mmap
 import re
-import stat
-import tarfile
-import tempfile
 import uuid
-import weakref
-import zipfile
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
 from functools import partial
-from typing import IO, Any, TypeVar, cast
+from typing import IO
 
 from msgspec.structs import replace
 
 from grader.submissions.entries import (
-    LINK,
-    SPECIAL,
     DiskFile,
     Entry,
     File,
@@ -32,39 +20,22 @@ from grader.submissions.entries import (
 from grader.submissions.limits import (
     FOLDER_DEPTH,
     INNER_ARCHIVE_BYTES,
-    MB,
     Budget,
     Unreadable,
     check_size,
 )
-from grader.submissions.names import Kind, is_litter, split
-from grader.text import one_line
+from grader.submissions.tars import tar_members
+from grader.submissions.unpacking import Member, Opener, once, reading_archive
+from grader.submissions.zips import zip_members
 
-Opener = Callable[[], IO[bytes]]
-Member = PackedFile | Refused | str
-"""Named by its whole path. A string is a folder."""
-Contents = dict[int, Callable[[], bytes]]
-"""By its offset in a tar archive: how to get a member's content."""
-Kept = TypeVar("Kept")
-
-_EMPTY_ZIP = b"PK\x05\x06" + bytes(18)
 _LONGEST_PATH = 2048
-_UTF8_NAME, _ENCRYPTED = 0x800, 0x1
-_COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
 _UNSUPPORTED = {b"Rar!": "RAR", b"7z\xbc\xaf": "7-Zip", b"\x28\xb5\x2f\xfd": "Zstandard"}
-
-# What had to be unpacked to list a class. Forked processes inherit it; others make it once.
-_kept: dict[str, Any] = {}
 
 
 def unpack(archive: File, budget: Budget) -> list[Entry]:
     """The archive's top level. Its content, not its extension, tells the format."""
     budget.archives.spend(1)
-    with _reading():
+    with reading_archive():
         opener = _opener(archive, budget)
         with opener() as stream:
             start = stream.read(8)
@@ -74,27 +45,8 @@ def unpack(archive: File, budget: Budget) -> list[Entry]:
         if not start:
             raise Unreadable("is an empty file")
         if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-            return _tree(_zip_members(opener, budget), budget)
-        return _tree(_tar_members(opener, budget), budget)
-
-
-@contextmanager
-def _reading() -> Iterator[None]:
-    try:
-        yield
-    except Unreadable:
-        raise
-    except Exception as error:  # The decompressors raise a dozen unrelated types on bad bytes.
-        cause = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
-        raise Unreadable(
-            f"is damaged or cannot be unpacked ({one_line(cause or type(error).__name__, 100)})"
-        ) from error
-
-
-def _once(key: str, make: Callable[[], Kept]) -> Kept:
-    if key not in _kept:
-        _kept[key] = make()
-    return cast(Kept, _kept[key])
+            return _tree(zip_members(opener, budget), budget)
+        return _tree(tar_members(opener, budget), budget)
 
 
 def _opener(archive: File, budget: Budget) -> Opener:
@@ -109,172 +61,7 @@ def _opener(archive: File, budget: Budget) -> Opener:
 
 
 def _open_kept(key: str, archive: PackedFile) -> IO[bytes]:
-    return io.BytesIO(_once(key, archive.load))
-
-
-class _Watched:
-    """A stream for the libraries, which trust the sizes that an archive claims."""
-
-    def __init__(self, stream: IO[bytes], budget: Budget) -> None:
-        self.stream = stream
-        self.budget = budget
-        self.tell = stream.tell
-
-
-class _ZipIndex(_Watched):
-    def seek(self, offset: int, whence: int = 0) -> int:
-        return self.stream.seek(offset, whence)
-
-    def read(self, size: int = -1) -> bytes:
-        self.budget.memory.spend(max(size, 0))
-        data = self.stream.read(size)
-        if size > 0:  # The index comes in one read, and counting is quicker than parsing.
-            self.budget.entries.spend(data.count(b"PK\x01\x02"))
-        return data
-
-
-class _TarHeaders(_Watched):
-    last = b""
-
-    def seek(self, position: int) -> int:
-        if position < self.tell():
-            raise ValueError("a header points backwards")
-        self.budget.streamed.spend(position - self.tell())
-        return self.stream.seek(position)
-
-    def read(self, size: int) -> bytes:
-        if not 0 <= size <= 16384:
-            raise ValueError("a header is too long")
-        # tarfile can take quadratic time over a long header, so that is what one costs.
-        self.budget.streamed.spend(max(size, size * size // 512))
-        self.last = self.stream.read(size)
-        return self.last
-
-
-def _zip_members(opener: Opener, budget: Budget) -> Iterator[Member]:
-    with opener() as stream:
-        infos = zipfile.ZipFile(cast(IO[bytes], _ZipIndex(stream, budget))).infolist()
-    for info in infos:
-        name = info.filename
-        if not info.flag_bits & _UTF8_NAME:
-            with suppress(UnicodeError):  # macOS writes UTF-8 without saying so.
-                name = name.encode("cp437").decode("utf-8")
-        if stat.S_ISLNK(info.external_attr >> 16):
-            yield Refused(name, LINK)
-        elif name.endswith(("/", "\\")):
-            yield name
-        else:
-            yield PackedFile(name, info.file_size, partial(_load_zipped, opener, info))
-
-
-def _load_zipped(opener: Opener, info: zipfile.ZipInfo) -> bytes:
-    if info.flag_bits & _ENCRYPTED:
-        raise Unreadable("is protected by a password")
-    # An empty ZipFile turned to the real stream reads one member without reading the index.
-    with _reading(), opener() as stream, zipfile.ZipFile(io.BytesIO(_EMPTY_ZIP)) as archive:
-        archive.fp = stream
-        with cast(zipfile.ZipExtFile, archive.open(info)) as member:
-            step = MB
-            if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                # zipfile puts no bound on what bzip2 or LZMA make of one read.
-                step = member.MIN_READ_SIZE = 64
-            content = io.BytesIO()
-            while chunk := member.read(step):
-                content.write(chunk)
-            return content.getvalue()
-
-
-def _tar_members(opener: Opener, budget: Budget) -> Iterator[Member]:
-    infos, contents = _scan_tar(opener, budget)
-    key = uuid.uuid4().hex
-    if budget.whole_class:
-        _kept[key] = contents
-    for info in infos:
-        if info.isdir():
-            yield info.name
-        elif info.issym() or info.islnk():
-            yield Refused(info.name, LINK)
-        elif not info.isfile() or info.issparse():
-            yield Refused(info.name, SPECIAL)
-        elif budget.whole_class:
-            yield PackedFile(info.name, info.size, partial(_load_kept, key, opener, info.offset))
-        else:
-            yield PackedFile(info.name, info.size, partial(_content, contents, info.offset))
-
-
-def _load_kept(key: str, opener: Opener, offset: int) -> bytes:
-    with _reading():
-        contents = _once(key, lambda: _scan_tar(opener, Budget(whole_class=True))[1])
-    return _content(contents, offset)
-
-
-def _content(contents: Contents, offset: int) -> bytes:
-    if offset not in contents:
-        raise Unreadable("is too large to read from a tar archive")
-    return contents[offset]()
-
-
-class _Spool:
-    """Holds a whole class's files in a temporary file that has no name, and so leaves no trace."""
-
-    def __init__(self) -> None:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
-
-    def add(self, content: bytes) -> Callable[[], bytes]:
-        start = self._file.tell()
-        self._file.write(content)
-        self._file.flush()
-        return partial(self._read, start, len(content))
-
-    def _read(self, start: int, size: int) -> bytes:
-        # Forked jobs share the file's position, so none may seek.
-        if size == 0:
-            return b""
-        with mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
-            return mapped[start : start + size]
-
-
-def _scan_tar(opener: Opener, budget: Budget) -> tuple[list[tarfile.TarInfo], Contents]:
-    """A compressed tar has no index, so one pass keeps whatever may be needed later."""
-    contents: Contents = {}
-    spool = _Spool() if budget.whole_class else None
-    with opener() as raw:
-        start = raw.read(8)
-        raw.seek(0)
-        stream = next((use(raw) for m, use in _COMPRESSIONS.items() if start.startswith(m)), raw)
-        headers = _TarHeaders(stream, budget)
-        with tarfile.TarFile(fileobj=cast(IO[bytes], headers)) as archive:
-            for info in archive:
-                budget.entries.spend(1)
-                if info.isfile() and not info.issparse() and _reserve(info, budget):
-                    content = stream.read(info.size)
-                    if len(content) < info.size:
-                        raise EOFError("it stops early")
-                    contents[info.offset] = spool.add(content) if spool else partial(bytes, content)
-            infos = archive.getmembers()
-        # tarfile takes a broken header for the end, and a checksum is only met by reading on.
-        if headers.last != bytes(tarfile.BLOCKSIZE):
-            raise EOFError("it stops early")
-        while padding := stream.read(MB):
-            budget.streamed.spend(len(padding))
-    return infos, contents
-
-
-def _reserve(info: tarfile.TarInfo, budget: Budget) -> bool:
-    """Whether the member may be needed later. If so, it is charged to the budget."""
-    *folders, name = re.split(r"[/\\]", info.name)
-    if is_litter(name) or "site-packages" in folders or not 0 <= info.size <= INNER_ARCHIVE_BYTES:
-        return False
-    if budget.whole_class:
-        budget.streamed.spend(info.size)
-    elif split(name)[1] is not Kind.OTHER:
-        budget.memory.spend(info.size)
-    elif budget.kept.used + info.size <= budget.kept.limit:
-        budget.kept.spend(info.size)
-    else:
-        return False
-    return True
+    return io.BytesIO(once(key, archive.load))
 
 
 def _tree(members: Iterable[Member], budget: Budget) -> list[Entry]:

@@ -7,7 +7,8 @@ from grader.source import SourceFile, Work
 from grader.submissions.candidates import Candidate, Finder
 from grader.submissions.copies import relevant_code
 from grader.submissions.definitions import defined_names, has_most
-from grader.submissions.imports import Helpers, Unclear, imported_modules
+from grader.submissions.dependencies import Dependencies
+from grader.submissions.imports import Unclear
 from grader.submissions.inventory import Inventory, Obstacle
 from grader.submissions.limits import OverLimit, Unreadable
 from grader.submissions.matching import Match
@@ -29,6 +30,7 @@ class Chooser:
         self._unclear: dict[str, str] = {}
         self._notes: dict[str, list[str]] = {}
         self._concerns: dict[str, str] = {}
+        self._dependencies = Dependencies(inventory, self._chosen, self._unclear)
 
     def work(self, *, any_name: bool) -> Work:
         candidates = self._finder.all(any_name=any_name)
@@ -37,7 +39,7 @@ class Chooser:
         self._find_inside_other_answers()
         for exercise in self._choices.keys() & self.wanted.keys():
             self._follow_choice(exercise)
-        helpers = self._helpers()
+        helpers = self._dependencies.of_all()
         self.started = {name for name, one in self._chosen.items() if one.has_work}
         self.started |= self._unclear.keys()
         self.answered = self.started | self._chosen.keys()
@@ -45,7 +47,7 @@ class Chooser:
             used = [one.source for found in candidates.values() for one in found]
             used += [source for found in helpers.values() for source in found.values()]
             self._doubt_zeros(Strays(self.inventory, {source.name for source in used}))
-        self._spread_doubt(helpers)
+        self._dependencies.spread_doubt(helpers)
         return self._assembled(helpers)
 
     def _assembled(self, helpers: dict[str, dict[str, SourceFile]]) -> Work:
@@ -108,7 +110,7 @@ class Chooser:
 
     def _differ(self, exercise: str, copies: list[Candidate]) -> bool:
         try:
-            helpers = [self._helpers_of(exercise, each) for each in copies]
+            helpers = [self._dependencies.helpers_of(exercise, each) for each in copies]
         except Unclear:
             return True
         for name in {name for found in helpers for name in found}:
@@ -230,60 +232,3 @@ class Chooser:
         if not paths and self.inventory.has_hidden_files:
             return "There are only hidden files and backups."
         return f"Found: {listed(paths)}." if paths else "There are no files at all."
-
-    def _helpers_of(self, exercise: str, candidate: Candidate) -> dict[str, SourceFile]:
-        helpers = Helpers(self.inventory, candidate.written) if candidate.written else self._on_disk
-        return helpers.of(candidate.source, candidate.folder, exercise)
-
-    @cached_property
-    def _on_disk(self) -> Helpers:
-        return Helpers(self.inventory, {})
-
-    def _helpers(self) -> dict[str, dict[str, SourceFile]]:
-        inventory = self.inventory
-        plain_names = {f"{exercise}.py" for exercise in self._chosen}
-        files = (*inventory.python, *inventory.importable)
-        has_more = inventory.obstacles or any(one.written for one in self._chosen.values())
-        if not has_more and all(each.path in plain_names for each in files):
-            return {}
-        found = {}
-        for exercise, candidate in self._chosen.items():
-            try:
-                found[exercise] = self._helpers_of(exercise, candidate)
-            except Unclear as error:
-                self._unclear[exercise] = f"{exercise} imports a module that was not read. {error}"
-        # All exercises share one set of modules, so a name can stand for only one text.
-        versions: dict[str, dict[str, str]] = {}
-        for modules in found.values():
-            for name, source in modules.items():
-                versions.setdefault(name, {})[source.text] = source.name
-        for exercise, modules in found.items():
-            for name in modules:
-                if len(versions[name]) > 1:
-                    self._unclear[exercise] = (
-                        f"Different files are imported as {name}: "
-                        f"{listed(versions[name].values())}. Give each a name of its own."
-                    )
-        return found
-
-    def _spread_doubt(self, helpers: dict[str, dict[str, SourceFile]]) -> None:
-        """An exercise that imports an unclear one would fail through no fault of its own."""
-        if not self._unclear:
-            return
-        imports = {
-            exercise: {
-                name
-                for source in (candidate.source, *helpers.get(exercise, {}).values())
-                for name in imported_modules(source.text)
-            }
-            - self.wanted.provided_modules(exercise)
-            for exercise, candidate in self._chosen.items()
-        }
-        pending = list(self._unclear)
-        for doubted in pending:
-            for exercise, names in imports.items():
-                if doubted in names and exercise not in self._unclear:
-                    self._unclear[exercise] = (
-                        f"{exercise} imports {doubted}. {self._unclear[doubted]}"
-                    )
-                    pending.append(exercise)

@@ -1,6 +1,7 @@
 """What a course asks students to hand in."""
 
 from collections.abc import Collection, Mapping, Sequence
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
@@ -51,23 +52,28 @@ class Expected(dict[str, Sequence[str]]):
 
     @cached_property
     def written_answers(self) -> dict[str, set[str]]:
-        """By exercise: the names, in lower case, of the files that a person marks."""
-        return {
-            name: {
-                PurePosixPath(item.answer).name.lower()
-                for item in exercise.settings.manual
-                if PurePosixPath(item.answer).suffix not in ("", ".py", ".ipynb")
-            }
-            for name, exercise in self._exercises.items()
-            if exercise.settings.manual
-        }
+        """By exercise: patterns, in lower case, for the names of the files that a person marks."""
+        found: dict[str, set[str]] = {}
+        for name, exercise in self._exercises.items():
+            for item in exercise.settings.manual:
+                file = PurePosixPath(item.answer.partition("#")[0].strip())
+                # `answer` may also be a task, a method such as `Model.fit`, or the exercise's code.
+                is_method = file.stem in self[name] and file.stem[:1].isupper()
+                is_code = file.suffix in ("", ".py") or file.name == f"{name}.ipynb" or is_method
+                found.setdefault(name, set()).update([] if is_code else [file.name.lower()])
+        return found
 
     def needs_code(self, exercise: str) -> bool:
-        written_only = self.written_answers.get(exercise) and not self[exercise]
-        return exercise in self.notebooks or not written_only
+        is_written_only = exercise in self.written_answers and not self[exercise]
+        return exercise in self.notebooks or not is_written_only
 
-    def is_written_answer(self, file_name: str) -> bool:
-        return any(file_name.lower() in names for names in self.written_answers.values())
+    def is_written_answer(self, file_name: str, exercise: str | None = None) -> bool:
+        return any(
+            fnmatchcase(file_name.lower(), pattern)
+            for name, patterns in self.written_answers.items()
+            if exercise in (None, name)
+            for pattern in patterns
+        )
 
     @cached_property
     def has_stubs(self) -> bool:

@@ -9,7 +9,7 @@ from grader.source import Work
 from grader.submissions import limits
 from grader.submissions.choosing import Chooser
 from grader.submissions.entries import Entry, disk_folder
-from grader.submissions.inventory import Inventory
+from grader.submissions.inventory import Found, Inventory
 from grader.submissions.limits import Budget, OverLimit, Unreadable, check_size
 from grader.submissions.names import Exercises, Wanted, is_source
 from grader.text import plain
@@ -34,7 +34,7 @@ class Reading:
             return
         offered = {path for paths in self.rivals.values() for path in paths}
         files = [found for found in self.inventory.checkpoints if plain(found.path) in offered]
-        files += sorted(self.inventory.files, key=lambda found: not is_source(found.path))
+        files += sorted(self.inventory.files, key=self._importance)
         listed = {found.path for found in files}
         for obstacle in self.inventory.obstacles[: limits.KEPT_FILES]:
             if obstacle.path not in listed:
@@ -43,12 +43,20 @@ class Reading:
         for found in files[: limits.KEPT_FILES]:
             try:
                 check_size(size := found.entry.size, limits.KEPT_FILE_BYTES)
+                if room.used + size > room.limit:
+                    raise Unreadable(f"is past the limit of {room.limit // limits.MB} MB in all")
                 room.spend(size)
                 yield plain(found.path), found.entry.load()
             except Unreadable as error:
                 yield plain(found.path), error
         if more := len(files[limits.KEPT_FILES :]):
             yield f"{more:,} more files", Unreadable(f"are past the limit of {limits.KEPT_FILES:,}")
+
+    def _importance(self, found: Found) -> tuple[bool, int]:
+        """Code and written answers first, then the rest from the top: data sets lie deeper."""
+        assert self.inventory is not None
+        is_written = self.inventory.exercises.wanted.is_written_answer(found.entry.name)
+        return not (is_source(found.path) or is_written), found.path.count("/")
 
 
 def read_folder(folder: Path, wanted: Wanted) -> Work:

@@ -22,7 +22,7 @@ from support import write_files
 
 from grader.errors import GraderError
 from grader.platforms import DOWNLOAD_READERS
-from grader.submissions import archives, find_submissions
+from grader.submissions import find_submissions, unpacking
 from grader.text import safe_id
 
 
@@ -48,7 +48,7 @@ def download(request, tmp_path):
             "zip in zip": zipped({"inner.zip": zipped(files)}),
         }[request.param]
         found = by_id(write_files(tmp_path, {"all.zip": data}) / "all.zip", **options)
-        archives._kept.clear()  # As in a process that was not forked from this one.
+        unpacking.unpacked.clear()  # As in a process that was not forked from this one.
         return found
 
     return make

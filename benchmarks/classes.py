@@ -1,0 +1,91 @@
+"""How a results folder grows with the class: disk space, time and memory.
+
+    python benchmarks/classes.py [--sizes 1000 10000]
+
+Needs Linux and CIFAR-10. Times are CPU seconds of all processes; memory is the largest one's peak.
+"""
+
+import argparse
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+from assignment import script, submission
+from peers import write_course
+from running import write
+
+from grader.classroom import reapply
+from grader.course import find_course, load_course
+from grader.course.mistakes import read_variants
+from grader.course.model import read_source
+from grader.results.folder import ResultsFolder
+
+TERM_LENGTH = 10
+
+
+def run(label: str, root: Path, *arguments: str) -> None:
+    command = [sys.executable, "-m", "grader", *arguments]
+    process = subprocess.Popen(command, cwd=root, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        sys.exit(f"{label}: exit status {process.returncode}")
+    seconds = usage.ru_utime + usage.ru_stime
+    print(f"{label:<44}{seconds:8.2f} s{usage.ru_maxrss >> 10:6} MB", flush=True)
+
+
+def disk_space(root: Path) -> None:
+    """120 students on `neighbours`, with a known mistake in 45% of the files."""
+    rng = random.Random(0)
+    for exercise in find_course().select(assignment="neighbours"):
+        wrong = [variant.source for variant in read_variants(exercise)]
+        right = [read_source(path) for path in (exercise.reference, *exercise.right_answers)]
+        for number in range(120):
+            source = rng.choice(wrong if rng.random() < 0.45 else right)
+            write(root / f"class/s{number}/{exercise.name}.py", f"{source}\n# {number}\n")
+    run("grade 120", root, "grade", "class", "--out", "out", "--assignment", "neighbours")
+    sizes = Counter[str]()
+    for path in filter(Path.is_file, (root / "out").rglob("*")):
+        top, *rest = path.relative_to(root / "out").parts
+        sizes[path.name if top == "students" else rest[0] if rest else top] += path.stat().st_size
+    for name, size in [("all", sizes.total()), *sizes.most_common(5)]:
+        print(f"  {name:<14}{size / 1e6:6.1f} MB")
+
+
+def growth(root: Path, size: int) -> None:
+    """The 20-check assignment."""
+    write_course(root / "course")
+    for number in range(size):
+        write(root / f"class/s{number}/knn.py", script(submission(number)))
+    grade = ("grade", "class", "--course", "course", "--out", "out")
+    run(f"grade {size}", root, *grade)
+    run("  again, unchanged", root, *grade)
+    write(root / "course/overrides.csv", "student,exercise,score,reason\ns1,knn,1,Appeal\n")
+    started = time.process_time()
+    reapply(load_course(root / "course"), ResultsFolder(root / "out"), ["s1"], class_pages=False)
+    print(f"{'  apply one override':<44}{time.process_time() - started:8.2f} s")
+    # The course lists no assignments, so each copy of the folder is one.
+    weeks = [f"week{week}" for week in range(TERM_LENGTH)]
+    for week in weeks:
+        subprocess.run(["cp", "-al", "out", week], cwd=root, check=True)
+    write(root / "course/course.toml", 'title = ""\ndrop_lowest = 2\nslip_days = 5\n')
+    run(f"  gradebook of {TERM_LENGTH} assignments", root, "gradebook", *weeks)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sizes", type=int, nargs="*", default=[1000, 10_000])
+    with tempfile.TemporaryDirectory() as root:
+        sizes = parser.parse_args().sizes
+        disk_space(Path(root, "neighbours"))
+        for size in sizes:
+            growth(Path(root, str(size)), size)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,76 @@
+"""What the chosen answers import: the student's helpers, and one another."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+from grader.source import SourceFile
+from grader.submissions.candidates import Candidate
+from grader.submissions.imports import Helpers, Unclear, imported_modules
+from grader.submissions.inventory import Inventory
+from grader.submissions.names import listed
+
+
+class Dependencies:
+    def __init__(
+        self, inventory: Inventory, chosen: Mapping[str, Candidate], unclear: dict[str, str]
+    ) -> None:
+        """An exercise whose imports are in doubt is added to `unclear`."""
+        self.inventory, self.wanted = inventory, inventory.exercises.wanted
+        self._chosen, self._unclear = chosen, unclear
+
+    def helpers_of(self, exercise: str, candidate: Candidate) -> dict[str, SourceFile]:
+        helpers = Helpers(self.inventory, candidate.written) if candidate.written else self._on_disk
+        return helpers.of(candidate.source, candidate.folder, exercise)
+
+    @cached_property
+    def _on_disk(self) -> Helpers:
+        return Helpers(self.inventory, {})
+
+    def of_all(self) -> dict[str, dict[str, SourceFile]]:
+        inventory = self.inventory
+        plain_names = {f"{exercise}.py" for exercise in self._chosen}
+        files = (*inventory.python, *inventory.importable)
+        has_more = inventory.obstacles or any(one.written for one in self._chosen.values())
+        if not has_more and all(each.path in plain_names for each in files):
+            return {}
+        found = {}
+        for exercise, candidate in self._chosen.items():
+            try:
+                found[exercise] = self.helpers_of(exercise, candidate)
+            except Unclear as error:
+                self._unclear[exercise] = f"{exercise} imports a module that was not read. {error}"
+        # All exercises share one set of modules, so a name can stand for only one text.
+        versions: dict[str, dict[str, str]] = {}
+        for modules in found.values():
+            for name, source in modules.items():
+                versions.setdefault(name, {})[source.text] = source.name
+        for exercise, modules in found.items():
+            for name in modules:
+                if len(versions[name]) > 1:
+                    self._unclear[exercise] = (
+                        f"Different files are imported as {name}: "
+                        f"{listed(versions[name].values())}. Give each a name of its own."
+                    )
+        return found
+
+    def spread_doubt(self, helpers: dict[str, dict[str, SourceFile]]) -> None:
+        """An exercise that imports an unclear one would fail through no fault of its own."""
+        if not self._unclear:
+            return
+        imports = {
+            exercise: {
+                name
+                for source in (candidate.source, *helpers.get(exercise, {}).values())
+                for name in imported_modules(source.text)
+            }
+            - self.wanted.provided_modules(exercise)
+            for exercise, candidate in self._chosen.items()
+        }
+        pending = list(self._unclear)
+        for doubted in pending:
+            for exercise, names in imports.items():
+                if doubted in names and exercise not in self._unclear:
+                    self._unclear[exercise] = (
+                        f"{exercise} imports {doubted}. {self._unclear[doubted]}"
+                    )
+                    pending.append(exercise)
