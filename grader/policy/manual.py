@@ -132,13 +132,16 @@ class HandMarking:
                 f"The answer to {label} has changed since it was marked in {marks[0].place}. "
                 "Confirm or change the mark in `grader review`."
             )
-        ticked = max((mark.ticked(rubric) for mark in marks), key=len)
+        fullest = max(marks, key=lambda mark: len(mark.ticked(rubric)))
+        ticked = fullest.ticked(rubric)
         if not set(ticked) <= rubric.criteria.keys():
             self.flags.append(
                 f"{label} is marked with a rubric item that is in no sheet, so it keeps its "
                 "old points. Copy that marker's sheet into rubric/."
             )
         criteria = [RubricItem(one.text, one.points) for one in rubric.offered if one.id in ticked]
+        if ticked and (adjustment := fullest.adjustment(rubric)):
+            criteria.append(RubricItem("The marker's adjustment", adjustment))
         return replace(
             unmarked, score=found.score, rubric=criteria, comments=_remarks(marks, result)
         )

@@ -54,6 +54,8 @@ class MarkSheets:
         self._index: dict[ItemKey, dict[str, list[Mark]]] = {}
         self._rubric_stamps: dict[Path, tuple[int, int]] = {}
         self._rubrics: dict[ItemKey, Rubric] = {}
+        self.revision = object()
+        """Replaced whenever a mark or a rubric changes."""
 
     def refresh(self) -> bool:
         """Read the sheets that were edited or copied in. Returns whether there were any."""
@@ -196,6 +198,7 @@ class MarkSheets:
             for mark, submission in sheet.marks:
                 if submission is not None and only in (None, mark.key):
                     index[mark.key][submission].append(mark)
+        self.revision = object()
         if only:
             self._index[only] = index[only]
         else:
@@ -206,6 +209,7 @@ class MarkSheets:
         if stamps == self._rubric_stamps:
             return False
         self._rubrics, self._rubric_stamps = read_rubrics(stamps, self._items), stamps
+        self.revision = object()
         return True
 
 

@@ -11,7 +11,7 @@ from werkzeug.wrappers import Response
 from grader.errors import GraderError
 from grader.review import file_views, mark_views, saving, settle_views
 from grader.review.session import Session
-from grader.review.web import page, session
+from grader.review.web import marker_cookie, page, session
 from grader.templating import environment
 from grader.text import one_line
 
@@ -90,7 +90,7 @@ def preferences() -> Response:
     response = redirect(_own_address(request.form.get("back", "/")), 303)
     if "marker" in request.form:
         name = quote(request.form["marker"].strip()[:40])
-        response.set_cookie("numgrade_marker", name, max_age=_YEAR, samesite="Lax")
+        response.set_cookie(marker_cookie(), name, max_age=_YEAR, samesite="Lax")
     if "names" in request.form:
         response.set_cookie("numgrade_names", request.form["names"][:10], samesite="Lax")
     return response

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import operator
 import threading
 import time
 from collections.abc import Iterator
@@ -60,6 +61,7 @@ class Session:
         self.roll = Roll(self.folder)
         self.updater = Updater(self._course_root, self.folder, self.refresh)
         self._stamps: dict[str, object] = {}
+        self._piles: dict[ItemKey, tuple[tuple[object, ...], list[Pile]]] = {}
         self._open: dict[str, tuple[ItemKey, str, float]] = {}
 
     def _settle_folders(self, policy: Path | None) -> Path:
@@ -94,6 +96,8 @@ class Session:
             with self._if_changed("course", list(map(stamp_of, settings))) as changed:
                 if changed:
                     self.course = load_course(root)
+                    if self._stamps:
+                        self.updater.note()
                     self._stamps.clear()
             records = stamp_of(self.folder.staff / "records"), self.folder.unfinished.exists()
             if not self.updater.is_running or "records" not in self._stamps:
@@ -143,8 +147,11 @@ class Session:
         return load_policy(self.course, self.policy_folder, self.folder.staff / "submitted.csv")
 
     def piles(self, key: ItemKey) -> list[Pile]:
-        answering = self.answering.get(key, [])
-        return piles_of(key, answering, self.sheets.marks(key), self.sheets.rubric(key))
+        state = (self.answering, self.sheets, self.sheets.revision)
+        if key not in self._piles or any(map(operator.is_not, self._piles[key][0], state)):
+            marks, rubric = self.sheets.marks(key), self.sheets.rubric(key)
+            self._piles[key] = state, piles_of(key, self.answering.get(key, []), marks, rubric)
+        return self._piles[key][1]
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[None]:

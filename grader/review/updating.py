@@ -1,6 +1,7 @@
 """Bringing students' files up to date with the sheets, without making the marker wait."""
 
 import contextlib
+import os
 import subprocess
 import sys
 import threading
@@ -79,6 +80,8 @@ def main() -> None:
     from grader.classroom import reapply
     from grader.course import load_course
 
+    if hasattr(os, "nice"):
+        os.nice(10)
     course, folder = map(Path, sys.argv[1:])
     try:
         reapply(load_course(course), ResultsFolder(folder))

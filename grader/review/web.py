@@ -1,6 +1,7 @@
 """What every page of the review server needs from the request."""
 
 import functools
+import zlib
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 from urllib.parse import unquote
@@ -32,9 +33,14 @@ def up_to_date(view: Callable[Arguments, Returned]) -> Callable[Arguments, Retur
     return locked
 
 
+def marker_cookie() -> str:
+    """A name that was typed under another `--marker` does not carry over."""
+    return f"numgrade_marker_{zlib.crc32(ascii(current_app.config['MARKER']).encode()):x}"
+
+
 def marker() -> str:
     """The name of this browser's marker, which is also that of their sheet."""
-    name = unquote(request.cookies.get("numgrade_marker", "")) or current_app.config["MARKER"]
+    name = unquote(request.cookies.get(marker_cookie(), "")) or current_app.config["MARKER"]
     return safe_id(name.strip()[:40].lstrip("~"))
 
 
