@@ -12,6 +12,7 @@ KEY_ID = "key-1"
 GRADES = "https://purl.imsglobal.org/spec/lti-ags/scope/"
 ROSTER = "https://purl.imsglobal.org/spec/lti-nrps/scope/contextmembership.readonly"
 ROLES = "http://purl.imsglobal.org/vocab/lis/v2/membership#"
+MOODLE = "/mod/lti/services.php/2"
 ITEM = "/lineitems/7/lineitem"
 # The scope and the media type that each call needs.
 SERVICES = {
@@ -26,7 +27,8 @@ SERVICES = {
 class Platform(MockServer):
     def __init__(self, public_key):
         super().__init__()
-        self.public_key = public_key
+        self.public_key, self.key_id = public_key, KEY_ID
+        self.locked = set()
         self.allowed = {scope for scope, _ in SERVICES.values()}
         self.calls_a_token = 1000
         self.returns_comments = True
@@ -40,6 +42,7 @@ class Platform(MockServer):
         self.members.append({"user_id": user, "roles": [ROLES + role], **fields})
 
     def answer(self, request):
+        request.path = request.path.removeprefix(MOODLE)
         if request.path == "/token":
             return self._grant(request.form)
         if (request.method, request.path) not in SERVICES:
@@ -85,7 +88,7 @@ class Platform(MockServer):
         if (
             form["grant_type"] != "client_credentials"
             or not form["client_assertion_type"].endswith(":client-assertion-type:jwt-bearer")
-            or jwt.get_unverified_header(assertion).get("kid") != KEY_ID
+            or jwt.get_unverified_header(assertion).get("kid") != self.key_id
             or claims["jti"] in self._assertions
             or claims["exp"] - claims["iat"] > 300
         ):
@@ -104,6 +107,8 @@ class Platform(MockServer):
             return 400, b"bad timestamp", {}
         if (body["activityProgress"], body["gradingProgress"]) != ("Completed", "FullyGraded"):
             return 400, b"this would blank the grade", {}
+        if user in self.locked:
+            return 500, b"", {}
         second = int(datetime.fromisoformat(body["timestamp"]).timestamp())
         if second <= self.times.get(user, 0):
             return 409, b"stale timestamp", {}

@@ -1,13 +1,16 @@
 """`grader push lti`, over HTTP."""
 
+import json
+import re
 import shutil
 import time
 
+import jwt
 import pytest
 from class_results import exercise_result, result, write_results
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
-from mock_lti import CLIENT, GRADES, ITEM, KEY_ID, Platform
+from mock_lti import CLIENT, GRADES, ITEM, KEY_ID, MOODLE, Platform
 from support import grader
 
 from grader.results.model import Identity
@@ -37,7 +40,7 @@ def graded(root, **letters):
     return write_results(root, results)
 
 
-def push(platform, out, expect=0, **settings):
+def push(platform, out, expect=0, *options, **settings):
     env = {
         "LTI_PRIVATE_KEY": pem(KEY),
         "LTI_CLIENT_ID": CLIENT,
@@ -47,7 +50,7 @@ def push(platform, out, expect=0, **settings):
         "LTI_ROSTER_URL": f"{platform.url}/members",
         **settings,
     }
-    done = grader("push", "lti", "--results", out, "--yes", env=env, expect=expect)
+    done = grader("push", "lti", "--results", out, "--yes", *options, env=env, expect=expect)
     said = done.stdout + done.stderr
     assert "lti-secret" not in said and "PRIVATE KEY" not in said
     return said
@@ -124,3 +127,36 @@ def test_bad_set_up_is_named_and_sends_nothing(platform, tmp_path):
     platform.allowed.remove(GRADES + "result.readonly")
     assert "result.readonly" in push(platform, tmp_path, 2)
     assert not platform.accepted
+
+
+def test_the_command_makes_a_key_that_a_platform_accepts(platform, tmp_path):
+    path = tmp_path / "keys/key.pem"
+    said = grader("lti", "--key", path).stdout
+    jwk = json.loads(re.search(r"(?s)\{.*\}", said)[0])
+    assert jwk.keys() == {"kty", "e", "n", "kid", "alg", "use"} and "PRIVATE KEY" not in said
+    assert path.stat().st_mode & 0o777 == 0o600
+    assert grader("lti", "--key", path).stdout == said.replace("Made", "Read", 1)
+    public = serialization.load_pem_public_key(re.search("(?s)-----.*-----", said)[0].encode())
+    platform.public_key, platform.key_id = jwt.PyJWK(jwk).key, jwk["kid"]
+    assert public.public_numbers() == platform.public_key.public_numbers()
+    push(platform, graded(tmp_path, s1="p"), LTI_PRIVATE_KEY=path.read_text(), LTI_KEY_ID="")
+    assert platform.grades == {"101": 100}
+    path.write_text("notes")
+    assert "Name another file" in grader("lti", "--key", path, expect=2).stderr
+    assert path.read_text() == "notes"
+
+
+def test_moodles_locked_grades_html_remarks_and_private_names(platform, tmp_path):
+    on_moodle = {"LTI_LINE_ITEM_URL": f"{platform.url}{MOODLE}{ITEM}?type_id=4"}
+    platform.locked.add("101")
+    platform.comments["102"] = (
+        '<p>3 &lt; 4</p><ul><li><a href="https://example.edu">see</a></li></ul>'
+    )
+    platform.grades["102"] = 50
+    graded(tmp_path, s1="pf", s2="pp")
+    said = push(platform, tmp_path, 1, "--overwrite", **on_moodle)
+    assert "s1 failed: Moodle answered 500, as it does for a locked grade" in said
+    assert platform.comments["102"].startswith("3 < 4\n- see (https://example.edu)\n\nScore: 2")
+    for member in platform.members:
+        del member["email"]
+    assert "shares no names or emails" in push(platform, tmp_path, 2, **on_moodle)

@@ -56,6 +56,25 @@ def test_a_german_worksheet_gives_times_extensions_and_drafts(tmp_path):
     assert (tmp_path / "out/index.html").read_text(encoding="utf-8").count("as a draft") == 1
 
 
+def test_groups_match_whatever_their_names_and_need_no_second_sheet(tmp_path):
+    worksheet = sample("groupnames-worksheet").replace("Ada's team", "3")
+    results = grade(tmp_path, worksheet, ["MonWed A_1", "Ramp;D_2", "3_3"])
+    assert {name[1]: share for name, share in shares(results).items()} == {
+        **dict.fromkeys("12467", 1),
+        **dict.fromkeys("35", 0.8),
+        **dict.fromkeys("89", 0),
+    }
+    assert sorted(results["s5@example.edu"]["group"]) == ["Alex Kim", "Lena O'Late"]
+
+
+@pytest.mark.slow
+def test_what_moodle_shows_as_on_time_is_not_penalised(tmp_path):
+    # As if the teacher's profile were three hours east of the course.
+    results = grade(tmp_path, sample("plain-worksheet"), ["Zoë_3", "Lena_5"], due="14:00:00")
+    assert shares(results) == {"3": 1, "5": 0.8}
+    assert "time zone" in (tmp_path / "out/index.html").read_text(encoding="utf-8")
+
+
 def test_an_english_worksheet_gives_extensions_and_drafts():
     by_number = {
         one.identity.ids["moodle"]: one

@@ -2,11 +2,12 @@
 
 import contextlib
 import functools
+import threading
 import time
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 
-from grader.platforms.common.http import LmsError, parsing_response
+from grader.platforms.common.http import TIMEOUT_SECONDS, LmsError, parsing_response
 from grader.platforms.common.passback import LmsGrade
 from grader.platforms.common.receipts import Receipt
 from grader.platforms.moodle import replies
@@ -43,10 +44,20 @@ class GradingState:
 class GradingStates:
     def __init__(self, assignment: MoodleAssignment) -> None:
         self._assignment = assignment
-        self._hidden_grades: dict[int, Grade] = {}
+        self._hidden_grades: dict[tuple[int, int], Grade] = {}
         self._read_since = 0
-        if assignment.settings.markingworkflow:
-            self._read_hidden_grades()
+        self._lock = threading.Lock()
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Moodle lists unreleased grades only for the whole class, so ask for recent changes."""
+        if not self._assignment.settings.markingworkflow:
+            return
+        with self._lock:
+            for one in self._assignment.records("grades", since=self._read_since).grades:
+                self._hidden_grades[one.userid, one.attemptnumber] = one
+                # A slow request may yet store a grade that is dated before this one.
+                self._read_since = max(self._read_since, one.timemodified - 2 * TIMEOUT_SECONDS)
 
     def read(self, user: int, *, with_obstacles: bool = True) -> GradingState:
         settings = self._assignment.settings
@@ -57,7 +68,7 @@ class GradingStates:
         record, receipt, is_touched = attempt.grade, Receipt.last_in(comment.text or ""), False
         is_latest = attempt is attempts[-1]
         is_hidden = settings.markingworkflow and state != "released" and is_latest and not record
-        if is_hidden and (record := self._hidden_grade(user, attempt)):
+        if is_hidden and (record := self._hidden_grades.get((user, attempt.attemptnumber))):
             receipt, is_touched = self._hidden_feedback(record, attempt)
         # Moodle lists no grade for a group's member who joined after the work was handed in.
         is_unreadable = is_hidden and settings.teamsubmission and not (record or last.submission)
@@ -108,19 +119,6 @@ class GradingStates:
                 if item.gradeisoverridden:
                     return "a person overrode the grade in Moodle's gradebook; undo that there"
         return ""
-
-    def _hidden_grade(self, user: int, attempt: Attempt) -> Grade | None:
-        record = self._read_hidden_grades().get(user) or self._hidden_grades.get(user)
-        return record if record and record.attemptnumber == attempt.attemptnumber else None
-
-    def _read_hidden_grades(self) -> dict[int, Grade]:
-        """Moodle lists them only for the whole class, so ask for just the recent changes."""
-        records = self._assignment.records("grades", since=self._read_since).grades
-        recent = {one.userid: one for one in records}
-        self._hidden_grades.update(recent)
-        saved = (one.timemodified - _SECONDS_TO_SAVE for one in records if one.score is not None)
-        self._read_since = max(self._read_since, max(saved, default=0))
-        return recent
 
     def _hidden_feedback(self, record: Grade, attempt: Attempt) -> tuple[Receipt | None, bool]:
         """Our receipt, and whether a person may have left feedback that we cannot see.

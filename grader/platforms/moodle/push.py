@@ -84,6 +84,7 @@ class MoodleTarget:
         return self._planned
 
     def lms_grade(self, user: str) -> LmsGrade:
+        self._reader.refresh()
         self._states[_user_id(user)] = state = self._reader.read(_user_id(user))
         return state.grade
 
@@ -95,6 +96,7 @@ class MoodleTarget:
         files = self._upload(before, result, Receipt.last_in(comment)) if self._has_files else None
         self._save(user, before, score, with_our_lines(before.comment, comment), files)
         # Moodle answers a grade that it refuses like one that it saves.
+        self._reader.refresh()
         after = self._reader.read(_user_id(user), with_obstacles=False)
         if not (after.grade.has(score) or after.is_unreadable):
             self._save(user, before, score, before.comment, None)
