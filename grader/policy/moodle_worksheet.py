@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 SUBMITTED = "Last modified (submission)"
 GRADED = "Last modified (grade)"
-DRAFT = "Moodle holds this as a draft: the student never pressed Submit."
+DRAFT = "Moodle holds this as a draft that was never submitted. To refuse it, add an override."
 _STATUS = re.compile("[eé]?s?ta[td]|статус|состояние", re.IGNORECASE)
 _DATE = re.compile(r"(?=.*\d{4})(?=.*\d[:.h時时]\d\d)")
 

@@ -24,7 +24,7 @@ from grader.platforms.moodle.assignment import (
 from grader.platforms.moodle.replies import Attempt, Submission
 from grader.policy.moodle_worksheet import DRAFT
 
-_NEWER_DRAFT = "Moodle also has a newer draft, which is not graded until it is submitted."
+_NEWER_DRAFT = "Moodle also has a newer draft, which is not graded. Pull once it is submitted."
 _DEFAULT_GROUP = (
     "Moodle counts this work for all who are in no group, or in several. Check who wrote it."
 )
