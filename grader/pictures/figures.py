@@ -47,7 +47,7 @@ def figure(fig: object) -> svg.Drawing:
         missing.append(f"{len(fig.axes) - len(sketches)} of the Axes")
     has_heading = fig.title and all(axes.title != fig.title for axes in fig.axes[:MOST_AXES])
     drawing = _flowed(drawings, _text(fig.title, 44) if has_heading else "")
-    note = f"Too large or unusual to show in full: {', '.join(missing[:5])}." if missing else ""
+    note = f"Not shown in full: {', '.join(missing[:5])}." if missing else ""
     return drawing._replace(note=note)
 
 

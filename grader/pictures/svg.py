@@ -121,7 +121,7 @@ def _data_url(rgba: bytes, columns: int) -> str:
 
     picture = Image.frombytes("RGBA", (columns, len(rgba) // 4 // columns), rgba)
     file, kind = io.BytesIO(), "png"
-    if picture.getcolors(256):
+    if len(rgba) <= 16_384 or picture.getcolors(256):
         picture.save(file, kind, compress_level=3)
     else:  # A photograph: lossy compression makes it a seventh of the size.
         picture.save(file, kind := "webp", quality=75, method=1)

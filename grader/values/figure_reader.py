@@ -10,6 +10,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.container import BarContainer, ErrorbarContainer
 from matplotlib.lines import Line2D
 from matplotlib.markers import MarkerStyle
+from matplotlib.patches import Rectangle
 from matplotlib.ticker import ScalarFormatter
 
 from grader.values.figure_sketcher import sketch
@@ -133,7 +134,9 @@ def _scatter(collection: Any) -> Scatter:
 
 
 def _bars(container: Any) -> Bars:
-    bars = [bar for bar in container.patches if _shown(bar) and bar.axes is not None]
+    bars = [
+        bar for bar in container.patches if isinstance(bar, Rectangle) and _shown(bar) and bar.axes
+    ]
     table = np.array([bar.get_bbox().bounds for bar in bars], float).reshape(-1, 4)
     horizontal = container.orientation == "horizontal"
     starts, bottoms, widths, heights = (table[:, [1, 0, 3, 2]] if horizontal else table).T

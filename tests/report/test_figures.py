@@ -82,7 +82,9 @@ def test_a_huge_figure_stays_small_and_what_is_left_out_is_named(axes):
     axes.plot(*rng.random((2, 50_000)))
     drawn = panel(contents(axes.figure))
     assert len(drawn.svg) < 600_000 and (drawn.svg or "too much" in drawn.note)
-    assert "3-D" in panel(contents(Figure().add_subplot(projection="3d").figure)).note
+    solid = Figure().add_subplot(projection="3d")
+    solid.bar([1], [1])
+    assert "3-D" in panel(contents(solid.figure)).note
 
 
 def honest_figure():
