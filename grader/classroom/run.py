@@ -132,7 +132,7 @@ class _Run:
         )
         stays_unfinished = bool(settings.students) and folder.unfinished.exists()
         folder.unfinished.touch()
-        for half_written in folder.staff.glob("files/.*.partial"):
+        for half_written in folder.staff.glob("*/.*.partial"):
             half_written.unlink()
         summary.saved += self._process(jobs, planner, saver)
         summary.notes += _remarks(summary, covered, folder)

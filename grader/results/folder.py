@@ -1,7 +1,6 @@
 """The layout of the folder that `grader grade` writes."""
 
 import contextlib
-import hashlib
 import os
 import zlib
 from collections.abc import Iterator
@@ -16,7 +15,8 @@ from msgspec.structs import replace
 
 from grader.errors import GraderError
 from grader.files import write_whole
-from grader.results.model import SCHEMA, ExerciseResult, Identity, Result
+from grader.results import storage
+from grader.results.model import SCHEMA, Identity, Result
 
 Stored = TypeVar("Stored")
 RECORD_SCHEMA = 2
@@ -27,7 +27,6 @@ CLASS_SHEETS = ("submitted.csv", "extensions.csv", "roster.csv")
 """What an LMS says about a class, in the class folder. `staff/` has a copy."""
 # A stored file keeps its ending only where opening it runs nothing.
 _HARMLESS_ENDINGS = frozenset({".pdf", ".png", ".jpg", ".jpeg", ".gif", ".txt", ".md", ".ipynb"})
-_EXERCISES = msgspec.json.Decoder(list[ExerciseResult])
 
 
 class Damaged(GraderError):
@@ -87,7 +86,7 @@ class Record(_RecordBase, kw_only=True):
     upload_notes: tuple[str, ...] = ()
     """For the student, such as which attempt counts."""
     compressed_exercises: bytes = b""
-    """Only on disk, in place of `automatic.exercises`, which are a fifth of the size this way."""
+    """Only on disk, in place of `automatic.exercises`: see `grader.results.storage`."""
 
 
 class Contents(msgspec.Struct, kw_only=True):
@@ -150,7 +149,7 @@ class ResultsFolder:
         record = _read(path, Record)
         if record.compressed_exercises:
             with _reading(path):
-                exercises = _EXERCISES.decode(zlib.decompress(record.compressed_exercises))
+                exercises = storage.expand(record.compressed_exercises, self._pictures)
             record.automatic = replace(record.automatic, exercises=exercises)
             record.compressed_exercises = b""
         return record
@@ -159,7 +158,7 @@ class ResultsFolder:
         return _read(self.record_path(submission), RecordHead)
 
     def save_record(self, submission: str, record: Record) -> None:
-        exercises = zlib.compress(msgspec.json.encode(record.automatic.exercises), level=3)
+        exercises = storage.compress(record.automatic.exercises, self._pictures)
         automatic = replace(record.automatic, exercises=[])
         on_disk = replace(record, automatic=automatic, compressed_exercises=exercises)
         write_whole(self.record_path(submission), msgspec.json.encode(on_disk))
@@ -178,19 +177,11 @@ class ResultsFolder:
     def store(self, path: str, content: bytes) -> str:
         """Keep a student's file, once for all who hand in the same. Returns its stored name."""
         ending = os.path.splitext(path)[1].lower()
-        name = hashlib.sha256(content).hexdigest()[:32] + ending * (ending in _HARMLESS_ENDINGS)
-        target = self.stored(name)
-        if not target.is_file() or target.stat().st_size != len(content):
-            # Several jobs may store the same content at once, so each writes a file of its own.
-            own = target.with_name(f".{os.getpid()}.partial")
-            target.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                own.write_bytes(content)
-            except OSError as error:
-                own.unlink(missing_ok=True)
-                raise OSError(error.errno, error.strerror, str(target)) from error
-            os.replace(own, target)
-        return name
+        return storage.store(self.staff / "files", content, ending * (ending in _HARMLESS_ENDINGS))
+
+    @cached_property
+    def _pictures(self) -> Path:
+        return self.staff / "pictures"
 
     def recorded(self) -> list[str]:
         return sorted(path.stem for path in self.staff.glob("records/*.json"))
@@ -244,5 +235,5 @@ def _read(path: Path, kind: type[Stored]) -> Stored:
 def _reading(path: Path) -> Iterator[None]:
     try:
         yield
-    except (msgspec.DecodeError, UnicodeError, zlib.error) as error:
+    except (msgspec.DecodeError, UnicodeError, zlib.error, FileNotFoundError) as error:
         raise Damaged(f"{path} is damaged ({error}). Run `grader grade` to mend it.") from error

@@ -91,7 +91,7 @@ class Chooser:
         if len(best) > 1 and self._differ(exercise, best):
             self._unclear[exercise] = (
                 f"Several files could be the answer to {exercise}, and they differ: "
-                f"{listed(each.source.name for each in best)}. Keep only one of them."
+                f"{listed(each.source.name for each in best)}. Only one can count."
             )
         elif best[0].doubt:
             self._unclear[exercise] = f"{best[0].doubt} {self._found}"
@@ -204,8 +204,7 @@ class Chooser:
                 name = self._file_name(exercise)
                 self.rivals[exercise] = paths
                 self._unclear[exercise] = self._finder.unreadable.get(paths[0]) or (
-                    f"No {name} has work in it, but {listed(paths)} may hold the answer. "
-                    f"Hand it in as {name}."
+                    f"No {name} has work in it, but {listed(paths)} may hold the answer."
                 )
         if nothing_found:
             reason = f"Files were handed in, but no answer was found in them. {self._found}"

@@ -49,7 +49,7 @@ class Dependencies:
                 if len(versions[name]) > 1:
                     self._unclear[exercise] = (
                         f"Different files are imported as {name}: "
-                        f"{listed(versions[name].values())}. Give each a name of its own."
+                        f"{listed(versions[name].values())}. Each needs a name of its own."
                     )
         return found
 

@@ -101,7 +101,9 @@ class Helpers:
         found = [self._look_up(word, [folder]) for folder in folders]
         if len({module.text if module else package for module, package in found}) > 1:
             places = listed(folder + word for folder in folders)
-            raise Unclear(f"Several files could be the module {word}: {places}. Keep one.")
+            raise Unclear(
+                f"Several files could be the module {word}: {places}. Only one can count."
+            )
         return folders
 
     def _mentions(self, source: SourceFile) -> set[str]:
@@ -136,7 +138,7 @@ class Helpers:
                 raise Unclear(f"{one_line(found.path)} {error}.") from error
         if len({source.text for source in sources}) > 1:
             names = listed(source.name for source in sources)
-            raise Unclear(f"Several files could be the module {stem}: {names}. Keep one.")
+            raise Unclear(f"Several files could be the module {stem}: {names}. Only one can count.")
         return sources[0]
 
 

@@ -11,7 +11,8 @@ from support import TOY_COURSE, grader, result_of, toy_answers, write_files
 
 from grader.classroom import reapply
 from grader.course import load_course
-from grader.results.folder import ResultsFolder
+from grader.results.folder import Damaged, Record, ResultsFolder
+from grader.results.model import CheckResult, ExerciseResult, Panel, Picture, Status, summed
 
 DEADLINE = "due = 2020-03-01T12:00:00Z\nlate_percent_per_day = 50\n"
 
@@ -113,3 +114,29 @@ def test_hidden_checks_wait_for_the_last_extension(school):
         said = grade(school, "--publish-hidden", "--student", "late", expect=1).stdout
         assert ("still open for rivals" not in said) == published
         assert ("543656" in json.dumps(result_of(school / "out", "late"))) == published
+
+
+def test_pictures_are_stored_once_and_a_lost_one_is_noticed(tmp_path):
+    folder = ResultsFolder(tmp_path)
+    picture = Picture("Neighbours", [Panel("Yours", "<svg/>")])
+    check = CheckResult(
+        id="",
+        title="",
+        task="",
+        hidden=False,
+        status=Status.PASSED,
+        score=1,
+        max_score=1,
+        pictures=[picture],
+    )
+    exercise = ExerciseResult(name="toy", title="", score=1, max_score=1, checks=[check])
+    record = Record(automatic=summed("s1", "", [exercise]))
+    for student in ("s1", "s2"):
+        folder.save_record(student, record)
+    assert folder.record("s2") == record
+    (stored,) = folder.staff.glob("pictures/*")
+    stored.write_bytes(bytes(stored.stat().st_size))
+    with pytest.raises(Damaged):
+        folder.record("s1")
+    folder.save_record("s2", record)
+    assert folder.record("s1") == record

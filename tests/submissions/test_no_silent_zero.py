@@ -260,7 +260,7 @@ OWN_COURSE = {
     "exercises/fit/fit.py": "def fit():\n    pass\n",
     "exercises/fit/utils.py": "def fit():\n    return 0\n",
     "exercises/fit/data/all.zip": "not an archive",
-    "exercises/essay/exercise.toml": "title = ''\n[[manual]]\nname='a'\npoints=1\nanswer='why.md#a'",
+    "exercises/essay/exercise.toml": "title = ''\n[[manual]]\nname='a'\npoints=1\nanswer='*.md#a'",
     "exercises/essay/tasks.txt": "",
     "exercises/sheet/exercise.toml": "title = ''",
     "exercises/sheet/tasks.txt": "total",
