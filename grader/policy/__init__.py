@@ -1,4 +1,4 @@
-"""A course's rules on top of the automatic score: roster, deadlines, extensions and overrides."""
+"""A course's rules on top of the automatic score: roster, deadlines, marks and overrides."""
 
 from grader.policy.allocation import Allocation, HandedIn, Recipient
 from grader.policy.policy import Policy, load_policy

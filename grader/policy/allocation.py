@@ -1,10 +1,8 @@
 """Deciding which students each submission counts for."""
 
-import itertools
 import re
-import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from typing import Protocol
@@ -13,10 +11,10 @@ from grader.policy.directory import Directory, have_a_part_in_common, merged
 from grader.policy.entries import Entry
 from grader.policy.people import label_of
 from grader.policy.roster import Enrolled
+from grader.policy.student_ids import StudentIds
 from grader.policy.times import in_order
 from grader.results.model import Identity
 from grader.sheets import folded
-from grader.text import safe_id
 
 
 class HandedIn(Protocol):
@@ -91,20 +89,20 @@ class Allocator:
         self._zone = zone
         self._has_roster = bool(roster)
         self.students = [Student(item.identity, item.group) for item in roster]
-        _forget_other_assignments_ids(self.students, handed_in)
+        _drop_stale_moodle_ids(self.students, handed_in)
         self._enrolled = Directory((student, student.identity) for student in self.students)
         self._unlisted: dict[str, Student] = {}
         self.groups: dict[str, list[Student]] = defaultdict(list)
         for student in self.students:
             if student.group:
                 self.groups[group_key(student.group)].append(student)
-        self._taken = {_file_key(submission.id) for submission in handed_in}
         self._group_ids: dict[str, dict[str, str]] = {}
         self._unlisted_groups: list[str] = []
         self.allocation = Allocation({submission.id: [] for submission in handed_in}, [], [])
         for submission in sorted(handed_in, key=lambda item: item.id):
             self._match_students(submission)
-        self._usual_kind = _usual_kind(self.students)
+        authors = [(one.id, student.identity) for student in self.students for one in student.own]
+        self._ids = StudentIds([submission.id for submission in handed_in], authors)
         for student in self.students:
             self._give_result(student)
         for submission in handed_in:
@@ -207,7 +205,7 @@ class Allocator:
             own = [one.id for one in student.own if one is submission] or [
                 one.id for one in student.own
             ]
-            name = own[0] if own else self._new_id(student.identity)
+            name = own[0] if own else self._ids.new(student.identity)
             choices = rivals if len(rivals) > 1 else ()
             student.recipients.append(Recipient(name, identity, flags, rivals=choices))
             self.allocation.recipients[submission.id].append(student.recipients[-1])
@@ -217,7 +215,7 @@ class Allocator:
                     f"The download has work by groups ({listing(self._unlisted_groups)}), and does "
                     "not name their members. Add a column `group` to the roster."
                 )
-            absent = Recipient(self._new_id(student.identity), student.identity, student.flags)
+            absent = Recipient(self._ids.new(student.identity), student.identity, student.flags)
             student.recipients.append(absent)
             self.allocation.absent.append(absent)
 
@@ -226,7 +224,7 @@ class Allocator:
         if not recipients and submission.id in self._passed_over:
             self.allocation.set_aside.add(submission.id)
         elif not recipients:
-            # Every member has other work that counts, but no submission goes without a result.
+            # Every member has other work that counts. This still gets a result, for staff to see.
             flag = f"{submission.id} counts for nobody: each member has another submission."
             recipients.append(Recipient(submission.id, Identity(), [flag]))
             self.allocation.notes.append(flag)
@@ -241,12 +239,6 @@ class Allocator:
         at = submission.submitted_at
         return float("-inf") if at is None else in_order(at, self._zone)
 
-    def _new_id(self, identity: Identity) -> str:
-        label = _labels(identity).get(self._usual_kind) or label_of(identity)
-        name = next(name for name in _file_names(label) if _file_key(name) not in self._taken)
-        self._taken.add(_file_key(name))
-        return name
-
 
 def group_key(name: str) -> str:
     return folded(name) or name
@@ -257,7 +249,7 @@ def listing(names: Sequence[str], shown: int = 5) -> str:
     return ", ".join(names[:shown]) + (f" and {more} more" if more > 0 else "")
 
 
-def _forget_other_assignments_ids(students: list[Student], handed_in: Sequence[HandedIn]) -> None:
+def _drop_stale_moodle_ids(students: list[Student], handed_in: Sequence[HandedIn]) -> None:
     """Moodle numbers participants afresh in each assignment, and a roster lasts a term."""
     current = {submission.identity.ids.get("moodle") for submission in handed_in} - {None}
     if current and not any(student.identity.ids.get("moodle") in current for student in students):
@@ -265,30 +257,3 @@ def _forget_other_assignments_ids(students: list[Student], handed_in: Sequence[H
             ids = {kind: value for kind, value in student.identity.ids.items() if kind != "moodle"}
             rest = Identity(student.identity.name, student.identity.email, ids)
             student.identity = rest if label_of(rest) else student.identity
-
-
-def _labels(identity: Identity) -> dict[str, str | None]:
-    return {**identity.ids, "email": identity.email}
-
-
-def _usual_kind(students: list[Student]) -> str:
-    """The kind of id that names most submissions, so that other students' folders look alike."""
-    kinds = Counter(
-        kind
-        for student in students
-        for submission in student.own
-        for kind, label in _labels(student.identity).items()
-        if label == submission.id
-    )
-    return max(kinds, key=kinds.__getitem__, default="")
-
-
-def _file_key(name: str) -> str:
-    """Equal for names that macOS or Windows would take for one file."""
-    return unicodedata.normalize("NFC", name).casefold()
-
-
-def _file_names(label: str) -> Iterator[str]:
-    """The label made safe as a file name, then other names in case that one is taken."""
-    yield safe_id(label)
-    yield from (safe_id(label, f"-{number}") for number in itertools.count(2))

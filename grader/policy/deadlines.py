@@ -37,7 +37,7 @@ class Deadline:
 
 
 def days_after(due: datetime, days: float) -> datetime:
-    # Adding nothing would still forget which of two equal clock times is meant.
+    # Adding even zero resets `fold`, which tells the two times of a repeated hour apart.
     return due + timedelta(days=days) if days else due
 
 

@@ -17,7 +17,7 @@ _EMAIL = "email"
 # Institutions use these for one another: a username is often the student number or the address.
 _INSTITUTIONAL = ("sis", "username", _EMAIL)
 # An instructor may well key a sheet by these. Other platforms' numbers are seldom seen by people.
-_FAMILIAR = (ROSTER, *_INSTITUTIONAL, "canvas", "lti")
+_SEEN_BY_STAFF = (ROSTER, *_INSTITUTIONAL, "canvas", "lti")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _MAX_NAME_PARTS = 12
 
@@ -28,7 +28,7 @@ def id_key(value: str) -> str:
 
 
 def merged(first: Identity, second: Identity) -> Identity:
-    """What both say about one person; where they differ, the first is believed."""
+    """What both say about one person; where they differ, the first wins."""
     return Identity(
         first.name or second.name, first.email or second.email, {**second.ids, **first.ids}
     )
@@ -59,9 +59,9 @@ class Directory(Generic[Key]):
             self._by_id[value].append((kind, key))
             self._by_loose_id[_loose(value)].append((kind, key))
             if kind == ROSTER:
-                for spelling in _spellings(value):
+                for spelling in _name_orders(value):
                     self._by_id_as_name[spelling].append(key)
-        for spelling in _spellings(identity.name or ""):
+        for spelling in _name_orders(identity.name or ""):
             self._by_name[spelling].append(key)
             self._named.add(key)
 
@@ -84,7 +84,7 @@ class Directory(Generic[Key]):
         named = self._find_name(identity.name, ids)
         for loosely in (False, True):
             if found := self._find_across_kinds(ids, identity.name, named, loosely):
-                # Two numbers of unknown kinds can be equal by chance; the name then tells.
+                # Two numbers of unknown kinds can be equal by chance; then the name decides.
                 return [key for key in found if key in named] or _distinct([*found, *named])
         return named
 
@@ -100,8 +100,8 @@ class Directory(Generic[Key]):
                     continue
                 if loosely and "@" in value and self._has_address(key):
                     continue
-                familiar = kind in _FAMILIAR and other in _FAMILIAR
-                if not familiar and name and key in self._named and key not in named:
+                seen_by_staff = kind in _SEEN_BY_STAFF and other in _SEEN_BY_STAFF
+                if not seen_by_staff and name and key in self._named and key not in named:
                     continue
                 found.append(key)
                 if kind == other:
@@ -143,6 +143,7 @@ def _unpadded(value: str) -> str:
 
 
 def _loose(value: str) -> str:
+    """An id without leading zeros, or an email without its domain."""
     return _unpadded(value.partition("@")[0] or value)
 
 
@@ -151,7 +152,7 @@ def _name_parts(name: str) -> list[str]:
     return [part for part in map(folded, re.split(r"[\s,_.-]+", bare)) if part]
 
 
-def _spellings(name: str) -> set[str]:
+def _name_orders(name: str) -> set[str]:
     """The name run together from each of its parts on, since the family name may lead or end."""
     parts = _name_parts(name)
     return {"".join(parts[start:] + parts[:start]) for start in range(len(parts[:_MAX_NAME_PARTS]))}

@@ -23,7 +23,8 @@ from grader.policy.reading import EntryReader
 from grader.policy.roster import Enrolled, read_roster
 from grader.policy.row_matching import match_rows, refuse_repeats
 from grader.policy.rubric import read_rubrics
-from grader.policy.scoring import Rules, Scoring
+from grader.policy.rules import Rules
+from grader.policy.scoring import Scoring
 from grader.policy.table import Table
 from grader.results.model import Identity, Result
 from grader.sheets import SAVE_AS_CSV
@@ -143,7 +144,7 @@ def load_policy(course: Course, folder: Path, times: Path | None = None) -> Poli
     if not folder.is_dir():
         raise GraderError(
             f"{folder} is not a folder. Give --policy the folder that holds roster.csv, "
-            "extensions.csv, overrides.csv or submitted.csv."
+            "extensions.csv, overrides.csv or marks/."
         )
     zone = course_zone(course)
     from_lms = _beside(times, "extensions.csv", folder)
@@ -192,7 +193,7 @@ def _beside(times: Path | None, name: str, folder: Path) -> Path | None:
 
 
 def find_sheet(folder: Path, name: str, notes: list[str]) -> Path | None:
-    """The sheet of that name. One that was saved under a near name is never passed over quietly."""
+    """The sheet of that name. One with a similar name is read, or else reported."""
     pattern = re.compile(_RENAMED.format(name.removesuffix("s")), re.IGNORECASE)
     near = sorted(path for path in folder.iterdir() if pattern.fullmatch(path.name))
     exact = [path for path in near if path.name.lower() == f"{name}.csv"]

@@ -51,7 +51,7 @@ def match_rows(entries: Iterable[Entry], allocator: Allocator) -> None:
         for entry, recipients in found:
             # A submission has one time, whichever member the sheet names.
             is_time = isinstance(entry, HandInTime)
-            for recipient in finder.with_mates(recipients) if is_time else recipients:
+            for recipient in finder.with_group(recipients) if is_time else recipients:
                 recipient.entries.append(entry)
 
 
@@ -62,7 +62,7 @@ def _is_of_another_assignment(time: HandInTime, recipient: Recipient) -> bool:
 
 
 def refuse_repeats(entries: Iterable[tuple[Entry, str]]) -> None:
-    """Two overrides or extensions of one thing for one student would leave us to guess."""
+    """Two overrides or extensions of one thing for one student are ambiguous."""
     seen: dict[object, Entry] = {}
     for entry, student in entries:
         if isinstance(entry, Override) or (isinstance(entry, Extension) and entry.by_staff):
@@ -101,7 +101,7 @@ class RowMatcher:
         """All who share the submission that a row is about. None if it matches nobody."""
         if (name := entry.who.ids.get(ROSTER, "")) in self._submissions:
             return self._submissions[name]
-        return self.with_mates(self.student(entry) or self.group(entry)) or None
+        return self.with_group(self.student(entry) or self.group(entry)) or None
 
     def student(self, entry: Entry) -> list[Recipient]:
         if recipient := self._by_id.get(entry.who.ids.get(ROSTER, "")):
@@ -120,6 +120,6 @@ class RowMatcher:
         named = [recipient for member in members for recipient in member.recipients]
         return named or self._submissions.get(label, [])
 
-    def with_mates(self, recipients: list[Recipient]) -> list[Recipient]:
+    def with_group(self, recipients: list[Recipient]) -> list[Recipient]:
         ids = {name for recipient in recipients for name in (recipient.id, *recipient.sharing)}
         return [self._by_id[name] for name in ids]

@@ -1,51 +1,24 @@
 """Turning one student's automatic result into the final one."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
-from datetime import datetime, tzinfo
-from functools import cached_property
-from pathlib import Path
+from datetime import datetime
 from typing import TypeVar
 
 from msgspec.structs import replace
 
-from grader.course import Course, Exercise
-from grader.files import BUILTIN
-from grader.grading.staff_hints import hints_path, with_staff_hints
+from grader.grading.staff_hints import with_staff_hints
 from grader.marking import Files
 from grader.policy.allocation import HandedIn, Recipient
 from grader.policy.deadlines import Deadline
 from grader.policy.entries import Entry, Excusal, HandInTime, Override, StaffComment
-from grader.policy.items import ItemKey
 from grader.policy.lateness import HandInTimes, own_deadline
 from grader.policy.manual import Basis, HandMarking
 from grader.policy.marks import Mark
-from grader.policy.rubric import Rubric
+from grader.policy.rules import Rules
 from grader.results.model import Adjustment, Comment, Lateness, Result, total
 from grader.text import count, number
 
 Kind = TypeVar("Kind", bound=Entry)
-
-
-@dataclass(frozen=True)
-class Rules:
-    course: Course
-    zone: tzinfo | None
-    deadlines: dict[str, Deadline]
-    rubrics: dict[ItemKey, Rubric]
-    folder: Path
-    """Where the sheets are."""
-
-    @cached_property
-    def is_course_wide(self) -> bool:
-        """The sheets lie in the course's root, so runs for other assignments read them too."""
-        return self.folder.samefile(self.course.root)
-
-    def hints_path(self, exercise: Exercise) -> Path:
-        """The built-in course is part of the installation, so its hints lie with the sheets."""
-        if self.course.root == BUILTIN:
-            return self.folder / "staff_hints" / f"{exercise.name}.toml"
-        return hints_path(exercise)
 
 
 class Scoring:

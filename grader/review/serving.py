@@ -27,6 +27,8 @@ def serve(review: Session, marker: str | None, port: int | None, *, open_browser
     # The sheets may have been edited or copied in, or a server killed before it had applied them.
     review.updater.note()
     review.updater.flush()
+    if review.updater.error:
+        raise GraderError(review.updater.error)
     review.refresh()
     token, for_browser = secrets.token_hex(24), secrets.token_hex(24)
     app = create_app(review, marker or _login(), token, {for_browser} if open_browser else set())
