@@ -104,7 +104,7 @@ class Session:
         if isinstance(outcome, ExerciseResult):
             whole = with_checks_of(outcome, self._results[name]) if job.only_quick else outcome
             self._results[name] = whole
-        elif not job.only_quick:
+        elif not job.only_quick and all(c.score is None for c in self._results[name].checks):
             reason = _OUT_OF_TIME if outcome is None else _UNFINISHED
             flag = outcome or "Raise the platform's time limit."
             self._results[name] = not_graded(self._grader, name, reason, flag)
