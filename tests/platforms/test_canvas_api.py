@@ -152,9 +152,11 @@ def test_one_late_penalty_at_most(canvas, tmp_path):
     assert "replace the LMS's late deduction" in push(canvas, tmp_path, "--yes")
     assert [each["score"] for each in canvas.submissions.values()] == [3, 4, 4, 3, 2]
 
-    canvas.submissions[1]["seconds_late"] = 5  # as an earlier version left it
+    canvas.submissions[1] |= {"seconds_late": 5, "late_policy_status": None}  # deducted twice
+    canvas.submissions[2]["seconds_late"] = 3600
     canvas.grade(1, 3)
-    assert "4 up to date, 1 sent" in push(canvas, tmp_path, "--yes")
+    said = push(canvas, tmp_path, "--yes", expect=1)
+    assert "3 up to date, 1 sent" in said and "2 held back: a person set how late" in said
     assert canvas.submissions[1]["score"] == 3
 
 

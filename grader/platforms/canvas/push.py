@@ -95,6 +95,7 @@ class CanvasTarget:
             group=str(group) if group else None,
             attempt_names=(attempt_name(file.id for file in found.uploads),),
             seconds_late=int(found.seconds_late or 0) if is_deducted else 0,
+            lateness_set_by_hand=found.late_policy_status == "late",
             refusal=_GROUP_UNKNOWN if self._groups is None and not group else "",
         )
 

@@ -37,6 +37,7 @@ class LmsGrade:
     """What a download calls the current attempt in `Result.lms_attempt`."""
     seconds_late: int = 0
     """The lateness that the LMS itself takes points off for."""
+    lateness_set_by_hand: bool = False
     refusal: str = ""
     """Why nothing can be sent, even with --overwrite."""
     needs_overwrite: str = ""

@@ -74,6 +74,9 @@ def _decide(target: PushTarget, scale: Scale, held: Step, overwrite: bool) -> St
         remarks.append(f"{number(score)} is capped, since the LMS takes no more")
         score = seen.highest
     if cancels_deduction := seconds_late_to_keep(result, seen) < seen.seconds_late:
+        if seen.lateness_set_by_hand and not overwrite:
+            advice = "record that as an extension or override, then use --overwrite"
+            return replace(held, detail=f"a person set how late this is in the LMS; {advice}")
         remarks.append("the course's deadline and penalty replace the LMS's late deduction")
     receipt = Receipt.of(result, score)
     if seen.has(score):
