@@ -24,6 +24,8 @@ class StaffHint(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     failure: str
     """The `id` of the `Failure` that it explains."""
     text: str
+    example: str = ""
+    """For whoever reads the file: what the report said about one such failure."""
 
 
 class _HintsFile(msgspec.Struct, forbid_unknown_fields=True):

@@ -149,5 +149,8 @@ def hint(exercise: str, item: str, alias: str) -> dict[str, Any]:
         abort(400, "Hints are for failures that no known mistake explains. Write a comment here.")
     with review.writing():
         path = review.policy.rules.hints_path(question.exercise)
-        save_hint(path, StaffHint(question.task, summary.alike, one_line(sent.text, None)))
+        save_hint(
+            path,
+            StaffHint(question.task, summary.alike, one_line(sent.text, None), summary.preview),
+        )
     return {}

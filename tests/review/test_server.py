@@ -18,6 +18,8 @@ def test_a_rubric_marks_groups_and_a_change_rescores_them(place):
         assert "2 identical answers" in page.text and "Mark scheme" in page.text
         vague = page.send("rubric", points=-1, text="=Vague")["id"]
         page.send(ticked=[vague], comment="- Say how far.")
+        page.send("rubric", id=vague, points=-0.5, text="Vague")
+        assert {row["points"] for row in rows_of(place.course / "marks/ann.csv")} == {"2.5"}
         review.open("why", "di").send(points=0)
         review.open("why", "cy", alone=True).send(ticked=[vague], adjustment=0.5)
         assert "from 0 to 3" in review.open("why", "ada").send(points=30)["error"]
