@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import itertools
+import logging
 import sys
 import time
 import uuid
@@ -60,6 +61,8 @@ def _connect(address: str) -> Any:
         import distributed
     except ImportError:
         raise GraderError("--scheduler needs Dask. Install numgrade's `dask` extra.") from None
+    # It logs tracebacks as it reconnects, for failures that we report in one line.
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
     try:
         return distributed.Client(address, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:

@@ -50,6 +50,7 @@ def reapply(
     submission, and so takes longer.
     """
     with only_run_in(folder):
+        folder.require_finished()
         contents = folder.contents()
         summary = Summary(notes=list(contents.notes))
         policy, jobs = allocate(course, folder, summary.notes)

@@ -74,6 +74,8 @@ class _Run:
     ) -> None:
         self.course, self.folder, self.handed_in = course, folder, handed_in
         self.settings = settings
+        if handed_in is None:
+            folder.require_finished()
         earlier = folder.contents()
         scope.refuse_other_course(course, earlier, folder.root)
         self.sheets = str(settings.policy.resolve()) if settings.policy else earlier.policy
@@ -131,7 +133,11 @@ class _Run:
             has_class_sheets=bool(self._class_sheets()),
         )
         stays_unfinished = bool(settings.students) and folder.unfinished.exists()
-        folder.unfinished.touch()
+        if self.handed_in:
+            folder.unfinished.touch()
+        else:
+            # Nobody can be missing after this, so any later run or `grader review` mends it.
+            folder.unapplied.touch()
         for half_written in folder.staff.glob("*/.*.partial"):
             half_written.unlink()
         summary.saved += self._process(jobs, planner, saver)
@@ -141,7 +147,7 @@ class _Run:
         saver.write_class_pages(jobs, summary)
         folder.unapplied.unlink(missing_ok=True)
         if not stays_unfinished:
-            folder.unfinished.unlink()
+            folder.unfinished.unlink(missing_ok=True)
         return summary
 
     def _process(self, jobs: Sequence[Job], planner: Planner, saver: Saver) -> Iterator[Saved]:

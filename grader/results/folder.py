@@ -199,19 +199,22 @@ class ResultsFolder:
     def save_contents(self, contents: Contents) -> None:
         write_whole(self.staff / "contents.json", msgspec.json.encode(contents))
 
+    def require_finished(self) -> None:
+        if self.unfinished.exists():
+            raise GraderError(
+                f"Grading into {self.root} has not finished, so some results may be missing or "
+                "stale. Run `grader grade` on the submissions to its end first."
+            )
+
     def final_result(self, student: str) -> Result:
         return _read(self.result_path(student), Result)
 
     def final_results(self) -> Iterator[Result]:
         """Each student's result as that student may see it, in order of id."""
-        if self.unfinished.exists():
-            raise GraderError(
-                f"Grading into {self.root} has not finished, so some results may be missing or "
-                "stale. Run `grader grade` to its end first."
-            )
+        self.require_finished()
         if self.unapplied.exists():
             raise GraderError(
-                f"Marks were saved that the results in {self.root} do not show yet. "
+                f"Marks or other changes are not yet in all the results in {self.root}. "
                 "Run `grader review` or `grader grade` once."
             )
         paths = sorted(self.root.glob("students/*/result.json"))

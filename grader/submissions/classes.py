@@ -121,10 +121,13 @@ class _Finder:
 
         if _id(top) in self.known_ids or self._is_one_student(levels[0]):
             return [Submission(_id(top), top)]
-        is_class = any(_CLASS_NAME.search(each.name) for each in wrappers)
-        if not is_class and self._is_split_into_parts(levels[-1], packed=_is_archive(wrappers)):
+        owners = [each for each in wrappers if not _CLASS_NAME.search(each.name)]
+        # An archive that is named as a class may well hold two students who did different work.
+        packed = _is_archive(wrappers) and owners == wrappers
+        if owners and self._is_split_into_parts(levels[-1], packed=packed):
             # A folder that holds one archive or one folder is a class of one.
-            owner = wrappers[1] if isinstance(top, Folder) and wrappers[1:] else top
+            is_class_of_one = owners[0] is top and isinstance(top, Folder) and len(owners) > 1
+            owner = owners[1] if is_class_of_one else owners[0]
             return [Submission(_id(owner), owner)]
         if isinstance(top, Folder):
             # A lone folder here is a student, unless it is named as a class and holds one.

@@ -69,6 +69,8 @@ def test_killed_starved_and_doubled_runs_lose_nothing(school):
     assert "disk space" in full.stderr and "report.html" in full.stderr
     export = ("export", "canvas", "--results", "out", "--out", "canvas.csv")
     assert "has not finished" in grader(*export, cwd=school, expect=2).stderr
+    without_download = ("grade", "--out", "out", "--course", "course")
+    assert "has not finished" in grader(*without_download, cwd=school, expect=2).stderr
     assert kept and all(path.read_bytes() == content for path, content in kept.items())
     runs = [
         subprocess.Popen(command, cwd=school, stdout=subprocess.PIPE, text=True) for _ in range(2)

@@ -204,6 +204,7 @@ def test_staff_choose_any_file(tmp_path):
     [
         ("s01.zip", ("Part 1", "part2", "Q3_extra"), ["s01"]),
         ("s01.zip", ("metrics", "neighbours", "lines"), ["s01"]),
+        ("class.zip", ("s01/part1", "s01/part2"), ["s01"]),
         ("class.zip", ("ann", "bo", "cy"), ["ann", "bo", "cy"]),
     ],
 )
