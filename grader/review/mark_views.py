@@ -1,5 +1,7 @@
 """The pages for marking: all questions, one question's answers, and one answer."""
 
+import statistics
+
 from flask import Blueprint, g, redirect, request, url_for
 from werkzeug.wrappers import Response
 
@@ -66,8 +68,13 @@ def answers(exercise: str, item: str) -> str:
         (position, pile, {name for mark in pile.marks for name in mark.ticked(rubric)})
         for position, pile in enumerate(piles, 1)
     ]
+    words = request.args.get("find", "")
+    shown = [row for row in shown if words.strip().casefold() in row[1].summary.preview.casefold()]
+    scores = [pile.score for pile in piles if pile.score is not None for _ in pile.members]
     return page(
         "answers.html",
+        words=words,
+        mean=statistics.fmean(scores) if scores else None,
         question=question,
         shown=[row for row in shown if not chosen or chosen in (row[1].progress, *row[2])],
         chosen=chosen,
@@ -76,6 +83,15 @@ def answers(exercise: str, item: str) -> str:
         hints=_hints(review, question),
         display_of=lambda one: Display(one, review.course, names=shows_names()),
     )
+
+
+@pages.get("/<exercise>/<path:item>/together")
+@up_to_date
+def together(exercise: str, item: str) -> Response:
+    question = question_named(session(), exercise, item)
+    if not (picked := request.args.getlist("with")):
+        return redirect(question.address("mark.answers"))
+    return redirect(question.address("mark.answer", alias=picked[0], **{"with": picked[1:]}))
 
 
 @pages.get("/<exercise>/<path:item>/next")
@@ -110,6 +126,14 @@ def answer(exercise: str, item: str, alias: str) -> str:
     group = piles[position].members
     if "alone" not in request.args:
         pile.members = group
+    # Answers that the marker has picked from the list. No mark that is not on the page gives way.
+    picked = set(request.args.getlist("with")) - {one.alias for one in group}
+    also = [
+        other
+        for other in piles
+        if other.members[0].alias in picked and other.progress is pile.progress is Progress.UNMARKED
+    ]
+    pile.members = [*pile.members, *(one for other in also for one in other.members)]
     found, result = read_answer(review, question, submission)
     display = Display(submission, review.course, names=shows_names())
     review.hold(g.visitor, key, pile.summary.alike)
@@ -117,7 +141,7 @@ def answer(exercise: str, item: str, alias: str) -> str:
     hint = _hints(review, question).get(pile.summary.alike)
     scheme = question.item.scheme if question.item else ""
     state = editor_state(review, question, pile, found) | {
-        "members": [one.alias for one in pile.members],
+        "members": {one.alias: one.answers[key].digest for one in pile.members},
         "digest": found.digest,
         "most": question.item.points if question.item else None,
         "lost": max(one.answers[key].lost for one in pile.members),
@@ -127,6 +151,7 @@ def answer(exercise: str, item: str, alias: str) -> str:
         question=question,
         pile=pile,
         group=group,
+        also=also,
         following=group[([one.id for one in group].index(submission.id) + 1) % len(group)],
         position=position + 1,
         piles=piles,

@@ -23,8 +23,8 @@ Points = Annotated[float, msgspec.Meta(ge=-1e6, le=1e6)]
 
 
 class _FromPage(msgspec.Struct, kw_only=True):
-    members: list[str]
-    """The aliases of the submissions that the page stands for."""
+    members: dict[str, str]
+    """The submissions that the page stands for: each alias, with the digest of its answer."""
     seen: list[str] = []
 
 
@@ -61,11 +61,13 @@ def _received(kind: type[Sent]) -> Sent:
 
 def _members(question: Question, shown: Submission, sent: _FromPage) -> list[Submission]:
     """Without any who have handed in something else since the page was made."""
-    known = (session().roll.by_alias.get(alias) for alias in sent.members)
-    alike = shown.answers[question.key].alike
-    others = (one for one in known if one and one is not shown and one.recipients)
-    still = (one for one in others if question.key in one.answers)
-    return [shown, *(one for one in still if one.answers[question.key].alike == alike)]
+    members = [shown]
+    for alias, digest in sent.members.items():
+        one = session().roll.by_alias.get(alias)
+        answer = one.answers.get(question.key) if one and one.recipients else None
+        if one and one is not shown and answer and answer.digest == digest:
+            members.append(one)
+    return members
 
 
 def _state(
@@ -97,7 +99,7 @@ def mark(exercise: str, item: str, alias: str) -> dict[str, Any]:
         for member in members:
             digest = member.answers[key].digest
             if digest != answer.digest:
-                # Code that only fails alike has other lines, and keeps its own comments on them.
+                # An answer that is not identical has other lines, and keeps its comments on them.
                 earlier = standing(review.sheets.marks(key).get(member.id, ()))
                 on_lines = earlier[0].line_comments if earlier else {}
             else:

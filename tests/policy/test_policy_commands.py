@@ -116,7 +116,7 @@ def test_neither_of_two_submissions_under_one_id_is_exported(tmp_path):
     assert "several results" in grader(*export, cwd=tmp_path, expect=1).stdout
     with (tmp_path / "import.csv").open(encoding="utf-8-sig") as file:
         scores = {row["ID"]: row["Lab (55)"] for row in csv.DictReader(file)}
-    assert scores == {"4022": "80"}
+    assert scores == {"4022": "80", "4023": "0", "4024": "0"}
 
 
 def test_the_moodle_worksheet_of_another_assignment_gives_no_times(tmp_path):

@@ -3,7 +3,7 @@
 import contextlib
 
 import pytest
-from marking_support import RIGHT, Review, answers, cell, notebook, regrade
+from marking_support import RIGHT, Review, answers, cell, notebook, regrade, rows_of
 from playwright.sync_api import expect
 from support import grader, result_of, write_files
 
@@ -131,6 +131,27 @@ def test_settling_a_case_and_marking_on_a_phone(place, tab):
         expect(page.get_by_role("status")).to_contain_text("from 4 to 7")
         page.get_by_role("link", name="Dashboard").click()
         expect(page.get_by_text("Several files could be")).to_have_count(0)
+
+
+def test_answers_that_mean_the_same_are_marked_together(place, tab):
+    with Review(place) as review:
+        page = tab(review, "ann", width=390)
+        page.get_by_role("link", name="Why is the mean").click()
+        for text in ("It is an average", "It moves by"):
+            page.locator("li", has_text=text).get_by_role("checkbox").check()
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390
+        with page.expect_navigation():
+            page.get_by_role("button", name="together").click()
+        expect(page.get_by_text("3 answers that you picked")).to_be_visible()
+        page.keyboard.press("f")
+        press(page, "n")
+        expect(page.get_by_text("2 blank answers")).to_be_visible()
+        page.keyboard.press("s")
+        saved(page, "3")
+        page.keyboard.press("x")
+        expect(page.locator("#tally")).to_have_text("3 of 5 marked")
+    marked = {row["student"]: row["points"] for row in rows_of(place.course / "marks/ann.csv")}
+    assert marked == {"ada": "3", "bo": "3", "cy": "3"}
 
 
 def test_a_students_files_run_no_script(place, tab):
