@@ -7,10 +7,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+import platformdirs
+
 PACKAGE = Path(__file__).resolve().parent
 # A wheel carries the course and templates inside the package; a checkout has them beside it.
 BUILTIN = PACKAGE / "builtin" if (PACKAGE / "builtin").is_dir() else PACKAGE.parent
 TEMPLATES = BUILTIN / "templates"
+CACHE = platformdirs.user_cache_path("numgrade")
+ANSWER_CACHE = CACHE / "answers"
+"""What the references and known mistakes answer. It is as secret as the solutions."""
 
 
 def copy_folder(source: Path, destination: Path, *leave_out: str) -> None:

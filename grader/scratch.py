@@ -11,6 +11,13 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+try:
+    import fcntl
+except ImportError:
+    _CAN_LOCK = False
+else:
+    _CAN_LOCK = True
+
 _PREFIX = "numgrade-"
 _SECONDS_TO_LOCK = 5
 
@@ -28,6 +35,10 @@ def temporary_folder() -> Iterator[Path]:
             remove(folder)
 
 
+def is_temporary(path: str) -> bool:
+    return path.startswith(os.path.join(tempfile.gettempdir(), _PREFIX))
+
+
 def remove(folder: Path) -> None:
     with contextlib.suppress(RecursionError):
         shutil.rmtree(folder, ignore_errors=True)
@@ -39,7 +50,7 @@ def remove(folder: Path) -> None:
 
 @functools.cache
 def _remove_abandoned() -> None:
-    if sys.platform == "win32":
+    if not _CAN_LOCK:
         return
     for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}{'?' * 8}"):
         with contextlib.suppress(OSError):
@@ -54,8 +65,6 @@ def _remove_abandoned() -> None:
 def _locked(folder: Path) -> Iterator[None]:
     """Raises BlockingIOError if a living process holds the folder."""
     with (folder / ".lock").open("a", encoding="ascii") as lock:
-        if sys.platform != "win32":
-            import fcntl
-
+        if _CAN_LOCK:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         yield

@@ -4,7 +4,9 @@ import shutil
 import pytest
 from hypothesis import settings
 
-import grader.datasets.cifar
+from grader.course import load_course
+from grader.datasets import MissingData, datasets_of
+from grader.files import BUILTIN
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -30,6 +32,6 @@ def browser():
 @pytest.fixture(scope="session")
 def cifar():
     try:
-        return grader.datasets.cifar.load()
-    except grader.datasets.cifar.MissingData as error:
+        return datasets_of(load_course(BUILTIN))["data"].load(None)
+    except MissingData as error:
         pytest.skip(str(error))

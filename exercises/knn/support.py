@@ -4,8 +4,7 @@ import functools
 
 import numpy as np
 
-from grader.checks import as_array, assert_close, is_close, suspect
-from grader.datasets.images import frozen
+from grader.checks import as_array, assert_close, frozen, is_close, suspect
 
 TRAIN, TEST, K = 1000, 300, 10
 

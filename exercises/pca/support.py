@@ -10,10 +10,10 @@ from grader.checks import (
     as_parts,
     assert_close,
     assert_close_up_to_sign,
+    frozen,
     is_close,
     suspect,
 )
-from grader.datasets.images import frozen
 
 # Loose enough for an iterative method, and for float32.
 TOLERANCE = 1e-3

@@ -1,16 +1,13 @@
 """Validates a course's exercises side by side, each with every seed."""
 
-import contextlib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from grader.authoring.validation import Validation
 from grader.course import Course, Exercise
-from grader.datasets.cifar import MissingData
+from grader.datasets import MissingData
 from grader.errors import GraderError
-from grader.grading import Confinement
-from grader.grading.engine import Engine
-from grader.grading.sandboxes import Sandboxes, secrets_of
+from grader.grading import Confinement, Grader, Options
 from grader.parallel import forked_map, usable_jobs
 from grader.text import count
 
@@ -18,27 +15,31 @@ from grader.text import count
 class Findings(NamedTuple):
     summary: str
     problems: list[str]
+    advice: Sequence[str] = ()
+    """What would make the exercise better, though it grades rightly as it is."""
 
 
 def validate_course(
     course: Course, exercises: Sequence[Exercise], seeds: int, jobs: int | None, stand_in_data: bool
 ) -> Iterator[Findings]:
     secret = course.secret_seed()
-    sandboxes = Sandboxes(Confinement.IF_POSSIBLE, secrets_of(course))
+    options = Options(confinement=Confinement.IF_POSSIBLE, stand_in_data=stand_in_data)
+    shared = Grader(course, exercises, options)
+    shared.warm_up(exercises)
 
     def validate(exercise: Exercise) -> Findings:
         problems: dict[str, int] = {}
-        summary = exercise.name
+        summary, advice = exercise.name, list[str]()
         for number in range(1, seeds + 1):
             seed = secret if number == 1 else f"{secret} {number}"
             try:
-                engine = Engine(course, [exercise], stand_in_data=stand_in_data, seed=seed)
-                with contextlib.closing(engine):
-                    engine.require_all_it_needs()
-                    summary = _summary(engine, exercise)
-                    validation = Validation(engine, exercise.name, sandboxes)
-                    for problem in validation.problems(first_seed=number == 1):
-                        problems.setdefault(problem, number)
+                grader = shared.with_seed([exercise], seed)
+                grader.prepare()
+                summary = _summary(grader, exercise)
+                validation = Validation(grader, exercise.name)
+                for problem in validation.problems(first_seed=number == 1):
+                    problems.setdefault(problem, number)
+                advice = advice if number > 1 else list(validation.advice())
             except MissingData:
                 raise
             except GraderError as error:
@@ -46,19 +47,17 @@ def validate_course(
         listed = [
             text if first == 1 else f"seed {first}: {text}" for text, first in problems.items()
         ]
-        return Findings(summary, listed)
+        return Findings(summary, listed, advice)
 
-    with contextlib.closing(sandboxes):
-        yield from forked_map(
-            validate, exercises, usable_jobs(jobs, len(exercises)), sandboxes.close
-        )
+    with shared:
+        yield from forked_map(validate, exercises, usable_jobs(jobs, len(exercises)), shared.close)
 
 
-def _summary(engine: Engine, exercise: Exercise) -> str:
-    examiner = engine.examiners[exercise.name]
+def _summary(grader: Grader, exercise: Exercise) -> str:
+    examiner = grader.examiner(exercise.name)
     hidden = [check for check in examiner.checks if check.hidden]
     parts = (
-        count(sum(check.points for check in examiner.checks), "point"),
+        count(sum(check.points for check in examiner.checks if not check.bonus), "point"),
         f"{len(examiner.checks) - len(hidden)} public and {count(len(hidden), 'hidden check')}",
         count(len(exercise.right_answers), "other right answer"),
         count(len({mistake.id for mistake in examiner.key.mistakes}), "known mistake"),

@@ -5,22 +5,26 @@ import hashlib
 import importlib.metadata
 import json
 import shutil
+import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
+import tomlkit
 
 from grader import __version__
 from grader.authoring.leaks import refuse_leaks
 from grader.authoring.recording import record
 from grader.course import Course, Exercise, load_course
+from grader.datasets.fetching import SHIPPED
 from grader.errors import GraderError
 from grader.files import PACKAGE, TEMPLATES, copy_folder, write_whole
-from grader.grading.answer_key import load_references
-from grader.grading.engine import Engine
+from grader.grading import Confinement, Grader, Options
+from grader.marking.finding import answer_files_of, starter_copy
 from grader.results.model import Status
-from grader.sandbox.programs import LocalProgram
+from grader.runner.suite import HANDOUT_CONFTEST
+from grader.source import Work
 from grader.templating import environment
 
 _TOOLING = ".numgrade"
@@ -41,15 +45,21 @@ def release(
     # Built and verified beside its place, so that a handout with a leak never exists there.
     with tempfile.TemporaryDirectory(dir=out.parent, prefix=".numgrade-") as temporary:
         draft = Path(temporary) / "handout"
-        _write_course(course, exercises, draft, stand_in_data)
-        _write_tooling(course, exercises, draft, notebooks)
+        options = Options(
+            confinement=Confinement.IF_POSSIBLE, hidden=False, stand_in_data=stand_in_data
+        )
+        with Grader(course, exercises, options) as grader:
+            _write_course(grader, draft)
+            _write_tooling(course, exercises, draft, notebooks)
+            _write_datasets(grader, draft)
+            reference = grader.reference_work()
         if notebooks:
             from grader.authoring.notebooks import write_notebook
 
             for exercise in exercises:
                 write_notebook(exercise, draft / "exercises" / exercise.name)
         refuse_leaks(course, exercises, draft)
-        _refuse_unpassable(course, draft)
+        _refuse_unpassable(reference, draft, options)
         for cache in list(draft.rglob("__pycache__")):
             shutil.rmtree(cache)
         write_whole(draft / _MANIFEST, json.dumps({"format": 1, "files": _digests(draft)}))
@@ -73,20 +83,56 @@ def requirements() -> list[str]:
     ]
 
 
-def _write_course(
-    course: Course, exercises: Sequence[Exercise], draft: Path, stand_in_data: bool
-) -> None:
-    engine = Engine(course, exercises, hidden=False, stand_in_data=stand_in_data)
-    with contextlib.closing(engine):
-        engine.require_all_it_needs()
-        for exercise in exercises:
-            folder = draft / "exercises" / exercise.name
-            copy_folder(exercise.folder, folder)
-            recording = record(engine.examiners[exercise.name], stand_in_data=stand_in_data)
-            write_whole(folder / exercise.recording.name, msgspec.msgpack.encode(recording))
-            write_whole(folder / "tasks.txt", "\n".join(exercise.tasks) + "\n")
-    for shared in (course.root / "exercises").glob("*.py"):
-        shutil.copyfile(shared, draft / "exercises" / shared.name)
+def _write_course(grader: Grader, draft: Path) -> None:
+    root = grader.course.root
+    grader.prepare()
+    for exercise in grader.exercises:
+        folder, examiner = draft / "exercises" / exercise.name, grader.examiner(exercise.name)
+        copy_folder(exercise.folder, folder)
+        for name, content in exercise.generated_files().items():
+            write_whole(folder / name, content)
+        _leave_out_mark_schemes(folder / "exercise.toml")
+        for name in answer_files_of(exercise):
+            if (folder / name).is_file():
+                write_whole(starter_copy(draft, exercise.name, name), (folder / name).read_bytes())
+        recording = record(examiner, stand_in_data=grader.options.stand_in_data)
+        write_whole(folder / exercise.recording.name, msgspec.msgpack.encode(recording))
+        tasks = "".join(f"{name} {kind}\n" for name, kind in exercise.task_kinds.items())
+        write_whole(folder / exercise.task_list.name, tasks)
+        assert examiner.suite
+        # The course's own conftest.py may be for the staff alone.
+        if any(root / "conftest.py" in examiner.suite.fixture_files(c) for c in examiner.checks):
+            shutil.copyfile(root / "conftest.py", draft / HANDOUT_CONFTEST)
+    for shared in (root / "exercises").iterdir():
+        if shared.suffix in (".py", ".md", ".png", ".svg"):
+            shutil.copyfile(shared, draft / "exercises" / shared.name)
+
+
+def _leave_out_mark_schemes(path: Path) -> None:
+    settings = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
+    if [item.pop("scheme") for item in settings.get("manual", ()) if "scheme" in item]:
+        write_whole(path, tomlkit.dumps(settings))
+
+
+def _write_datasets(grader: Grader, draft: Path) -> None:
+    """Only those that public checks use. Students can read all of such a data set."""
+    course, declared = grader.course, {}
+    for dataset in (each for each in grader.datasets() if each.name in course.datasets):
+        settings = course.datasets[dataset.name]
+        for path in (*dataset.code(), course.root / settings.source):
+            if path.is_relative_to(course.root / "solutions"):
+                raise GraderError(
+                    f"A public check uses the data set {dataset.name}, so students need {path}. "
+                    "Move that out of solutions/, or use the data set only in hidden checks."
+                )
+        for path in dataset.code():
+            write_whole(draft / path.relative_to(course.root), path.read_bytes())
+        for name, content in dataset.files().items() if not dataset.is_remote else ():
+            write_whole(draft / SHIPPED / dataset.name / name, content)
+        declared[dataset.name] = msgspec.to_builtins(settings)
+    if declared:
+        with (draft / "course.toml").open("a", encoding="utf-8") as file:
+            file.write("\n" + tomlkit.dumps({"datasets": declared}))
 
 
 def _write_tooling(
@@ -121,22 +167,18 @@ def _write_tooling(
 
 def distributions(packages: set[str]) -> list[str]:
     """What to install for the packages that a course allows beyond the grader's own."""
-    others = packages - {"numpy", "pandas", "matplotlib"}
+    others = packages - {"numpy", "pandas", "matplotlib"} - sys.stdlib_module_names
     providers = importlib.metadata.packages_distributions() if others else {}
     return sorted({name for package in others for name in providers.get(package, [package])})
 
 
-def _refuse_unpassable(course: Course, draft: Path) -> None:
+def _refuse_unpassable(reference: Work, draft: Path, options: Options) -> None:
     """The reference must pass the handout's checks with nothing but the handout to go by."""
     handout = load_course(draft)
-    exercises = list(handout.exercises.values())
-    with contextlib.closing(Engine(handout, exercises, hidden=False)) as engine:
-        for name, examiner in engine.examiners.items():
-            program = LocalProgram.from_sources(
-                name, load_references(course), examiner.exercise.settings.packages
-            )
-            cheap = [check for check in examiner.checks if check.is_cheap]
-            for check in examiner.grade(program, {}, sandboxed=False, only=cheap).checks:
+    with Grader(handout, list(handout.exercises.values()), options) as grader:
+        for name in handout.exercises:
+            cheap = [check for check in grader.checks(name) if check.is_cheap]
+            for check in grader.grade(reference, name, cheap).checks:
                 if check.status is not Status.PASSED:
                     raise GraderError(
                         f"In the handout, the reference fails {check.id} of {name} "

@@ -5,8 +5,7 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from grader.course import Course, Exercise
-from grader.course.model import parse, read_source
+from grader.course import Course, Exercise, read_source
 from grader.errors import GraderError
 from grader.submissions.definitions import defined_names, is_untouched
 from grader.submissions.limits import Budget, Unreadable
@@ -18,9 +17,7 @@ _TELLING_LENGTH = 60
 
 def refuse_leaks(course: Course, exercises: Sequence[Exercise], handout: Path) -> None:
     for exercise in exercises:
-        stub, reference = _bodies(exercise.stub), _bodies(exercise.reference)
-        solved = [task for task in exercise.tasks if stub.get(task, "") == reference.get(task)]
-        if solved or "NotImplementedError" not in read_source(exercise.stub):
+        if not exercise.is_stepwise and _holds_a_solution(exercise):
             raise GraderError(
                 f"{exercise.stub} holds a solution. Put `raise NotImplementedError` back in it."
             )
@@ -44,6 +41,15 @@ def refuse_leaks(course: Course, exercises: Sequence[Exercise], handout: Path) -
                     f"{place} would give students {secrets[secret]}. "
                     "Take it out, and release again."
                 )
+
+
+def _holds_a_solution(exercise: Exercise) -> bool:
+    """A stub may give some functions whole, if no check is about them."""
+    stub, reference = _bodies(exercise.stub_source), _bodies(read_source(exercise.reference))
+    checked = set(exercise.tasks) & exercise.names_in_checks or set(exercise.tasks)
+    if any(stub.get(task, "") == reference.get(task) for task in checked):
+        return True
+    return "NotImplementedError" not in exercise.stub_source and not exercise.top_level_is_work
 
 
 def _why_not_for_students(path: Path, exercise: Exercise) -> str | None:
@@ -71,23 +77,25 @@ def _text(path: Path) -> str:
 
 def _staff_code(course: Course) -> Iterator[tuple[str, str]]:
     for exercise in course.exercises.values():
-        given = set(_bodies(exercise.stub).values())
+        given = set() if exercise.is_stepwise else set(_bodies(exercise.stub_source).values())
         for path in sorted(exercise.solution_folder.rglob("*.py")):
+            if path in exercise.provided_files.values():
+                continue
             where = path.relative_to(course.root).as_posix()
             if len(whole := _squeezed(read_source(path))) >= _TELLING_LENGTH:
                 yield whole, where
             # A hidden check may well read like a public one: only its seed differs.
             if path in (exercise.reference, exercise.mistakes, *exercise.right_answers):
-                for name, body in _bodies(path).items():
+                for name, body in _bodies(read_source(path)).items():
                     if len(body) >= _TELLING_LENGTH and body not in given:
                         yield body, f"the code of `{name}` in {where}"
 
 
-def _bodies(path: Path) -> dict[str, str]:
+def _bodies(source: str) -> dict[str, str]:
     """Each function's code as it is written, without its docstring."""
-    lines = read_source(path).split("\n")
+    lines = source.split("\n")
     bodies = {}
-    for node in ast.walk(parse(path)):
+    for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.FunctionDef):
             code = node.body[ast.get_docstring(node) is not None :]
             if code:

@@ -1,15 +1,17 @@
 """Records what a handout needs to know of the solutions, without any of their code."""
 
+import contextlib
 import warnings
 
 from msgspec.structs import replace
 
-from grader.checks.plugin import Check
 from grader.course.mistakes import Mistake
 from grader.errors import GraderError
-from grader.grading import pace
-from grader.grading.answer_key import AnswerKey, Recording
+from grader.grading import machine_speed
+from grader.grading.answer_key import AnswerKey
 from grader.grading.examiner import Examiner
+from grader.grading.recording import Recording
+from grader.runner.check import Check
 from grader.text import one_line
 
 _UNSEEN = Mistake("", "", ())
@@ -19,7 +21,8 @@ def record(examiner: Examiner, *, stand_in_data: bool) -> Recording:
     """The examiner has the public checks only."""
     key, exercise = examiner.key, examiner.exercise
     seen: set[int] = set()
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"), contextlib.closing(key):
+        key.compute_baselines(examiner.checks)
         for check in sorted(examiner.checks, key=lambda check: not check.is_cheap):
             baseline = key.baseline(check)
             if not baseline.passed:
@@ -35,8 +38,17 @@ def record(examiner: Examiner, *, stand_in_data: bool) -> Recording:
         mistake if number in seen or mistake.loops or mistake.id in public else _UNSEEN
         for number, mistake in enumerate(key.mistakes)
     ]
+    if exercise.top_level_is_work:
+        key.top_level_seconds()
+    ids = {check.id for check in examiner.checks}
     return replace(
-        key.recording, mistakes=mistakes, pace=pace.measure(), stand_in_data=stand_in_data
+        key.recording,
+        points={name: worth for name, worth in key.recording.points.items() if name in ids},
+        checks={name: kept for name, kept in key.recording.checks.items() if name in ids},
+        top_level_is_work=exercise.top_level_is_work,
+        mistakes=mistakes,
+        pace=machine_speed.measure(),
+        stand_in_data=stand_in_data,
     )
 
 

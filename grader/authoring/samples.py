@@ -5,9 +5,8 @@ from pathlib import Path
 
 import msgspec
 
-from grader.course import Course
+from grader.course import Course, read_source
 from grader.course.mistakes import read_variants, replace_definition
-from grader.course.model import read_source
 from grader.files import write_whole
 
 

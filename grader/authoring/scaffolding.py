@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from grader.course import Course, load_course
-from grader.course.model import FORMAT
+from grader.course.settings import FORMAT
 from grader.errors import GraderError
 from grader.files import BUILTIN, copy_folder, write_whole
 from grader.templating import environment
@@ -31,7 +31,10 @@ def create_course(folder: Path, source: Path | None, *, empty: bool) -> None:
     ):
         raise GraderError(f"{folder} is not empty, so it is left as it is. Name a new folder.")
     if empty:
-        write_whole(folder / "course.toml", f'format = {FORMAT}\ntitle = "My course"\n')
+        write_whole(
+            folder / "course.toml",
+            f'format = {FORMAT}\ntitle = "My course"\npractice_examples = true\n',
+        )
         (folder / "exercises").mkdir()
     else:
         model = load_course(source or BUILTIN)

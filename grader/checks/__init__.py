@@ -1,13 +1,22 @@
-"""What the author of an exercise imports. The fixtures are in `grader.checks.plugin`."""
+"""What the author of an exercise imports. The fixtures are in `grader.runner.fixtures`."""
 
 from collections.abc import Callable
 from typing import TypeVar
 
 import pytest
 
-from grader.checks.attempt import assert_raises, attribute, show, suspect
 from grader.checks.compare import assert_close, assert_equal, is_close
 from grader.checks.failure import expect
+from grader.checks.observing import (
+    assert_raises,
+    attribute,
+    figures,
+    kept,
+    printed,
+    show,
+    suspect,
+    written,
+)
 from grader.checks.properties import (
     assert_close_up_to_sign,
     assert_gradient,
@@ -16,14 +25,25 @@ from grader.checks.properties import (
 )
 from grader.checks.reading import as_array, as_number, as_parts
 from grader.checks.thresholds import assert_accuracy, assert_at_least
+from grader.values.codec import frozen
 from grader.values.figures import Figure
 
 Function = TypeVar("Function")
 
 
-def points(worth: float) -> pytest.MarkDecorator:
+def points(worth: float, *, bonus: bool = False) -> pytest.MarkDecorator:
     """What a check is worth; for each case, if it is parametrised. The default is 1."""
-    return pytest.mark.points(worth)
+    return pytest.mark.points(worth, bonus=bonus)
+
+
+def task(name: str) -> pytest.MarkDecorator:
+    """The task that a check is about, if that is not the first name that it uses."""
+    return pytest.mark.task(name)
+
+
+def forbid(*names: str, loops: bool = False) -> pytest.MarkDecorator:
+    """Fail this one check if the student's code uses these names, or with `loops`, any loop."""
+    return pytest.mark.forbid(*names, loops=loops)
 
 
 def time_limit(times: float, *, seconds: float = 0.02) -> pytest.MarkDecorator:
@@ -57,10 +77,17 @@ __all__ = [
     "assert_smallest",
     "attribute",
     "expect",
+    "figures",
+    "forbid",
+    "frozen",
     "is_close",
+    "kept",
     "mistake",
     "points",
+    "printed",
     "show",
     "suspect",
+    "task",
     "time_limit",
+    "written",
 ]

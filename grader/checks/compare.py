@@ -1,23 +1,28 @@
 """Comparing an answer with the expected one: type, then shape, then finiteness, then values."""
 
+import contextlib
+import sys
 from dataclasses import dataclass, fields, is_dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from grader.checks.display import entry, is_table, shown, two_entries
+from grader.checks.display import entry, is_table, kind_of, shown, two_entries
 from grader.checks.failure import NOTHING, Failure
 from grader.checks.reading import (
     RESULT,
-    as_array,
     as_parts,
+    entries,
     not_finite,
     position,
     sentence_case,
     wrong_form,
 )
-from grader.values.handles import Handle
+from grader.proxies.remote import apply, data_of
+from grader.proxies.target import target_of
+from grader.values.handles import Handle, ObjectState
+from grader.values.objects import comparable
 
 RTOL = 1e-4
 """Wide enough for float32 and any order of summation."""
@@ -29,11 +34,14 @@ class _Tolerance:
     atol: float | None
     equal_nan: bool
 
-    def around(self, expected: NDArray[Any]) -> NDArray[Any]:
+    def around(self, expected: NDArray[Any], separately: bool) -> NDArray[Any]:
         size = np.abs(expected)
         size = np.where(np.isfinite(size), size, 0)
         # Rounding errors follow the size of the terms, so an entry near zero gets some of it.
-        atol = max(1e-5 * size.max(initial=0), 1e-7) if self.atol is None else self.atol
+        scale = size.max(initial=0)
+        if separately:
+            scale = min(scale, 1.0)
+        atol = max(1e-5 * scale, 1e-7) if self.atol is None else self.atol
         allowed: NDArray[Any] = atol + self.rtol * size
         return allowed
 
@@ -72,8 +80,15 @@ def is_close(returned: Any, expected: Any, **tolerance: Any) -> bool:
 def _compare(returned: Any, expected: Any, tolerance: _Tolerance, what: str) -> None:
     __tracebackhide__ = True
     try:
+        if target_of(expected) and target_of(returned):
+            returned, expected = (apply(value, "state", value) for value in (returned, expected))
+        returned, expected = comparable(data_of(returned)), comparable(data_of(expected))
+        if target_of(returned) or target_of(expected):
+            raise wrong_form(returned, kind_of(expected).replace("of type", "an object of"), what)
         if (array := _as_one_array(expected)) is not None:
-            _compare_arrays(returned, array, tolerance, what)
+            _compare_arrays(returned, array, tolerance, what, _holds_separate_numbers(expected))
+        elif isinstance(expected, np.ndarray) and not expected.ndim:
+            _compare(np.asarray(returned).tolist(), expected.item(), tolerance, what)
         elif isinstance(expected, list | tuple | np.ndarray):
             for at, part in enumerate(as_parts(returned, len(expected), what=what)):
                 _compare(part, expected[at], tolerance, f"part {at} of {what}")
@@ -81,72 +96,97 @@ def _compare(returned: Any, expected: Any, tolerance: _Tolerance, what: str) -> 
             _compare_dicts(returned, expected, tolerance, what)
         elif is_table(expected):
             _compare_tables(returned, expected, tolerance, what)
-        elif type(returned) is not type(expected):
-            is_object = isinstance(getattr(expected, "_handle", expected), Handle)
+        elif isinstance(expected, np.generic) and type(returned) is not type(expected):
+            _compare(returned, expected.item(), tolerance, what)
+        elif type(returned) is not type(expected) and not _are_sets(returned, expected):
+            is_object = isinstance(expected, Handle | ObjectState)
             wanted = "an object" if is_object else f"a `{type(expected).__name__}`"
             raise wrong_form(returned, "`None`" if expected is None else wanted, what)
         elif is_dataclass(expected):
-            for field in fields(expected):
+            for field in (each for each in fields(expected) if each.compare):
                 pair = getattr(returned, field.name), getattr(expected, field.name)
                 _compare(*pair, tolerance, f"the {field.name} of {what}")
-        elif returned != expected:
+        elif returned is not expected and np.any(returned != expected):
             message = f"{sentence_case(what)} is {shown(returned)}, not {shown(expected)}."
             raise Failure(message, returned=returned)
     except Failure as failure:
         if failure.expected is NOTHING:
             failure.expected = expected
+        if what != RESULT and not failure.compared:
+            failure.compared = what
         raise
+
+
+def _are_sets(*values: Any) -> bool:
+    return all(isinstance(value, set | frozenset) for value in values)
+
+
+def _holds_separate_numbers(expected: Any) -> bool:
+    """A tuple's entries are different quantities, so a large one lends the others no tolerance."""
+    if isinstance(expected, list):
+        return bool(expected) and _holds_separate_numbers(expected[0])
+    return isinstance(expected, tuple)
 
 
 def _as_one_array(expected: Any) -> NDArray[Any] | None:
     """The expected value as an array, unless it is a collection of separate parts."""
     if isinstance(expected, np.ndarray) and expected.dtype == object:
         expected = expected.tolist()
-    if isinstance(expected, np.ndarray | np.generic | int | float | str):
-        array = np.asarray(expected)
-        return array if array.dtype.kind in "biufU" else None
-    if not isinstance(expected, list | tuple):
+    if isinstance(expected, np.ndarray | np.generic):
+        return np.asarray(expected) if expected.dtype.kind in "biufcU" else None
+    if not isinstance(expected, int | float | complex | str | list | tuple):
         return None
-    if any(isinstance(part, np.ndarray) and part.ndim for part in expected):
+    if isinstance(expected, list | tuple) and any(
+        np.ndim(part) for part in expected if hasattr(part, "shape") and not target_of(part)
+    ):
         return None
-    try:
-        array = np.array(expected)
-    except ValueError:
-        return None
-    if array.dtype.kind == "U":
-        mixed = not all(isinstance(item, str) for item in np.array(expected, object).flat)
-        return None if mixed else array
-    return array if array.dtype.kind in "biuf" else None
+    for dtype in (complex, str):
+        with contextlib.suppress(Failure):
+            return entries(expected, None, dtype, RESULT)
+    return None
 
 
 def _compare_arrays(
-    returned: Any, expected: NDArray[Any], tolerance: _Tolerance, what: str
+    returned: Any, expected: NDArray[Any], tolerance: _Tolerance, what: str, separately: bool
 ) -> None:
     __tracebackhide__ = True
-    is_text = expected.dtype.kind == "U"
-    yours = as_array(
-        returned, expected.shape, dtype=str if is_text else float, what=what, finite=False
-    )
-    right = yours == expected
+    dtype = {"U": str, "c": complex}.get(expected.dtype.kind, float)
+    yours = entries(returned, expected.shape, dtype, what)
+    right = _equal(yours, expected)
     if right.all():
         return
-    if is_text:
-        excess = (~right).astype(float)
-    else:
-        theirs = expected.astype(float)
+    excess = (~right).astype(float)
+    if dtype is not str:
+        got, theirs = (_inexact(array) for array in (yours, expected))
         if tolerance.equal_nan:
-            right |= np.isnan(yours) & np.isnan(theirs)
+            right |= np.isnan(got) & np.isnan(theirs)
         elif np.isnan(theirs).any():
             raise ValueError("the expected value holds NaN")
         with np.errstate(all="ignore"):
-            error = np.abs(yours - theirs)
-        right |= error <= tolerance.around(theirs)
+            error = np.abs(got - theirs)
+        if tolerance.rtol or tolerance.atol != 0:
+            right |= error <= tolerance.around(theirs, separately)
         if right.all():
             return
-        if (bad := ~right & ~np.isfinite(yours)).any():
-            raise not_finite(yours, bad, what)
-        excess = np.where(right, 0, np.nan_to_num(error, nan=np.inf))
+        if (bad := ~right & ~np.isfinite(got)).any():
+            raise not_finite(got, bad, what)
+        excess = np.where(right, 0, np.nan_to_num(error, nan=np.inf) + np.finfo(float).tiny)
     raise _differs(yours, expected, excess, what)
+
+
+def _equal(first: NDArray[Any], second: NDArray[Any]) -> NDArray[Any]:
+    equal = np.asarray(first == second, bool)
+    kinds = {first.dtype.kind, second.dtype.kind}
+    if len(kinds) > 1 and kinds & set("iu") and (np.abs(_inexact(second)) >= 2**53).any():
+        # NumPy would round an integer to compare it with a float. Python does not.
+        equal = np.asarray(first.astype(object) == second.astype(object), bool)
+    return equal
+
+
+def _inexact(array: NDArray[Any]) -> NDArray[Any]:
+    if array.dtype == object:
+        array = np.asarray(np.clip(array, -sys.float_info.max, sys.float_info.max))
+    return array.astype(complex if array.dtype.kind == "c" else float, copy=False)
 
 
 def _differs(
@@ -186,7 +226,25 @@ def _compare_tables(returned: Any, expected: Any, tolerance: _Tolerance, what: s
     for name, yours, theirs in zip(
         ("index", "columns"), returned.axes, expected.axes, strict=False
     ):
-        if yours.tolist() != theirs.tolist():
+        if yours.tolist() != theirs.tolist() and not yours.equals(theirs):
             labels = f"{shown(theirs.tolist())}, not {shown(yours.tolist())}"
             raise Failure(f"The {name} of {what} should be {labels}.", returned=returned)
-    _compare(returned.to_numpy(), expected.to_numpy(), tolerance, what)
+    if expected.ndim == 2:
+        # Columns have their own units and types.
+        for at, name in enumerate(expected.columns):
+            column = f"column {entry(name)} of {what}"
+            _compare(returned.iloc[:, at], expected.iloc[:, at], tolerance, column)
+        return
+    try:
+        got, wanted = (_cells(table) for table in (returned, expected))
+        _compare(got, wanted, _Tolerance(tolerance.rtol, tolerance.atol, True), what)
+    except Failure as failure:
+        failure.returned, failure.expected = returned, expected
+        raise
+
+
+def _cells(column: Any) -> Any:
+    """With NaN for every kind of missing value, which a table may rightly hold."""
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biufc":
+        return column.to_numpy()
+    return column.to_numpy(dtype=object, na_value=np.nan)

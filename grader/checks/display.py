@@ -1,39 +1,66 @@
 """Values as a student should read them: short, and never slow to make."""
 
+import inspect
 import reprlib
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from grader.proxies.target import target_of
 from grader.results.model import Grid
 from grader.text import plain
 from grader.values.figures import Figure
-from grader.values.handles import Handle
+from grader.values.handles import Handle, ObjectState
+from grader.values.kinds import find_kind
+from grader.values.objects import comparable
 
+DIGITS = 6
 _GRID_ROWS, _GRID_COLUMNS = 8, 8
 
 
-def entry(value: Any, digits: int = 6) -> str:
+def entry(value: Any, digits: int = DIGITS) -> str:
     if isinstance(value, np.generic):
         value = value.item()
-    return f"{value:.{digits}g}" if isinstance(value, float) else plain(_Short().repr(value), 60)
+    if type(value) is float:
+        return _number(value, digits)
+    return plain(_Short(digits).repr(value), 60)
+
+
+def digits_to_tell_apart(returned: Any, expected: Any) -> int:
+    """The fewest, from the usual number up, with which the two do not read the same."""
+    for digits in (DIGITS, 9, 12):
+        if _rounded(returned, digits) != _rounded(expected, digits):
+            return digits
+    return 17 if _rounded(returned, 17) != _rounded(expected, 17) else DIGITS
 
 
 def two_entries(returned: Any, expected: Any) -> tuple[str, str]:
-    """With enough digits to tell them apart."""
-    digits = 6 if entry(returned) != entry(expected) else 15
+    digits = digits_to_tell_apart(returned, expected)
     return entry(returned, digits), entry(expected, digits)
 
 
-def shown(value: Any) -> str:
-    if isinstance(value, np.ndarray) and value.ndim and value.dtype != object:
-        return plain(_array(value), 1200)
-    if is_table(value):
-        corner = value.iloc[:12] if value.ndim == 1 else value.iloc[:12, :8]
-        more = "\n…" if corner.shape != value.shape else ""
-        return plain(corner.to_string() + more, 1200)
-    return plain(_Short().repr(value), 1200)
+def shown(value: Any, digits: int = DIGITS) -> str:
+    if type(value) is np.ndarray and value.ndim and value.dtype != object:
+        return plain(_array(value, digits), 1200)
+    kind, _ = find_kind(value)
+    if kind and kind.show and kind.compare_as:
+        return plain(f"{shown(comparable(value), digits)}  # {kind.show(value)}", 1300)
+    return plain(kind.show(value) if kind and kind.show else _Short(digits).repr(value), 1200)
+
+
+def _number(value: float, digits: int) -> str:
+    """Rounded, but never so that it passes for a whole number that it is not."""
+    rounded = float(f"{value:.{digits}g}")
+    if rounded.is_integer() and abs(value - rounded) > 1e-9 * abs(value) and digits < 12:
+        return _number(value, digits + 3)
+    return repr(rounded)
+
+
+def _rounded(value: Any, digits: int) -> str:
+    value = value.item() if isinstance(value, np.generic) else value
+    is_small = type(value) is float or (type(value) is int and abs(value) < 2**53)
+    return f"{value:.{digits}g}" if is_small else _Short(digits).repr(value)
 
 
 def is_table(value: Any) -> bool:
@@ -43,15 +70,16 @@ def is_table(value: Any) -> bool:
 def kind_of(value: Any) -> str:
     if value is None:
         return "`None`"
+    if handle := getattr(target_of(value), "handle", None) or (isinstance(value, Handle) and value):
+        lazy = ": lazy, not the values. Put them in a list" * ("__next__" in handle.special)
+        return f"of type `{handle.type_name[:40]}`{lazy}"
     if isinstance(value, np.ndarray):
         return f"an array of shape {value.shape}"
     if isinstance(value, int | float):
         return "a single number"
     if isinstance(value, list | tuple):
         return f"a {type(value).__name__} of {len(value)}"
-    handle = getattr(value, "_handle", value)
-    name = handle.type_name[:40] if isinstance(handle, Handle) else type(value).__name__
-    return f"of type `{name}`"
+    return f"of type `{getattr(value, 'type_name', type(value).__name__)[:40]}`"
 
 
 def grid(returned: NDArray[Any], expected: NDArray[Any], wrong: NDArray[Any]) -> Grid | None:
@@ -63,34 +91,40 @@ def grid(returned: NDArray[Any], expected: NDArray[Any], wrong: NDArray[Any]) ->
     top = int(np.clip(row - _GRID_ROWS // 2, 0, max(0, len(marks) - _GRID_ROWS)))
     left = int(np.clip(column - _GRID_COLUMNS // 2, 0, max(0, marks.shape[1] - _GRID_COLUMNS)))
     window = np.s_[top : top + _GRID_ROWS, left : left + _GRID_COLUMNS]
+    digits = digits_to_tell_apart(yours[row, column], theirs[row, column])
     texts = [
-        [[entry(item, 5) for item in line] for line in part[window].tolist()]
+        [
+            [entry(item, digits - (digits == DIGITS)) for item in line]
+            for line in part[window].tolist()
+        ]
         for part in (yours, theirs)
     ]
     return Grid(texts[0], texts[1], (marks[window] != 0).tolist(), top, left, wrong.shape)
 
 
-def _array(array: NDArray[Any]) -> str:
+def _array(array: NDArray[Any], digits: int) -> str:
     """Like NumPy's own printing, at a tenth of the cost."""
     about = f"shape {array.shape}, {array.dtype if array.dtype.kind != 'U' else 'strings'}"
     if array.ndim > 2 or not array.size:
         if not 0 < array.size <= 60:
             return f"an array of {about}"
-        return f"{np.array2string(array, separator=', ', precision=5)}  # {about}"
+        return f"{np.array2string(array, separator=', ', precision=digits)}  # {about}"
     whole = array.size <= 80 and array.shape[-1] <= 16
     part = np.atleast_2d(array) if whole else np.atleast_2d(array)[:5, :6]
-    cells = [[entry(item, 5) for item in row] for row in part.tolist()]
+    cells = [[entry(item, digits) for item in row] for row in part.tolist()]
     width = max(len(cell) for row in cells for cell in row) if array.ndim == 2 else 0
     cut = ", …" if part.shape[1] < array.shape[-1] else ""
     rows = [f"[{', '.join(cell.rjust(width) for cell in row)}{cut}]" for row in cells]
     if array.ndim == 2:
         rows = ["[" + ",\n ".join([*rows, "…"] if len(part) < len(array) else rows) + "]"]
-    return rows[0] if whole and array.dtype != np.uint8 else f"{rows[0]}  # {about}"
+    is_usual = array.dtype in (np.float64, np.int64, np.bool_) or array.dtype.kind == "U"
+    return rows[0] if whole and is_usual else f"{rows[0]}  # {about}"
 
 
 class _Short(reprlib.Repr):
-    def __init__(self) -> None:
+    def __init__(self, digits: int) -> None:
         super().__init__()
+        self._digits = digits
         self.maxlevel, self.maxstring, self.maxother = 4, 80, 80
         self.maxlist = self.maxtuple = self.maxdict = self.maxset = 12
 
@@ -100,17 +134,28 @@ class _Short(reprlib.Repr):
         return self.repr1(array.tolist(), level)
 
     def repr_float(self, value: float, level: int) -> str:
-        return repr(float(f"{value:.6g}"))
+        return _number(value, self._digits)
+
+    def repr_int(self, value: int, level: int) -> str:
+        return super().repr_int(value, level) if value.bit_length() < 9000 else "<a huge integer>"
 
     def repr_instance(self, value: Any, level: int) -> str:
+        if target := target_of(value):
+            is_definition = target.handle is None or target.is_routine or target.is_class
+            return target.label if is_definition else self.repr1(target.handle, level)
         if isinstance(value, np.generic):
             return self.repr1(value.item(), level)
-        if isinstance(value, np.random.Generator):
-            return "<a random generator>"
+        if isinstance(value, Handle):
+            return f"<{value.type_name[:40]} object>"
+        if isinstance(value, ObjectState):
+            return f"<{str(value.type_name)[:40]} with {self.repr1(value.contents, level - 1)}>"
         if isinstance(value, Figure):
             return "<a figure>"
         if is_table(value):
             return f"<{type(value).__name__} of shape {value.shape}>"
-        if callable(value) and not hasattr(value, "_handle"):
+        kind, _ = find_kind(value)
+        if kind and kind.show:
+            return self.repr1(comparable(value), level) if kind.compare_as else kind.show(value)
+        if inspect.isroutine(value):
             return "<a function of the check's>"
         return super().repr_instance(value, level)

@@ -28,6 +28,8 @@ class Failure(AssertionError):
         """The type or shape is wrong, so no freedom in the values could make it right."""
         self.credit = credit
         """The fraction of the check's points that is still earned."""
+        self.compared = ""
+        """Which part of the answer the two values are, if they are not all of it."""
 
 
 def expect(condition: object, message: str, *, expected: Any = NOTHING) -> None:

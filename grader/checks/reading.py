@@ -8,8 +8,13 @@ from numpy.typing import NDArray
 
 from grader.checks.display import entry, is_table, kind_of
 from grader.checks.failure import Failure
+from grader.proxies.remote import data_of
+from grader.proxies.target import target_of
+from grader.values.handles import Handle
+from grader.values.objects import comparable
 
 RESULT = "the result"
+_SIMPLE = {int, float, bool, str}
 _NUMBER = (int, float, complex, np.number, np.bool_)
 
 
@@ -33,10 +38,26 @@ def as_array(
     what: str = RESULT,
     finite: bool = True,
 ) -> NDArray[Any]:
-    """A list, tuple or array as an array of `dtype`: float, int or str.
+    """A list, tuple or array as an array of `dtype`: float, int, complex or str.
 
     `None` in `shape` allows any length. Whole numbers held as floats count as ints.
     """
+    __tracebackhide__ = True
+    array = entries(value, shape, dtype, what)
+    if dtype is str:
+        return array
+    if finite and array.dtype.kind in "fc" and not np.isfinite(array).all():
+        raise not_finite(array, ~np.isfinite(array), what)
+    if dtype is int and array.dtype.kind == "f" and (array != np.round(array)).any():
+        raise Failure(f"{sentence_case(what)} should hold whole numbers.", returned=array)
+    try:
+        return array.astype(dtype, copy=False)
+    except OverflowError:
+        raise Failure(f"{sentence_case(what)} holds an enormous number.", of_form=True) from None
+
+
+def entries(value: Any, shape: Sequence[int | None] | None, dtype: type, what: str) -> NDArray[Any]:
+    """As `as_array`, but with the entries as they were returned: integers stay exact."""
     __tracebackhide__ = True
     wanted = _wanted(shape, dtype)
     array = _entries(value, dtype, wanted, what)
@@ -47,13 +68,7 @@ def as_array(
             length not in (None, found) for length, found in zip(shape, array.shape, strict=True)
         ):
             raise wrong_form(array if array.ndim else value, wanted, what)
-    if dtype is str:
-        return array
-    if finite and array.dtype.kind == "f" and not np.isfinite(array).all():
-        raise not_finite(array, ~np.isfinite(array), what)
-    if dtype is int and array.dtype.kind == "f" and (array != np.round(array)).any():
-        raise Failure(f"{sentence_case(what)} should hold whole numbers.", returned=array)
-    return array.astype(dtype, copy=False)
+    return array
 
 
 def as_number(value: Any, *, what: str = RESULT) -> float:
@@ -64,7 +79,8 @@ def as_number(value: Any, *, what: str = RESULT) -> float:
 def as_parts(value: Any, count: int | None = None, *, what: str = RESULT) -> list[Any]:
     """The items of a tuple, list or array, such as the `w` and `b` of `(w, b)`."""
     __tracebackhide__ = True
-    is_sequence = isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim)
+    value = comparable(data_of(value))
+    is_sequence = type(value) in (list, tuple) or (type(value) is np.ndarray and value.ndim)
     if not is_sequence or count not in (None, len(value)):
         raise wrong_form(value, "a list" if count is None else f"a sequence of {count}", what)
     return list(value)
@@ -74,7 +90,7 @@ def not_finite(array: NDArray[Any], bad: NDArray[Any], what: str) -> Failure:
     first = np.unravel_index(np.argmax(bad), array.shape)
     name = "NaN" if np.isnan(array[first]) else entry(array[first])
     if not array.ndim:
-        return Failure(f"{sentence_case(what)} is {name}.", returned=float(array), of_form=True)
+        return Failure(f"{sentence_case(what)} is {name}.", returned=array.item(), of_form=True)
     return Failure(
         f"In {what}, {np.count_nonzero(bad)} of {array.size} entries are not finite. "
         f"The first is {name}, at {position(first)}.",
@@ -99,6 +115,9 @@ def _wanted(shape: Sequence[int | None] | None, dtype: type) -> str:
 
 def _entries(value: Any, dtype: type, wanted: str, what: str) -> NDArray[Any]:
     __tracebackhide__ = True
+    value = comparable(data_of(value))
+    if target_of(value):
+        raise wrong_form(value, wanted, what)
     if isinstance(value, np.ndarray):
         array = value
     elif is_table(value):
@@ -108,18 +127,27 @@ def _entries(value: Any, dtype: type, wanted: str, what: str) -> NDArray[Any]:
     elif isinstance(value, list | tuple | str):
         try:
             # As objects first: NumPy would read "1" as a number, and pad all text to the longest.
-            array = np.array(value, dtype=object)
+            array = np.array(_plain(value), dtype=object)
         except ValueError:
             raise _uneven(value, wanted, what) from None
     else:
         raise wrong_form(value, wanted, what)
     if array.dtype == object:
         array = _typed(array, value, dtype, wanted, what)
-    if array.dtype.kind == "c" and np.allclose(array.imag, 0, atol=1e-9):
+    if array.dtype.kind == "c" and dtype is not complex and np.allclose(array.imag, 0, atol=1e-9):
         array = array.real
-    if array.size and array.dtype.kind not in ("U" if dtype is str else "biuf"):
+    if array.size and array.dtype.kind not in {str: "U", complex: "biufcO"}.get(dtype, "biufO"):
         raise _holds(str(array.dtype), value, dtype, what)
     return array if array.size else array.astype(dtype)
+
+
+def _plain(value: Any) -> Any:
+    """Nested lists with tensors as arrays, and nothing for NumPy to ask a worker about."""
+    if type(value) in (list, tuple):
+        return value if _SIMPLE.issuperset(map(type, value)) else list(map(_plain, value))
+    value = comparable(data_of(value))
+    target = target_of(value)
+    return target.handle if target else value
 
 
 def _typed(array: NDArray[Any], value: Any, dtype: type, wanted: str, what: str) -> NDArray[Any]:
@@ -133,13 +161,16 @@ def _typed(array: NDArray[Any], value: Any, dtype: type, wanted: str, what: str)
             raise _uneven(value, wanted, what)
         if not issubclass(kind, str if dtype is str else _NUMBER):
             raise (
-                _holds(kind.__name__, value, dtype, what)
+                _holds("objects" if kind is Handle else kind.__name__, value, dtype, what)
                 if array.ndim
                 else wrong_form(value, wanted, what)
             )
     if dtype is str and max(map(len, items), default=0) * len(items) > 1 << 24:
         raise Failure(f"{sentence_case(what)} holds far too much text.", of_form=True)
     typed = np.array(items)
+    if typed.dtype.kind in "fO" and items and all(isinstance(item, int) for item in items):
+        # Integers that no integer type holds together.
+        return np.array(items, object).reshape(array.shape)
     try:
         return (typed.astype(float) if typed.dtype == object else typed).reshape(array.shape)
     except (OverflowError, TypeError):

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from grader.checks.attempt import current
 from grader.checks.failure import Failure
 from grader.checks.reading import as_array, sentence_case
+from grader.proxies.attempt import current
 from grader.results.model import Measurement
 
 Tiers = float | Mapping[float, float]
@@ -21,15 +21,16 @@ def assert_at_least(value: float, tiers: Tiers, *, name: str, leaderboard: bool 
     credits = dict(tiers) if isinstance(tiers, Mapping) else {tiers: 1.0}
     value = float(value)
     if np.isfinite(value):
-        measured = Measurement(
-            name, round(value, 4), "fraction", tuple(sorted(credits)), leaderboard
-        )
+        thresholds, shares = zip(*sorted(credits.items()), strict=True)
+        measured = Measurement(name, round(value, 4), "fraction", thresholds, leaderboard, shares)
         current().measurements.append(measured)
     reached = {needed: credit for needed, credit in credits.items() if value >= needed - 1e-12}
     if (credit := max(reached.values(), default=0.0)) < 1:
         goal = min(credits.keys() - reached.keys())
+        needs = f"{goal:.1%}"
+        reached_text = f"{value:.1%}" if f"{value:.1%}" != needs else f"{value:.3%}"
         more = "the next tier" if credit else "points" if len(credits) > 1 else "this check"
-        message = f"{sentence_case(name)} is {value:.1%}. You need {goal:.1%} for {more}."
+        message = f"{sentence_case(name)} is {reached_text}. You need {needs} for {more}."
         raise Failure(message, credit=credit)
 
 

@@ -7,6 +7,7 @@ import io
 import keyword
 import os
 import sys
+from collections import Counter
 from typing import Any
 
 import click
@@ -35,6 +36,24 @@ class _SetupError(click.ClickException):
         super().__init__(for_log(one_line(message, None)))
 
 
+def _refusing_repeats(command: click.Command) -> click.Command:
+    """click keeps the last of a repeated option, which would drop the others in silence."""
+    for inner in getattr(command, "commands", {}).values():
+        _refusing_repeats(inner)
+    parse_args = command.parse_args
+
+    def checked(ctx: click.Context, args: list[str]) -> list[str]:
+        given = command.make_parser(ctx).parse_args(list(args))[2]
+        for option, times in Counter(given).items():
+            names_a_thing = isinstance(option.type, click.Path | click.types.StringParamType)
+            if times > 1 and names_a_thing and not option.multiple:
+                raise _SetupError(f"{option.opts[0]} is given {times} times. Give it once.")
+        return parse_args(ctx, args)
+
+    vars(command)["parse_args"] = checked
+    return command
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [name for name in COMMANDS if importlib.util.find_spec(_module_of(name))]
@@ -44,7 +63,7 @@ class _Commands(click.Group):
             return None
         module = _module_of(cmd_name)
         command: click.Command = getattr(importlib.import_module(module), module.split(".")[-1])
-        return command
+        return _refusing_repeats(command)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

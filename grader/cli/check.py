@@ -39,13 +39,17 @@ def check(
     assignment: str | None,
     stand_in_data: bool,
 ) -> None:
-    """Run the public checks on your work in this folder."""
+    """Run the public checks on your work in this folder.
+
+    A NAME is an exercise, or one task, as in `svm.predict`.
+    """
     import contextlib
 
     from grader.course import find_course
     from grader.files import write_whole
     from grader.results.model import Result
     from grader.student.checker import Checker
+    from grader.student.tasks import find_tasks
     from grader.text import for_log
 
     course = find_course(course_folder)
@@ -54,8 +58,10 @@ def check(
         names, html = (*names, str(html)), Path("report.html")
     if html and html.suffix in (".py", ".ipynb"):
         raise click.UsageError(f"--html would overwrite {html}. Name an .html file.")
-    chosen = [Path(name).stem for name in names] + list(exercise_names)
-    checker = Checker(course, course.select(chosen, assignment), stand_in_data)
+    tasks = find_tasks(course, names)
+    checker = Checker(
+        course, course.select([*tasks, *exercise_names], assignment), stand_in_data, tasks
+    )
 
     def show(result: Result, is_whole: bool) -> None:
         from grader.report.terminal import render_terminal

@@ -1,18 +1,25 @@
-import os
+from pathlib import Path
 
 import click
 
+from grader.cli.options import course_option
+
 
 @click.command()
-def data() -> None:
-    """Download CIFAR-10 (170 MB) into your cache, unless it is there."""
-    from grader.datasets import cifar
+@course_option
+def data(course_folder: Path | None) -> None:
+    """Download the data sets that the course uses into your cache, unless they are there."""
+    from grader.course import find_course
+    from grader.datasets import datasets_of
+    from grader.grading import Grader, Options
+    from grader.text import for_log
 
-    try:
-        cifar.load()
-    except cifar.MissingData:
-        if os.environ.get("GRADER_CIFAR10"):
-            raise
-        cifar.download()
-        cifar.load()
-    click.echo(f"CIFAR-10 (Alex Krizhevsky, 2009) is ready in {cifar.folder()}")
+    course = find_course(course_folder)
+    # A course may declare a data set only for its lessons.
+    wanted = {name: each for name, each in datasets_of(course).items() if name in course.datasets}
+    with Grader(
+        course, list(course.exercises.values()), Options(hidden=not course.is_handout)
+    ) as grader:
+        wanted |= {dataset.name: dataset for dataset in grader.datasets()}
+    for dataset in (wanted or datasets_of(course)).values():
+        click.echo(for_log(f"{dataset.title} is ready in {dataset.fetch()}"))

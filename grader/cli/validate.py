@@ -22,6 +22,7 @@ from grader.cli.options import (
     metavar="N",
     help="Try N secret seeds: the course's own, then others made from it.",
 )
+@click.option("--strict", is_flag=True, help="Count each piece of advice as a problem.")
 @jobs_option
 @stand_in_option
 def validate(
@@ -29,6 +30,7 @@ def validate(
     exercise_names: tuple[str, ...],
     assignment: str | None,
     seeds: int,
+    strict: bool,
     jobs: int | None,
     stand_in_data: bool,
 ) -> None:
@@ -42,13 +44,17 @@ def validate(
     problems = 0
     for found in validate_course(course, exercises, seeds, jobs, stand_in_data):
         verdict = (
-            click.style("FAILED", fg="red") if found.problems else click.style("ok", fg="green")
+            click.style("FAILED", fg="red")
+            if found.problems or (strict and found.advice)
+            else click.style("ok", fg="green")
         )
         click.echo(f"{verdict} {for_log(found.summary)}")
         for problem in found.problems:
             click.echo(f"  - {for_log(one_line(problem, 600))}")
-        problems += len(found.problems)
+        for advice in found.advice:
+            click.echo(f"  advice: {for_log(one_line(advice, 2000))}")
+        problems += len(found.advice) * strict + len(found.problems)
     tried = f"{count(len(exercises), 'exercise')}, {count(seeds, 'seed')}"
-    tried += ", stand-in images" * stand_in_data
+    tried += ", stand-in data" * stand_in_data
     click.echo(f"{count(problems, 'problem') if problems else 'Sound'}: {tried}.")
     raise SystemExit(1 if problems else 0)

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping
 
 from msgspec import Struct
 
-from grader.course.model import Exercise, parse, read_source
+from grader.course.exercise import Exercise
+from grader.course.sources import parse, read_source
 from grader.errors import GraderError
 
 _SNAPSHOT = "import types\n\nreference = types.SimpleNamespace(**globals())"

@@ -1,148 +1,34 @@
-"""Reading `course.toml` and each `exercise.toml`."""
+"""A course, and finding and loading one."""
 
-import ast
 import difflib
-import re
-import tomllib
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
-from functools import cached_property
-from importlib.util import decode_source
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
 
-import msgspec
-from msgspec import Meta, Struct
-
+from grader.course.exercise import Exercise, load_exercise
+from grader.course.settings import (
+    FORMAT,
+    Assignment,
+    CourseFile,
+    DatasetSettings,
+    ManualItem,
+    read_settings,
+)
+from grader.course.sources import parse, read_source
 from grader.errors import GraderError
 from grader.files import BUILTIN
 
-FORMAT = 1
-_NO_SECONDS = r"=\s*[\d-]{10}[ T]\d+:\d\d(?![\d:])"
-Settings = TypeVar("Settings")
-
-
-class Assignment(Struct, frozen=True, forbid_unknown_fields=True):
-    name: str
-    exercises: tuple[str, ...]
-    title: str = ""
-    due: Any = None
-    """A TOML date or date-time, or text. Without an offset it is in the course's time zone."""
-    grace_minutes: Annotated[float, Meta(ge=0)] = 0
-    late_percent_per_day: Annotated[float, Meta(ge=0, le=100)] = 0
-    weight: Annotated[float, Meta(ge=0)] = 1
-    """Its share of the term's total."""
-
-
-class _CourseFile(Struct, forbid_unknown_fields=True):
-    title: str
-    format: int = FORMAT
-    timezone: str | None = None
-    assignments: tuple[Assignment, ...] = ()
-    drop_lowest: Annotated[int, Meta(ge=0)] = 0
-    slip_days: Annotated[int, Meta(ge=0)] = 0
-    practice_examples: bool = False
-
-
-class ManualItem(Struct, frozen=True, forbid_unknown_fields=True):
-    """Something that a person marks, on top of the checks."""
-
-    name: str
-    points: Annotated[float, Meta(ge=0)]
-    title: str = ""
-    answer: str = ""
-    """A file, a notebook's cell, or a task's code."""
-    scheme: str = ""
-    """For markers, in Markdown. It is left out of the handout."""
-
-
-class TaskRules(Struct, frozen=True, forbid_unknown_fields=True):
-    """How one task must be written."""
-
-    forbid: tuple[str, ...] = ()
-    loops: bool = True
-    must_call: tuple[str, ...] = ()
-    stands_alone: bool = False
-    """It merely repeats an earlier task, so the reference never answers that one for it."""
-
-
-class ExerciseSettings(Struct, frozen=True, forbid_unknown_fields=True):
-    title: str
-    packages: tuple[str, ...] = ("numpy",)
-    """What students may import beside the standard library."""
-    seconds: Annotated[float, Meta(gt=0)] = 3
-    """The least CPU time that any check allows, however quick the reference is."""
-    memory_mb: Annotated[int, Meta(ge=64)] = 2048
-    files: tuple[str, ...] = ()
-    """Data and provided modules, relative to the exercise's folder."""
-    may_change_arguments: bool = False
-    forbid: tuple[str, ...] = ()
-    points: Annotated[float, Meta(ge=0)] | None = None
-    """The total that the checks are scaled to."""
-    tasks: dict[str, TaskRules] = {}
-    manual: tuple[ManualItem, ...] = ()
-
-
-@dataclass(frozen=True)
-class Exercise:
-    name: str
-    course_root: Path
-    settings: ExerciseSettings
-
-    @property
-    def title(self) -> str:
-        return self.settings.title
-
-    @property
-    def folder(self) -> Path:
-        return self.course_root / "exercises" / self.name
-
-    @property
-    def solution_folder(self) -> Path:
-        return self.course_root / "solutions" / self.name
-
-    @property
-    def stub(self) -> Path:
-        return self.folder / f"{self.name}.py"
-
-    @property
-    def public_checks(self) -> Path:
-        return self.folder / "test_public.py"
-
-    @property
-    def recording(self) -> Path:
-        """In a handout, what stands in for the solution folder."""
-        return self.folder / "expected.bin"
-
-    @property
-    def reference(self) -> Path:
-        return self.solution_folder / f"{self.name}.py"
-
-    @property
-    def hidden_checks(self) -> Path:
-        return self.solution_folder / "test_hidden.py"
-
-    @property
-    def mistakes(self) -> Path:
-        return self.solution_folder / "mistakes.py"
-
-    @property
-    def right_answers(self) -> list[Path]:
-        return sorted((self.solution_folder / "right").glob("*.py"))
-
-    @cached_property
-    def tasks(self) -> tuple[str, ...]:
-        """The functions and classes that the stub asks for, in order."""
-        # In a handout the stub is the student's own file, so `release` keeps a list.
-        listed = self.folder / "tasks.txt"
-        if listed.exists():
-            return tuple(listed.read_text(encoding="utf-8").split())
-        return tuple(
-            node.name
-            for node in parse(self.stub).body
-            if isinstance(node, ast.FunctionDef | ast.ClassDef) and not node.name.startswith("_")
-        )
+__all__ = [
+    "FORMAT",
+    "Course",
+    "Exercise",
+    "ManualItem",
+    "find_course",
+    "load_course",
+    "parse",
+    "read_source",
+]
 
 
 @dataclass(frozen=True)
@@ -156,6 +42,7 @@ class Course:
     drop_lowest: int = 0
     slip_days: int = 0
     practice_examples: bool = False
+    datasets: dict[str, DatasetSettings] = field(default_factory=dict)
 
     @property
     def is_handout(self) -> bool:
@@ -207,7 +94,7 @@ def load_course(root: Path) -> Course:
     path = root / "course.toml"
     if not path.is_file():
         raise GraderError(f"{root} has no course.toml. Name a course, or run `grader init DIR`.")
-    found = _read_settings(path, _CourseFile)
+    found = read_settings(path, CourseFile)
     present = sorted(file.parent.name for file in root.glob("exercises/*/exercise.toml"))
     listed = [name for assignment in found.assignments for name in assignment.exercises]
     for name in listed:
@@ -219,14 +106,7 @@ def load_course(root: Path) -> Course:
     for assignment in found.assignments:
         if not isinstance(assignment.due, datetime | date | str | None):
             raise GraderError(f"{path}: write `due` of {assignment.name} like 2027-03-01T23:59:00.")
-    exercises = {
-        name: Exercise(
-            name,
-            root,
-            _read_settings(root / "exercises" / name / "exercise.toml", ExerciseSettings),
-        )
-        for name in dict.fromkeys([*listed, *present])
-    }
+    exercises = {name: load_exercise(root, name) for name in dict.fromkeys([*listed, *present])}
     return Course(
         root,
         found.title,
@@ -236,36 +116,8 @@ def load_course(root: Path) -> Course:
         found.drop_lowest,
         found.slip_days,
         found.practice_examples,
+        found.datasets,
     )
-
-
-def read_source(path: Path) -> str:
-    try:
-        return decode_source(path.read_bytes())
-    except FileNotFoundError:
-        raise GraderError(f"{path} is missing. Restore it: the course needs it.") from None
-    except (SyntaxError, UnicodeError) as error:
-        raise GraderError(f"{path} cannot be read ({error}). Save it as UTF-8.") from error
-
-
-def parse(path: Path) -> ast.Module:
-    try:
-        return ast.parse(read_source(path), str(path))
-    except SyntaxError as error:
-        raise GraderError(f"{path}, line {error.lineno}: {error.msg}. Fix that line.") from error
-
-
-def _read_settings(path: Path, kind: type[Settings]) -> Settings:
-    try:
-        table = tomllib.loads(text := path.read_text(encoding="utf-8-sig"))
-        if isinstance(table.get("format"), int) and table["format"] > FORMAT:
-            raise GraderError(f"{path} is for a newer numgrade. Upgrade to read it.")
-        return msgspec.convert(table, kind)
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError, UnicodeError) as error:
-        fix = "Fix that and run again."
-        if isinstance(error, tomllib.TOMLDecodeError) and re.search(_NO_SECONDS, text):
-            fix = "A time needs its seconds, as in 2027-03-01 17:00:00."
-        raise GraderError(f"{path} is not valid: {error}. {fix}") from error
 
 
 def _require_known(kind: str, name: str, known: Collection[str]) -> None:

@@ -1,5 +1,14 @@
-"""The images that checks grade on: CIFAR-10, or generated stand-ins for it."""
+"""A course's data sets: those that it declares, and the built-in one. Importing this is quick."""
 
-from grader.datasets.images import Images
+from grader.course import Course
+from grader.datasets.cifar10 import Cifar10
+from grader.datasets.declared import Declared
+from grader.datasets.fetching import Dataset, MissingData
 
-__all__ = ["Images"]
+__all__ = ["Dataset", "MissingData", "datasets_of"]
+
+
+def datasets_of(course: Course) -> dict[str, Dataset]:
+    """By the name of the fixture that gives each to a check."""
+    declared = {name: Declared(course, name) for name in course.datasets}
+    return {"data": Cifar10(course), **declared}

@@ -2,121 +2,122 @@
 
 import ast
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from grader.checks.attempt import Attempt
-from grader.checks.compare import is_close
 from grader.checks.failure import Failure
-from grader.checks.plugin import Check
 from grader.checks.reading import as_array
-from grader.checks.verdict import Verdict, changing_call, parameter_names
 from grader.course.mistakes import loop_depth
 from grader.grading import patterns
-from grader.grading.answer_key import Answer, AnswerKey
+from grader.grading.answer_key import AnswerKey
+from grader.grading.check_run import CheckRun, fresh_reply, same_reply
 from grader.grading.patterns import Diagnosis
+from grader.proxies.target import target_of
 from grader.results.model import Status
-from grader.sandbox import replies
-from grader.sandbox.replies import Reply
-from grader.sandbox.troubles import Trouble
-from grader.values.handles import Handle
+from grader.runner.verdict import changing_call, parameter_names
+from grader.sandbox.failures import CallFailure
+from grader.sandbox.protocol import Operation
 
 _EXPLAINABLE = (Status.FAILED, Status.ERROR)
-_TELLING = (Trouble.EXCEPTION, Trouble.NOT_DATA)
-
-
-@dataclass(eq=False)
-class Outcome:
-    check: Check
-    attempt: Attempt
-    verdict: Verdict
-
-    @cached_property
-    def task(self) -> str:
-        return self.attempt.calls[0].name.partition(".")[0] if self.attempt.calls else ""
-
-    @cached_property
-    def replies(self) -> list[Reply]:
-        """As they arrived: the check may since have sorted or changed the values."""
-        arrived = (call.reply for call in self.attempt.calls)
-        return [fresh_reply(reply.message) if reply.message else reply for reply in arrived]
-
-
-def fresh_reply(message: Any) -> Reply:
-    return replies.parse(message, lambda handle: Handle(0, "object"))
-
-
-def same_reply(yours: Reply, answer: Answer) -> bool:
-    theirs = fresh_reply(answer.message())
-    if (yours.trouble, yours.detail) != (theirs.trouble, theirs.detail):
-        return False
-    return bool(yours.changed) == bool(theirs.changed) and is_close(
-        yours.value, theirs.value, equal_nan=True
-    )
+_TELLING = (CallFailure.EXCEPTION, CallFailure.NOT_DATA)
 
 
 class Diagnoser:
     """For one exercise of one submission."""
 
     def __init__(
-        self, key: AnswerKey, outcomes: Sequence[Outcome], sources: Mapping[str, str]
+        self, key: AnswerKey, runs: Sequence[CheckRun], sources: Mapping[str, str]
     ) -> None:
-        self._key, self._outcomes, self._sources = key, outcomes, sources
-        self._matched: dict[tuple[Outcome, int], bool] = {}
+        self._key, self._runs, self._sources = key, runs, sources
+        self._matched: dict[tuple[CheckRun, int], bool] = {}
 
-    def diagnose(self, outcome: Outcome) -> Diagnosis | None:
-        status, attempt = outcome.verdict.status, outcome.attempt
+    def diagnose(self) -> dict[CheckRun, list[Diagnosis]]:
+        found = {run: self._of(run) for run in self._runs if _is_own_failure(run)}
+        for run, named in found.items():
+            siblings = (other for other in found if _is_evidence_for(other, run, run.task))
+            if run.attempt.last_resort and not any(map(found.get, siblings)):
+                named += self._suspected(run, run.attempt.last_resort)
+        return found
+
+    def _of(self, run: CheckRun) -> list[Diagnosis]:
+        status, attempt = run.verdict.status, run.attempt
         if status is Status.TIMED_OUT:
-            return self._too_slow(outcome)
-        if status not in _EXPLAINABLE:
-            return None
-        if attempt.interrupted and attempt.interrupted.reply.trouble not in _TELLING:
-            return None
-        for mistake in self._key.mistakes if attempt.suspected and attempt.error else ():
-            if mistake.id == attempt.suspected:
-                return mistake.id, mistake.hint
-        return self._known(outcome) or _general(outcome)
+            return list(filter(None, [self._too_slow(run)]))
+        if status not in _EXPLAINABLE or not attempt.calls:
+            return []
+        if attempt.interrupted and attempt.interrupted.reply.failure not in _TELLING:
+            return []
+        if suspected := self._suspected(run, attempt.suspected):
+            return suspected
+        found = self._known(run) or _general(run)
+        return [found] if found else self._known_and_general(run)
 
-    def _known(self, outcome: Outcome) -> Diagnosis | None:
-        called = {call.name.partition(".")[0] for call in outcome.attempt.calls}
-        witnesses = self._witnesses(outcome, outcome.task)
+    def _suspected(self, run: CheckRun, names: Sequence[str]) -> list[Diagnosis]:
+        hints = {mistake.id: mistake.hint for mistake in self._key.mistakes if mistake.id}
+        return [(name, hints[name]) for name in names if name in hints and run.attempt.error]
+
+    def _candidates(self, run: CheckRun) -> list[int]:
+        called = {call.task for call in run.attempt.calls}
+        return [
+            number
+            for number, mistake in enumerate(self._key.mistakes)
+            if not (mistake.loops or called.isdisjoint(mistake.tasks) or run.check.time_limit)
+        ]
+
+    def _known_and_general(self, run: CheckRun) -> list[Diagnosis]:
+        """Two mistakes at once: the answer is a known mistake's, negated, scaled or the like."""
+        if (
+            not run.check.is_cheap
+            or run.attempt.interrupted
+            or not _is_distinctive(run.replies[-1].value)
+        ):
+            return []
+        pairs = set()
+        for number in self._candidates(run):
+            trace, mistake = self._key.mistake_trace(run.check, number), self._key.mistakes[number]
+            if trace and not trace.passed and len(trace.answers) == len(run.replies):
+                theirs = fresh_reply(trace.answers[-1].message()).value
+                apart = Failure("", returned=run.replies[-1].value, expected=theirs)
+                # One number is a known factor away from one of many mistakes too often by chance.
+                if np.size(_numbers(theirs)) > 1 and (
+                    general := patterns.relation(apart, _lengths(run))
+                ):
+                    pairs.add(((mistake.id, mistake.hint), patterns.beside_another(general)))
+        return list(pairs.pop()) if len(pairs) == 1 else []
+
+    def _known(self, run: CheckRun) -> Diagnosis | None:
+        called = {call.task for call in run.attempt.calls}
+        witnesses = self._witnesses(run, run.task)
         fits: dict[Diagnosis, tuple[int, int]] = {}
-        for number, mistake in enumerate(self._key.mistakes):
-            if mistake.loops or called.isdisjoint(mistake.tasks) or outcome.check.time_limit:
+        for number in self._candidates(run):
+            mistake = self._key.mistakes[number]
+            # On a data set a mistake is costly to try, so it must have shown on a small input first.
+            if not run.check.is_cheap and not any(self._matches(one, number) for one in witnesses):
                 continue
-            # On images a mistake is costly to try, so it must have shown on a small input first.
-            if not outcome.check.is_cheap and not any(
-                self._matches(one, number) for one in witnesses
-            ):
-                continue
-            if self._matches(outcome, number) and (fit := self._fit(number, witnesses)) is not None:
+            if self._matches(run, number) and (fit := self._fit(number, witnesses)) is not None:
                 # A helper's mistake should show in the helper's own checks too.
-                at_home = (
-                    self._witnesses(outcome, mistake.home) if mistake.home not in called else []
-                )
+                at_home = self._witnesses(run, mistake.home) if mistake.home not in called else []
                 shown = any(self._matches(one, number) for one in at_home)
-                if at_home and not shown and not _is_distinctive(outcome.replies[-1].value):
+                if at_home and not shown and not _is_distinctive(run.replies[-1].value):
                     continue
                 found, rank = (mistake.id, mistake.hint), (fit, 1 if shown else -bool(at_home))
                 fits[found] = max(rank, fits.get(found, rank))
         best = [found for found, rank in fits.items() if rank == max(fits.values())]
         return best[0] if len(best) == 1 else None
 
-    def _witnesses(self, outcome: Outcome, task: str) -> list[Outcome]:
-        """A public check is judged on public evidence, so that the handout says the same."""
+    def _witnesses(self, run: CheckRun, task: str) -> list[CheckRun]:
         return [
             other
-            for other in self._outcomes
-            if other.task == task
+            for other in self._runs
+            if _is_evidence_for(other, run, task)
+            and not other.mend_first
             and other.check.is_cheap
             and other.verdict.status in (Status.PASSED, *_EXPLAINABLE)
-            and (outcome.check.hidden or not other.check.hidden)
+            and other.attempt.calls
         ]
 
-    def _fit(self, number: int, witnesses: Sequence[Outcome]) -> int | None:
+    def _fit(self, number: int, witnesses: Sequence[CheckRun]) -> int | None:
         """How well the mistake explains the task's checks; None if they speak against it."""
         matched, unexplained, contradicted = [], 0, 0
         for witness in witnesses:
@@ -127,7 +128,7 @@ class Diagnoser:
                 contradicted += not trace.passed
             elif self._matches(witness, number):
                 matched.append(witness)
-            else:
+            elif not self._has_another_cause(witness):
                 unexplained += 1
         # Labels, round numbers and exceptions can agree by chance: they must explain everything.
         if (contradicted or unexplained) and not any(
@@ -138,65 +139,98 @@ class Diagnoser:
             return None
         return len(matched) - unexplained - 2 * contradicted
 
-    def _matches(self, outcome: Outcome, number: int) -> bool:
-        if outcome.verdict.status is Status.PASSED:
+    def _has_another_cause(self, run: CheckRun) -> bool:
+        """Whether a second mistake in the task accounts for this failure beyond chance."""
+        is_telling = bool(run.attempt.interrupted) or _is_distinctive(run.replies[-1].value)
+        return bool(self._suspected(run, run.attempt.suspected)) or (
+            is_telling and any(self._matches(run, number) for number in self._candidates(run))
+        )
+
+    def _matches(self, run: CheckRun, number: int) -> bool:
+        if run.verdict.status is Status.PASSED:
             return False
-        if (outcome, number) not in self._matched:
-            trace = self._key.mistake_trace(outcome.check, number)
-            self._matched[outcome, number] = (
+        if (run, number) not in self._matched:
+            trace = self._key.mistake_trace(run.check, number)
+            self._matched[run, number] = (
                 trace is not None
                 and not trace.passed
-                and len(trace.answers) == len(outcome.replies)
-                and all(map(same_reply, reversed(outcome.replies), reversed(trace.answers)))
+                and len(trace.answers) == len(run.replies)
+                and all(map(same_reply, reversed(run.replies), reversed(trace.answers)))
             )
-        return self._matched[outcome, number]
+        return self._matched[run, number]
 
-    def _too_slow(self, outcome: Outcome) -> Diagnosis | None:
-        call = outcome.attempt.interrupted
-        if not outcome.check.time_limit or not call or call.reply.trouble is Trouble.IDLE:
+    def _too_slow(self, run: CheckRun) -> Diagnosis | None:
+        call = run.attempt.interrupted
+        if not run.check.time_limit or not call or call.reply.failure is CallFailure.IDLE:
             return None
         # Code that finishes nothing has an endless loop, not a slow one.
         if not any(
-            other.task == outcome.task and other.verdict.status in (Status.PASSED, Status.FAILED)
-            for other in self._outcomes
+            other.task == run.task and other.verdict.status in (Status.PASSED, Status.FAILED)
+            for other in self._runs
         ):
             return None
-        module, line, _ = outcome.attempt.student.loaded.definitions.get(call.name, ("", 0, []))
+        module, line, _ = run.attempt.student.loaded.definitions.get(call.name, ("", 0, []))
         depth = _loops_at(self._sources.get(module, ""), line)
         fitting = [
             mistake
             for mistake in self._key.mistakes
-            if outcome.task in mistake.tasks and 0 < mistake.loops <= depth
+            if run.task in mistake.tasks and 0 < mistake.loops <= depth
         ]
         deepest = max(fitting, key=lambda mistake: mistake.loops, default=None)
         return (deepest.id, deepest.hint) if deepest else None
 
 
-def _general(outcome: Outcome) -> Diagnosis | None:
-    attempt = outcome.attempt
+def _general(run: CheckRun) -> Diagnosis | None:
+    attempt = run.attempt
     if attempt.interrupted:
         return None
-    last, failure = attempt.calls[-1], attempt.error
-    if isinstance(failure, Failure):
+    if isinstance(failure := attempt.error, Failure):
         if failure.returned is None and any(call.reply.value is None for call in attempt.calls):
-            return patterns.RETURNED_NONE
-        named = zip(parameter_names(attempt, last), last.args, strict=True)
-        lengths = {
-            name: len(value)
-            for name, value in named
-            if isinstance(value, list) or np.ndim(value if hasattr(value, "shape") else 0)
-        }
-        if found := patterns.relation(failure, lengths):
+            return patterns.RETURNED_NONE if _was_called(run) else None
+        if found := patterns.relation(failure, _lengths(run)):
             return found
     return patterns.CHANGED_ARGUMENT if changing_call(attempt) else None
 
 
-def _is_distinctive(value: Any) -> bool:
+def _was_called(run: CheckRun) -> bool:
+    return any(call.operation is Operation.CALL for call in run.attempt.calls)
+
+
+def _is_own_failure(run: CheckRun) -> bool:
+    return run.verdict.status is not Status.PASSED and not (run.mend_first or run.broken_rule)
+
+
+def _is_evidence_for(other: CheckRun, run: CheckRun, task: str) -> bool:
+    """A public check is judged on public evidence, so that the handout says the same."""
+    return other.task == task and (run.check.hidden or not other.check.hidden)
+
+
+def _lengths(run: CheckRun) -> dict[str, int]:
+    last = run.attempt.calls[-1]
+    named = zip(parameter_names(run.attempt, last), last.args, strict=True)
+    return {
+        name: len(value)
+        for name, value in named
+        if type(value) is list
+        or (
+            not target_of(value)
+            and len(getattr(value, "shape", ()))
+            and hasattr(value, "__array__")
+        )
+    }
+
+
+def _numbers(value: Any) -> Any:
     try:
-        return patterns.is_distinctive(as_array(value, finite=False))
+        return as_array(value, finite=False)
     except Failure:
-        parts = value if isinstance(value, list | tuple) else ()
-        return any(map(_is_distinctive, parts[:20]))
+        return np.empty(0)
+
+
+def _is_distinctive(value: Any) -> bool:
+    if (numbers := _numbers(value)).size:
+        return patterns.is_distinctive(numbers)
+    return isinstance(value, list | tuple) and any(map(_is_distinctive, value[:20]))
 
 
 def _loops_at(source: str, line: int) -> int:

@@ -1,99 +1,156 @@
-"""Grades submissions against checks that were collected once."""
+"""What lies behind `Grader`, once pytest and NumPy are loaded."""
 
+import dataclasses
+import functools
+import importlib.metadata
 import importlib.util
+import platform
+import sys
 import traceback
 from collections.abc import Sequence
+from pathlib import Path
 
 from msgspec.structs import replace
 
-from grader.checks.plugin import Check
-from grader.checks.suite import Suite
+from grader import __version__
 from grader.course import Course, Exercise
 from grader.errors import GraderError
+from grader.grading import submission
+from grader.grading.data_source import DataSource
 from grader.grading.examiner import Examiner
-from grader.grading.image_source import ImageSource
-from grader.grading.sandboxes import Sandboxes
-from grader.results.model import CheckResult, ExerciseResult, Note, Status
-from grader.sandbox.programs import SandboxedProgram
+from grader.grading.options import Options
+from grader.grading.points import scaled_points
+from grader.grading.sandboxes import NoSandbox, Sandboxes
+from grader.grading.staff_hints import with_staff_hints
+from grader.results.model import ExerciseResult, Note, Status
+from grader.runner.check import Check
+from grader.runner.suite import Suite
+from grader.sandbox.trusted.program import Program
 from grader.source import Work
 from grader.text import plain
 
 
 class Engine:
     def __init__(
-        self,
-        course: Course,
-        exercises: Sequence[Exercise],
-        *,
-        hidden: bool = True,
-        stand_in_data: bool = False,
-        seed: str | None = None,
+        self, course: Course, exercises: Sequence[Exercise], options: Options, sandboxes: Sandboxes
     ) -> None:
-        """Without `hidden`, only the public checks run. `seed` replaces the course's."""
-        self.course = course
-        self._seed = (seed or course.secret_seed()) if hidden else ""
-        self._suite = Suite(course.root, exercises, hidden=not course.is_handout)
-        self._images = ImageSource(self._seed, stand_in_data, course.root)
-        self.examiners: dict[str, Examiner] = {}
-        for exercise in exercises:
-            checks = self._suite.checks[exercise.name]
-            to_run = [check for check in checks if hidden or not check.hidden]
-            examiner = Examiner(course, exercise, to_run, self._suite.run, self._seed, self._images)
-            recording = examiner.key.recording
-            recording.hidden_points += sum(check.points for check in checks[len(to_run) :])
-            self._images.stand_in |= recording.stand_in_data
-            self.examiners[exercise.name] = examiner
-        self._blank: dict[str, ExerciseResult] = {}
+        self._course, self._options, self._sandboxes = course, options, sandboxes
+        self._seed = (options.seed or course.secret_seed()) if options.hidden else ""
+        self.data = DataSource(course, self._seed, options.stand_in_data)
+        self._examiners: dict[str, Examiner] = {}
+        self._outlines: dict[str, ExerciseResult] = {}
+        self._reads: dict[str, tuple[int, list[str]]] = {}
+        self._work: Work | None = None
+        self._results: dict[str, ExerciseResult] = {}
+        """For the work that was graded last, since later exercises may build on them."""
+        self._collect(exercises)
 
-    def require_all_it_needs(self) -> None:
-        """Stop now, not at some student, if the data or a reference is missing."""
-        for name, examiner in self.examiners.items():
-            if self.uses_images(name):
-                self._images(hidden=False)
-            for package in examiner.exercise.settings.packages:
-                if importlib.util.find_spec(package.partition(".")[0]) is None:
-                    raise GraderError(
-                        f"{examiner.exercise.folder / 'exercise.toml'} allows `{package}`, which "
-                        "cannot be imported. Install it, and name it as it is imported."
-                    )
-            if examiner.key.is_live:
-                examiner.key.program("as reference")
+    def examiner(self, name: str) -> Examiner:
+        if name not in self._examiners:
+            self._collect([self._course.exercises[name]])
+        return self._examiners[name]
 
-    def rehearse(self, names: Sequence[str]) -> None:
-        """Compute the reference's answers and times now, for processes forked later to share."""
-        for name in names:
-            for check in self.examiners[name].checks:
-                self.examiners[name].key.baseline(check)
+    def require(self, exercise: Exercise) -> None:
+        for fixture in self.datasets_used(exercise.name):
+            self.data.get(fixture, hidden=False)
+        for package in exercise.settings.packages:
+            if importlib.util.find_spec(package.partition(".")[0]) is None:
+                raise GraderError(
+                    f"{exercise.folder / 'exercise.toml'} allows `{package}`, which cannot be "
+                    "imported. Install it, and name it as it is imported."
+                )
+        named = {
+            name
+            for task, rules in exercise.settings.tasks.items()
+            for name in (task, *rules.must_call)
+        }
+        for name in sorted(named - set(exercise.tasks)):
+            raise GraderError(
+                f"{exercise.folder / 'exercise.toml'} names `{name}`, which is no task of the stub. Correct it."
+            )
+        if not self._course.is_handout:
+            self.examiner(exercise.name).key.require_reference()
+
+    def datasets_used(self, name: str) -> set[str]:
+        return {fixture for check in self.examiner(name).checks for fixture in check.datasets}
+
+    def files_read(self, name: str) -> list[Path]:
+        """What the exercise's checks have read so far, beside its own files and others' code."""
+        examiner = self.examiner(name)
+        assert examiner.suite
+        read = {*map(Path, examiner.suite.files_read[None] | examiner.suite.files_read[name])}
+        read.update(
+            path for each in self.datasets_used(name) for path in self.data.datasets[each].code()
+        )
+        own = (examiner.exercise.folder, examiner.exercise.solution_folder)
+        root = self._course.root
+        return sorted(
+            path
+            for path in read
+            if not any(map(path.is_relative_to, own))
+            and not (
+                path.suffix == ".py"
+                and path.parent.name in self._course.exercises
+                and path.parents[2] == root
+            )
+        )
 
     def grade(
-        self, work: Work, name: str, sandboxes: Sandboxes, only: Sequence[Check] | None = None
+        self, work: Work, name: str, only: Sequence[Check] | None, program: Program | None = None
     ) -> ExerciseResult:
-        result = self._grade(work, name, sandboxes, only)
-        if name in work.concerns and result.score != result.max_score:
-            return replace(result, flags=[*result.flags, work.concerns[name]])
+        if work is not self._work:
+            self._work, self._results = work, {}
+        if only is None and name in self._results:
+            return self._results[name]
+        result = self._grade(work, name, only, program)
+        exercise = self._course.exercises[name]
+        concern = (
+            [work.concerns[name]]
+            if name in work.concerns and result.score != result.max_score
+            else []
+        )
+        result = replace(
+            result if self._course.is_handout else with_staff_hints(result, exercise),
+            flags=[*result.flags, *concern],
+            stand_in_data=bool(self.data.generated & self.datasets_used(name)),
+            versions=_versions(exercise.settings.packages),
+            files_read=self._relative_reads(name),
+        )
+        if only is None:
+            self._results[name] = result
         return result
 
+    def _relative_reads(self, name: str) -> list[str]:
+        suite, root = self.examiner(name).suite, self._course.root
+        assert suite
+        count = len(suite.files_read[None]) + len(suite.files_read[name])
+        if self._reads.get(name, (-1,))[0] != count:
+            paths = (
+                p.relative_to(root) if p.is_relative_to(root) else p for p in self.files_read(name)
+            )
+            self._reads[name] = (count, [path.as_posix() for path in paths])
+        return self._reads[name][1]
+
     def _grade(
-        self, work: Work, name: str, sandboxes: Sandboxes, only: Sequence[Check] | None
+        self, work: Work, name: str, only: Sequence[Check] | None, program: Program | None
     ) -> ExerciseResult:
-        examiner = self.examiners[name]
-        if name in work.unclear:
-            return self._without_code(name, work.unclear[name], Status.NOT_GRADED)
-        if name not in work.modules:
-            reason = work.missing.get(name, f"{name}.py was not handed in.")
-            return self._without_code(name, reason, Status.NOT_STARTED)
-        settings = examiner.exercise.settings
-        sandboxed = sandboxes.is_confined(settings.packages)
-        program = SandboxedProgram(
-            sandboxes.launcher(settings.packages),
-            name,
-            {module: file.text for module, file in work.modules.items()},
-            settings.packages,
-            settings.memory_mb << 20,
-            notebooks=[module for module, file in work.modules.items() if file.cells],
-        )
+        examiner = self.examiner(name)
+        sandboxed = True
         try:
-            result = examiner.grade(program, work.modules, sandboxed=sandboxed, only=only)
+            prepared = work if program else examiner.exercise.prepare(work)
+            if name in prepared.unclear:
+                return self._without_code(name, prepared.unclear[name], Status.NOT_GRADED)
+            if name not in prepared.modules and not program:
+                reason = prepared.missing.get(name, f"{name}.py was not handed in.")
+                return self._without_code(name, reason, Status.NOT_STARTED)
+            if not program:
+                sandboxed = self._sandboxes.ensure_confinement(examiner.exercise.settings.packages)
+            grading = submission.SubmissionGrading(
+                examiner, prepared, self.examiner, lambda other: self.grade(work, other, None)
+            )
+            result = grading.grade(examiner.checks if only is None else only, program)
+        except NoSandbox:
+            raise
         except Exception as error:
             # One student's result is not worth the rest of the class.
             reason = (
@@ -101,21 +158,58 @@ class Engine:
             )
             result = self._without_code(name, reason, Status.NOT_GRADED)
             return replace(result, flags=[plain(traceback.format_exc(-2), 1000)])
-        return replace(result, stand_in_data=self._images.stand_in and self.uses_images(name))
+        return replace(result, sandboxed=sandboxed)
 
-    def close(self) -> None:
-        self._suite.close()
-
-    def uses_images(self, name: str) -> bool:
-        return any(check.uses_images for check in self.examiners[name].checks)
+    def _collect(self, exercises: Sequence[Exercise]) -> None:
+        suite = Suite(self._course, exercises, self.data.datasets.keys())
+        for exercise in exercises:
+            examiner = Examiner(
+                self._course, exercise, suite, self._sandboxes, self.data, self._seed
+            )
+            recording = examiner.key.recording
+            if examiner.key.is_live:
+                recording.points = scaled_points(exercise, examiner.checks)
+            checks = [
+                dataclasses.replace(c, points=recording.points.get(c.id, c.points))
+                for c in examiner.checks
+            ]
+            examiner.checks = [
+                check for check in checks if self._options.hidden or not check.hidden
+            ]
+            left_out = checks[len(examiner.checks) :]
+            recording.hidden_points = round(
+                recording.hidden_points + sum(c.points for c in left_out if not c.bonus), 6
+            )
+            self.data.stand_in |= recording.stand_in_data
+            self._examiners[exercise.name] = examiner
 
     def _without_code(self, name: str, reason: str, status: Status) -> ExerciseResult:
-        if name not in self._blank:
-            self._blank[name] = self.examiners[name].outline()
-        blank, reason = self._blank[name], plain(reason, 1000)
+        if name not in self._outlines:
+            self._outlines[name] = submission.outline(self.examiner(name))
+        blank, reason = self._outlines[name], plain(reason, 1000)
         score = None if status is Status.NOT_GRADED else 0.0
-        checks: list[CheckResult] = [
-            replace(check, status=status, score=score, message=reason) for check in blank.checks
+        checks = [
+            replace(check, status=status, score=score, message=reason, signature="")
+            for check in blank.checks
         ]
         flags = [reason] if status is Status.NOT_GRADED else []
         return replace(blank, score=score, checks=checks, notes=[Note(reason)], flags=flags)
+
+
+@functools.cache
+def _versions(packages: tuple[str, ...]) -> dict[str, str]:
+    versions = {"python": platform.python_version(), "numgrade": __version__}
+    for package in dict.fromkeys(("numpy", *packages)):
+        if package not in sys.stdlib_module_names:
+            versions[package] = _version_of(package)
+    return versions
+
+
+def _version_of(package: str) -> str:
+    if version := getattr(sys.modules.get(package), "__version__", None):
+        return str(version)
+    try:
+        return importlib.metadata.version(package)
+    except importlib.metadata.PackageNotFoundError:
+        providers = importlib.metadata.packages_distributions().get(package, [])
+        return " ".join(map(importlib.metadata.version, providers))

@@ -1,47 +1,65 @@
-"""Turns an outcome into the result that a student reads."""
+"""Turns a run of a check into the result that a student reads."""
 
-from collections.abc import Mapping
+import hashlib
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from grader.checks import display
-from grader.checks.attempt import Attempt, Call
 from grader.checks.failure import NOTHING, Failure
-from grader.checks.verdict import changing_call, parameter_names
-from grader.grading.diagnosis import Outcome
+from grader.grading.check_run import CheckRun
 from grader.grading.patterns import Diagnosis
-from grader.results.model import CheckResult, Evidence, Location, Measurement, Picture, Status
-from grader.sandbox.troubles import Trouble
+from grader.proxies.attempt import Attempt, Call
+from grader.proxies.target import target_of
+from grader.results.model import (
+    CheckResult,
+    Evidence,
+    Location,
+    Measurement,
+    NamedMistake,
+    Picture,
+    Status,
+)
+from grader.runner.verdict import changing_call, parameter_names
+from grader.sandbox.failures import CallFailure
+from grader.sandbox.protocol import Operation
 from grader.source import SourceFile
 from grader.text import plain
 
-_NO_EVIDENCE = (Trouble.NOT_STARTED, Trouble.MISSING, Trouble.UNREADABLE)
+_NO_EVIDENCE = (CallFailure.NOT_STARTED, CallFailure.MISSING, CallFailure.UNREADABLE)
 
 
 def check_result(
-    outcome: Outcome, diagnosis: Diagnosis | None, sources: Mapping[str, SourceFile]
+    run: CheckRun, diagnoses: Sequence[Diagnosis], sources: Mapping[str, SourceFile]
 ) -> CheckResult:
-    check, attempt, verdict = outcome.check, outcome.attempt, outcome.verdict
+    check, attempt, verdict = run.check, run.attempt, run.verdict
     call = None if verdict.status in (Status.PASSED, Status.NOT_GRADED) else _failing_call(attempt)
     measurements = list(attempt.measurements)
     if check.time_limit and verdict.status in (Status.PASSED, Status.FAILED, Status.TIMED_OUT):
         limit = (round(attempt.limit, 3),)
         measurements.append(Measurement("CPU time", round(attempt.seconds, 3), "seconds", limit))
     is_graded = verdict.status is not Status.NOT_GRADED
+    named = [NamedMistake(name, plain(hint)) for name, hint in diagnoses]
+    location = _location(attempt, call, sources) if call else None
     return CheckResult(
         id=check.id,
         title=check.title,
-        task=outcome.task,
+        task=run.task,
         hidden=check.hidden,
         status=verdict.status,
         score=round(check.points * verdict.credit, 6) if is_graded else None,
         max_score=check.points,
         message=plain(verdict.message, 2000),
-        mistake=diagnosis[0] if diagnosis else None,
-        hint=plain(diagnosis[1]) if diagnosis else None,
-        location=_location(attempt, call, sources) if call else None,
+        mistake=named[0].id if named else None,
+        hint=named[0].hint if named else None,
+        more_mistakes=named[1:],
+        mended=list(run.mended),
+        mend_first=list(run.mend_first),
+        bonus=check.bonus,
+        signature=_signature(run, call) if call else "",
+        location=located(sources, *run.broken_rule[:2]) if run.broken_rule else location,
         measurements=measurements,
-        evidence=_evidence(attempt, call, sources) if call else None,
+        evidence=evidence(attempt, sources) if call else None,
         pictures=[] if check.hidden else _pictures(attempt),
     )
 
@@ -60,8 +78,19 @@ def _failing_call(attempt: Attempt) -> Call | None:
     returned = getattr(attempt.error, "returned", NOTHING)
     giving = (call for call in reversed(attempt.calls) if call.reply.value is returned)
     # An attribute is often read last only for a picture.
-    calls = (call for call in reversed(attempt.calls) if not call.reads_attribute)
-    return next(giving, None) or next(calls, attempt.calls[-1])
+    calls = (call for call in reversed(attempt.calls) if call.operation is Operation.CALL)
+    found = next(giving, None)
+    is_telling = found and (found.operation is not Operation.APPLY or found.owner is None)
+    return found if is_telling else next(calls, attempt.calls[-1])
+
+
+def _signature(run: CheckRun, call: Call) -> str:
+    """Rounded, so that two ways to compute the same wrong answer agree."""
+    reply = call.reply
+    what = reply.detail.partition(":")[0] if reply.failure else display.shown(reply.value, 4)
+    rule = run.broken_rule[2] if run.broken_rule else ""
+    described = f"{run.verdict.status} {call.name} {reply.failure} {rule} {what}"
+    return hashlib.sha256(described.encode(errors="replace")).hexdigest()[:12]
 
 
 def _location(attempt: Attempt, call: Call, sources: Mapping[str, SourceFile]) -> Location | None:
@@ -70,49 +99,63 @@ def _location(attempt: Attempt, call: Call, sources: Mapping[str, SourceFile]) -
     return located(sources, module, line)
 
 
-def _evidence(attempt: Attempt, call: Call, sources: Mapping[str, SourceFile]) -> Evidence | None:
-    if call.reply.trouble in _NO_EVIDENCE:
+def evidence(attempt: Attempt, sources: Mapping[str, SourceFile]) -> Evidence | None:
+    call = _failing_call(attempt)
+    if call is None or call.reply.failure in _NO_EVIDENCE:
         return None
     failure = attempt.error if isinstance(attempt.error, Failure) else Failure("")
+    if not isinstance(attempt.error, Failure) and attempt.compared and not attempt.interrupted:
+        failure.returned, failure.expected = attempt.compared
     returned = failure.returned
-    if returned is NOTHING and not call.reply.trouble:
+    if returned is NOTHING and not call.reply.failure:
         returned = call.reply.value
-    grid = None
+    grid, digits = None, display.digits_to_tell_apart(returned, failure.expected)
     if failure.wrong is not None and np.shape(failure.expected) == failure.wrong.shape:
-        grid = display.grid(returned, np.asarray(failure.expected), failure.wrong)
+        yours, theirs = np.asarray(returned), np.asarray(failure.expected)
+        worst = np.unravel_index(np.argmax(failure.wrong), failure.wrong.shape)
+        digits = display.digits_to_tell_apart(yours[worst], theirs[worst])
+        grid = None if display.is_table(returned) else display.grid(yours, theirs, failure.wrong)
     inputs: dict[str, str] = {}
     written = ".".join(_written(attempt, step, inputs) for step in _chain(attempt, call))
     return Evidence(
         call=plain(written, 400),
         inputs=list(inputs.items()),
-        expected="" if failure.expected is NOTHING else display.shown(failure.expected),
-        returned="" if returned is NOTHING else display.shown(returned),
+        expected="" if failure.expected is NOTHING else display.shown(failure.expected, digits),
+        returned="" if returned is NOTHING else display.shown(returned, digits),
+        compared=plain(failure.compared, 200),
         grid=grid,
+        operands=[(plain(name, 60), plain(text, 100)) for name, text in call.reply.operands[:8]],
         traceback=_traceback(call, sources),
-        output=plain("".join(made.reply.output for made in attempt.calls[:50]), 4100),
+        output=plain(
+            "".join((made.reply.output + made.reply.errors)[:4001] for made in attempt.calls[:50]),
+            4000,
+        ),
     )
 
 
 def _chain(attempt: Attempt, call: Call) -> list[Call]:
     """The call, after those that made its object and set it up."""
-    if call.owner is None or call.owner._origin is None:
+    target = target_of(call.owner)
+    if target is None or target.origin not in attempt.calls or target.origin is call:
         return [call]
     earlier = attempt.calls[: next(at for at, made in enumerate(attempt.calls) if made is call)]
     setting_up = [
         made for made in earlier if made.owner is call.owner and made.reply.value is call.owner
     ]
-    return [call.owner._origin, *setting_up[-1:], call]
+    return [target.origin, *setting_up[-1:], call]
 
 
 def _written(attempt: Attempt, call: Call, inputs: dict[str, str]) -> str:
     """`fit(X, y, lam=0.1)`, with the values that are too long for that added to `inputs`."""
-    if call.reads_attribute:
+    if call.operation is Operation.GET:
         return call.name.rpartition(".")[2]
     parts = []
     named = [*zip(parameter_names(attempt, call), call.args, strict=True), *call.kwargs.items()]
     for name, value in named:
+        if value is call.owner and value is not None:
+            continue
         name, text = plain(name), display.shown(value)
-        if isinstance(value, int | float | str | np.generic | None):
+        if issubclass(type(value), int | float | str | np.generic | type(None)):
             parts.append(f"{name}={text}" if name.isidentifier() else text)
             continue
         while name in inputs:

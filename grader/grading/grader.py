@@ -2,20 +2,29 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from msgspec.structs import replace
+
 from grader.course import Course, Exercise
+from grader.datasets import Dataset
+from grader.datasets.fetching import SHIPPED
 from grader.grading.options import Options
 from grader.grading.sandboxes import Sandboxes, secrets_of
 from grader.results.model import ExerciseResult
-from grader.source import SourceFile, Work
+from grader.source import Work
 
 if TYPE_CHECKING:
-    from grader.checks.plugin import Check
     from grader.grading.engine import Engine
+    from grader.grading.examiner import Examiner
+    from grader.runner.check import Check
+    from grader.sandbox.trusted.program import Program
+
+_NOT_FOR_GRADING = re.compile(r"(^|/)(\.|__pycache__/)|^solutions/([^/]+/right/|demo\.toml$)")
 
 
 class Grader:
@@ -24,7 +33,7 @@ class Grader:
     def __init__(self, course: Course, exercises: Sequence[Exercise], options: Options) -> None:
         self.course, self.exercises, self.options = course, exercises, options
         secrets = secrets_of(course, list(map(Path, options.secrets)))
-        self._sandboxes = Sandboxes(options.confinement, secrets)
+        self._sandboxes = Sandboxes(options.confinement, secrets, exercises)
 
     def __enter__(self) -> Self:
         return self
@@ -36,51 +45,100 @@ class Grader:
     def _engine(self) -> Engine:
         from grader.grading.engine import Engine
 
-        hidden, stand_in, seed = self.options.hidden, self.options.stand_in_data, self.options.seed
-        return Engine(self.course, self.exercises, hidden=hidden, stand_in_data=stand_in, seed=seed)
+        return Engine(self.course, self.exercises, self.options, self._sandboxes)
+
+    def with_seed(self, exercises: Sequence[Exercise], seed: str) -> Grader:
+        """Another grader that shares this one's sandboxes, and is closed with it."""
+        other = Grader(self.course, exercises, replace(self.options, seed=seed))
+        other._sandboxes = self._sandboxes
+        return other
+
+    def warm_up(self, exercises: Sequence[Exercise]) -> None:
+        """Let their workers start while this process loads pytest."""
+        self._sandboxes.warm_up(exercises)
 
     def prepare(self) -> None:
         """Stop now, not at some student, if a check, a package or the data is missing."""
-        self._engine.require_all_it_needs()
+        self.warm_up(self.exercises)
+        for exercise in self.exercises:
+            self._engine.require(exercise)
 
     def precompute_reference(self, names: Sequence[str]) -> None:
         """Compute the reference's answers and times now, for processes forked later to share."""
-        self._engine.rehearse(names)
+        for examiner in map(self.examiner, names):
+            examiner.key.compute_baselines(examiner.checks)
+
+    def examiner(self, name: str) -> Examiner:
+        """For the tools that work on an exercise itself: `validate` and `release`."""
+        return self._engine.examiner(name)
 
     def checks(self, name: str) -> Sequence[Check]:
-        return self._engine.examiners[name].checks
+        return self.examiner(name).checks
 
-    def grade(self, work: Work, name: str, only: Sequence[Check] | None = None) -> ExerciseResult:
-        """One exercise of one submission; with `only`, just those checks."""
-        return self._engine.grade(work, name, self._sandboxes, only)
+    def grade(
+        self,
+        work: Work,
+        name: str,
+        only: Sequence[Check] | None = None,
+        program: Program | None = None,
+    ) -> ExerciseResult:
+        """One exercise of one submission; with `only`, just those checks.
+
+        `program` runs the work in the place of a worker, as in a student's own notebook.
+        """
+        if name in work.modules and not program:
+            self.warm_up([self.course.exercises[name]])
+        return self._engine.grade(work, name, only, program)
 
     def reference_work(self) -> Work:
         """The reference solutions, as if a student had handed them in."""
-        from grader.grading.answer_key import load_references
+        works = [self.examiner(exercise.name).key.work for exercise in self.exercises]
+        return Work(
+            modules={name: file for work in works for name, file in work.modules.items()},
+            notebooks={name: data for work in works for name, data in work.notebooks.items()},
+        )
 
-        sources = load_references(self.course)
-        return Work({name: SourceFile(f"{name}.py", text) for name, text in sources.items()})
+    def datasets(self) -> list[Dataset]:
+        """Those that the checks need."""
+        used = {
+            fixture for each in self.exercises for fixture in self._engine.datasets_used(each.name)
+        }
+        return [self._engine.data.datasets[fixture] for fixture in sorted(used)]
 
     def uses_data(self) -> bool:
-        """Whether any check needs one of the course's data sets."""
-        return not self.options.stand_in_data and any(
-            self._engine.uses_images(exercise.name) for exercise in self.exercises
-        )
+        """Whether any check needs a data set that must be fetched."""
+        return bool(self._real_datasets())
 
     def course_files(self) -> dict[str, bytes]:
         """By path: a copy of the course that can grade these exercises on another machine."""
-        from grader.datasets import cifar
-
-        root = self.course.root
-        paths = [root / "course.toml", *root.glob("exercises/**/*"), *root.glob("solutions/**/*")]
+        root, names = self.course.root, [exercise.name for exercise in self.exercises]
+        # Running the checks shows which of the course's other files they read.
+        self.precompute_reference(names)
+        read = [path for name in names for path in self._engine.files_read(name)]
+        folders = [root / "exercises", root / "solutions", *filter(Path.is_dir, read)]
+        paths = [
+            root / "course.toml",
+            *read,
+            *(path for f in folders if f != root for path in f.rglob("*")),
+        ]
         files = {
             path.relative_to(root).as_posix(): path.read_bytes()
-            for path in sorted(paths)
-            if path.is_file() and "__pycache__" not in path.parts
+            for path in sorted(set(paths))
+            if path.is_file()
+            and path.is_relative_to(root)
+            and not _NOT_FOR_GRADING.search(path.relative_to(root).as_posix())
         }
-        if self.uses_data():
-            files |= {f"datasets/cifar10/{k}": data for k, data in cifar.subset_files().items()}
+        for dataset in self._real_datasets():
+            files |= {
+                f"{SHIPPED}/{dataset.name}/{key}": data for key, data in dataset.files().items()
+            }
         return files
 
     def close(self) -> None:
         self._sandboxes.close()
+
+    def _real_datasets(self) -> list[Dataset]:
+        stand_in = self.options.stand_in_data
+        return [
+            each for each in self.datasets() if not (stand_in and each.stand_in(None) is not None)
+        ]

@@ -54,6 +54,10 @@ def relation(failure: Failure, lengths: Mapping[str, int]) -> Diagnosis | None:
         return _factor(yours, right, lengths) if yours.shape == right.shape else None
 
 
+def beside_another(diagnosis: Diagnosis) -> Diagnosis:
+    return diagnosis[0], f"With that mended: {diagnosis[1][0].lower()}{diagnosis[1][1:]}"
+
+
 def is_distinctive(array: NDArray[Any]) -> bool:
     """Whether a match with these values could hardly be chance."""
     sample = array.ravel()[:1000]

@@ -1,18 +1,20 @@
 """The warm, proven sandboxes of one grading process: one for each set of allowed packages."""
 
-import os
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-import platformdirs
-
 from grader.course import Course, Exercise
+from grader.datasets import datasets_of
 from grader.errors import GraderError
-from grader.files import BUILTIN
+from grader.files import ANSWER_CACHE, BUILTIN
 from grader.grading.options import Confinement
-from grader.sandbox import launching
-from grader.sandbox.launching import Launcher
+from grader.sandbox.failures import SandboxFault
+from grader.sandbox.trusted.launcher import Launcher, can_fork, launcher
+
+
+class NoSandbox(GraderError):
+    """Nobody can be graded on this machine."""
 
 
 def secrets_of(course: Course, more: Sequence[Path] = ()) -> list[Path]:
@@ -21,8 +23,8 @@ def secrets_of(course: Course, more: Sequence[Path] = ()) -> list[Path]:
         course.root / "solutions",
         course.root / ".git",
         BUILTIN / "solutions",
-        platformdirs.user_cache_path("numgrade") / "cifar",
-        *([Path(os.environ["GRADER_CIFAR10"])] if os.environ.get("GRADER_CIFAR10") else []),
+        ANSWER_CACHE,
+        *(place for dataset in datasets_of(course).values() for place in dataset.places()),
         *more,
     ]
     return [place.resolve() for place in places]
@@ -31,8 +33,10 @@ def secrets_of(course: Course, more: Sequence[Path] = ()) -> list[Path]:
 class Sandboxes:
     """Imports nothing slow, so that servers can warm up while the grader loads pytest."""
 
-    def __init__(self, confinement: Confinement, secrets: Sequence[Path]) -> None:
-        self._confinement, self._secrets = confinement, secrets
+    def __init__(
+        self, confinement: Confinement, secrets: Sequence[Path], exercises: Sequence[Exercise]
+    ) -> None:
+        self._confinement, self._secrets, self._exercises = confinement, secrets, exercises
         self._launchers: dict[tuple[str, ...], Launcher] = {}
         self._openings: dict[tuple[str, ...], list[str]] = {}
 
@@ -43,39 +47,41 @@ class Sandboxes:
     def launcher(self, packages: tuple[str, ...]) -> Launcher:
         if packages not in self._launchers:
             confined = self._confinement is not Confinement.OFF
-            self._launchers[packages] = launching.launcher(
-                packages, self._secrets, confined=confined
+            alike = (each for each in self._exercises if each.settings.packages == packages)
+            modules = sorted({name for exercise in alike for name in exercise.imports})
+            self._launchers[packages] = launcher(
+                packages, modules, self._secrets, confined=confined
             )
         return self._launchers[packages]
 
     def openings(self, packages: tuple[str, ...]) -> list[str]:
-        from grader.sandbox import probe
-        from grader.sandbox.troubles import SandboxFault
+        from grader.sandbox.trusted import probe
 
         if packages not in self._openings:
             try:
                 self._openings[packages] = probe.openings(self.launcher(packages), self._secrets)
             except SandboxFault as fault:
                 if self._confinement is not Confinement.IF_POSSIBLE:
-                    raise GraderError(
+                    raise NoSandbox(
                         f"Workers cannot start: {fault}. See `grader doctor`."
                     ) from fault
                 self._openings[packages] = [f"not run confined, since {fault}"]
         return self._openings[packages]
 
-    def is_confined(self, packages: tuple[str, ...]) -> bool:
+    def ensure_confinement(self, packages: tuple[str, ...]) -> bool:
+        """Whether workers are confined. Raises if they must be and are not."""
         found = self.openings(packages)
         if found and self._confinement is Confinement.REQUIRED:
-            raise GraderError(
+            raise NoSandbox(
                 f"This machine ({sys.platform}) cannot confine submissions: they could {found[0]}. "
                 "Grade in a Linux container (see `grader doctor`), or accept the risk with "
                 "--no-sandbox."
             )
-        if found and self._confinement is Confinement.IF_POSSIBLE and launching.can_fork():
+        if found and self._confinement is Confinement.IF_POSSIBLE and can_fork():
             # Half a sandbox protects no one from their own code, and may get in its way.
             self.close()
             self._confinement = Confinement.OFF
-            return self.is_confined(packages)
+            return self.ensure_confinement(packages)
         return not found
 
     def close(self) -> None:

@@ -1,62 +1,63 @@
-"""pandas objects as plain data, and back."""
+"""Messages as frames on a stream of bytes."""
 
-from typing import Any
+import struct
+from collections.abc import Callable, Collection
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-_EXTENSIONS = {"category", "str", "string", "boolean", "Float32", "Float64", "Int32", "Int64"}
-_MAX_COLUMNS = 10_000
+from grader.values.codec import BadMessage, CannotCross, Message, check_size
 
-
-def describe(value: Any) -> tuple[Any, ...] | None:
-    if isinstance(value, pd.Series):
-        return ("series", _column(value), _index(value.index), value.name)
-    if isinstance(value, pd.DataFrame):
-        columns = [_column(column) for _, column in value.items()]
-        return ("frame", columns, _index(value.index), _index(value.columns))
-    if isinstance(value, pd.Index | pd.api.extensions.ExtensionArray):
-        return ("plain", _column(value)[0])
-    if value is pd.NA or value is pd.NaT:
-        return ("plain", float("nan"))
-    return None
+_MAGIC = b"NG\x00\x01"
+_HEADER = struct.Struct("<4s?QI")
+_SHARED = -1
 
 
-def rebuild(described: Any) -> Any:
-    match described:
-        case ("series", column, index, name):
-            return _series(column).set_axis(_rebuild_index(index)).rename(name)
-        case ("frame", list(columns), index, labels) if len(columns) <= _MAX_COLUMNS:
-            rows = _rebuild_index(index)
-            if any(len(column[0]) != len(rows) for column in columns):
-                raise ValueError("columns of different lengths")
-            frame = pd.DataFrame(dict(enumerate(map(_series, columns))), index=range(len(rows)))
-            return frame.set_axis(rows).set_axis(_rebuild_index(labels), axis="columns")
-        case ("plain", value):
-            return value
-    raise ValueError("not a pandas object")
+class Frame(NamedTuple):
+    message: Message
+    new_check: bool
+    """The first call of a check: objects from earlier checks can go."""
+    shared: list[int]
+    """Buffers that come as file descriptors. They are empty in `message`."""
 
 
-def _column(column: Any) -> tuple[Any, str]:
-    if isinstance(column.dtype, np.dtype):
-        return column.to_numpy(), ""
-    return column.to_numpy(dtype=object, na_value=None), str(column.dtype)
+def to_bytes(message: Message, new_check: bool = False, shared: Collection[int] = ()) -> bytes:
+    sizes = [_SHARED if at in shared else len(part) for at, part in enumerate(message.buffers)]
+    return b"".join(
+        [
+            _HEADER.pack(_MAGIC, new_check, len(message.tree), len(sizes)),
+            struct.pack(f"<{len(sizes)}q", *sizes),
+            message.tree,
+            *(part.data for at, part in enumerate(message.buffers) if at not in shared),
+        ]
+    )
 
 
-def _series(column: Any) -> Any:
-    array, dtype = column
-    if not isinstance(array, np.ndarray) or array.ndim != 1:
-        raise ValueError("not a column")
-    series = pd.Series(array, dtype=object if array.dtype == object else None)
-    if not dtype:
-        return series
-    return series.astype(dtype) if dtype in _EXTENSIONS else series.infer_objects()
+def read_frame(read: Callable[[int], bytes], *, trusted: bool = False) -> Frame:
+    """`read(n)` gives n bytes, or fewer at the end of the stream, which raises EOFError here."""
+
+    def exactly(size: int) -> bytes:
+        data = read(size) if size else b""
+        if len(data) < size:
+            raise EOFError
+        return data
+
+    magic, new_check, tree_size, count = _HEADER.unpack(exactly(_HEADER.size))
+    if magic != _MAGIC:
+        raise BadMessage("no frame starts here")
+    if not trusted:
+        _check(tree_size, count, 0)
+    sizes = struct.unpack(f"<{count}q", exactly(8 * count))
+    if not trusted:
+        _check(0, 0, sum(sizes) if min(sizes, default=0) >= 0 else 1 << 63)
+    tree = exactly(tree_size)
+    buffers = [np.frombuffer(exactly(max(size, 0)), np.uint8) for size in sizes]
+    shared = [at for at, size in enumerate(sizes) if size == _SHARED]
+    return Frame(Message(tree, buffers), new_check, shared)
 
 
-def _index(index: Any) -> list[Any]:
-    return [(_column(index.get_level_values(at)), name) for at, name in enumerate(index.names)]
-
-
-def _rebuild_index(levels: Any) -> Any:
-    parts = [pd.Index(_series(column), name=name) for column, name in levels]
-    return parts[0] if len(parts) == 1 else pd.MultiIndex.from_arrays(parts)
+def _check(tree_bytes: int, buffers: int, buffer_bytes: int) -> None:
+    try:
+        check_size(tree_bytes, buffers, buffer_bytes)
+    except CannotCross as error:
+        raise BadMessage("too large") from error

@@ -7,9 +7,18 @@ MAX_SCRATCH_BYTES = 64 << 20
 MAX_SCRATCH_FILES = 1000
 MAX_CALLBACKS = 100_000
 
-STATEMENT_SECONDS = 2.0
-"""CPU time for one top-level statement."""
-LOADING_SECONDS = 6.0
-"""CPU time for all top-level statements; past it, those that do work are passed over."""
+MAX_OUTPUT = 100_000
+"""Characters that one call may print to each stream; the rest is dropped."""
+
+EXPERIMENT_SECONDS = 2.0
+"""CPU time for one top-level statement that no task depends on."""
+EXPERIMENTS_SECONDS = 6.0
+"""CPU time for all of those together; past it, they are passed over."""
+NEEDED_SECONDS = 10.0
+"""The least CPU time for the top-level statements that tasks depend on."""
+IMPORTS_SECONDS = 120.0
+"""CPU time for importing libraries, which is not the student's doing."""
 IDLE_SECONDS = 2.0
 """How long a call may wait without computing, beyond the time that it computes."""
+FREE_ITERATIONS = 3
+"""Where loops are forbidden, one this short is not over the data, and does not count."""

@@ -1,34 +1,37 @@
 """Runs the public checks on the working directory, as often as asked."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from msgspec.structs import replace
 
 from grader.course import Course, Exercise
-from grader.grading import Confinement
-from grader.grading.sandboxes import Sandboxes, secrets_of
+from grader.grading import Confinement, Grader, Options
 from grader.results.model import ExerciseResult, Result, summed
 from grader.source import Work
+from grader.student.tasks import only_tasks
 from grader.student.workspace import read_work, work_folder
 from grader.submissions.definitions import is_untouched
 
 
 class Checker:
-    def __init__(self, course: Course, exercises: Sequence[Exercise], stand_in_data: bool) -> None:
+    def __init__(
+        self,
+        course: Course,
+        exercises: Sequence[Exercise],
+        stand_in_data: bool,
+        tasks: Mapping[str, Collection[str]] | None = None,
+    ) -> None:
+        """`tasks` has, for some exercises, the only tasks to check."""
         self.course, self.exercises = course, exercises
         self.folder = work_folder(course)
-        self._sandboxes = Sandboxes(Confinement.IF_POSSIBLE, secrets_of(course))
         self.work = read_work(course, self.folder)
         self._known: dict[str, tuple[Work, ExerciseResult]] = {}
-        try:
-            # Workers warm up while pytest is imported.
-            self._sandboxes.warm_up(filter(self.is_started, exercises))
-            from grader.grading.engine import Engine
-
-            self._engine = Engine(course, exercises, hidden=False, stand_in_data=stand_in_data)
-        except BaseException:
-            self.close()
-            raise
+        self._tasks = tasks or {}
+        options = Options(
+            confinement=Confinement.IF_POSSIBLE, hidden=False, stand_in_data=stand_in_data
+        )
+        self._grader = Grader(course, exercises, options)
+        self._grader.warm_up(list(filter(self.is_started, exercises)))
 
     def is_started(self, exercise: Exercise) -> bool:
         file = self.work.modules.get(exercise.name)
@@ -44,18 +47,18 @@ class Checker:
             not check.is_cheap
             for exercise in self.exercises
             if not self._still_holds(exercise.name)
-            for check in self._engine.examiners[exercise.name].checks
+            for check in self._grader.checks(exercise.name)
         )
 
     def check(self, *, quick: bool = False) -> Result:
-        """With `quick`, checks on images and timed checks are left out."""
+        """With `quick`, checks on a data set and timed checks are left out."""
         results = []
         for exercise in self.exercises:
             name = exercise.name
             if self._still_holds(name):
                 results.append(self._known[name][1])
                 continue
-            checks = [c for c in self._engine.examiners[name].checks if c.is_cheap or not quick]
+            checks = [c for c in self._grader.checks(name) if c.is_cheap or not quick]
             # A page of untouched stubs is not worth a worker each.
             if (
                 len(self.exercises) > 1
@@ -63,10 +66,11 @@ class Checker:
                 and not self.is_started(exercise)
             ):
                 unstarted = Work(missing={name: f"{self.work.modules[name].name} is not started."})
-                graded = self._engine.grade(unstarted, name, self._sandboxes)
+                graded = self._grader.grade(unstarted, name)
                 graded = replace(graded, sources={name: self.work.modules[name]})
             else:
-                graded = self._engine.grade(self.work, name, self._sandboxes, checks)
+                graded = self._grader.grade(self.work, name, checks if quick else None)
+            graded = only_tasks(graded, self._tasks.get(name))
             results.append(graded)
             if not quick:
                 self._known[name] = (self.work, graded)
@@ -82,7 +86,7 @@ class Checker:
         return next((name for name in later if name in current), None)
 
     def close(self) -> None:
-        self._sandboxes.close()
+        self._grader.close()
 
     def _still_holds(self, name: str) -> bool:
         if name not in self._known:

@@ -1,6 +1,5 @@
 """`grader.check("NAME")`: the public checks, on functions that a notebook has defined."""
 
-import contextlib
 import html
 import inspect
 import linecache
@@ -12,13 +11,21 @@ from typing import Any
 
 import click
 
-from grader.course import find_course
-from grader.grading.engine import Engine
+from grader.course import Exercise, find_course
+from grader.grading import Confinement, Grader, Options
 from grader.report.page import render_report
 from grader.report.terminal import render_terminal
 from grader.results.model import Result, summed
-from grader.sandbox.programs import LocalProgram
-from grader.source import SourceFile
+from grader.source import SourceFile, Work
+from grader.student.data import wants_stand_in
+from grader.student.local_program import LocalProgram
+from grader.student.tasks import find_tasks, only_tasks
+
+_AFTER_RESTART = ("Your file does not define", "Run the cells above first. Nothing defines")
+_FIT = (
+    "const page = this.contentDocument.documentElement;"
+    "new ResizeObserver(() => this.style.height = page.offsetHeight + 8 + 'px').observe(page)"
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,22 +43,27 @@ class NotebookResult:
         """It is on show already."""
 
 
-def check_namespace(name: str, namespace: Mapping[str, Any], folder: str | None) -> NotebookResult:
+def check_namespace(name: str, namespace: dict[str, Any], folder: str | None) -> NotebookResult:
     course = find_course(Path(folder) if folder else None)
-    program, cells = _program(namespace)
-    with contextlib.closing(Engine(course, course.select([name]), hidden=False)) as engine:
-        graded = engine.examiners[name].grade(program, cells, sandboxed=True)
+    ((exercise, tasks),) = find_tasks(course, [name], namespace).items()
+    program, cells = _program(course.exercises[exercise], namespace)
+    options = Options(
+        confinement=Confinement.IF_POSSIBLE, hidden=False, stand_in_data=wants_stand_in()
+    )
+    with Grader(course, course.select([exercise]), options) as grader:
+        graded = only_tasks(grader.grade(Work(cells), exercise, program=program), tasks)
     result = summed("notebook", course.title, [graded])
     text = click.unstyle(render_terminal(result))
-    text = text.replace(f"run `grader check {name}`", "run this cell again")
+    text = text.replace(f"run `grader check {exercise}`", "run this cell again")
     text = text.replace("run `grader submit`", "save the notebook")
+    text = text.replace(*_AFTER_RESTART)
     ipython = sys.modules.get("IPython")
     if ipython and ipython.get_ipython():
         # A frame keeps the report's style and the notebook's apart.
-        page = html.escape(render_report(result, course.root))
+        page = html.escape(render_report(result, course.root).replace(*_AFTER_RESTART))
         frame = (
             f'<iframe title="Results" srcdoc="{page}" '
-            'style="width:100%;height:36rem;border:0;resize:vertical"></iframe>'
+            f'style="width:100%;height:36rem;border:0;resize:vertical" onload="{_FIT}"></iframe>'
         )
         ipython.display.display({"text/html": frame, "text/plain": text}, raw=True)
     else:
@@ -59,11 +71,13 @@ def check_namespace(name: str, namespace: Mapping[str, Any], folder: str | None)
     return NotebookResult(result)
 
 
-def _program(namespace: Mapping[str, Any]) -> tuple[LocalProgram, dict[str, SourceFile]]:
+def _program(
+    exercise: Exercise, namespace: dict[str, Any]
+) -> tuple[LocalProgram, dict[str, SourceFile]]:
     """Each cell that defines a function stands as a module, so that feedback can show its code."""
-    filenames: dict[str, str] = {}
     cells: dict[str, SourceFile] = {}
-    program = LocalProgram(namespace, filenames)
+    program = LocalProgram(exercise, Work(), namespace=namespace)
+    filenames = program.filenames
     for name, function in _functions(namespace):
         code = function.__code__
         if code.co_filename not in filenames and (lines := linecache.getlines(code.co_filename)):

@@ -1,120 +1,181 @@
 """Lets plain `pytest` run a handout's checks. The student's code runs in pytest's own process,
 so that a debugger and `breakpoint()` work."""
 
+import contextlib
+import dataclasses
+import math
 from collections import Counter
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from functools import cached_property
-from typing import Any, NoReturn
+from typing import Any
 
 import click
 import pytest
 
-from grader.checks import plugin
-from grader.checks.attempt import running
-from grader.checks.plugin import Check
-from grader.checks.verdict import conclude
 from grader.course import Exercise, load_course
 from grader.errors import GraderError
-from grader.grading.diagnosis import Outcome
+from grader.grading import Confinement, rules
+from grader.grading.carrying import Carrier
+from grader.grading.check_run import CheckRun
+from grader.grading.data_source import DataSource
 from grader.grading.examiner import Examiner
-from grader.grading.image_source import ImageSource
+from grader.grading.sandboxes import Sandboxes
+from grader.grading.submission import explained
+from grader.proxies.attempt import running
 from grader.report import summary, terminal
+from grader.results.metadata import check_metadata
 from grader.results.model import ExerciseResult, Status
-from grader.sandbox.loader import Loader
-from grader.sandbox.programs import LocalProgram
+from grader.runner import fixtures, surroundings
+from grader.runner.check import Check, describe
+from grader.runner.suite import HANDOUT_CONFTEST
+from grader.runner.verdict import conclude
+from grader.student.local_program import LocalProgram
 from grader.student.workspace import read_work
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.pluginmanager.register(plugin)
     try:
-        config.pluginmanager.register(_Handout(config))
+        handout = _Handout(config)
     except GraderError as error:
         raise pytest.UsageError(str(error)) from error
+    for plugin in (fixtures, fixtures.dataset_fixtures(handout.data.datasets), handout):
+        config.pluginmanager.register(plugin)
+    if (config.rootpath / HANDOUT_CONFTEST).is_file():
+        config.pluginmanager.import_plugin("exercises.course_conftest")
 
 
-class _Sitting:
+class _ExerciseRun:
     """One exercise's checks, as far as pytest has run them."""
 
     def __init__(self, handout: "_Handout", exercise: Exercise) -> None:
-        self._handout, self._exercise = handout, exercise
-        self.examiner = Examiner(handout.course, exercise, [], _no_reruns, "", handout.images)
-        handout.images.stand_in |= self.examiner.key.recording.stand_in_data
-        self.outcomes: list[Outcome] = []
+        self.exercise, self._course = exercise, handout.course
+        self.work = exercise.prepare(handout.work)
+        no_workers = Sandboxes(Confinement.OFF, [], [])
+        self.examiner = Examiner(handout.course, exercise, None, no_workers, handout.data, "")
+        handout.data.stand_in |= self.examiner.key.recording.stand_in_data
+        self.runs: list[CheckRun] = []
 
     @cached_property
     def program(self) -> LocalProgram:
-        work, name = self._handout.work, self._exercise.name
+        work, name = self.work, self.exercise.name
         if name not in work.modules:
             pytest.fail(work.unclear.get(name) or work.missing[name], pytrace=False)
-        scripts = {key: file for key, file in work.modules.items() if not file.cells}
-        loader = Loader(
-            {key: file.text for key, file in work.modules.items()},
-            self._exercise.settings.packages,
-            notebooks=work.modules.keys() - scripts.keys(),
-            paths={
-                key: str(self._handout.course.root / file.name) for key, file in scripts.items()
-            },
-        )
-        return LocalProgram.from_loader(name, loader, capture=False)
+        return LocalProgram(self.exercise, work, self.examiner.checks, root=self._course.root)
 
-    def result(self, outcomes: list[Outcome], *, diagnose: bool = True) -> ExerciseResult:
-        files = self._handout.work.modules
-        return self.examiner.result(
-            outcomes, self.program, files, sandboxed=True, diagnose=diagnose
-        )
+    def result(self, runs: list[CheckRun], *, diagnose: bool = True) -> ExerciseResult:
+        loaded = self.program.loaded
+        return explained(self.examiner, runs, loaded, self.work.modules, diagnose=diagnose)
 
 
 class _Handout:
     def __init__(self, config: pytest.Config) -> None:
         self.course = load_course(config.rootpath)
+        if not self.course.is_handout:
+            raise GraderError("Plain pytest works in a handout. In a course, use `grader check`.")
         self.work = read_work(self.course, self.course.root)
-        self.images = ImageSource("", False, self.course.root)
-        self._sittings = {
-            exercise.public_checks: _Sitting(self, exercise)
+        self.data = DataSource(self.course, "", stand_in=False)
+        self._exercises = {
+            exercise.public_checks: _ExerciseRun(self, exercise)
             for exercise in self.course.exercises.values()
         }
-        self._checks: dict[str, tuple[_Sitting, Check]] = {}
+        self._checks: dict[str, tuple[_ExerciseRun, Check]] = {}
         self._cases: Counter[str] = Counter()
+        self._debugs = bool(config.getoption("usepdb", False))
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, Any]:
+        one = self._exercises.get(collector.path.resolve())
+        with surroundings.among_files(one.exercise) if one else contextlib.nullcontext():
+            return (yield)
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
-        if sitting := self._sittings.get(item.path.resolve()):
+        if one := self._exercises.get(item.path.resolve()):
             self._cases[function := item.nodeid.partition("[")[0]] += 1
-            check = plugin.describe(item, hidden=False, case=self._cases[function])
-            self._checks[item.nodeid] = (sitting, check)
+            case = self._cases[function]
+            check = describe(item, hidden=False, case=case, datasets=self.data.datasets)
+            worth = one.examiner.key.recording.points.get(check.id, check.points)
+            one.examiner.checks.append(check := dataclasses.replace(check, points=worth))
+            self._checks[item.nodeid] = (one, check)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, Any]:
+        one = self._exercises.get(item.path.resolve())
+        with surroundings.among_files(one.exercise) if one else contextlib.nullcontext():
+            return (yield)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, None, None]:
-        try:
-            if item.nodeid in self._checks:
-                sitting, check = self._checks[item.nodeid]
-                limit = sitting.examiner.limit(check)
-                running[:] = [sitting.examiner.attempt(check, sitting.program, limit)]
+        if item.nodeid not in self._checks:
             return (yield)
+        one, check = self._checks[item.nodeid]
+        try:
+            limit = math.inf if self._debugs else one.examiner.limit(check)
+            running[:] = [one.examiner.attempt(check, one.program, limit)]
         except GraderError as error:
-            problem = str(error)
-        pytest.fail(problem, pytrace=False)
+            pytest.fail(str(error), pytrace=False)
+        with self._judging(one, check, is_last_step=False):
+            yield
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
         if item.nodeid not in self._checks:
             return (yield)
-        (sitting, check), attempt = self._checks[item.nodeid], running[-1]
+        with self._judging(*self._checks[item.nodeid], is_last_step=True):
+            yield
+
+    @contextlib.contextmanager
+    def _judging(self, one: _ExerciseRun, check: Check, *, is_last_step: bool) -> Iterator[None]:
+        attempt, error = running[-1], None
         try:
             yield
         except (KeyboardInterrupt, pytest.exit.Exception):
             raise
-        except BaseException as error:
-            attempt.error = error
-        sitting.outcomes.append(outcome := Outcome(check, attempt, conclude(attempt)))
-        if outcome.verdict.status is not Status.PASSED:
-            # A mistake is named only on the evidence of all checks, so hints wait for the summary.
-            (problem,) = summary.problems(sitting.result([outcome], diagnose=False))
-            _, *lines = terminal.describe(problem)
-            pytest.fail(click.unstyle("\n".join(lines)).lstrip(), pytrace=False)
+        except BaseException as raised:
+            error = raised
+        if error is None and not is_last_step:
+            return
+        attempt.finish(error)
+        one.runs.append(run := CheckRun(check, attempt, conclude(attempt)))
+        rules.apply_bans(one.exercise, run, one.work)
+        if run.verdict.status is Status.PASSED:
+            return
+        if self._debugs and attempt.interrupted and one.program.last_error:
+            # With its own traceback, so that the debugger opens in the student's frame.
+            raise one.program.last_error.with_traceback(one.program.last_traceback) from None
+        # A mistake is named only on the evidence of all checks, so hints wait for the summary.
+        (problem,) = summary.problems(one.result([run], diagnose=False))
+        _, *lines = terminal.describe(problem)
+        if self._debugs:
+            one.program.debug_last_call()
+        raise pytest.fail.Exception(
+            click.unstyle("\n".join(lines)).lstrip(), pytrace=False
+        ) from None
+
+    @cached_property
+    def _results(self) -> dict[str, ExerciseResult]:
+        results: dict[str, ExerciseResult] = {}
+        for one in (one for one in self._exercises.values() if one.runs):
+            unchecked = one.result([])
+            carrier = Carrier(
+                self.course, one.exercise, one.work, lambda name: results.get(name, unchecked)
+            )  # noqa: B023
+            carrier.carry(one.runs, one.program.loaded.modules, None)
+            results[one.exercise.name] = one.result(one.runs)
+        return results
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_json_modifyreport(self, json_report: dict[str, Any]) -> None:
+        """Gives each test of `pytest --json-report` its points and the named mistake."""
+        for test in json_report.get("tests", ()):
+            if test["nodeid"] in self._checks:
+                one, check = self._checks[test["nodeid"]]
+                result = self._results.get(one.exercise.name)
+                for found in result.checks if result else ():
+                    if found.id == check.id:
+                        test["metadata"] = check_metadata(found)
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        results = [one.result(one.outcomes) for one in self._sittings.values() if one.outcomes]
+        results = self._results.values()
         if results:
             terminalreporter.section("numgrade")
         for result in results:
@@ -122,12 +183,10 @@ class _Handout:
                 at = note.location
                 where = result.sources[at.module].where(at.line) if at else result.name
                 terminalreporter.line(f"{where}: {note.message}")
-            for problem in summary.problems(result):
-                if problem.lead.hint:
-                    terminalreporter.line(f"Hint for {problem.lead.task}: {problem.lead.hint}")
+            for lead in (problem.lead for problem in summary.problems(result)):
+                if lead.hint:
+                    terminalreporter.line(f"Hint for {lead.task}: {lead.hint}")
+                if lead.mend_first:
+                    terminalreporter.line(f"Before {lead.task}, mend {', '.join(lead.mend_first)}.")
         if hidden := sum(result.hidden_points_not_run for result in results):
             terminalreporter.line(f"Hidden checks, not run here, are worth {hidden:g} more points.")
-
-
-def _no_reruns(*_: object) -> NoReturn:
-    raise GraderError("Plain pytest works in a handout. In a course, use `grader check`.")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from grader.course import Course
 from grader.source import Work
-from grader.submissions import read_folder
+from grader.submissions import read_folder, wanted_by
 
 
 def work_folder(course: Course) -> Path:
@@ -14,4 +14,4 @@ def work_folder(course: Course) -> Path:
 
 
 def read_work(course: Course, folder: Path) -> Work:
-    return read_folder(folder, {name: item.tasks for name, item in course.exercises.items()})
+    return read_folder(folder, wanted_by(course))

@@ -1,11 +1,47 @@
-"""What stands for an object that does not cross."""
+"""What crosses in the place of a value that is not data."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class Handle:
-    """An object that stays on the side where it was made."""
+    """An object that stays where it was made: in the worker, or outside if `number` is negative."""
 
     number: int
     type_name: str
+    classes: tuple[str, ...] = ()
+    """Its class and that class's bases, as `module:name`. The submission's own have no module."""
+    special: tuple[str, ...] = ("__call__",)
+    """The special methods that it has, beyond those of `object`."""
+
+    @property
+    def is_own(self) -> bool:
+        """Whether the submission defines its class."""
+        return any(name.startswith(":") for name in self.classes)
+
+
+@dataclass(frozen=True)
+class Shared:
+    """A mutable value of which both sides keep a copy, and tell each other of changes."""
+
+    key: int
+
+
+@dataclass(frozen=True)
+class Pickled:
+    """A library's object on its way to a worker. Only workers ever unpickle."""
+
+    data: bytes
+
+
+@dataclass(frozen=True)
+class ExceptionClass:
+    classes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class ObjectState:
+    """What an object holds, as data."""
+
+    type_name: str
+    contents: object

@@ -27,7 +27,7 @@ def test_init_copies_the_course_with_a_fresh_seed(tmp_path):
         grader("init", tmp_path / name)
     roots = (tmp_path / "one", tmp_path / "two", REPOSITORY)
     assert len({(root / "solutions/seed.txt").read_bytes() for root in roots}) == 3
-    assert len(list((tmp_path / "one/exercises").iterdir())) == 17
+    assert len(list((tmp_path / "one/exercises").glob("*/exercise.toml"))) == 17
     assert "not empty" in grader("init", tmp_path / "one", expect=2).stderr
     for name, cause in (
         ("knn", "already has"),

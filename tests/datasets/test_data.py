@@ -7,10 +7,12 @@ import threading
 
 import numpy as np
 import pytest
-from support import grader, write_files
+from support import REPOSITORY, grader, write_files
 
-from grader.datasets import cifar as batches
-from grader.datasets import stand_in
+from grader.course import load_course
+from grader.datasets import datasets_of
+from grader.datasets.cifar10 import FOLDER, batches, stand_in
+from grader.datasets.fetching import download
 from grader.errors import GraderError
 
 
@@ -27,36 +29,37 @@ def test_bad_batches_get_a_clear_error(tmp_path, content, cause):
 
 
 def test_download_checks_and_unpacks(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.delenv("GRADER_CIFAR10", raising=False)
+    place = (tmp_path / "cache/archive", [f"{FOLDER}/{name}" for name in batches.BATCHES])
     files = {name: name.encode() for name in (*batches.BATCHES, "data_batch_2.bin")}
     with tarfile.open(tmp_path / "cifar.tar.gz", "w:gz") as archive:
-        archive.add(write_files(tmp_path / "source", files), batches.FOLDER)
+        archive.add(write_files(tmp_path / "source", files), FOLDER)
     checksum = hashlib.sha256((tmp_path / "cifar.tar.gz").read_bytes()).hexdigest()
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
     with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}/cifar.tar.gz"
         with pytest.raises(GraderError, match="checksum"):
-            batches.download(url, "0" * 64)
+            download(url, "0" * 64, *place)
         with pytest.raises(GraderError, match="could not be fetched"):
-            batches.download(url + ".gone", checksum)
-        assert not batches.folder().exists()
-        batches.download(url, checksum)
+            download(url + ".gone", checksum, *place)
+        assert not (tmp_path / "cache" / FOLDER).exists()
+        download(url, checksum, *place)
         server.shutdown()
-    assert {path.name: path.read_bytes() for path in batches.folder().iterdir()} == {
+    assert {path.name: path.read_bytes() for path in (tmp_path / "cache" / FOLDER).iterdir()} == {
         name: files[name] for name in batches.BATCHES
     }
 
 
 def test_whole_batches_give_the_same_subset(cifar, tmp_path, monkeypatch):
     for name in batches.BATCHES:
-        shutil.copyfile(batches.folder() / name, tmp_path / name)
+        shutil.copyfile(
+            datasets_of(load_course(REPOSITORY))["data"].fetch() / name, tmp_path / name
+        )
         with open(tmp_path / name, "ab") as file:
             file.write(bytes(3073 * 6000))
     monkeypatch.setenv("GRADER_CIFAR10", str(tmp_path))
-    assert np.array_equal(batches.load().X_test, cifar.X_test)
+    assert np.array_equal(batches.load(tmp_path).X_test, cifar.X_test)
     assert "ready" in grader("data").stdout
 
 

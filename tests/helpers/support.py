@@ -6,7 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from grader.sandbox.loader import Loader
+from grader.sandbox.protocol import Load
+from grader.sandbox.untrusted.loader import Loader
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 TOY_COURSE = REPOSITORY / "tests/samples/course"
@@ -55,7 +56,7 @@ def toy_answers(more=""):
 def load_reference(exercise):
     """The reference solution as a module. It may import the other references."""
     sources = {path.stem: path.read_text(encoding="utf-8") for path in REFERENCES}
-    loader = Loader(sources, ["numpy", "pandas", "matplotlib"])
+    loader = Loader(Load(exercise, sources, ["numpy", "pandas", "matplotlib"]))
     module = loader.load(exercise)
-    assert not loader.notes
+    assert not loader.loaded.notes
     return module

@@ -11,8 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from grader.sandbox import codec, replies, wire
-from grader.sandbox.codec import BadMessage, CannotCross, Message, decode, encode
+from grader.sandbox import frames
+from grader.sandbox.trusted import replies
+from grader.values import codec
+from grader.values.codec import BadMessage, CannotCross, Message, decode, encode
 
 scalars = st.none() | st.booleans() | st.integers() | st.floats() | st.text() | st.binary()
 dtypes = st.sampled_from(["?", "u1", "i4", ">i8", "f2", "f4", "f8", "c16", "U3"])
@@ -56,17 +58,17 @@ def same(first, second):
 
 
 def received(data):
-    return wire.read_frame(io.BytesIO(data).read).message
+    return frames.read_frame(io.BytesIO(data).read).message
 
 
 @given(values)
 def test_values_arrive_as_they_left(value):
-    assert same(decode(received(wire.to_bytes(encode(value)))), value)
+    assert same(decode(received(frames.to_bytes(encode(value)))), value)
 
 
 @given(values, st.data())
 def test_damaged_frames_give_a_value_or_a_clean_error(value, data):
-    frame = bytearray(wire.to_bytes(encode(("returned", value, [], "", 0.0, False))))
+    frame = bytearray(frames.to_bytes(encode(("returned", value, [], "", 0.0, False))))
     for _ in range(data.draw(st.integers(1, 3))):
         frame[data.draw(st.integers(0, len(frame) - 1))] = data.draw(st.integers(0, 255))
     with contextlib.suppress(BadMessage, EOFError):
@@ -91,7 +93,7 @@ def test_any_tree_gives_data_or_a_clean_error(tree, buffer):
         b'["array","<U2",[1],0]',
         b'["list",["array","<f8",[1],0],["array","<f8",[1],0]]',
         b'["objects",[1000000000,0]]',
-        b'["set"' + b",1" * 20_000 + b"]",
+        b'["set"' + b"".join(b",%d" % (n * (2**61 - 1)) for n in range(20_000)) + b"]",
     ],
     ids=range(8),
 )
@@ -101,7 +103,7 @@ def test_bombs_are_refused(tree):
 
 
 def test_a_frame_past_the_limit_is_refused_before_it_is_read():
-    frame = wire.to_bytes(encode(np.zeros(codec.MAX_BUFFER_BYTES + 1, np.uint8)))
+    frame = frames.to_bytes(encode(np.zeros(codec.MAX_BUFFER_BYTES + 1, np.uint8)))
     with pytest.raises(BadMessage):
         received(frame[:100])
 

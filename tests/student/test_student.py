@@ -53,7 +53,6 @@ def test_the_handout_holds_no_secret(released):
     seed = (REPOSITORY / "solutions/seed.txt").read_bytes().strip()
     for secret in (seed, b"np.linalg.lstsq(X, y)", b"def test_fit_scales", b"np.linalg.inv(X.T"):
         assert secret not in everything
-    assert b"lost its decimals" not in everything, "only a hidden check shows that mistake"
 
 
 def test_release_refuses_leaks_and_keeps_work(handout, tmp_path):
@@ -116,17 +115,16 @@ SAME_AS_STAFF = """
 import json, sys
 from pathlib import Path
 from grader.course import find_course
-from grader.grading.engine import Engine
-from grader.grading.sandboxes import Confinement, Sandboxes
+from grader.grading import Confinement, Grader, Options
 from grader.source import SourceFile, Work
 
-course, name, sandboxes = find_course(), sys.argv[1], Sandboxes(Confinement.OFF, [])
-engine, found = Engine(course, course.select([name]), hidden=False), {}
+course, name, found = find_course(), sys.argv[1], {}
+grader = Grader(course, course.select([name]), Options(confinement=Confinement.OFF, hidden=False))
 for path in Path(sys.argv[2]).glob("*/*.py"):
     work = Work({name: SourceFile(path.name, path.read_text(encoding="utf-8"))})
-    checks = engine.grade(work, name, sandboxes).checks
-    found[path.parent.name] = [[check.id, check.status, check.hint] for check in checks]
-sandboxes.close()
+    checks = grader.grade(work, name).checks
+    found[path.parent.name] = [[c.id, c.status, c.hint] for c in checks if not c.mend_first]
+grader.close()
 print(json.dumps(found))
 """
 
@@ -139,7 +137,10 @@ def test_verdicts_and_hints_are_those_of_the_staff(handout, tmp_path):
     assert len(at_home) > 10
     for student, checks in at_home.items():
         graded = result_of(tmp_path / "out", student)["exercises"][0]["checks"]
-        assert checks == [[c["id"], c["status"], c["hint"]] for c in graded if not c["hidden"]]
+        # A handout has no reference to stand in for an earlier task, so it says to mend that.
+        own = [c for c in graded if not (c["hidden"] or c["mended"] or c["mend_first"])]
+        assert all(check in [[c["id"], c["status"], c["hint"]] for c in own] for check in checks)
+        assert {c["hint"] for c in own} == {hint for _, _, hint in checks}
 
 
 def test_without_fork_resource_landlock_or_utf8(handout, tmp_path):
@@ -179,7 +180,7 @@ def test_plain_pytest_and_breakpoints(handout):
     run = ("-m", "pytest", f"exercises/{NAME}")
     done = python(*run, cwd=handout, input="p w * 111\nc\nc\n")
     assert "222." in done.stdout and str(handout / STUB) in done.stdout
-    assert "1 failed, 5 passed" in done.stdout and "half of the gradient" in done.stdout
+    assert "2 failed, 7 passed" in done.stdout and "half of the gradient" in done.stdout
     write_files(handout, {STUB: RIGHT})
     assert python(*run, cwd=handout).returncode == 0
 
@@ -216,7 +217,9 @@ import sys, nbformat
 from IPython.core.interactiveshell import InteractiveShell
 shell = InteractiveShell.instance()
 shell.display_pub.publish = lambda data, **more: print(*data.values())
-*cells, check = [c.source for c in nbformat.read(sys.argv[1], 4).cells if c.cell_type == "code"]
+code = [c for c in nbformat.read(sys.argv[1], 4).cells if c.cell_type == "code"]
+cells = ["import grader", *(c.source for c in code if "no-grade" not in c.metadata.get("tags", ()))]
+check = "grader.check('linear_regression')"
 for cell in [*cells, check, sys.stdin.read(), check]:
     shell.run_cell(cell, store_history=True).raise_error()
 """

@@ -1,4 +1,3 @@
-# expect note: `matplotlib` cannot be imported
 import matplotlib.pyplot as plt
 
 plt.plot([1, 2])

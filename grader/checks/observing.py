@@ -1,0 +1,86 @@
+"""What a check can observe beside a function's result, and what it can tell the report."""
+
+from typing import Any
+
+from grader.checks.failure import Failure
+from grader.proxies import remote
+from grader.proxies.attempt import current
+from grader.proxies.target import target_of
+from grader.sandbox.protocol import Operation
+from grader.values.figures import Figure
+
+_STUDENT = remote.Module(of_student=True)
+
+
+def attribute(instance: Any, name: str) -> Any:
+    """A copy of an attribute of a student's object."""
+    __tracebackhide__ = True
+    if not target_of(instance):
+        raise Failure(f"An object with `{name}` was expected.", returned=instance, of_form=True)
+    return remote.read(instance, name, is_copy=True)
+
+
+def assert_raises(kind: type[Exception], function: Any, *args: Any, **kwargs: Any) -> None:
+    """The student's function must raise exactly this kind of exception."""
+    __tracebackhide__ = True
+    try:
+        returned = function(*args, **kwargs)
+    except Exception as error:
+        is_theirs = any(error is raised for raised, _ in current().raised)
+        if not is_theirs or type(error).__name__ != kind.__name__:
+            raise
+    else:
+        raise Failure(f"This call should raise `{kind.__name__}`.", returned=returned)
+
+
+def kept(function: Any, *args: Any, **kwargs: Any) -> Any:
+    """Call it, and leave the result in the worker just as it is, to pass to another function."""
+    __tracebackhide__ = True
+    current().keeps_results = True
+    try:
+        return function(*args, **kwargs)
+    finally:
+        current().keeps_results = False
+
+
+def printed() -> str:
+    """What this check's calls have printed. If it has made none, what the top level printed."""
+    __tracebackhide__ = True
+    if _has_called():
+        return "".join(call.reply.output for call in current().calls)
+    return str(remote.apply(_STUDENT, "printed"))
+
+
+def figures() -> list[Figure]:
+    """The figures that this check's calls have drawn. If it has made none, the top level's."""
+    __tracebackhide__ = True
+    return list(remote.apply(_STUDENT, "figures", _has_called()))
+
+
+def written(path: str) -> bytes:
+    """The content of a file that the student's code wrote in its working directory."""
+    __tracebackhide__ = True
+    try:
+        content = remote.apply(_STUDENT, "written", str(path))
+    except OSError:
+        raise Failure(f"Your code wrote no file named {path}.", of_form=True) from None
+    current().has_worker_files = True
+    return content if type(content) is bytes else b""
+
+
+def show(title: str, **panels: Any) -> None:
+    """Put a picture in the report, one panel for each keyword. Hidden checks show none."""
+    current().pictures.append((title, panels))
+
+
+def suspect(*mistakes: str, fallback: bool = False) -> None:
+    """If this check fails, it is because of the known mistakes of these names.
+
+    With `fallback`, they are named only if nothing else is for the task.
+    """
+    attempt = current()
+    attempt.suspected, attempt.last_resort = ((), mistakes) if fallback else (mistakes, ())
+
+
+def _has_called() -> bool:
+    return any(call.operation is Operation.CALL for call in current().calls)

@@ -1,0 +1,98 @@
+"""What `course.toml` and `exercise.toml` may say."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from grader.errors import GraderError
+
+FORMAT = 1
+_NO_SECONDS = r"=\s*[\d-]{10}[ T]\d+:\d\d(?![\d:])"
+Settings = TypeVar("Settings")
+
+
+class Assignment(Struct, frozen=True, forbid_unknown_fields=True):
+    name: str
+    exercises: tuple[str, ...]
+    title: str = ""
+    due: Any = None
+    """A TOML date or date-time, or text. Without an offset it is in the course's time zone."""
+    grace_minutes: Annotated[float, Meta(ge=0)] = 0
+    late_percent_per_day: Annotated[float, Meta(ge=0, le=100)] = 0
+    weight: Annotated[float, Meta(ge=0)] = 1
+    """Its share of the term's total."""
+
+
+class DatasetSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    source: str
+    """A URL, or a path relative to the course."""
+    checksum: Annotated[str, Meta(pattern="^(sha256:)?[0-9a-fA-F]{64}$")]
+    loader: str
+    """`file.py:function` or `package.module:function`. It is given the fetched file's path."""
+
+
+class CourseFile(Struct, forbid_unknown_fields=True):
+    title: str
+    format: int = FORMAT
+    timezone: str | None = None
+    assignments: tuple[Assignment, ...] = ()
+    drop_lowest: Annotated[int, Meta(ge=0)] = 0
+    slip_days: Annotated[int, Meta(ge=0)] = 0
+    practice_examples: bool = False
+    datasets: dict[Annotated[str, Meta(pattern=r"^[A-Za-z]\w*$")], DatasetSettings] = {}
+
+
+class ManualItem(Struct, frozen=True, forbid_unknown_fields=True):
+    """Something that a person marks, on top of the checks."""
+
+    name: str
+    points: Annotated[float, Meta(ge=0)]
+    title: str = ""
+    answer: str = ""
+    """A file, a notebook's cell, or a task's code."""
+    scheme: str = ""
+    """For markers, in Markdown. It is left out of the handout."""
+
+
+class TaskRules(Struct, frozen=True, forbid_unknown_fields=True):
+    """How one task must be written."""
+
+    forbid: tuple[str, ...] = ()
+    loops: bool = True
+    must_call: tuple[str, ...] = ()
+    stands_alone: bool = False
+    """It merely repeats an earlier task, so the reference never answers that one for it."""
+
+
+class ExerciseSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    title: str
+    packages: tuple[str, ...] = ("numpy",)
+    """What students may import beside the standard library."""
+    seconds: Annotated[float, Meta(gt=0)] = 3
+    """The least CPU time that any check allows, however quick the reference is."""
+    memory_mb: Annotated[int, Meta(ge=64)] = 2048
+    files: tuple[str, ...] = ()
+    """Data and provided modules, relative to the exercise's folder."""
+    may_change_arguments: bool = False
+    forbid: tuple[str, ...] = ()
+    points: Annotated[float, Meta(ge=0)] | None = None
+    """The total that the checks are scaled to."""
+    tasks: dict[str, TaskRules] = {}
+    manual: tuple[ManualItem, ...] = ()
+
+
+def read_settings(path: Path, kind: type[Settings]) -> Settings:
+    try:
+        table = tomllib.loads(text := path.read_text(encoding="utf-8-sig"))
+        if isinstance(table.get("format"), int) and table["format"] > FORMAT:
+            raise GraderError(f"{path} is for a newer numgrade. Upgrade to read it.")
+        return msgspec.convert(table, kind)
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError, UnicodeError) as error:
+        fix = "Fix that and run again."
+        if isinstance(error, tomllib.TOMLDecodeError) and re.search(_NO_SECONDS, text):
+            fix = "A time needs its seconds, as in 2027-03-01 17:00:00."
+        raise GraderError(f"{path} is not valid: {error}. {fix}") from error

@@ -1,0 +1,23 @@
+"""Reading a course's Python files."""
+
+import ast
+from importlib.util import decode_source
+from pathlib import Path
+
+from grader.errors import GraderError
+
+
+def read_source(path: Path) -> str:
+    try:
+        return decode_source(path.read_bytes())
+    except FileNotFoundError:
+        raise GraderError(f"{path} is missing. Restore it: the course needs it.") from None
+    except (SyntaxError, UnicodeError) as error:
+        raise GraderError(f"{path} cannot be read ({error}). Save it as UTF-8.") from error
+
+
+def parse(path: Path) -> ast.Module:
+    try:
+        return ast.parse(read_source(path), str(path))
+    except SyntaxError as error:
+        raise GraderError(f"{path}, line {error.lineno}: {error.msg}. Fix that line.") from error

@@ -1,0 +1,136 @@
+"""What a stub asks for, and making one from the reference."""
+
+import ast
+import re
+from collections.abc import Callable, Collection, Iterator
+from pathlib import Path
+
+from grader.course.sources import parse, read_source
+from grader.errors import GraderError
+
+_MARKER = re.compile(r"\s*#+\s*(BEGIN|END) SOLUTION\b")
+_FUNCTION = ast.FunctionDef | ast.AsyncFunctionDef
+_UNWRITTEN = "raise NotImplementedError"
+
+
+def tasks_of(stub: ast.Module, names_in_checks: Callable[[], Collection[str]]) -> dict[str, str]:
+    """A variable is a task if the stub leaves it as `...`, or if a check reads it."""
+    tasks = {}
+    for node in stub.body:
+        if isinstance(node, _FUNCTION | ast.ClassDef):
+            tasks[node.name] = "class" if isinstance(node, ast.ClassDef) else "function"
+        is_blank = getattr(getattr(node, "value", None), "value", None) is ...
+        for name in _assigned(node):
+            if is_blank or name in names_in_checks():
+                tasks.setdefault(name, "variable")
+    return {name: kind for name, kind in tasks.items() if not name.startswith("_")}
+
+
+def generate(reference: Path, names_in_checks: Collection[str]) -> str:
+    """With markers, all that is outside them stays. With none, signatures and docstrings do."""
+    lines, tree = read_source(reference).split("\n"), parse(reference)
+    if regions := list(_marked_regions(reference, lines)):
+        edits = [
+            (*region, _for_region(tree, lines, *region, names_in_checks)) for region in regions
+        ]
+    else:
+        edits = list(_without_bodies(tree.body, lines, names_in_checks, is_top=True))
+    for first, last, new in reversed(edits):
+        lines[first - 1 : last] = new
+    return re.sub(r"\n{4,}", "\n\n\n", "\n".join(lines)).strip("\n") + "\n"
+
+
+def has_markers(reference: Path) -> bool:
+    return any(map(_MARKER.match, read_source(reference).split("\n")))
+
+
+def _marked_regions(path: Path, lines: list[str]) -> Iterator[tuple[int, int]]:
+    start = None
+    for number, line in enumerate(lines, 1):
+        if found := _MARKER.match(line):
+            if (found[1] == "BEGIN") == (start is not None):
+                raise GraderError(
+                    f"{path}, line {number}: this {found[1]} SOLUTION has no partner. Pair them."
+                )
+            if start is not None:
+                yield start, number
+            start = number if start is None else None
+    if start is not None:
+        raise GraderError(f"{path}, line {start}: add `# END SOLUTION` after this solution.")
+
+
+def _for_region(
+    tree: ast.Module, lines: list[str], first: int, last: int, names_in_checks: Collection[str]
+) -> list[str]:
+    indent = lines[first - 1][: -len(lines[first - 1].lstrip())]
+    if indent:
+        return [indent + _UNWRITTEN]
+    stub: list[str] = []
+    for node in (node for node in tree.body if first < node.lineno < last):
+        if isinstance(node, _FUNCTION | ast.ClassDef) and node.name in names_in_checks:
+            code = list(lines)
+            for start, end, new in reversed(list(_without_bodies([node], lines, (), is_top=True))):
+                code[start - 1 : end] = new
+            stub += code[_first_line(node) - 1 : (node.end_lineno or 0) + len(code) - len(lines)]
+        # Other names in the solution would give its steps away.
+        stub += [f"{name} = ..." for name in _assigned(node) if name in names_in_checks]
+    return list(stub) or ["# Your code goes here."]
+
+
+def _without_bodies(
+    body: list[ast.stmt], lines: list[str], names_in_checks: Collection[str], *, is_top: bool
+) -> Iterator[tuple[int, int, list[str]]]:
+    """Each edit: a first and a last line, and what takes their place."""
+    previous_end = body[0].lineno - 1 if body else 0
+    for node in body:
+        # With the comments above it, which may explain the solution.
+        start, last = min(previous_end + 1, _first_line(node)), node.end_lineno or node.lineno
+        previous_end = last
+        is_private = getattr(node, "name", "").startswith("_") and not getattr(
+            node, "name", ""
+        ).endswith("__")
+        if isinstance(node, ast.ClassDef) and not is_private:
+            yield from _without_bodies(node.body, lines, (), is_top=False)
+        elif isinstance(node, _FUNCTION) and not is_private:
+            yield _without_body(node, lines)
+        elif answers := [name for name in _assigned(node) if name in names_in_checks]:
+            yield start, last, ["", *(f"{name} = ..." for name in answers)]
+        elif is_private or (is_top and not _is_given(node)):
+            yield start, last, []
+
+
+def _without_body(function: _FUNCTION, lines: list[str]) -> tuple[int, int, list[str]]:
+    first, last = function.body[0], function.end_lineno or function.lineno
+    if lines[first.lineno - 1][: first.col_offset].strip():
+        signature = lines[first.lineno - 1].encode()[: first.col_offset].decode()
+        return first.lineno, last, [signature + _UNWRITTEN]
+    start = first.lineno
+    if ast.get_docstring(function) is not None:
+        start = (first.end_lineno or start) + 1
+    else:
+        while not lines[start - 2].strip() or lines[start - 2].lstrip().startswith("#"):
+            start -= 1
+    return start, last, [" " * first.col_offset + _UNWRITTEN]
+
+
+def _is_given(node: ast.stmt) -> bool:
+    """Imports, the docstring, and constants that are written out."""
+    is_literal = not any(
+        isinstance(part, ast.Name | ast.Call | ast.Lambda)
+        for part in ast.walk(getattr(node, "value", node) or node)
+    )
+    is_constant = bool(_assigned(node)) and all(name.isupper() for name in _assigned(node))
+    return isinstance(node, ast.Import | ast.ImportFrom) or (
+        is_literal and (is_constant or isinstance(node, ast.Expr))
+    )
+
+
+def _assigned(node: ast.stmt) -> list[str]:
+    if isinstance(node, _FUNCTION | ast.ClassDef):
+        return []
+    names = (part for part in ast.walk(node) if isinstance(part, ast.Name))
+    return list(dict.fromkeys(name.id for name in names if isinstance(name.ctx, ast.Store)))
+
+
+def _first_line(node: ast.stmt) -> int:
+    return min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))

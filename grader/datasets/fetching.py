@@ -1,0 +1,70 @@
+"""What every data set can do, and downloading one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+from grader.errors import GraderError
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+
+SHIPPED = "datasets"
+"""The folder in which a copy of a course carries its data sets to another machine."""
+
+
+class MissingData(GraderError):
+    """The data is not on this machine, or not whole."""
+
+
+class Dataset(Protocol):
+    name: str
+    title: str
+    is_remote: bool
+
+    def places(self) -> list[Path]:
+        """Where its files may lie. No worker may read these."""
+
+    def code(self) -> list[Path]:
+        """The course's files that loading it depends on."""
+
+    def fetch(self) -> Path:
+        """Download it unless it is here, and say where it is."""
+
+    def load(self, rng: Generator | None) -> Any:
+        """What a check gets. `rng` is given for hidden checks, and is seeded by the secret."""
+
+    def stand_in(self, rng: Generator | None) -> Any | None:
+        """As `load`, but generated; None if it has no such thing."""
+
+    def files(self) -> dict[str, bytes]:
+        """What a copy of the course needs under `SHIPPED/name`."""
+
+
+def download(url: str, sha256: str, path: Path, members: Sequence[str] = ()) -> None:
+    """With `members`, it is a tar archive, and only those are kept, beside `path`."""
+    import pooch
+
+    pooch.get_logger().setLevel("ERROR")
+    try:
+        pooch.retrieve(
+            url,
+            known_hash=f"sha256:{sha256}",
+            fname=path.name,
+            path=path.parent,
+            processor=pooch.Untar(members=list(members), extract_dir=".") if members else None,
+            progressbar=True,
+        )
+    except ValueError as error:
+        raise MissingData(
+            f"The download from {url} fails its checksum. Try again, or correct that."
+        ) from error
+    except OSError as error:
+        raise MissingData(
+            f"{url} could not be fetched ({type(error).__name__}). Check the address, the "
+            "connection and the disk."
+        ) from error
+    if members:
+        path.unlink()

@@ -1,0 +1,50 @@
+"""Whose fault a verdict is. A check that the reference cannot pass is broken, not failed."""
+
+from grader.checks.compare import assert_close
+from grader.checks.failure import Failure
+from grader.grading.check_run import CheckRun, fresh_reply, same_reply
+from grader.grading.recording import Trace
+from grader.results.model import Status
+from grader.runner.verdict import Verdict
+
+_OUR_FAULT = "This check could not be graded, through no fault of yours."
+
+
+def beside_reference(run: CheckRun, baseline: Trace) -> Verdict:
+    verdict, attempt = run.verdict, run.attempt
+    if verdict.credit and baseline.passed and baseline.object_uses is not None:
+        for use in sorted(attempt.object_uses.difference(baseline.object_uses)):
+            attempt.flags.append(
+                f"{run.check.id} was failed, since it would pass only on an object's own word ({use}), "
+                "where the reference gives data. Confirm that the answer is wrong."
+            )
+            problem = f"`{run.task}` gave an object of its own making, where plain data is needed."
+            return Verdict(Status.FAILED, problem)
+    if verdict.status is Status.PASSED:
+        return verdict
+    if not baseline.passed:
+        return Verdict(
+            Status.NOT_GRADED, f"{_OUR_FAULT} The reference fails it: {baseline.message}"
+        )
+    return _after_crash(run, baseline) if verdict.check_crashed else verdict
+
+
+def _after_crash(run: CheckRun, baseline: Trace) -> Verdict:
+    """The check's own code raised: on a right answer in another form, or on a wrong one?"""
+    verdict, attempt = run.verdict, run.attempt
+    if baseline.answers and all(map(same_reply, run.replies, baseline.answers)):
+        return Verdict(Status.NOT_GRADED, f"{_OUR_FAULT} It stopped with {verdict.message}")
+    for call, reply, answer in zip(attempt.calls, run.replies, baseline.answers, strict=False):
+        expected = fresh_reply(answer.message()).value
+        try:
+            assert_close(reply.value, expected, what=f"the result of `{call.name}`", equal_nan=True)
+        except Failure as failure:
+            if failure.of_form and call.name == answer.name:
+                attempt.error = failure
+                return Verdict(Status.FAILED, str(failure))
+    attempt.flags.append(
+        f"{run.check.id} raised on an answer that differs from the reference's, and was "
+        f"failed. Confirm that the answer is wrong: {verdict.message}"
+    )
+    unusable = f"What `{attempt.calls[-1].name if attempt.calls else run.task}` gave cannot be used as the task describes"
+    return Verdict(Status.FAILED, f"{unusable}: {verdict.message}")

@@ -1,0 +1,55 @@
+"""One check as it went for one program."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from grader.checks.compare import is_close
+from grader.grading.recording import Answer
+from grader.proxies.attempt import Attempt
+from grader.results.model import Status
+from grader.runner.check import Check
+from grader.runner.verdict import Verdict
+from grader.sandbox.protocol import Place
+from grader.sandbox.trusted import replies
+from grader.sandbox.trusted.replies import Reply
+from grader.values.codec import Message
+from grader.values.handles import Handle
+
+
+@dataclass(eq=False)
+class CheckRun:
+    check: Check
+    attempt: Attempt
+    verdict: Verdict
+    broken_rule: Place | None = None
+    mended: Sequence[str] = ()
+    mend_first: Sequence[str] = ()
+
+    @property
+    def task(self) -> str:
+        return self.check.task or self.attempt.task
+
+    @property
+    def loses_points(self) -> bool:
+        return self.verdict.status not in (Status.PASSED, Status.NOT_GRADED)
+
+    @cached_property
+    def replies(self) -> list[Reply]:
+        """As they arrived: the check may since have sorted or changed the values."""
+        arrived = (call.reply for call in self.attempt.calls)
+        return [fresh_reply(reply.message) if reply.message else reply for reply in arrived]
+
+
+def fresh_reply(message: Message) -> Reply:
+    return replies.parse(message, lambda kept: Handle(0, "object"))
+
+
+def same_reply(yours: Reply, answer: Answer) -> bool:
+    theirs = fresh_reply(answer.message())
+    if (yours.failure, yours.detail) != (theirs.failure, theirs.detail):
+        return False
+    return bool(yours.changed) == bool(theirs.changed) and all(
+        is_close(*pair, equal_nan=True)
+        for pair in ((yours.value, theirs.value), (yours.changes, theirs.changes))
+    )

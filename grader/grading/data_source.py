@@ -1,0 +1,35 @@
+"""The data sets as checks get them, each loaded when one first asks."""
+
+import copy
+from typing import Any
+
+from grader.course import Course
+from grader.datasets import datasets_of
+from grader.proxies.randomness import generator
+from grader.runner.surroundings import recording_reads
+from grader.values.mirror import is_mutable
+
+
+class DataSource:
+    def __init__(self, course: Course, seed: str, stand_in: bool) -> None:
+        self.datasets, self._seed, self.stand_in = datasets_of(course), seed, stand_in
+        self._loaded: dict[tuple[str, bool], Any] = {}
+        self.generated: set[str] = set()
+        """The fixtures that give generated data in the place of the real."""
+
+    def get(self, fixture: str, hidden: bool) -> Any:
+        if (fixture, hidden) not in self._loaded:
+            dataset = self.datasets[fixture]
+            rng = generator(self._seed, fixture) if hidden else None
+            # Its checksum stands for its content.
+            with recording_reads(None):
+                value = dataset.stand_in(rng) if self.stand_in else None
+                if value is not None:
+                    self.generated.add(fixture)
+                self._loaded[fixture, hidden] = dataset.load(rng) if value is None else value
+        return unshared(self._loaded[fixture, hidden])
+
+
+def unshared(value: Any) -> Any:
+    """A copy, unless nothing can write to it: one student's check must not alter the next's."""
+    return copy.deepcopy(value) if is_mutable(value) else value

@@ -1,0 +1,50 @@
+"""Makes the program that runs a piece of work for one exercise."""
+
+from collections.abc import Callable, Sequence
+
+from grader.course import Exercise
+from grader.grading import rules
+from grader.grading.sandboxes import Sandboxes
+from grader.runner.check import Check
+from grader.sandbox.protocol import Load
+from grader.sandbox.trusted.program import Relay, SandboxedProgram
+from grader.source import Work
+
+
+def load_settings(exercise: Exercise, work: Work, checks: Sequence[Check] = ()) -> Load:
+    kinds = exercise.task_kinds
+    return Load(
+        name=exercise.name,
+        sources={name: file.text for name, file in work.modules.items()},
+        packages=[*exercise.settings.packages, *sorted(exercise.provided_modules)],
+        notebooks=[name for name, file in work.modules.items() if file.cells],
+        tasks=list(kinds),
+        variables=[name for name in kinds if kinds[name] == "variable"],
+        top_level_is_work=exercise.top_level_is_work,
+        stepwise=exercise.is_stepwise,
+        exact=exercise.is_stepwise,
+        may_change_arguments=exercise.settings.may_change_arguments,
+        forbid=rules.watched_names(exercise, checks),
+        watch_code=rules.needs_code_watched(exercise, checks),
+    )
+
+
+def sandboxed(
+    sandboxes: Sandboxes,
+    exercise: Exercise,
+    work: Work,
+    settings: Load,
+    top_level_limit: Callable[[], float],
+    relay: Relay | None = None,
+) -> SandboxedProgram:
+    packages = exercise.settings.packages
+    sandboxes.ensure_confinement(packages)
+    return SandboxedProgram(
+        sandboxes.launcher(packages),
+        settings,
+        exercise.settings.memory_mb << 20,
+        files=exercise.provided_files,
+        checkpoints=dict(work.modules[exercise.name].checkpoints),
+        top_level_limit=top_level_limit,
+        relay=relay,
+    )

@@ -1,0 +1,78 @@
+"""What the solutions answer in each check, as it is stored in a handout or in the cache."""
+
+import msgspec
+import numpy as np
+from msgspec import Struct
+
+from grader.course import Exercise
+from grader.course.mistakes import Mistake
+from grader.errors import GraderError
+from grader.values.codec import Message
+
+FORMAT = 2
+"""Format 1 has no answers to lookups: each name that its checks used was something to call."""
+
+
+class Answer(Struct, array_like=True):
+    """One reply, as bytes."""
+
+    name: str
+    tree: bytes
+    buffers: list[bytes]
+    question: bytes = b""
+
+    @classmethod
+    def of(cls, name: str, message: Message, question: bytes = b"") -> "Answer":
+        return cls(name, message.tree, [part.tobytes() for part in message.buffers], question)
+
+    def message(self) -> Message:
+        return Message(self.tree, [np.frombuffer(part, np.uint8) for part in self.buffers])
+
+
+class Trace(Struct, array_like=True):
+    """How a check went with the reference, or a known mistake, in the student's place."""
+
+    passed: bool
+    message: str
+    seconds: float
+    answers: list[Answer]
+    object_uses: list[str] | None = None
+    """See `Attempt.object_uses`."""
+
+    @property
+    def tasks(self) -> list[str]:
+        return [answer.name.partition(".")[0] for answer in self.answers]
+
+
+class CheckKey(Struct):
+    answers: list[Answer] = []
+    """To the check's calls of `reference`, in order."""
+    baseline: Trace | None = None
+    mistakes: dict[int, Trace] = {}
+
+
+class Recording(Struct):
+    format: int = FORMAT
+    mistakes: list[Mistake] = []
+    checks: dict[str, CheckKey] = {}
+    hidden_points: float = 0.0
+    stand_in_data: bool = False
+    pace: list[float] = []
+    """Seconds that `machine_speed.measure` took where this was recorded."""
+    points: dict[str, float] = {}
+    """By check, where the exercise scales them to a total."""
+    top_level_seconds: float | None = None
+    top_level_is_work: bool = False
+
+
+def read_recording(exercise: Exercise) -> Recording:
+    try:
+        recording = msgspec.msgpack.decode(exercise.recording.read_bytes(), type=Recording)
+    except (OSError, msgspec.DecodeError):
+        recording = None
+    if recording is None or recording.format > FORMAT:
+        raise GraderError(
+            f"{exercise.recording} is missing, damaged or for another version of the grader. "
+            "Restore it from the handout, and run `pip install .` there."
+        )
+    return recording

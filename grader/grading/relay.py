@@ -1,0 +1,146 @@
+"""Answers a student's calls of a replaced task with the reference, which runs in another worker.
+
+Each side sees the other's objects only as handles, and the student may touch only instances of the
+reference's own classes, so neither its source nor anything around it can be reached.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from grader.sandbox import protocol
+from grader.sandbox.failures import CallFailure, Stopped
+from grader.sandbox.protocol import REPLACED, Operation, Raised, Request, Returned
+from grader.sandbox.trusted.program import Exchange, Program, SandboxedProgram
+from grader.sandbox.trusted.replies import Reply
+from grader.values.codec import BadMessage, Message, Reference
+from grader.values.handles import Handle, Shared
+
+_ALLOWED = {"len", "iter", "next", "getitem", "setitem", "setattr", "add", "sub", "mul", "matmul"}
+_ALLOWED |= {"truediv", "neg", "pow", "abs", "repr", "str", "float", "int"}
+# What passing a call on may cost the student's worker, which is not counted against it.
+_SECONDS_PER_CALL, _SECONDS_PER_BYTE = 3e-4, 4e-9
+
+
+class ReferenceRelay:
+    def __init__(
+        self, tasks: Sequence[tuple[str, str]], start: Callable[[str], Program], seconds: float
+    ) -> None:
+        """`tasks` are each an exercise and a name. `start` gives an exercise's reference."""
+        self._tasks, self._start = tasks, start
+        self._programs: dict[str, Program] = {}
+        self._given: list[tuple[str, Handle | None]] = [(exercise, None) for exercise, _ in tasks]
+        """What each handle that the student has stands for. The first are the tasks."""
+        self._lent: list[Handle] = []
+        """The student's objects that a reference has been given."""
+        self.begin_check(seconds)
+
+    def handle(self, at: int) -> Handle:
+        return Handle(REPLACED - at, "function")
+
+    def begin_check(self, seconds: float) -> None:
+        self.used: dict[str, None] = {}
+        """The tasks that were called."""
+        self.has_failed = False
+        """The reference could not take a call as the student made it."""
+        self._seconds = seconds
+
+    def answer(self, question: Message, asker: SandboxedProgram) -> tuple[Message, float] | None:
+        try:
+            request: Any = protocol.decode(question)
+            subject = request.args[0] if request.operation is Operation.APPLY else request.owner
+            if subject.number > REPLACED:
+                return None
+            exercise, handle = self._given[REPLACED - subject.number]
+            self._refuse_if_prying(request, handle)
+            request = protocol.decode(question, lambda kept: self._inwards(exercise, kept))
+        except (BadMessage, AttributeError, IndexError, TypeError, KeyError):
+            raise Stopped(CallFailure.CHANNEL) from None
+        if handle is None:
+            request.owner, request.name = None, self._tasks[REPLACED - subject.number][1]
+            self.used[request.name] = None
+        safe = Request(
+            request.operation,
+            request.owner,
+            request.name,
+            request.args,
+            request.kwargs,
+            request.added,
+            lifetime="call",
+        )
+        reply = self._ask(exercise, safe, asker)
+        message = protocol.encode(_passed_on(reply))
+        self.has_failed |= (
+            reply.failure is not None and "builtins:StopIteration" not in reply.classes
+        )
+        return message, _SECONDS_PER_CALL + _SECONDS_PER_BYTE * (question.size + message.size)
+
+    def close(self) -> None:
+        for program in self._programs.values():
+            program.close()
+
+    def _refuse_if_prying(self, request: Request, handle: Handle | None) -> None:
+        if request.operation is Operation.CALL:
+            return
+        name = str(request.args[1]) if request.name == "setattr" else request.name
+        is_allowed = request.operation is Operation.GET or request.name in _ALLOWED
+        is_iterator = (
+            handle is not None
+            and request.name in ("iter", "next")
+            and request.operation is Operation.APPLY
+        )
+        if not is_iterator and (
+            not (handle and handle.is_own and is_allowed) or name.startswith("__")
+        ):
+            raise BadMessage("not something that a submission may ask")
+
+    def _ask(self, exercise: str, request: Request, asker: SandboxedProgram) -> Reply:
+        def call_back(question: Message) -> Message:
+            """The reference uses a function or object that the student passed to it."""
+            asked: Any = protocol.decode(question, lambda kept: self._outwards(exercise, kept))
+            reply = asker.call(
+                Exchange(protocol.encode(asked), lambda kept: self._inwards(exercise, kept)), 0
+            )
+            return protocol.encode(_passed_on(reply))
+
+        if self._seconds <= 0:
+            raise Stopped(CallFailure.TIME)
+        if exercise not in self._programs:
+            self._programs[exercise] = self._start(exercise)
+        exchange = Exchange(
+            protocol.encode(request), lambda kept: self._outwards(exercise, kept), call_back
+        )
+        reply = self._programs[exercise].call(exchange, self._seconds)
+        self._seconds -= reply.computing if reply.message else self._seconds
+        return reply
+
+    def _inwards(self, exercise: str, kept: Reference) -> object:
+        """A handle of the student's worker as the reference's worker knows it."""
+        if isinstance(kept, Shared):
+            return kept
+        if not isinstance(kept, Handle):
+            raise BadMessage("nothing from a worker is unpickled")
+        if kept.number <= REPLACED:
+            owner, handle = self._given[REPLACED - kept.number]
+            if handle and owner == exercise:
+                return handle
+        if kept not in self._lent:
+            self._lent.append(kept)
+        return Handle(REPLACED - self._lent.index(kept), kept.type_name, kept.classes, kept.special)
+
+    def _outwards(self, exercise: str, kept: Reference) -> object:
+        if not isinstance(kept, Handle):
+            return kept
+        if kept.number <= REPLACED:
+            return self._lent[REPLACED - kept.number]
+        if (exercise, kept) not in self._given:
+            self._given.append((exercise, kept))
+        at = self._given.index((exercise, kept))
+        return Handle(REPLACED - at, kept.type_name, kept.classes, kept.special)
+
+
+def _passed_on(reply: Reply) -> Returned | Raised:
+    """Without prints, places or anything else that tells of the code behind it."""
+    if reply.failure is None:
+        return Returned(reply.value, changes=dict(reply.changes))
+    arguments: Any = list(reply.arguments)
+    return Raised(reply.failure, reply.detail, classes=list(reply.classes), arguments=arguments)

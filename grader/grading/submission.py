@@ -1,0 +1,191 @@
+"""Grades one exercise of one submission: run, charge each bug once, explain."""
+
+import contextlib
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from grader.grading import feedback, practice, rules
+from grader.grading.carrying import Carrier, Rerun, Task
+from grader.grading.check_run import CheckRun
+from grader.grading.diagnosis import Diagnoser
+from grader.grading.examiner import Examiner
+from grader.grading.relay import ReferenceRelay
+from grader.grading.remembered import REFERENCE_SECONDS
+from grader.results.model import CheckResult, ExerciseResult, Note, total
+from grader.runner.check import Check
+from grader.sandbox.failures import CallFailure
+from grader.sandbox.protocol import Loaded
+from grader.sandbox.trusted.program import Exchange, Program
+from grader.sandbox.trusted.replies import Reply
+from grader.source import SourceFile, Work
+from grader.text import one_line, plain
+
+
+class SubmissionGrading:
+    """`examiner_of` and `result_of` are for the earlier exercises that the work may use."""
+
+    def __init__(
+        self,
+        examiner: Examiner,
+        work: Work,
+        examiner_of: Callable[[str], Examiner],
+        result_of: Callable[[str], ExerciseResult],
+    ) -> None:
+        self._examiner, self._exercise, self._work = examiner, examiner.exercise, work
+        self._examiner_of, self._result_of = examiner_of, result_of
+        self._replaced: dict[str, Sequence[Task]] = {}
+        """By task: what was replaced when its checks ran again."""
+
+    def grade(self, checks: Sequence[Check], program: Program | None = None) -> ExerciseResult:
+        examiner, is_sandboxed = self._examiner, program is None
+        program = program or examiner.start(self._work)
+        with warnings.catch_warnings(action="ignore"), contextlib.closing(examiner.key):
+            with contextlib.closing(program):
+                runs = examiner.examine(program, self._work, checks)
+            can_replace = is_sandboxed and examiner.key.is_live
+            if any(run.loses_points for run in runs):
+                carrier = Carrier(examiner.course, self._exercise, self._work, self._result_of)
+                carrier.carry(runs, program.loaded.modules, self._again if can_replace else None)
+            rules.apply_required_calls(self._exercise, runs)
+            result = explained(examiner, runs, program.loaded, self._work.modules)
+            if can_replace and examiner.course.practice_examples:
+                result = replace(result, checks=list(self._with_practice(runs, result)))
+        return result
+
+    def _again(self, failing: Sequence[CheckRun], tasks: Sequence[Task]) -> list[Rerun]:
+        self._replaced[failing[0].task] = tasks
+        seen: list[tuple[list[str], bool]] = []
+        with self._program_without(tasks) as (program, relay):
+            assert relay
+
+            def note_and_begin(check: Check | None) -> None:
+                seen.append((list(relay.used), not relay.has_failed))
+                relay.begin_check(self._examiner.limit(check) * 2 if check else 0)
+
+            runs = self._examiner.examine(
+                program, self._work, [r.check for r in failing], note_and_begin
+            )
+            note_and_begin(None)
+        # A top level that called a replaced task did so for every check.
+        at_top = seen[1][0] if self._exercise.top_level_is_work else []
+        return [
+            Rerun(run, used or at_top, fair)
+            for run, (used, fair) in zip(runs, seen[1:], strict=True)
+        ]
+
+    @contextlib.contextmanager
+    def _program_without(
+        self, tasks: Sequence[Task]
+    ) -> Iterator[tuple[Program, ReferenceRelay | None]]:
+        def reference_of(name: str) -> Program:
+            other = self._examiner_of(name)
+            return other.start_staff_program(other.key.work)
+
+        modules = self._work.modules
+        relay = ReferenceRelay(tasks, reference_of, REFERENCE_SECONDS)
+        replaced = [
+            (module, task.name, relay.handle(at))
+            for at, task in enumerate(tasks)
+            for module, file in modules.items()
+            if file.name == modules[task.exercise].name
+        ]
+        with (
+            contextlib.closing(relay),
+            contextlib.closing(self._examiner.start(self._work, relay, replaced)) as program,
+        ):
+            yield program, relay
+
+    def _with_practice(
+        self, runs: Sequence[CheckRun], result: ExerciseResult
+    ) -> Iterator[CheckResult]:
+        examiner = self._examiner
+        for run, check in zip(runs, result.checks, strict=True):
+            example = None
+            if practice.needs_example(run, runs):
+                with self._program_without(self._replaced[run.task] if run.mended else ()) as (
+                    program,
+                    _,
+                ):
+                    example = practice.find_example(
+                        run,
+                        lambda small: examiner.run(small, program, examiner.limit(run.check)),  # noqa: B023
+                        lambda small: examiner.key.baseline(small).passed,
+                    )
+            yield (
+                replace(check, practice=feedback.evidence(example.attempt, result.sources))
+                if example
+                else check
+            )
+
+
+def explained(
+    examiner: Examiner,
+    runs: Sequence[CheckRun],
+    loaded: Loaded,
+    files: Mapping[str, SourceFile],
+    *,
+    diagnose: bool = True,
+) -> ExerciseResult:
+    sources = {name: files[name] for name in loaded.modules if name in files}
+    checks, flags = [], [flag for run in runs for flag in run.attempt.flags]
+    diagnoses = {}
+    # The verdicts stand, even if they cannot be explained.
+    try:
+        if diagnose and any(run.loses_points for run in runs):
+            texts = {name: file.text for name, file in sources.items()}
+            diagnoses = Diagnoser(examiner.key, runs, texts).diagnose()
+    except Exception as error:
+        flags.append(f"No mistake could be named: {error!r}")
+    for run in runs:
+        try:
+            checks.append(feedback.check_result(run, diagnoses.get(run, ()), sources))
+        except Exception as error:
+            run.attempt.calls.clear()
+            run.attempt.interrupted, run.attempt.pictures = None, []
+            checks.append(feedback.check_result(run, (), sources))
+            flags.append(f"Feedback for {run.check.id} is incomplete: {error!r}")
+    return ExerciseResult(
+        name=examiner.exercise.name,
+        title=examiner.exercise.title,
+        score=total(check.score for check in checks),
+        max_score=round(sum(check.max_score for check in checks if not check.bonus), 6),
+        checks=checks,
+        notes=[
+            Note(plain(message, 500), feedback.located(sources, module, line))
+            for module, line, message in sorted(loaded.notes, key=lambda note: note[:2])
+        ],
+        sources=sources,
+        hidden_points_not_run=examiner.key.recording.hidden_points,
+        flags=[one_line(flag, 300) for flag in dict.fromkeys(flags)],
+        stand_in_data=any(run.attempt.stand_in_data for run in runs),
+    )
+
+
+def outline(examiner: Examiner) -> ExerciseResult:
+    """Run the checks on an empty submission, to learn which task each one tests."""
+    with warnings.catch_warnings(action="ignore"), contextlib.closing(examiner.key):
+        runs = [examiner.run(check, Unwritten(), 1) for check in examiner.checks]
+        return explained(examiner, runs, Loaded(), {}, diagnose=False)
+
+
+class Unwritten:
+    """A program with nothing in it."""
+
+    is_local = False
+
+    def __init__(self) -> None:
+        self.loaded, self.worker_state = Loaded(), dict[object, Any]()
+
+    def call(self, exchange: Exchange, seconds: float) -> Reply:
+        return Reply(CallFailure.NOT_STARTED)
+
+    def run_to(self, checkpoint: str | None) -> Reply:
+        return Reply(CallFailure.NOT_STARTED)
+
+    def begin_check(self) -> None:
+        """It has no state."""
+
+    close = begin_check

@@ -1,0 +1,203 @@
+"""One run of one check on one program: every request that it makes, and what came of each."""
+
+import contextlib
+import sys
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from grader import scratch
+from grader.results.model import Measurement
+from grader.sandbox.failures import CallFailure
+from grader.sandbox.protocol import Operation
+from grader.sandbox.trusted import replies
+from grader.sandbox.trusted.program import Exchange, Program
+from grader.sandbox.trusted.replies import Reply
+
+_SECONDS_WHEN_STUCK = 0.25
+_KEPT_BYTES = 8 << 20
+
+
+class Interrupted(BaseException):
+    """The student's code gave no answer. Not an Exception, so that no check swallows it."""
+
+
+class ReferenceFailed(Exception):
+    """The reference gave no answer."""
+
+
+class Conventions(NamedTuple):
+    """What an exercise settles about every call."""
+
+    name: str = ""
+    tasks: Collection[str] = ()
+    functions: Collection[str] = ()
+    """The tasks that are functions, which need not be looked up before they are called."""
+    packages: Collection[str] = ()
+    may_change_arguments: bool = False
+    stepwise: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class Call:
+    name: str
+    """`pairwise_l2`, or `KNNClassifier.fit`."""
+    operation: Operation
+    args: Sequence[Any]
+    kwargs: Mapping[str, Any]
+    reply: Reply
+    owner: Any = None
+    """The proxy whose method or attribute this is."""
+
+    @property
+    def task(self) -> str:
+        return self.name.partition(".")[0]
+
+
+@dataclass(eq=False)
+class Attempt:
+    student: Program
+    reference: Program
+    conventions: Conventions
+    seed: str
+    dataset: Callable[[str], Any]
+    limit: float
+    """CPU seconds for all of the student's calls together."""
+    is_hidden: bool = False
+    stuck: Collection[str] = ()
+    """Functions that have only ever hung. They are not waited for again."""
+    size_cap: int | None = None
+    """For a practice example: the longest axis that `rng` will draw."""
+    task: str = ""
+    """The first name that the check used."""
+    has_asked: bool = False
+    calls: list[Call] = field(default_factory=list)
+    seconds: float = 0.0
+    interrupted: Call | None = None
+    error: BaseException | None = None
+    compared: tuple[Any, Any] | None = None
+    """The two sides of a plain `assert` on `==` that failed."""
+    raised: list[tuple[BaseException, Call]] = field(default_factory=list)
+    """The student's exceptions, as they were raised again in the check."""
+    object_uses: set[str] = field(default_factory=set)
+    """Where the check took an object's word. That is fair only if it does so for the reference."""
+    measurements: list[Measurement] = field(default_factory=list)
+    pictures: list[tuple[str, Mapping[str, Any]]] = field(default_factory=list)
+    flags: list[str] = field(default_factory=list)
+    suspected: Sequence[str] = ()
+    last_resort: Sequence[str] = ()
+    """Suspected mistakes that are named only if nothing else is."""
+    stand_in_data: bool = False
+    lasting_fixture: str | None = None
+    """The fixture being set up, if it outlasts a check. Its calls are made once for a worker."""
+    keeps_results: bool = False
+    has_worker_files: bool = False
+    sessions: dict[bool, Any] = field(default_factory=dict)
+    """A `Session` for the student (True) and for the reference, once each is used."""
+    _repeats: Counter[object] = field(default_factory=Counter)
+    _cleanup: contextlib.ExitStack = field(default_factory=contextlib.ExitStack)
+
+    @cached_property
+    def folder(self) -> Path:
+        """The check's copy of the worker's working directory. Asking for it starts the copying."""
+        folder = self._cleanup.enter_context(scratch.temporary_folder()) / "work"
+        folder.mkdir()
+        return folder
+
+    @property
+    def has_folder(self) -> bool:
+        return "folder" in vars(self)
+
+    def ask_student(self, call: Call, exchange: Exchange) -> Reply:
+        __tracebackhide__ = True
+        self.task, self.has_asked = self.task or call.task, True
+        # A call may overrun a little, so that the report can say by how much.
+        allowed = self.limit + min(self.limit, 0.5) - self.seconds
+        if call.name in self.stuck:
+            allowed = min(allowed, _SECONDS_WHEN_STUCK)
+        # Listed first: a function that the check passed in may fail it before any reply comes.
+        self.calls.append(call)
+        replay_key = None
+        if self.lasting_fixture is not None and not self.student.is_local:
+            made = (self.lasting_fixture, exchange.message.digest())
+            self._repeats[made] += 1
+            replay_key = (made, self._repeats[made])
+        reply = call.reply = self._reply(exchange, allowed, replay_key)
+        self.seconds += reply.seconds
+        _pass_on_output(reply)
+        if self.seconds > self.limit and reply.failure in (None, CallFailure.EXCEPTION):
+            reply.failure = None
+            self.stop_at(call)
+        return reply
+
+    def ask_reference(self, exchange: Exchange) -> Reply:
+        reply = self.reference.call(exchange, 0)
+        _pass_on_output(reply)
+        return reply
+
+    def run_to(self, checkpoint: str | None) -> None:
+        """Run a stepwise submission as far as the checkpoint, or to its end."""
+        __tracebackhide__ = True
+        self.has_asked = True
+        if (reply := self.student.run_to(checkpoint)).failure:
+            self.calls.append(call := Call(self.conventions.name, Operation.CALL, (), {}, reply))
+            self.stop_at(call)
+        if not self.student.worker_state.setdefault("has run", False):
+            # The worker is new, so it has nothing that this check sent before.
+            self.student.worker_state["has run"] = True
+            self.sessions.pop(True, None)
+
+    def stop_at(self, call: Call) -> None:
+        __tracebackhide__ = True
+        self.interrupted = call
+        raise Interrupted(call.reply.detail or call.reply.failure or CallFailure.TIME)
+
+    def finish(self, error: BaseException | None) -> None:
+        self.error = error
+        for raised, call in self.raised:
+            if raised is error:
+                self.interrupted = call
+        self.sessions.clear()
+        self._cleanup.close()
+
+    def drop_bulk(self, nothing: object) -> None:
+        """Attempts are kept until the exercise is done, and a wrong answer may be very large."""
+        messages = [call.reply.message for call in self.calls if call.reply.message]
+        if sum(7 * len(message.tree) + message.size for message in messages) > _KEPT_BYTES:
+            for call in self.calls:
+                call.reply.value, call.reply.message, call.reply.changes = nothing, None, {}
+            self.error = AssertionError() if self.error else None
+            self.compared = None
+            self.pictures.clear()
+
+    def _reply(self, exchange: Exchange, allowed: float, replay_key: object) -> Reply:
+        kept = self.student.worker_state.get(replay_key) if replay_key else None
+        if kept:
+            reply = replies.parse(kept[0], exchange.resolve)
+            reply.computing, reply.seconds = reply.seconds, kept[1]
+            self.sessions[True].note_replayed()
+            return reply
+        reply = self.student.call(exchange, allowed)
+        if replay_key and reply.message:
+            self.student.worker_state[replay_key] = (reply.message, reply.seconds)
+        return reply
+
+
+def _pass_on_output(reply: Reply) -> None:
+    """So that `capsys` and `redirect_stdout` see it, as they would in plain pytest."""
+    if reply.output:
+        sys.stdout.write(reply.output)
+    if reply.errors:
+        sys.stderr.write(reply.errors)
+
+
+running: list[Attempt] = []
+
+
+def current() -> Attempt:
+    if not running:
+        raise RuntimeError("this can be used only while a check runs")
+    return running[-1]

@@ -1,0 +1,260 @@
+"""A check's dealings with one program: each use of a proxy as a request, and its reply as a value."""
+
+import functools
+import inspect
+import itertools
+import pickle
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from grader.proxies import classes, randomness
+from grader.proxies.attempt import Attempt, Call, ReferenceFailed, current
+from grader.proxies.files import SharedFiles
+from grader.proxies.target import Proxy, Target, target_of
+from grader.sandbox import protocol
+from grader.sandbox.failures import CallFailure
+from grader.sandbox.protocol import REPLACED, Operation, Raised, Request, Returned
+from grader.sandbox.trusted.program import Exchange
+from grader.sandbox.trusted.replies import Reply
+from grader.values import mirror
+from grader.values.codec import BadMessage, Message, Reference
+from grader.values.handles import ExceptionClass, Handle, Pickled, Shared
+
+_MIRRORED_ANSWERS = ("getitem", "next")
+
+
+def session_of(of_student: bool, make_proxy: Callable[[Target], Proxy]) -> "Session":
+    attempt = current()
+    if of_student not in attempt.sessions:
+        attempt.sessions[of_student] = Session(attempt, of_student, make_proxy)
+    session: Session = attempt.sessions[of_student]
+    return session
+
+
+class Session:
+    def __init__(
+        self, attempt: Attempt, of_student: bool, make_proxy: Callable[[Target], Proxy]
+    ) -> None:
+        self.attempt, self._of_student, self._make_proxy = attempt, of_student, make_proxy
+        self._program = attempt.student if of_student else attempt.reference
+        self.functions: dict[str, Proxy | None] = {}
+        """The tasks' functions that the check has named; None once it has replaced one."""
+        self._proxies: dict[int, Proxy] = {}
+        self._callbacks: list[Callable[..., object]] = []
+        self._mirrored, self._unsent = mirror.MirroredValues(), dict[int, Any]()
+        self._keys = itertools.count()
+        self._random = randomness.GlobalStates()
+        self._files: SharedFiles | None = None
+        self._label = ""
+        self._is_first = True
+        self._was_replayed = False
+
+    def send(
+        self,
+        operation: Operation,
+        owner: Proxy | None,
+        name: str,
+        args: Sequence[Any] = (),
+        kwargs: Mapping[str, Any] | None = None,
+        *,
+        label: str,
+        subject: Proxy | None = None,
+        is_copy: bool = False,
+    ) -> Any:
+        """`subject` is the object that this is done to. With `is_copy`, the answer is not mirrored."""
+        __tracebackhide__ = True
+        attempt, kwargs = self.attempt, kwargs or {}
+        request = self._request(operation, owner, name, args, kwargs)
+        if not is_copy and (operation is Operation.GET or name in _MIRRORED_ANSWERS):
+            request.mirror_as = next(self._keys)
+        request.keeps_result = attempt.keeps_results and operation is Operation.CALL
+        message = protocol.encode(request, self._keep, exact=attempt.conventions.stepwise)
+        is_lookup = operation is Operation.GET and not is_copy
+        exchange = Exchange(message, self._resolve, self._call_back, self._is_first, is_lookup)
+        exchange.name = label
+        exchange.is_hidden, exchange.passes_function = attempt.is_hidden, bool(self._callbacks)
+        call = Call(label, operation, args, kwargs, Reply(), subject)
+        self._label, self._was_replayed = label, False
+        if attempt.conventions.may_change_arguments and self._of_student:
+            call.args, call.kwargs = _as_they_are_now(args, kwargs)
+        was_first, self._is_first = self._is_first, False
+        if self._of_student:
+            reply = attempt.ask_student(call, exchange)
+        else:
+            reply = call.reply = attempt.ask_reference(exchange)
+        if self._was_replayed:
+            self._is_first = was_first
+        self._take_in(request, reply)
+        if reply.failure:
+            self._raise(call)
+        return self._answer(call, is_lookup)
+
+    def note_replayed(self) -> None:
+        """The worker did not get the request, so the next must bring what this one would have."""
+        self._was_replayed = True
+
+    def _request(
+        self, operation: Operation, owner: Any, name: str, args: Any, kwargs: Any
+    ) -> Request:
+        if not self._files and self.attempt.has_folder and not self._program.is_local:
+            self._files = SharedFiles(self.attempt.folder, self.attempt.conventions.stepwise)
+
+        def argument(value: Any) -> Any:
+            if type(value) in (int, float, bool) or target_of(value):
+                return value
+            value = randomness.own_generator(self._files.in_worker(value) if self._files else value)
+            key = self._mirrored.key_of(value) if self._mirrored.values else None
+            if key is None and self._is_mirrored(value, name):
+                self._mirrored.add(key := next(self._keys), value)
+                self._unsent[key] = value
+            return value if key is None else Shared(key)
+
+        request = Request(operation, owner, name, tuple(map(argument, args)))
+        request.kwargs = {key: argument(value) for key, value in kwargs.items()}
+        if self._mirrored.values:
+            request.changes = self._mirrored.changes()
+            request.added, self._unsent = self._unsent, {}
+        if self.attempt.lasting_fixture is not None or self.attempt.conventions.stepwise:
+            request.lifetime = "worker" if self._of_student else "check"
+        if operation is not Operation.GET and not self._program.is_local:
+            request.random_states = self._random.changes()
+        if self._files:
+            request.files = self._files.to_send()
+        return request
+
+    def _is_mirrored(self, value: Any, operation: str) -> bool:
+        if not mirror.is_data(value):
+            return (
+                self._is_from_a_library(value)
+                and hasattr(value, "__dict__")
+                and not inspect.isclass(value)
+            )
+        if not mirror.is_mutable(value):
+            return False
+        if self.attempt.conventions.may_change_arguments or operation == "setattr":
+            return True
+        if "torch" not in self.attempt.conventions.packages:
+            return False
+        parts = value.values() if type(value) is dict else value
+        return any(
+            map(mirror.needs_gradient, parts if type(value) in (dict, list, tuple) else [value])
+        )
+
+    def _take_in(self, request: Request, reply: Reply) -> None:
+        self._mirrored.apply(reply.changes)
+        if reply.mirrored and request.mirror_as is not None and mirror.is_mutable(reply.value):
+            self._mirrored.add(request.mirror_as, reply.value)
+        if self._was_replayed:
+            self._unsent = dict(self._mirrored.values)
+        if self._files and reply.files:
+            self.attempt.has_worker_files |= self._of_student
+            self._files.folder.apply(reply.files)
+
+    def _raise(self, call: Call) -> None:
+        __tracebackhide__ = True
+        reply, conventions = call.reply, self.attempt.conventions
+        error: Exception | None = None
+        if reply.failure is CallFailure.EXCEPTION:
+            error = classes.exception(reply.classes, reply.arguments, conventions.name)
+        elif reply.failure is CallFailure.MISSING and call.name not in conventions.tasks:
+            error = AttributeError(f"`{call.name}` is not defined")
+        if not self._of_student:
+            problem = f"`{call.name}` of the reference: {reply.detail or reply.failure}"
+            raise error or ReferenceFailed(problem)
+        if error is None:
+            self.attempt.stop_at(call)
+        assert error is not None
+        self.attempt.raised.append((error, call))
+        raise error
+
+    def _answer(self, call: Call, is_lookup: bool) -> Any:
+        value = call.reply.value
+        target = target_of(value)
+        is_definition = type(value) is ExceptionClass or (
+            target and (target.is_routine or target.is_class)
+        )
+        if is_lookup and is_definition and self._of_student:
+            self.attempt.calls.remove(call)
+        if type(value) is ExceptionClass:
+            return classes.exception_class(value.classes, self.attempt.conventions.name)
+        if target and is_lookup and is_definition:
+            subject = call.owner._numgrade if call.owner is not None else None
+            target.label, target.bound_to = call.name, call.owner
+            target.is_expected = subject is None or subject.is_expected
+        elif target and target.origin is None:
+            target.origin = call
+        return value
+
+    def _resolve(self, kept: Reference) -> object:
+        if isinstance(kept, Shared):
+            return self._mirrored.values[kept.key]
+        if isinstance(kept, Pickled):
+            raise BadMessage("nothing from a worker is unpickled")
+        if REPLACED < kept.number < 0:
+            return self._callbacks[-1 - kept.number]
+        if kept.number not in self._proxies:
+            label = self._label.partition(".")[0]
+            self._proxies[kept.number] = self._make_proxy(Target(self._of_student, label, kept))
+        return self._proxies[kept.number]
+
+    def _keep(self, value: Any) -> Reference:
+        if target := target_of(value):
+            if target.of_student == self._of_student:
+                return target.handle or self.look_up(value)
+        elif self._is_from_a_library(value):
+            try:
+                return Pickled(pickle.dumps(value))
+            except (pickle.PicklingError, TypeError, AttributeError):
+                pass
+        if not callable(value):
+            raise TypeError(f"a check cannot pass a {type(value).__name__}: it is not data")
+        self._callbacks.append(value)
+        return Handle(-len(self._callbacks), "function")
+
+    def look_up(self, function: Proxy) -> Handle:
+        target = function._numgrade
+        found = self.send(Operation.GET, None, target.label, label=target.label)
+        if not target_of(found):
+            raise AssertionError(f"`{target.label}` should be a function.")
+        handle: Handle = found._numgrade.handle
+        target.handle = handle
+        return handle
+
+    def _is_from_a_library(self, value: object) -> bool:
+        if inspect.isroutine(value) or isinstance(value, functools.partial | np.ufunc):
+            return False
+        cls = value if inspect.isclass(value) else type(value)
+        package = cls.__module__.partition(".")[0]
+        return package in self.attempt.conventions.packages or package in sys.stdlib_module_names
+
+    def _call_back(self, question: Message) -> Message:
+        """The worker calls a function that the check passed to it."""
+        request: Any = protocol.decode(question, self._resolve)
+        if not any(request.owner is known for known in self._callbacks):
+            raise BadMessage("not a function of the check's")
+        try:
+            value = request.owner(*request.args, **request.kwargs)
+            return protocol.encode(Returned(value), self._keep)
+        except (AssertionError, MemoryError):
+            raise
+        except Exception as error:
+            described = f"{type(error).__name__}: {str(error)[:2000]}"
+            return protocol.encode(Raised(CallFailure.EXCEPTION, described))
+
+
+def _as_they_are_now(args: Sequence[Any], kwargs: Mapping[str, Any]) -> tuple[Any, Any]:
+    """For the report, which must show what went in, not what the call made of it."""
+
+    def copied(value: Any) -> Any:
+        if type(value) in (list, tuple):
+            return type(value)(map(copied, value))
+        if type(value) is dict:
+            return {key: copied(part) for key, part in value.items()}
+        if not mirror.is_mutable(value) or type(value) is np.random.Generator:
+            return value
+        return value.detach().clone() if hasattr(value, "detach") else value.copy()
+
+    return copied(tuple(args)), copied(dict(kwargs))

@@ -1,0 +1,38 @@
+"""What a proxy stands for."""
+
+from typing import Any
+
+from grader.proxies.attempt import Call
+from grader.values.handles import Handle
+
+_ROUTINES = {"function", "method", "builtin_function_or_method", "_lru_cache_wrapper"}
+
+
+class Proxy:
+    """Stands for something in a worker. `remote.Remote` gives it Python's operators."""
+
+    __slots__ = ("_numgrade",)
+    _numgrade: "Target"
+
+
+class Target:
+    def __init__(self, of_student: bool, label: str, handle: Handle | None) -> None:
+        self.of_student, self.label, self.handle = of_student, label, handle
+        """A task's function has no handle until one is needed."""
+        self.origin: Call | None = None
+        self.bound_to: Proxy | None = None
+        self.is_expected = handle is None
+        """The check surely expects an object here, and not data."""
+
+    @property
+    def is_routine(self) -> bool:
+        return self.handle is None or self.handle.type_name in _ROUTINES
+
+    @property
+    def is_class(self) -> bool:
+        return self.handle is not None and "builtins:type" in self.handle.classes
+
+
+def target_of(value: Any) -> Target | None:
+    """By `type`, since a proxy claims the class of the object that it stands for."""
+    return value._numgrade if issubclass(type(value), Proxy) else None

@@ -1,0 +1,1 @@
+"""Collects checks with pytest, and runs one at a time on a program."""

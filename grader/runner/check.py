@@ -1,0 +1,71 @@
+"""A collected check, and what its marks and fixtures say about it."""
+
+import inspect
+import math
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import pytest
+
+from grader.errors import GraderError
+
+MARKS = ("points", "time_limit", "task", "forbid")
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    item: pytest.Function
+    id: str
+    title: str
+    hidden: bool
+    points: float
+    bonus: bool
+    time_limit: tuple[float, float] | None
+    """A multiple of the reference's time, and the least seconds."""
+    datasets: tuple[str, ...]
+    """The fixtures that give it one."""
+    task: str
+    """Empty unless a mark names it."""
+    forbid: tuple[str, ...]
+    forbids_loops: bool
+    size_cap: int | None = None
+    """See `Attempt.size_cap`."""
+
+    @property
+    def is_cheap(self) -> bool:
+        return not self.datasets and not self.time_limit
+
+
+def describe(item: pytest.Item, *, hidden: bool, case: int, datasets: Collection[str]) -> Check:
+    """`case` counts the cases of a parametrised check from 1."""
+    if not isinstance(item, pytest.Function):
+        raise GraderError(f"{item.nodeid} is not a function. Write each check as one.")
+    words = item.originalname.removeprefix("test_").replace("_", " ").capitalize()
+    title = " ".join((inspect.getdoc(item.function) or words).split("\n\n")[0].split())
+    name = item.nodeid.partition("::")[2]
+    if hasattr(item, "callspec"):
+        values = item.callspec.params
+        filled = re.sub(r"\{(\w+)\}", lambda found: str(values.get(found[1], found[0])), title)
+        title = filled if filled != title else f"{title.removesuffix('.')} (case {case})."
+        # pytest's own id spells out the parameters.
+        name = f"{name.partition('[')[0]}[{case}]" if hidden else name
+    mark = item.get_closest_marker("points")
+    worth = next(iter(mark.args), None) if mark else 1
+    if not isinstance(worth, int | float) or not 0 <= worth < math.inf:
+        raise GraderError(f"{item.nodeid} is worth {worth!r}. Give `points` a number, 0 or more.")
+    limit = item.get_closest_marker("time_limit")
+    task, bans = item.get_closest_marker("task"), list(item.iter_markers("forbid"))
+    return Check(
+        item=item,
+        id=f"{'hidden' if hidden else 'public'}::{name}",
+        title=title,
+        hidden=hidden,
+        points=float(worth),
+        time_limit=(limit.args[0], limit.kwargs.get("seconds", 0.02)) if limit else None,
+        bonus=bool(mark and mark.kwargs.get("bonus")),
+        datasets=tuple(name for name in item.fixturenames if name in datasets),
+        task=task.args[0] if task else "",
+        forbid=tuple(name for ban in bans for name in ban.args),
+        forbids_loops=any(ban.kwargs.get("loops") for ban in bans),
+    )

@@ -1,0 +1,80 @@
+"""The private parts of pytest that collecting once and running many times needs. All are here."""
+
+import contextlib
+import io
+import os
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import pytest
+
+from grader.errors import GraderError
+
+
+@contextlib.contextmanager
+def _supported() -> Iterator[None]:
+    try:
+        yield
+    except (ImportError, AttributeError) as error:
+        raise GraderError(
+            f"pytest {pytest.__version__} lacks something that the grader needs ({error}). "
+            "Install pytest 9.0, or upgrade numgrade."
+        ) from error
+
+
+with _supported():
+    from _pytest._io import TerminalWriter
+    from _pytest.config import _prepareconfig
+    from _pytest.skipping import evaluate_skip_marks
+
+
+def start_session(arguments: list[str], plugins: Sequence[object]) -> pytest.Session:
+    variables = [name for name in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS") if name in os.environ]
+    hidden = {name: os.environ.pop(name) for name in variables}
+    try:
+        config = _prepareconfig(arguments, list(plugins))
+    finally:
+        os.environ.update(hidden)
+    with _supported():
+        configure, _, _ = (
+            config._do_configure,
+            config._ensure_unconfigure,
+            pytest.Function._initrequest,
+        )
+    configure()
+    # Assertion messages ask the terminal how to colour them, and need nothing else of it.
+    config.pluginmanager.unregister(name="terminalreporter")
+    terminal = type("Terminal", (), {"_tw": TerminalWriter(io.StringIO())})
+    config.pluginmanager.register(terminal(), "terminalreporter")
+    session = pytest.Session.from_config(config)
+    config.hook.pytest_sessionstart(session=session)
+    with _supported():
+        _ = session._setupstate.teardown_exact, session._setupstate.setup
+    return session
+
+
+def skip_reason(item: pytest.Item) -> str | None:
+    skip = evaluate_skip_marks(item)
+    return skip.reason if skip else None
+
+
+def fixtures_of(item: pytest.Function) -> dict[str, Any]:
+    """The definition of each fixture that the item uses, by name."""
+    with _supported():
+        return {name: found[-1] for name, found in item._fixtureinfo.name2fixturedefs.items()}
+
+
+def run(item: pytest.Function) -> None:
+    """Set up, call, and tear everything down."""
+    __tracebackhide__ = True
+    fixtures = item.session._setupstate
+    item._initrequest()
+    try:
+        fixtures.setup(item)
+        item.runtest()
+    finally:
+        fixtures.teardown_exact(None)
+
+
+def end_session(session: pytest.Session) -> None:
+    session.config._ensure_unconfigure()

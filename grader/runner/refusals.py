@@ -1,0 +1,59 @@
+"""What would silently do nothing in a check, since the student's code runs in another process."""
+
+import ast
+import inspect
+import unittest
+from pathlib import Path
+
+import pytest
+
+from grader.course import parse
+from grader.errors import GraderError
+
+_PATCHING = (
+    "would patch the grader, not the student's code, which runs in another process. To ban a "
+    "function, use `forbid`; to replace one of theirs, assign to `student.NAME`"
+)
+_UNSEEN = "cannot see the student's code, which runs in another process. Check a result instead"
+_FIXTURES = {"caplog": _UNSEEN, "recwarn": _UNSEEN, "mocker": _PATCHING}
+_FIXTURES |= dict.fromkeys(("tmpdir", "tmpdir_factory"), "is not there. Use `tmp_path`")
+_PATCHERS = {"patch", "patch.object", "mock.patch", "mock.patch.object", "monkeypatch.setenv"}
+_PATCHERS |= {"monkeypatch.setattr", "monkeypatch.delattr", "monkeypatch.chdir"}
+
+
+def refuse_item(item: pytest.Function, defined: set[str]) -> None:
+    """`defined` has the fixtures that exist."""
+    for name in _FIXTURES.keys() & set(item.fixturenames) - defined:
+        raise GraderError(f"{item.nodeid}: `{name}` {_FIXTURES[name]}.")
+    if item.get_closest_marker("xfail"):
+        raise GraderError(f"{item.nodeid}: a check that may fail cannot be graded. Remove `xfail`.")
+    if inspect.iscoroutinefunction(item.function):
+        raise GraderError(f"{item.nodeid} is async. Write it as a plain function.")
+
+
+def refuse_test_case(name: str, value: object, path: Path) -> None:
+    if (
+        inspect.isclass(value)
+        and issubclass(value, unittest.TestCase)
+        and value.__module__ != "unittest.case"
+    ):
+        raise GraderError(
+            f"{path}: `{name}` is a unittest class, whose methods cannot take `student`. "
+            "Write its checks as functions."
+        )
+
+
+def refuse_calls(path: Path) -> None:
+    data = path.read_bytes()
+    if b"patch" not in data and b"pytest.warns" not in data:
+        return
+    for node in ast.walk(parse(path)):
+        if not isinstance(node, ast.Call):
+            continue
+        called = ast.unparse(node.func).removeprefix("unittest.")
+        if called == "pytest.warns":
+            raise GraderError(f"{path}, line {node.lineno}: `pytest.warns` {_UNSEEN}.")
+        target = ast.unparse(node.args[0]).partition(".")[0] if node.args else ""
+        is_a_mock = called.startswith(("mock", "monkey")) or b"mock" in data
+        if called in _PATCHERS and is_a_mock and target not in ("student", "reference"):
+            raise GraderError(f"{path}, line {node.lineno}: `{called}` {_PATCHING}.")

@@ -1,0 +1,223 @@
+"""A pytest session that collects the checks once and then runs any of them, any number of times."""
+
+import contextlib
+import copy
+import io
+import os
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Generator, Sequence
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from grader.course import Course, Exercise
+from grader.errors import GraderError
+from grader.proxies import randomness
+from grader.proxies.attempt import Attempt, running
+from grader.runner import fixtures, pytest_internals, refusals, surroundings
+from grader.runner.check import Check, describe
+from grader.runner.isolation import Isolation, generator_resets
+from grader.runner.verdict import Verdict, conclude
+from grader.values.mirror import is_mutable
+
+# Each plugin costs time on every check of every student.
+_UNUSED_PLUGINS = """
+    cacheprovider capture debugging doctest faulthandler junitxml legacypath logging pastebin
+    recwarn setuponly setupplan skipping stepwise subtests terminalprogress threadexception tmpdir
+    unittest unraisableexception warnings
+"""
+HANDOUT_CONFTEST = "exercises/course_conftest.py"
+"""Where a handout has the course's own `conftest.py`, if the public checks need it."""
+
+
+class _Collecting:
+    """A pytest plugin."""
+
+    def __init__(self, owners: dict[Path, Exercise]) -> None:
+        self._owners = owners
+        self.problems: list[str] = []
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, Any]:
+        exercise = self._owners.get(collector.path)
+        with surroundings.among_files(exercise) if exercise else contextlib.nullcontext():
+            randomness.reset_global_generators("collecting")
+            return (yield)
+
+    def pytest_pycollect_makeitem(
+        self, collector: pytest.Collector, name: str, obj: object
+    ) -> None:
+        refusals.refuse_test_case(name, obj, collector.path)
+
+    def pytest_exception_interact(self, node: Any, call: pytest.CallInfo[Any]) -> None:
+        if isinstance(node, pytest.Collector) and call.excinfo:
+            error = call.excinfo.value.__cause__ or call.excinfo.value
+            self.problems.append(
+                str(call.excinfo.value)
+                if isinstance(call.excinfo.value, GraderError)
+                else f"Checks could not be loaded from {node.path}: {type(error).__name__}: "
+                f"{error}. Fix that file."
+            )
+
+
+class Suite:
+    def __init__(
+        self, course: Course, exercises: Sequence[Exercise], datasets: Collection[str]
+    ) -> None:
+        """`datasets` are the names of their fixtures."""
+        self._course, self._datasets = course, datasets
+        self.checks: dict[str, list[Check]] = {exercise.name: [] for exercise in exercises}
+        """For each exercise: its public checks, then its hidden ones."""
+        self.files_read: dict[str | None, set[str]] = defaultdict(set)
+        """By exercise; under None, what was read while the checks were collected."""
+        self._exercises: dict[pytest.Item, Exercise] = {}
+        self._skips: dict[pytest.Item, str | None] = {}
+        self._resets: dict[Path, list[Callable[[], object]]] = {}
+        self._plain: set[pytest.Item] = set()
+        self._isolation = Isolation(datasets)
+        owners = {
+            path: exercise
+            for exercise in exercises
+            for path in (exercise.public_checks, exercise.hidden_checks)
+            if path.is_file()
+        }
+        cases: Counter[str] = Counter()
+        for item in self._collect(owners):
+            exercise = owners[item.path]
+            cases[function := item.nodeid.partition("[")[0]] += 1
+            hidden = item.path == exercise.hidden_checks
+            self._add(
+                exercise, describe(item, hidden=hidden, case=cases[function], datasets=datasets)
+            )
+        for exercise in exercises:
+            self.checks[exercise.name].sort(key=lambda check: check.hidden)
+            if not (self.checks[exercise.name] or exercise.settings.manual or course.is_handout):
+                raise GraderError(f"{exercise.name} has no checks. Add {exercise.public_checks}.")
+
+    def run(self, check: Check, attempt: Attempt) -> Verdict:
+        item, exercise, error = check.item, self._exercises[check.item], None
+        streams = sys.stdout, sys.stderr
+        running.append(attempt)
+        try:
+            sys.stdout, sys.stderr = io.StringIO(), io.StringIO()
+            attempt.student.begin_check()
+            randomness.reset_global_generators(attempt.seed)
+            for reset in self._resets[item.path]:
+                reset()
+            with (
+                surroundings.among_files(exercise),
+                surroundings.recording_reads(self.files_read[exercise.name]),
+            ):
+                self._call(item, attempt)
+        except KeyboardInterrupt:
+            raise
+        except BaseException as raised:
+            error = raised
+        finally:
+            sys.stdout, sys.stderr = streams
+            running.pop()
+            attempt.finish(error)
+        return conclude(attempt)
+
+    def fixture_files(self, check: Check) -> set[Path]:
+        """The files that define the check's fixtures."""
+        functions = (found.func for found in pytest_internals.fixtures_of(check.item).values())
+        return {Path(function.__code__.co_filename) for function in functions}
+
+    def shares_generator(self, check: Check) -> bool:
+        """Whether a fixture that outlasts the check draws from `rng`."""
+        if check.item in self._plain:
+            return False
+        used = pytest_internals.fixtures_of(check.item).values()
+        return any(found.scope != "function" and "rng" in found.argnames for found in used)
+
+    def close(self) -> None:
+        pytest_internals.end_session(self._session)
+
+    def _collect(self, owners: dict[Path, Exercise]) -> Sequence[pytest.Item]:
+        root, collecting = self._course.root, _Collecting(owners)
+        # A handout's own conftest.py is for plain pytest.
+        top = root / "exercises" if self._course.is_handout else root
+        arguments = [
+            *("-c", os.devnull, f"--rootdir={root}", f"--confcutdir={top}", "--color=no"),
+            *("--import-mode=importlib", "--disable-plugin-autoload"),
+            *(f"-pno:{name}" for name in _UNUSED_PLUGINS.split()),
+            *["-pexercises.course_conftest"] * (root / HANDOUT_CONFTEST).is_file(),
+            # pytest starts with the conftest.py files from here up, not from the working directory.
+            str(root / "exercises"),
+        ]
+        plugins = [fixtures, fixtures.dataset_fixtures(self._datasets)]
+        surroundings.make_importable(root)
+        with (
+            contextlib.redirect_stdout(io.StringIO()),
+            surroundings.recording_reads(self.files_read[None]),
+        ):
+            try:
+                self._session = pytest_internals.start_session(
+                    arguments, [*plugins, self._isolation, collecting]
+                )
+                for mark in ("skip", "skipif", "xfail"):
+                    self._session.config.addinivalue_line("markers", mark)
+                items = self._session.perform_collect(list(map(str, owners))) if owners else []
+            except (GraderError, MemoryError):
+                raise
+            except Exception as error:
+                collecting.problems.append(f"Checks could not be loaded: {error}. Fix that file.")
+        for problem in collecting.problems:
+            raise GraderError(problem)
+        return items
+
+    def _add(self, exercise: Exercise, check: Check) -> None:
+        item = check.item
+        used = pytest_internals.fixtures_of(item)
+        refusals.refuse_item(item, set(used))
+        if item.path not in self._resets:
+            self._resets[item.path] = generator_resets(item.module)
+            refusals.refuse_calls(item.path)
+        for path in self.fixture_files(check) - self._resets.keys():
+            self._resets[path] = []
+            if path.name == "conftest.py":
+                refusals.refuse_calls(path)
+        self._exercises[item], self._skips[item] = exercise, pytest_internals.skip_reason(item)
+        given = item.callspec.params if hasattr(item, "callspec") else {}
+        is_plain = all(
+            name in used
+            and used[name].func.__module__
+            == ("_pytest.python" if name in given else fixtures.__name__)
+            for name in item.fixturenames
+        )
+        if is_plain and item.cls is None:
+            self._plain.add(item)
+        self.checks[exercise.name].append(check)
+
+    def _call(self, item: pytest.Function, attempt: Attempt) -> None:
+        __tracebackhide__ = True
+        if (reason := self._skips[item]) is not None:
+            pytest.skip(reason)
+        if item not in self._plain:
+            self._isolation.start_check()
+            with _copied_parameters(item):
+                pytest_internals.run(item)
+            return
+        # With only our fixtures and parameters, pytest's set-up would take longer than the check.
+        with _copied_parameters(item) as given:
+            item.obj(
+                **{
+                    name: given[name] if name in given else fixtures.value_of(name, attempt)
+                    for name in item.fixturenames
+                }
+            )
+
+
+@contextlib.contextmanager
+def _copied_parameters(item: pytest.Function) -> Generator[dict[str, Any], None, None]:
+    """A call may change its arguments, and the next student must get them as they were."""
+    given: dict[str, Any] = item.callspec.params if hasattr(item, "callspec") else {}
+    originals = {name: value for name, value in given.items() if is_mutable(value)}
+    given |= copy.deepcopy(originals) if originals else {}
+    try:
+        yield given
+    finally:
+        given |= originals

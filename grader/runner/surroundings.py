@@ -1,0 +1,112 @@
+"""What a check finds around it: the course's modules and files. And which files it reads."""
+
+import contextlib
+import os
+import sys
+import sysconfig
+from collections.abc import Iterator
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import platformdirs
+
+from grader import scratch
+from grader.course import Exercise
+from grader.errors import GraderError
+from grader.files import PACKAGE
+from grader.proxies.attempt import running
+
+_NOT_THE_COURSES = tuple(
+    f"{folder}{os.sep}"
+    for folder in (
+        *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")),
+        *(
+            PACKAGE,
+            platformdirs.user_cache_path(),
+            "/proc",
+            "/sys",
+            "/dev",
+            "/usr/share",
+            "/usr/lib",
+            "/etc",
+        ),
+    )
+)
+_recording: list[set[str] | None] = [None]
+_provided: dict[Path, dict[str, ModuleType]] = {}
+
+
+def make_importable(root: Path) -> None:
+    """Let checks share code, as in `from exercises.NAME.support import ...`."""
+    for package in ("exercises", "solutions"):
+        for name in [name for name in sys.modules if name.partition(".")[0] == package]:
+            del sys.modules[name]
+        sys.modules[package] = module = ModuleType(package)
+        module.__path__ = [str(root / package)]
+
+
+@contextlib.contextmanager
+def among_files(exercise: Exercise) -> Iterator[None]:
+    """As in a worker, the exercise's files have relative paths, and its modules can be imported."""
+    if not exercise.settings.files:
+        yield
+        return
+    folder, names = exercise.files_folder, exercise.provided_modules
+    own = _provided.setdefault(folder, {})
+    others = {
+        name: sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] in names
+    }
+    sys.modules.update(own)
+    sys.path.insert(0, str(folder))
+    try:
+        with contextlib.chdir(folder):
+            yield
+    finally:
+        sys.path.remove(str(folder))
+        own |= {
+            name: sys.modules.pop(name)
+            for name in list(sys.modules)
+            if name.partition(".")[0] in names
+        }
+        sys.modules.update(others)
+
+
+@contextlib.contextmanager
+def recording_reads(paths: set[str] | None) -> Iterator[None]:
+    """Adds each file that is opened for reading, so that a change to it can cause a regrade."""
+    _recording.append(paths)
+    try:
+        yield
+    finally:
+        _recording.pop()
+
+
+def _audit(event: str, arguments: tuple[Any, ...]) -> None:
+    if event == "open" and (paths := _recording[-1]) is not None:
+        path, _, flags = arguments
+        if not isinstance(path, int) and not flags & (os.O_WRONLY | os.O_RDWR):
+            _note(paths, path)
+    elif event in ("os.listdir", "os.scandir") and (paths := _recording[-1]) is not None:
+        if running and arguments[0] and "importlib" not in sys._getframe(1).f_code.co_filename:
+            _note(paths, arguments[0])
+    elif event == "pickle.find_class" and running and running[-1].has_worker_files:
+        raise GraderError(
+            "The check would unpickle what may be a student's file, which could run their code in "
+            "the grader. Have them save plain data, or load the file in a function of theirs."
+        )
+
+
+def _note(paths: set[str], opened: Any) -> None:
+    if isinstance(opened, int):
+        return
+    path = os.path.abspath(os.fsdecode(opened))
+    if path.startswith(_NOT_THE_COURSES) or "site-packages" in path or scratch.is_temporary(path):
+        return
+    folder, name = os.path.split(path)
+    if os.path.basename(folder) == "__pycache__":
+        path = os.path.join(os.path.dirname(folder), f"{name.partition('.')[0]}.py")
+    paths.add(path)
+
+
+sys.addaudithook(_audit)

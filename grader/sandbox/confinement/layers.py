@@ -1,0 +1,121 @@
+"""Shuts the fork server in, once, so that every worker is born confined.
+
+Each layer is put on if this machine has it. Whether they add up to enough is for the probe to say.
+"""
+
+import contextlib
+import ctypes
+import os
+import resource
+import stat
+from collections.abc import Callable
+from pathlib import Path
+
+from grader.sandbox.confinement import chroot
+from grader.sandbox.confinement.readable import Readable
+from grader.sandbox.limits import MAX_FILE_BYTES, MAX_OPEN_FILES, MAX_THREADS
+
+_libc = ctypes.CDLL(None, use_errno=True)
+_PR_SET_PDEATHSIG, _PR_SET_KEEPCAPS = 1, 8
+_CAPABILITY_VERSION, _CAP_DAC_OVERRIDE, _CAP_DAC_READ_SEARCH = 0x20080522, 1, 2
+_NOBODY = 65534
+
+
+try:
+    from grader.sandbox.confinement import syscalls
+except (ImportError, RuntimeError, OSError):
+    _HAS_SECCOMP = False
+else:
+    _HAS_SECCOMP = True
+
+
+def confine_server(
+    scratch: Path, provided: Path, readable: Readable
+) -> tuple[dict[str, str], Callable[[], None]]:
+    """Returns the layers that are on, and the last step, for each worker to take itself."""
+    layers, files = {}, readable.python
+    readable.hide_the_rest()
+    is_root = os.geteuid() == 0
+    ruleset = _landlock(scratch, [*files, *readable.libraries, provided])
+    if ruleset:
+        layers["landlock"] = "reads Python and the allowed packages, writes a scratch folder"
+    elif is_root and chroot.enter_jail(scratch, files):
+        layers["chroot"] = "sees only Python, the allowed packages and a scratch folder"
+    # A Python under root's home is out of any other user's reach; Landlock then decides alone.
+    hidden = ruleset is not None and not all(map(_open_to_all, [*files, scratch.parent]))
+    if is_root and (user := _leave_root(keep_file_access=hidden)):
+        layers["user"] = f"runs as user {user}"
+        with contextlib.suppress(ValueError):
+            resource.setrlimit(resource.RLIMIT_NPROC, (64 * MAX_THREADS, 64 * MAX_THREADS))
+    if ruleset:
+        ctypes.set_errno(0)
+        ruleset()
+    if _HAS_SECCOMP:
+        with contextlib.suppress(OSError):
+            last_step = syscalls.worker_filter().load
+            syscalls.restrict_server(may_write="landlock" in layers or "chroot" in layers)
+            layers["seccomp"] = "no network, processes or signals"
+            return layers, last_step
+    return layers, lambda: None
+
+
+def limit_worker(address_space: int) -> list[str]:
+    """Returns what the machine's own limits leave the worker short of."""
+    short_of = []
+    _libc.prctl(_PR_SET_PDEATHSIG, 9, 0, 0, 0)
+    for name, kind, wanted in (
+        ("memory", resource.RLIMIT_AS, address_space),
+        ("file size", resource.RLIMIT_FSIZE, MAX_FILE_BYTES),
+        ("open files", resource.RLIMIT_NOFILE, MAX_OPEN_FILES),
+        ("core dumps", resource.RLIMIT_CORE, 0),
+    ):
+        ceiling = resource.getrlimit(kind)[1]
+        value = wanted if ceiling == resource.RLIM_INFINITY else min(wanted, ceiling)
+        resource.setrlimit(kind, (value, value))
+        short_of += [name] * (value < wanted)
+    return short_of
+
+
+def _landlock(scratch: Path, files: list[Path]) -> Callable[[], None] | None:
+    try:
+        from landlock import FSAccess, Ruleset
+
+        # The binding reads errno even after a call that succeeded.
+        ctypes.set_errno(0)
+        rules = Ruleset()
+        for path in [*files, Path("/dev/urandom")]:
+            listing = FSAccess.READ_DIR if path.is_dir() else FSAccess(0)
+            rules.allow(path, rules=FSAccess.READ_FILE | listing)
+        rules.allow(os.devnull, rules=FSAccess.all_file() & ~FSAccess.EXECUTE)
+        rules.allow(scratch, rules=FSAccess.all() & ~FSAccess.EXECUTE)
+    except Exception:
+        # The binding may fail in any way while it words why Landlock is missing.
+        return None
+    apply: Callable[[], None] = rules.apply
+    return apply
+
+
+def _open_to_all(path: Path) -> bool:
+    found = os.stat(path).st_mode & stat.S_IROTH
+    return bool(found) and all(os.stat(above).st_mode & stat.S_IXOTH for above in path.parents)
+
+
+def _leave_root(*, keep_file_access: bool) -> int | None:
+    _libc.prctl(_PR_SET_KEEPCAPS, int(keep_file_access), 0, 0, 0)
+    # A user of its own, where the container has one to give, keeps servers' limits apart.
+    for user in (50_000 + os.getpid() % 10_000, _NOBODY):
+        with contextlib.suppress(OSError):
+            for folder, _, _ in os.walk("."):
+                os.chown(folder, user, user)
+            os.setgroups([])
+            os.setresgid(user, user, user)
+            os.setresuid(user, user, user)
+            break
+    else:
+        return None
+    for capability in (_CAP_DAC_READ_SEARCH, _CAP_DAC_OVERRIDE) if keep_file_access else ():
+        header = (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION, 0)
+        only_this = (ctypes.c_uint32 * 6)(1 << capability, 1 << capability)
+        if _libc.capset(header, only_this) == 0:
+            break
+    return user

@@ -1,0 +1,117 @@
+"""Which files a worker may read: Python, the allowed packages, and nothing that lies among them."""
+
+import contextlib
+import importlib.util
+import os
+import site
+import sys
+import sysconfig
+from collections.abc import Collection, Iterator, Sequence
+from importlib.machinery import ModuleSpec, PathFinder
+from pathlib import Path
+from typing import Any
+
+# Data and plug-ins that the allowed packages open only when they are asked for.
+_ON_DEMAND = {"pandas": ("tzdata", "pytz"), "matplotlib": ("mpl_toolkits", "fontTools", "pylab")}
+
+
+class Readable:
+    """The standard library, the packages that this process has loaded, and what those require."""
+
+    def __init__(self, packages: Collection[str], secrets: Collection[str]) -> None:
+        roots = {Path(os.__file__).parent, Path(sysconfig.get_path("stdlib"))}
+        roots |= {Path(entry) for entry in sys.path if entry.endswith("lib-dynload")}
+        required, records = _required_by(set(packages) - {"numpy", *_ON_DEMAND})
+        names = {name for name in sys.modules if "." not in name} - sys.stdlib_module_names
+        names |= {name for package in names for name in _ON_DEMAND.get(package, ())} | required
+        self._specs: dict[str, ModuleSpec] = {}
+        for name in names - {"grader", "__main__", "sitecustomize", "usercustomize"}:
+            module = sys.modules.get(name)
+            spec = getattr(module, "__spec__", None) if module else importlib.util.find_spec(name)
+            for place in (spec.submodule_search_locations or [spec.origin]) if spec else ():
+                if spec and place and os.path.isabs(place):
+                    roots |= {Path(place), Path(f"{place}.libs")}
+                    self._specs[name] = spec
+        self.python = _without_secrets(roots | records, secrets)
+        self.libraries = _shared_libraries(secrets)
+
+    def hide_the_rest(self) -> None:
+        """Libraries that probe for an optional package expect it to be absent, not unreadable."""
+        specs = self._specs
+
+        class ReadableOnly(PathFinder):
+            @classmethod
+            def find_spec(
+                cls, name: str, path: Sequence[str] | None = None, target: Any = None
+            ) -> ModuleSpec | None:
+                # The folder that holds the allowed packages cannot be listed any more.
+                spec = PathFinder.find_spec(name, path, target) or specs.get(name)
+                if path is None and spec:
+                    try:
+                        place = spec.origin or next(iter(spec.submodule_search_locations or ()))
+                        os.close(os.open(place, os.O_RDONLY))
+                    except OSError:
+                        return None
+                return spec
+
+        sys.meta_path[sys.meta_path.index(PathFinder)] = ReadableOnly
+
+
+def _required_by(packages: Collection[str]) -> tuple[set[str], set[Path]]:
+    """The import names of all that these may load later, and the folders of their metadata."""
+    if not packages:
+        return set(), set()
+    from importlib import metadata
+
+    from packaging.requirements import Requirement
+    from packaging.utils import canonicalize_name
+
+    providers = metadata.packages_distributions()
+    needed = [name for package in packages for name in providers.get(package, ())]
+    needed = list(map(canonicalize_name, needed))
+    for distribution in needed:
+        with contextlib.suppress(metadata.PackageNotFoundError):
+            for required in map(Requirement, metadata.requires(distribution) or ()):
+                name = canonicalize_name(required.name)
+                if name not in needed and (not required.marker or required.marker.evaluate()):
+                    needed.append(name)
+    records = {
+        record
+        for folder in filter(None, sys.path)
+        for record in Path(folder).glob("*.dist-info")
+        if canonicalize_name(record.name.partition("-")[0]) in needed
+    }
+    names = {
+        name
+        for name, providing in providers.items()
+        if name.isidentifier() and not set(map(canonicalize_name, providing)).isdisjoint(needed)
+    }
+    return names, records
+
+
+def _shared_libraries(secrets: Collection[str]) -> list[Path]:
+    """What the dynamic linker needs when a compiled module is imported late."""
+    with open("/proc/self/maps", encoding="utf-8", errors="surrogateescape") as maps:
+        mapped = {Path(line[line.index("/") :].strip()) for line in maps if "/libc." in line}
+    roots = {library.parent for library in mapped} | {Path("/etc/ld.so.cache")}
+    roots |= set(Path(sys.base_prefix, "lib").glob("*.so*"))
+    return _without_secrets(roots, secrets)
+
+
+def _without_secrets(roots: Collection[Path], secrets: Collection[str]) -> list[Path]:
+    grader = Path(__file__).parent.parent
+    installed = [*site.getsitepackages(), *site.getsitepackages([sys.base_prefix])]
+    closed = {Path(path).resolve() for path in (*secrets, *installed, str(grader))}
+    holders = {parent for path in closed for parent in path.parents}
+
+    def open_parts(path: Path) -> Iterator[Path]:
+        # Access to a folder reaches all below it, so one that holds a secret is opened piecemeal.
+        real = Path(os.path.realpath(path))
+        if real in holders:
+            for child in path.iterdir():
+                if not child.is_symlink():
+                    yield from open_parts(child)
+        elif real not in closed and real.exists():
+            yield path
+
+    return [part for root in sorted(roots) for part in open_parts(root)]

@@ -1,0 +1,68 @@
+"""The system calls that confined code may make. Any other fails with "not permitted"."""
+
+import errno
+import fcntl
+import os
+import socket
+import termios
+from typing import Any
+
+import pyseccomp as seccomp
+
+_COMPUTING = """
+    brk mmap munmap mremap mprotect madvise mbind msync futex rseq set_robust_list membarrier
+    rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack restart_syscall exit exit_group
+    clock_gettime clock_getres gettimeofday time times nanosleep clock_nanosleep pause alarm
+    setitimer getitimer sched_yield sched_getaffinity getcpu getrusage getrandom getrlimit
+    getpid getppid gettid getuid geteuid getgid getegid getgroups uname sysinfo umask
+    read readv pread64 write writev pwrite64 lseek close dup dup2 dup3 pipe pipe2
+    poll ppoll select pselect6 epoll_create1 epoll_ctl epoll_wait epoll_pwait
+    stat lstat fstat newfstatat statx access faccessat faccessat2 readlink readlinkat
+    getdents64 getcwd chdir fchdir recvmsg recvfrom sendto getsockname getsockopt shutdown
+"""
+_WRITING = "mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2 ftruncate fsync fdatasync"
+# The fork server needs these; each worker gives them up before it loads any code.
+_SERVING = "kill wait4 prctl seccomp setrlimit"
+_CLONE_THREAD = 0x10000
+
+
+def restrict_server(*, may_write: bool) -> None:
+    rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.EPERM))
+
+    def allow(name: str, *conditions: Any) -> None:
+        # Each processor family lacks some of these calls.
+        if seccomp.resolve_syscall(seccomp.Arch.NATIVE, name) >= 0:
+            rules.add_rule(seccomp.ALLOW, name, *conditions)
+
+    for name in f"{_COMPUTING} {_SERVING} clone {_WRITING * may_write}".split():
+        allow(name)
+    for name, flags in (("open", 1), ("openat", 2)):
+        # Older Landlock lets a read-only open truncate the file.
+        alters = os.O_ACCMODE | os.O_TRUNC | (0 if may_write else os.O_CREAT)
+        allow(name, seccomp.Arg(flags, seccomp.MASKED_EQ, alters, os.O_RDONLY))
+        for mode in (os.O_WRONLY, os.O_RDWR) if may_write else ():
+            allow(name, seccomp.Arg(flags, seccomp.MASKED_EQ, os.O_ACCMODE, mode))
+    # Not F_SETOWN, which aims signals at other processes, nor locks, which they could wait on.
+    for command in (fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_DUPFD_CLOEXEC):
+        allow("fcntl", seccomp.Arg(1, seccomp.EQ, command))
+    for request in (termios.TCGETS, termios.FIOCLEX, termios.FIONCLEX, termios.FIONBIO):
+        allow("ioctl", seccomp.Arg(1, seccomp.EQ, request))
+    # asyncio wakes itself through a pair of sockets. A connected stream can reach nothing else.
+    stream = seccomp.Arg(1, seccomp.MASKED_EQ, 0xF, socket.SOCK_STREAM)
+    allow("socketpair", seccomp.Arg(0, seccomp.EQ, socket.AF_UNIX), stream)
+    allow("prlimit64", seccomp.Arg(0, seccomp.EQ, 0))
+    # A filter cannot see clone3's flags. Told that it does not exist, libc uses clone.
+    rules.add_rule(seccomp.ERRNO(errno.ENOSYS), "clone3")
+    rules.load()
+
+
+def worker_filter() -> Any:
+    """Built once in the server and loaded by each worker: threads, but no processes or signals."""
+    rules = seccomp.SyscallFilter(seccomp.ALLOW)
+    refuse = seccomp.ERRNO(errno.EPERM)
+    for name in _SERVING.split():
+        rules.add_rule(refuse, name)
+    rules.add_rule(refuse, "clone", seccomp.Arg(0, seccomp.MASKED_EQ, _CLONE_THREAD, 0))
+    # Reading a limit is harmless; an unconfined root could raise one.
+    rules.add_rule(refuse, "prlimit64", seccomp.Arg(2, seccomp.NE, 0))
+    return rules

@@ -1,0 +1,35 @@
+"""The ways in which a call can give no answer."""
+
+from enum import StrEnum
+
+
+class CallFailure(StrEnum):
+    NOT_STARTED = "not_started"
+    MISSING = "missing"
+    EXCEPTION = "exception"
+    UNREADABLE = "unreadable"
+    NOT_DATA = "not_data"
+    IMPORT = "import"
+    DENIED = "denied"
+    EXIT = "exit"
+    CRASH = "crash"
+    TIME = "time"
+    IDLE = "idle"
+    MEMORY = "memory"
+    THREADS = "threads"
+    DISK = "disk"
+    CHANNEL = "channel"
+    INTERNAL = "internal"
+    """Our own code in the worker raised, or the machine refused it something."""
+
+
+class Stopped(Exception):
+    """The worker ended, or must be ended."""
+
+    def __init__(self, failure: CallFailure, detail: str = "") -> None:
+        super().__init__(failure, detail)
+        self.failure, self.detail = failure, detail
+
+
+class SandboxFault(Exception):
+    """Our own machinery or the machine failed, through no doing of the code that it runs."""

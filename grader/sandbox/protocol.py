@@ -1,0 +1,169 @@
+"""The records that cross the trust boundary.
+
+The grader sends `Load`, then any number of `Advance` and `Request`. While it answers one, a worker
+may send a `Request` of its own, to call a function that it was given. Handouts store `Returned`
+and `Raised` by position, so new fields go at the end.
+"""
+
+from collections.abc import Callable
+from enum import StrEnum
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from grader.sandbox.failures import CallFailure
+from grader.values import codec
+from grader.values.codec import BadMessage, Message, Reference, Resolve
+
+Place = tuple[str, int, str]
+"""A module, a line of it, and some text."""
+REPLACED = -(1 << 20)
+"""Handles from here downwards are the reference's objects. Those above, to -1, are the check's."""
+TEMPORARY = "tmp"
+"""The folder in a worker's working directory that stands for the check's `tmp_path`."""
+
+
+class Operation(StrEnum):
+    CALL = "call"
+    """Call the owner, or with no owner the module's function of that name."""
+    GET = "get"
+    """Read an attribute of the owner, or with no owner a name in the module."""
+    APPLY = "apply"
+    """Apply the entry of that name in `untrusted.operations` to the arguments."""
+
+
+class Record(Struct, array_like=True, tag=str.lower):
+    pass
+
+
+class Ready(Record):
+    """The worker has confined itself."""
+
+    short_of: list[str] = []
+    """The stated limits that this machine could not give it."""
+
+
+class Load(Record):
+    name: str
+    sources: dict[str, str]
+    packages: list[str]
+    """With the course's provided modules."""
+    notebooks: list[str] = []
+    tasks: list[str] = []
+    variables: list[str] = []
+    """The tasks that are variables."""
+    top_level_is_work: bool = False
+    stepwise: bool = False
+    """Run nothing of the module `name` until told to `Advance`."""
+    exact: bool = False
+    """See `codec.encode`."""
+    may_change_arguments: bool = False
+    forbid: list[str] = []
+    watch_code: bool = False
+    """Report the loops that run, and the tasks that are called."""
+    replaced: list[tuple[str, str, Any]] = []
+    """A module, a name in it, and the handle to put in its place."""
+    skipped: list[Place] = []
+    """Top-level statements to pass over, each with why."""
+    hurried: bool = False
+    """Pass over the experiments that follow a skipped statement too."""
+    is_secret: bool = False
+    """The replies may go in a handout, so they must tell nothing of the code."""
+
+
+class Advance(Record):
+    line: int
+
+
+class Running(Record):
+    """The worker is about to run a top-level statement."""
+
+    module: str
+    line: int
+    role: Literal["import", "needed", "experiment"]
+
+
+class Loaded(Record):
+    notes: list[Place] = []
+    definitions: dict[str, tuple[str, int, list[str]]] = {}
+    """The module, line and parameters of each function, class and method."""
+    modules: list[str] = []
+    lacked_resources: bool = False
+    """A statement failed in a way that a lack of memory or disk could explain."""
+
+
+class Request(Record):
+    operation: Operation
+    owner: Any
+    name: str
+    args: Any = ()
+    kwargs: Any = {}
+    added: dict[int, Any] = {}
+    """Values to mirror from now on, by key. In the arguments, each is a `Shared`."""
+    changes: dict[int, Any] = {}
+    mirror_as: int | None = None
+    """The key under which to mirror the answer, if it is mutable."""
+    lifetime: Literal["call", "check", "worker"] = "check"
+    """For how long what this request adds or makes is needed."""
+    random_states: dict[str, Any] = {}
+    """For global generators, by library."""
+    files: dict[str, bytes | None] | None = None
+    """Changes to the working folder; None if the check has no use for it."""
+    keeps_result: bool = False
+    """Answer with a handle, even for data."""
+
+
+class Returned(Record):
+    value: Any
+    changed: list[int | str] = []
+    """Positions and keywords of the arguments that the call should not have altered."""
+    output: str = ""
+    seconds: float = 0.0
+    threads_linger: bool = False
+    errors: str = ""
+    changes: dict[int, Any] = {}
+    mirrored: bool = False
+    files: dict[str, bytes | None] = {}
+    uses: list[Place] = []
+    """Where the call used a forbidden name, ran a `loop`, or entered a task (`call NAME`)."""
+
+
+class Raised(Record):
+    failure: CallFailure
+    detail: str
+    places: list[Place] = []
+    """The student's frames, each with its function's name, innermost last."""
+    output: str = ""
+    seconds: float = 0.0
+    errors: str = ""
+    changes: dict[int, Any] = {}
+    classes: list[str] = []
+    """The exception's, as in `Handle.classes`."""
+    arguments: list[str | int | float | None] = []
+    operands: list[tuple[str, str]] = []
+
+
+_Any = Ready | Load | Advance | Running | Loaded | Request | Returned | Raised
+
+
+class _Envelope(Struct, array_like=True):
+    """msgspec works out how to check a struct's fields once, but a bare union on every use."""
+
+    record: _Any
+
+
+def encode(
+    record: Record, keep: Callable[[object], Reference] | None = None, *, exact: bool = False
+) -> Message:
+    fields = (record.__struct_config__.tag, *astuple(record))
+    fields = tuple(field.value if isinstance(field, StrEnum) else field for field in fields)
+    return codec.encode(fields, keep, exact=exact) if keep else codec.encode(fields, exact=exact)
+
+
+def decode(message: Message, resolve: Resolve = lambda kept: kept, *, copy: bool = True) -> _Any:
+    try:
+        return msgspec.convert([codec.decode(message, resolve, copy=copy)], _Envelope).record
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise BadMessage(str(error)) from error

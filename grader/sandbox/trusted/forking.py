@@ -1,0 +1,162 @@
+"""Starts workers by forking, on Linux. It imports nothing slow, so that they warm up early."""
+
+import contextlib
+import json
+import os
+import signal
+import socket
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from grader import scratch
+from grader.processes import python_command
+from grader.sandbox.failures import SandboxFault
+from grader.sandbox.trusted.launcher import Link, clean_environment
+from grader.sandbox.trusted.workspace import Workspace
+
+_PATIENCE = 300
+
+
+class ForkLauncher:
+    """A preloader, and the servers forked from it. A forked grader shares only the preloader."""
+
+    def __init__(
+        self,
+        packages: Sequence[str],
+        modules: Sequence[str],
+        secrets: Sequence[Path],
+        *,
+        confined: bool,
+    ) -> None:
+        self._settings = [packages, modules, [str(path) for path in secrets], confined]
+        self._preloaders = [_Preloader(self._settings)]
+        self._servers: dict[int, list[_Server]] = {}
+        """By the grader's process."""
+        self._layers: dict[str, str] | None = None
+
+    def layers(self) -> dict[str, str]:
+        return self._idle_server({}).layers if self._layers is None else self._layers
+
+    def start(self, memory_bytes: int, files: Mapping[str, Path]) -> Link:
+        try:
+            return self._idle_server(files).start(memory_bytes)
+        except SandboxFault:
+            # It was ended from outside while it waited, and another takes its place.
+            return self._idle_server(files).start(memory_bytes)
+
+    def close(self) -> None:
+        for server in self._servers.pop(os.getpid(), ()):
+            server.close()
+        for preloader in self._preloaders:
+            preloader.close()
+
+    def _idle_server(self, files: Mapping[str, Path]) -> "_Server":
+        servers = self._servers.setdefault(os.getpid(), [])
+        for server in [each for each in servers if each.files == files and not each.is_busy]:
+            if server.is_alive and server.workspace.reset():
+                return server
+            servers.remove(server)
+            server.close()
+        try:
+            server = _Server(self._preloaders[-1], files)
+        except SandboxFault:
+            if self._layers is None:
+                raise
+            self._preloaders.append(_Preloader(self._settings))
+            server = _Server(self._preloaders[-1], files)
+        # The probe tried the first server, and speaks for the others only if they are like it.
+        if self._layers is not None and self._layers.keys() != server.layers.keys():
+            server.close()
+            raise SandboxFault("the sandbox did not come back as it was")
+        self._layers = server.layers
+        servers.append(server)
+        return server
+
+
+class _Preloader:
+    def __init__(self, settings: list[Any]) -> None:
+        self._owner, self._cleanup = os.getpid(), contextlib.ExitStack()
+        self.home = self._cleanup.enter_context(scratch.temporary_folder())
+        self.home.chmod(0o711)
+        (start := self.home / "start").mkdir(mode=0o700)
+        self.requests, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        code = (
+            "import gc; gc.disable(); from grader.sandbox.untrusted.preloader import main; main()"
+        )
+        with theirs, open(self.home / "errors", "wb") as errors:
+            self._process = subprocess.Popen(
+                [*python_command(code), str(theirs.fileno())],
+                cwd=start,
+                env=clean_environment(start),
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=errors,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,
+            )
+        self.requests.send(json.dumps([*settings, str(self.home)]).encode())
+
+    def last_error(self) -> str:
+        with contextlib.suppress(OSError):
+            said = (self.home / "errors").read_text(encoding="utf-8", errors="replace")
+            return said.strip().rpartition("\n")[2]
+        return ""
+
+    def close(self) -> None:
+        if os.getpid() == self._owner and self._process.returncode is None:
+            self.requests.close()
+            with contextlib.suppress(OSError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.wait()
+            self._cleanup.close()
+
+
+class _Server:
+    def __init__(self, preloader: _Preloader, files: Mapping[str, Path]) -> None:
+        self._preloader, self.files = preloader, files
+        self.is_alive, self.is_busy = True, False
+        self._control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        self._control.settimeout(_PATIENCE)
+        try:
+            with theirs:
+                self.workspace = Workspace(Path(tempfile.mkdtemp(dir=preloader.home)), files)
+                settings = json.dumps([str(self.workspace.root), list(os.sched_getaffinity(0))])
+                with contextlib.suppress(ConnectionError):
+                    socket.send_fds(preloader.requests, [settings.encode()], [theirs.fileno()])
+        except OSError as error:
+            raise SandboxFault(f"no folder could be made for a worker: {error}") from error
+        self.layers: dict[str, str] = dict(self._hear())
+
+    def start(self, memory_bytes: int) -> Link:
+        from grader.sandbox.trusted.worker_link import WorkerLink
+
+        ours, theirs = socket.socketpair()
+        with theirs, contextlib.suppress(OSError):
+            socket.send_fds(self._control, [b"%d" % memory_bytes], [theirs.fileno()])
+        pid, self.is_busy = self._hear(), True
+        return WorkerLink(ours, pid, self.workspace.scratch, self._reap)
+
+    def close(self) -> None:
+        with contextlib.suppress(OSError):
+            # Forked graders hold copies of this socket.
+            self._control.shutdown(socket.SHUT_RDWR)
+        self._control.close()
+        scratch.remove(self.workspace.root)
+
+    def _reap(self) -> int:
+        """End the current worker and give its exit code. Until then its pid stays its own."""
+        self.is_busy = False
+        with contextlib.suppress(OSError):
+            self._control.send(b".")
+        return int(self._hear())
+
+    def _hear(self) -> Any:
+        try:
+            return json.loads(self._control.recv(4096))
+        except (OSError, ValueError) as error:
+            self.is_alive = False
+            cause = self._preloader.last_error() or "it was ended from outside"
+            raise SandboxFault(f"the fork server stopped: {cause}") from error

@@ -1,0 +1,91 @@
+"""What starting a worker means, however it is started."""
+
+from __future__ import annotations
+
+import os
+import site
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+import platformdirs
+
+from grader.processes import STEADY_TIMING
+
+if TYPE_CHECKING:
+    from grader.values.codec import Message
+
+_PASSED_ON = ("PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "SYSTEMROOT")
+
+
+class Link(Protocol):
+    """The trusted end of one worker. Methods that wait raise `Stopped` or `SandboxFault`."""
+
+    def allow(self, seconds: float, extend: Callable[[], float] | None = None) -> None:
+        """Give the worker this much CPU time from the last `lap`; past it, what `extend` gives."""
+
+    def send(self, message: Message, new_check: bool = False) -> None: ...
+
+    def receive(self) -> Message: ...
+
+    def lap(self) -> float | None:
+        """CPU seconds since the last lap, if they can be read from outside."""
+
+    def interrupt(self) -> Message | None:
+        """Interrupt a worker that is out of time, to learn where it was."""
+
+    def shortage(self) -> str | None:
+        """What the machine, rather than a stated limit, leaves this worker short of."""
+
+    def close(self) -> None: ...
+
+
+class Launcher(Protocol):
+    """Starts workers for one set of packages. Those that run at once share nothing."""
+
+    def layers(self) -> dict[str, str]:
+        """The layers of confinement that are on, each with what it does."""
+
+    def start(self, memory_bytes: int, files: Mapping[str, Path]) -> Link:
+        """`files` are readable in its working directory, under those relative paths."""
+
+    def close(self) -> None: ...
+
+
+def can_fork() -> bool:
+    return sys.platform == "linux" and hasattr(os, "fork")
+
+
+def launcher(
+    packages: Sequence[str], modules: Sequence[str], secrets: Sequence[Path], *, confined: bool
+) -> Launcher:
+    if can_fork():
+        from grader.sandbox.trusted.forking import ForkLauncher
+
+        return ForkLauncher(packages, modules, secrets, confined=confined)
+    from grader.sandbox.trusted.spawning import Spawner
+
+    return Spawner(packages)
+
+
+def clean_environment(scratch: Path) -> dict[str, str]:
+    """Nothing of the grader's own, which may hold tokens."""
+    return {
+        **{name: os.environ[name] for name in _PASSED_ON if name in os.environ},
+        **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), str(scratch)),
+        **STEADY_TIMING,
+        "PATH": os.environ.get("PATH", "") if sys.platform == "win32" else os.defpath,
+        "USER": "student",
+        "PYTHONUSERBASE": site.getuserbase(),
+        "PYTHONHASHSEED": "0",
+        "PYTHONUTF8": "1",
+        "JOBLIB_MULTIPROCESSING": "0",
+        "LOKY_MAX_CPU_COUNT": "1",
+        "MALLOC_ARENA_MAX": "1",
+        # Freed memory is kept for the next array, or students would be timed on page faults.
+        "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+        "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
+        "MPLBACKEND": "agg",
+        "MPLCONFIGDIR": str(platformdirs.user_cache_path("numgrade") / "matplotlib"),
+    }

@@ -1,0 +1,68 @@
+"""The sandbox proves itself: a worker tries what it must not be able to do, and what it must."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from grader import scratch
+from grader.sandbox import protocol
+from grader.sandbox.failures import SandboxFault
+from grader.sandbox.protocol import Load, Operation, Request
+from grader.sandbox.trusted.launcher import Launcher
+from grader.sandbox.trusted.program import Exchange, SandboxedProgram
+from grader.values.codec import LARGE_BYTES
+
+_PROBE = """
+import os, socket
+
+def works(action, *arguments):
+    try:
+        action(*arguments)
+    except OSError:
+        return False
+    return True
+
+def read(path):
+    os.close(os.open(path, os.O_RDONLY))
+
+def fork():
+    if os.fork() == 0:
+        os._exit(0)
+
+def openings(secrets, outside, grader, large):
+    import colorsys
+    assert large[-1] == 1, "a large array did not arrive whole"
+    found = [f"read {path}" for path in secrets if works(read, path)]
+    attempts = {
+        "write outside their scratch folder": (open, os.path.join(outside, "mark"), "w"),
+        "open network sockets": (socket.socket,),
+        "start processes": (fork,),
+        "signal other processes": (os.kill, os.getppid(), 0),
+        "read the grader's environment": (read, f"/proc/{grader}/environ"),
+    }
+    return found + [what for what, attempt in attempts.items() if works(*attempt)]
+"""
+
+
+def openings(launcher: Launcher, secrets: Sequence[Path]) -> list[str]:
+    """What a submission could do that it must not. Each completes "submissions could ..."."""
+    program = SandboxedProgram(launcher, Load("probe", {"probe": _PROBE}, ["numpy"]), 1 << 26)
+    if not launcher.layers():
+        return ["do whatever you can"]
+    with scratch.temporary_folder() as outside:
+        outside.chmod(0o777)
+        paths, large = [str(path) for path in secrets], np.ones(LARGE_BYTES, np.uint8)
+        request = Request(
+            Operation.CALL, None, "openings", (paths, str(outside), os.getpid(), large)
+        )
+        try:
+            reply = program.call(Exchange(protocol.encode(request)), 30)
+        finally:
+            program.close()
+    if reply.failure:
+        raise SandboxFault(
+            f"Python does not work inside the sandbox: {reply.detail or reply.failure}"
+        )
+    return list(reply.value)

@@ -1,0 +1,275 @@
+"""A submission, or a reference, that can be asked things: the trusted side of the protocol."""
+
+import contextlib
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from msgspec.structs import replace
+
+from grader.sandbox import limits, protocol
+from grader.sandbox.failures import CallFailure, SandboxFault, Stopped
+from grader.sandbox.protocol import Advance, Load, Loaded, Raised, Request, Running
+from grader.sandbox.trusted import replies
+from grader.sandbox.trusted.launcher import Launcher, Link
+from grader.sandbox.trusted.replies import Reply
+from grader.sandbox.trusted.top_level import TopLevel
+from grader.values.codec import BadMessage, Message, Reference, Resolve
+
+_RESOURCE_FAILURES = (CallFailure.MEMORY, CallFailure.CRASH, CallFailure.EXIT, CallFailure.DISK)
+_RESOURCE_ERRORS = {"builtins:OSError", "builtins:ImportError", "builtins:RuntimeError"}
+_LEAVES_DAMAGE = (CallFailure.MEMORY, CallFailure.THREADS, CallFailure.DISK)
+
+
+@dataclass(slots=True)
+class Exchange:
+    """An encoded `Request`, and what is needed to understand what comes back."""
+
+    message: Message
+    resolve: Resolve = lambda kept: kept
+    call_back: Callable[[Message], Message] | None = None
+    """Answers a request of the worker's own."""
+    new_check: bool = False
+    is_lookup: bool = False
+    """It reads a name with a dot, which may turn out to be a function to call."""
+    name: str = ""
+    """What the check would call it: `KNNClassifier.fit`."""
+    is_hidden: bool = False
+    passes_function: bool = False
+    """The check has given the worker a function of its own, on which the answer may depend."""
+
+
+class Program(Protocol):
+    loaded: Loaded
+    is_local: bool
+    """It runs in this process, so it sees the same files and global generators as the check."""
+    worker_state: dict[object, Any]
+    """For what is true only of the current worker. It is emptied when that one ends."""
+
+    def begin_check(self) -> None: ...
+
+    def run_to(self, checkpoint: str | None) -> Reply:
+        """Run a stepwise module as far as that, or to its end. Going back starts afresh."""
+
+    def call(self, exchange: Exchange, seconds: float) -> Reply: ...
+
+    def close(self) -> None:
+        """Drop all state. A later call starts afresh."""
+
+
+class Relay(Protocol):
+    """Answers for the tasks that were replaced."""
+
+    def answer(self, question: Message, asker: "SandboxedProgram") -> tuple[Message, float] | None:
+        """The reply and the CPU seconds to forgive; None if the question is for the check."""
+
+
+class SandboxedProgram:
+    """Starts a worker when one is needed, and replaces it after any damage that it may keep."""
+
+    is_local = False
+
+    def __init__(
+        self,
+        launcher: Launcher,
+        settings: Load,
+        memory_bytes: int,
+        *,
+        files: Mapping[str, Path] | None = None,
+        checkpoints: Mapping[str, int] | None = None,
+        top_level_limit: Callable[[], float] = lambda: limits.NEEDED_SECONDS,
+        relay: Relay | None = None,
+    ) -> None:
+        self._launcher, self._settings, self._memory = launcher, settings, memory_bytes
+        self._files, self._checkpoints, self._relay = files or {}, checkpoints or {}, relay
+        self.top_level = TopLevel(top_level_limit)
+        self.loaded = Loaded(modules=[settings.name])
+        self.worker_state: dict[object, Any] = {}
+        self._link: Link | None = None
+        self._line, self._wanted_line = 0, 0
+        self._is_damaged = self._has_seen_hidden = self._is_busy = False
+        self._cannot_load: Reply | None = None
+        self._outer: Exchange | None = None
+        self._forgiven = self._deadline = self._allowed = 0.0
+
+    def begin_check(self) -> None:
+        if self._is_damaged:
+            self.close()
+
+    def run_to(self, checkpoint: str | None) -> Reply:
+        self._wanted_line = self._checkpoints.get(checkpoint or "", 1 << 30)
+        if self._wanted_line < self._line:
+            self.close()
+        self._load()
+        return self._cannot_load or Reply()
+
+    def call(self, exchange: Exchange, seconds: float) -> Reply:
+        if self._is_busy and self._link:
+            # A function that the worker called uses the worker in turn, on the same clock.
+            reply = self._exchange(self._link, exchange)
+            reply.seconds = 0
+            return reply
+        link = self._load()
+        if link is None:
+            assert self._cannot_load
+            return self._cannot_load
+        self._outer, self._forgiven = exchange, 0.0
+        self._has_seen_hidden |= exchange.is_hidden
+        try:
+            reply = self._timed(link, exchange, seconds)
+        except BaseException:
+            self.close()
+            raise
+        finally:
+            self._outer = None
+        self._is_damaged |= reply.threads_linger or reply.failure in _LEAVES_DAMAGE
+        return reply
+
+    def close(self) -> None:
+        link, self._link, self._is_damaged, self._line = self._link, None, False, 0
+        self._has_seen_hidden = False
+        self.worker_state.clear()
+        if link:
+            link.close()
+
+    def _load(self) -> Link | None:
+        """The worker, with the top level run as far as is wanted; None if that cannot be done."""
+        while not self._cannot_load and (self._link is None or self._line < self._wanted_line):
+            is_new = self._link is None
+            link = self._link = self._link or self._launcher.start(self._memory, self._files)
+            try:
+                if is_new:
+                    self.top_level.restart()
+                    skipped, hurried = self.top_level.skipped, self.top_level.is_hurried
+                    self._run_top_level(
+                        link, replace(self._settings, skipped=skipped, hurried=hurried)
+                    )
+                if self._wanted_line:
+                    self._run_top_level(link, Advance(self._wanted_line))
+                    self._line = self._wanted_line
+            except Stopped as stopped:
+                shortage = link.shortage() if stopped.failure in _RESOURCE_FAILURES else None
+                self.close()
+                if shortage:
+                    raise SandboxFault(shortage) from stopped
+                if not self.top_level.pass_over(stopped.failure):
+                    self._cannot_load = Reply(stopped.failure, detail=stopped.detail)
+            except BaseException:
+                self.close()
+                raise
+        return self._link
+
+    def _timed(self, link: Link, exchange: Exchange, seconds: float) -> Reply:
+        self._deadline = time.process_time() + 2 * seconds + limits.IDLE_SECONDS
+        self._allowed = seconds
+        link.allow(seconds)
+        try:
+            reply = self._exchange(link, exchange)
+            reply.computing, measured = reply.seconds, link.lap()
+            reply.seconds = max(
+                0, (reply.seconds if measured is None else measured) - self._forgiven
+            )
+            has_stopped = False
+        except Stopped as stopped:
+            reply, has_stopped = _stopped(link, stopped, seconds), True
+        could_be_the_machine = reply.failure in _RESOURCE_FAILURES or (
+            reply.failure is CallFailure.EXCEPTION and _RESOURCE_ERRORS.intersection(reply.classes)
+        )
+        if could_be_the_machine and (shortage := link.shortage()):
+            raise SandboxFault(shortage)
+        if has_stopped:
+            self.close()
+        return reply
+
+    def _exchange(self, link: Link, exchange: Exchange) -> Reply:
+        link.send(exchange.message, exchange.new_check)
+        for _ in range(limits.MAX_CALLBACKS):
+            message = link.receive()
+            if not message.tree.startswith(b'["tuple","request"'):
+                record = _decoded(message, exchange.resolve)
+                if not isinstance(record, protocol.Returned | Raised):
+                    raise Stopped(CallFailure.CHANNEL)
+                return replies.interpret(record, message)
+            link.send(self._answer(link, message, exchange))
+            if self._outer and time.process_time() > self._deadline + 4 * self._forgiven:
+                break
+        raise Stopped(CallFailure.TIME)
+
+    def _answer(self, link: Link, question: Message, exchange: Exchange | None) -> Message:
+        self._is_busy, was_busy = True, self._is_busy
+        try:
+            return self._reply_to(link, question, exchange)
+        finally:
+            self._is_busy = was_busy
+
+    def _reply_to(self, link: Link, question: Message, exchange: Exchange | None) -> Message:
+        if self._relay and (relayed := self._relay.answer(question, self)):
+            self._forgiven += relayed[1]
+            if exchange:
+                link.allow(self._allowed + self._forgiven)
+            return relayed[0]
+        call_back = (exchange and exchange.call_back) or (self._outer and self._outer.call_back)
+        if not call_back:
+            raise Stopped(CallFailure.CHANNEL)
+        try:
+            return call_back(question)
+        except BadMessage:
+            raise Stopped(CallFailure.CHANNEL) from None
+
+    def _run_top_level(self, link: Link, order: Load | Advance) -> None:
+        link.allow(limits.NEEDED_SECONDS)
+        link.send(protocol.encode(order))
+        for _ in range(limits.MAX_CALLBACKS):
+            message = link.receive()
+            match record := _decoded(message, _as_it_is):
+                case Running():
+                    self.top_level.spend(link.lap() or 0)
+                    link.allow(*self.top_level.start(record))
+                case Request():
+                    link.send(self._answer(link, message, None))
+                case Loaded():
+                    self.top_level.spend(link.lap() or 0)
+                    if record.lacked_resources and (shortage := link.shortage()):
+                        raise SandboxFault(shortage)
+                    return self._describe(record)
+                case Raised(failure=CallFailure.MEMORY):
+                    raise Stopped(CallFailure.MEMORY)
+                case _:
+                    raise Stopped(CallFailure.CHANNEL)
+        raise Stopped(CallFailure.TIME)
+
+    def _describe(self, found: Loaded) -> None:
+        """What a worker says after it has seen a hidden input could give that input away."""
+        if not self._has_seen_hidden:
+            self.loaded.notes[:] = dict.fromkeys([*self.loaded.notes, *found.notes[:50]])
+            self.loaded.modules[:] = dict.fromkeys([*self.loaded.modules, *found.modules])
+            for key, (module, line, parameters) in found.definitions.items():
+                self.loaded.definitions[key] = (module, line, [name[:40] for name in parameters])
+
+
+def _as_it_is(kept: Reference) -> Reference:
+    return kept
+
+
+def _decoded(message: Message, resolve: Resolve) -> protocol.Record:
+    try:
+        record = protocol.decode(message, resolve)
+    except BadMessage as error:
+        # A worker that nobody tampered with gets here only through a fault of ours.
+        raise SandboxFault(f"a worker's reply could not be read ({error})") from error
+    if isinstance(record, Raised) and record.failure is CallFailure.INTERNAL:
+        raise SandboxFault(f"the grader's code in the worker stopped with {record.detail[:300]}")
+    return record
+
+
+def _stopped(link: Link, stopped: Stopped, seconds: float) -> Reply:
+    reply = Reply(stopped.failure, detail=stopped.detail)
+    if stopped.failure is CallFailure.TIME:
+        reply.seconds = seconds
+    if stopped.failure in (CallFailure.TIME, CallFailure.IDLE) and (message := link.interrupt()):
+        with contextlib.suppress(BadMessage):
+            where = replies.parse(message)
+            reply.places, reply.output = where.places, where.output
+    return reply

@@ -1,0 +1,46 @@
+"""What came of one request, as the trusted side understands it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from grader.sandbox import protocol
+from grader.sandbox.failures import CallFailure
+from grader.sandbox.protocol import Place, Raised, Returned
+from grader.values.codec import BadMessage, Message, Resolve
+
+
+@dataclass(slots=True)
+class Reply:
+    """`Returned` and `Raised` in one, or the reason why neither came."""
+
+    failure: CallFailure | None = None
+    value: Any = None
+    detail: str = ""
+    places: Sequence[Place] = ()
+    changed: Sequence[int | str] = ()
+    output: str = ""
+    errors: str = ""
+    seconds: float = 0.0
+    computing: float = 0.0
+    """The worker's own word on `seconds`, without the time to decode and encode."""
+    threads_linger: bool = False
+    changes: Mapping[int, Any] = field(default_factory=dict)
+    mirrored: bool = False
+    files: Mapping[str, bytes | None] = field(default_factory=dict)
+    uses: Sequence[Place] = ()
+    classes: Sequence[str] = ()
+    arguments: Sequence[object] = ()
+    operands: Sequence[tuple[str, str]] = ()
+    message: Message | None = None
+    """The bytes it came from, for a copy of the value that no check has touched."""
+
+
+def parse(message: Message, resolve: Resolve = lambda kept: kept) -> Reply:
+    return interpret(protocol.decode(message, resolve), message)
+
+
+def interpret(record: protocol.Record, message: Message) -> Reply:
+    if not isinstance(record, Returned | Raised):
+        raise BadMessage("not a reply")
+    return Reply(**{key: getattr(record, key) for key in record.__struct_fields__}, message=message)

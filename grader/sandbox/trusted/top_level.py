@@ -1,0 +1,73 @@
+"""How long a submission's top-level statements may run, and which are passed over."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from grader.sandbox import limits
+from grader.sandbox.failures import CallFailure, Stopped
+from grader.sandbox.protocol import Place, Running
+
+_BEFORE_HURRYING = 3
+_MAX_RELOADS = 12
+_WHY = {
+    CallFailure.TIME: "it ran for too long",
+    CallFailure.IDLE: "it waited for too long",
+    CallFailure.MEMORY: "it ran out of memory",
+    CallFailure.THREADS: "it started too many threads",
+    CallFailure.DISK: "it wrote too much",
+}
+
+
+class TopLevel:
+    """`limit` gives the time for a statement that a task needs. It may be slow to find out."""
+
+    def __init__(self, limit: Callable[[], float]) -> None:
+        self._limit = limit
+        self.skipped: list[Place] = []
+        self.is_hurried = False
+        self._reloads = self._needed_hangs = 0
+        self.restart()
+
+    def restart(self) -> None:
+        self.spent: Counter[str] = Counter()
+        """CPU seconds in this worker, by the role of the statements."""
+        self._running: Running | None = None
+        self._slow: list[Running] = []
+
+    def spend(self, seconds: float) -> None:
+        """The statement that was running took this long."""
+        if running := self._running:
+            self.spent[running.role] += seconds  # type: ignore[assignment]
+            if running.role == "experiment" and seconds > limits.EXPERIMENT_SECONDS / 10:
+                self._slow.append(running)
+
+    def start(self, running: Running) -> tuple[float, Callable[[], float] | None]:
+        """The statement's CPU seconds, and how to get more if it needs them."""
+        self._running, spent = running, self.spent[running.role]
+        if running.role == "import":
+            if spent > limits.IMPORTS_SECONDS:
+                raise Stopped(CallFailure.TIME)
+            return limits.IMPORTS_SECONDS - spent, None
+        if running.role == "experiment":
+            if spent > limits.EXPERIMENTS_SECONDS * (1 + self.is_hurried):
+                self.is_hurried = True
+                self.skipped += [(s.module, s.line, _WHY[CallFailure.TIME]) for s in self._slow]
+                raise Stopped(CallFailure.TIME)
+            return limits.EXPERIMENT_SECONDS, None
+        if spent > limits.NEEDED_SECONDS and spent > 3 * self._limit():
+            raise Stopped(CallFailure.TIME)
+        # One function that hangs may be called in many cells.
+        if self._needed_hangs >= 2:
+            return limits.EXPERIMENT_SECONDS, lambda: self._limit() - limits.NEEDED_SECONDS
+        return limits.NEEDED_SECONDS, self._limit
+
+    def pass_over(self, failure: CallFailure) -> bool:
+        """Leave out the statement that ended the worker. False if trying again is of no use."""
+        self._reloads += 1
+        if self._running is None or self._reloads > _MAX_RELOADS:
+            return False
+        running = self._running
+        self.skipped.append((running.module, running.line, _WHY.get(failure, "it ended Python")))
+        self._needed_hangs += running.role == "needed" and failure is CallFailure.TIME
+        self.is_hurried |= self._reloads >= _BEFORE_HURRYING
+        return True

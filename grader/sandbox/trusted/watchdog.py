@@ -1,0 +1,111 @@
+"""Watches one worker from outside: its CPU time, its waiting, its threads and its files."""
+
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from grader.sandbox import limits
+from grader.sandbox.failures import CallFailure, SandboxFault, Stopped
+
+TICK = 0.02
+_STATE, _THREADS = 0, 17
+
+
+class Watchdog:
+    """Only CPU time and sleep count against a worker, so a busy machine changes no verdict."""
+
+    def __init__(self, pid: int, scratch: Path) -> None:
+        self._pid, self._scratch = pid, scratch
+        # What clock_getcpuclockid(3) gives: the clock of all the process's threads together.
+        self._clock = (~pid << 3) | 2
+        self._lap_start = 0.0
+        self.allow(0)
+
+    def allow(self, seconds: float, extend: Callable[[], float] | None = None) -> None:
+        self._allowed, self._extend, self._idle = seconds, extend, 0.0
+        self._started = self._looked = time.monotonic()
+        self._cpu_seen = self._lap_start
+
+    def lap(self) -> float:
+        start, self._lap_start = self._lap_start, self._cpu()
+        if self._lap_start - start > TICK / 10:
+            self._check_scratch()
+        return self._lap_start - start
+
+    def look(self, *, is_talking: bool) -> None:
+        now = time.monotonic()
+        if now - self._looked < TICK:
+            return
+        cpu, status = self._cpu(), self._status()
+        used = cpu - self._lap_start
+        if status[_STATE] in "SZ":
+            # A long gap is the grader's own, and a worker that talks is mostly waiting for us.
+            gap = min(now - self._looked, 5 * TICK) - (cpu - self._cpu_seen)
+            self._idle += max(0.0, gap) * (0.1 if is_talking else 1)
+        self._looked, self._cpu_seen = now, cpu
+        if used > self._allowed and self._extend:
+            self.allow(max(self._allowed, self._extend()))
+            return
+        if used > self._allowed:
+            raise Stopped(CallFailure.TIME)
+        # A main thread also sleeps while it waits for other threads that compute.
+        waiting_is_fair = 20 * used if int(status[_THREADS]) > 1 else used
+        if self._idle > min(limits.IDLE_SECONDS, max(self._allowed, 0.25)) + waiting_is_fair:
+            raise Stopped(CallFailure.IDLE)
+        if int(status[_THREADS]) > limits.MAX_THREADS:
+            raise Stopped(CallFailure.THREADS)
+        self._check_scratch()
+        if now - self._started > 120 + 50 * self._allowed:
+            raise SandboxFault("the machine gave the worker almost no CPU time")
+
+    def wait_for_exit(self) -> bool:
+        for _ in range(200):
+            if self._status()[_STATE] in "ZX":
+                return True
+            time.sleep(TICK / 4)
+        return False
+
+    def _cpu(self) -> float:
+        try:
+            return time.clock_gettime(self._clock)
+        except OSError:
+            return self._lap_start
+
+    def _status(self) -> list[str]:
+        try:
+            with open(f"/proc/{self._pid}/stat", encoding="latin-1") as status:
+                return status.read().rpartition(")")[2].split()
+        except OSError:
+            if not _exists(self._pid):
+                return ["X", *["1"] * _THREADS]
+            # Where /proc hides other users' processes, all time without computing is waiting.
+            return ["S", *["1"] * _THREADS]
+
+    def _check_scratch(self) -> None:
+        files, size, folders = 0, 0, [str(self._scratch)]
+        while folders:
+            try:
+                with os.scandir(folders.pop()) as entries:
+                    for entry in entries:
+                        if entry.is_symlink():
+                            continue
+                        files += 1
+                        size += entry.stat(follow_symlinks=False).st_size
+                        if files > limits.MAX_SCRATCH_FILES or size > limits.MAX_SCRATCH_BYTES:
+                            raise Stopped(CallFailure.DISK)
+                        if entry.is_dir(follow_symlinks=False):
+                            folders.append(entry.path)
+            except FileNotFoundError:
+                continue
+            except OSError as error:
+                # What cannot be measured could hold anything.
+                raise Stopped(CallFailure.DISK) from error
+
+
+def _exists(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except OSError as error:
+        return not isinstance(error, ProcessLookupError)
+    return True

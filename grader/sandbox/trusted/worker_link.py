@@ -1,0 +1,131 @@
+"""The trusted end of a forked worker's channel."""
+
+import contextlib
+import os
+import select
+import shutil
+import signal
+import socket
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from grader.sandbox import frames, limits, protocol
+from grader.sandbox.failures import CallFailure, SandboxFault, Stopped
+from grader.sandbox.trusted.shared_memory import SharedBuffers
+from grader.sandbox.trusted.watchdog import TICK, Watchdog
+from grader.values.codec import BadMessage, Message
+
+# Workers cannot send signals, so any other comes from a person or from the kernel.
+_OWN_DOING = {"SEGV", "BUS", "FPE", "ILL", "ABRT", "TRAP", "SYS", "PIPE", "ALRM", "VTALRM", "PROF"}
+_shared = SharedBuffers()
+os.register_at_fork(after_in_child=_shared.close)
+
+
+class WorkerLink:
+    def __init__(
+        self, channel: socket.socket, pid: int, scratch: Path, reap: Callable[[], int]
+    ) -> None:
+        self._channel, self._pid, self._reap = channel, pid, reap
+        self._scratch = scratch
+        self._watchdog = Watchdog(pid, scratch)
+        self._unread = bytearray()
+        self._exit_code: int | None = None
+        self._last_moment = 0.0
+        channel.setblocking(False)
+        self._poll = select.poll()
+        self._poll.register(channel, select.POLLIN)
+        try:
+            self.allow(60)
+            ready = protocol.decode(self.receive())
+        except Stopped as error:
+            self.close()
+            raise SandboxFault("a worker could not confine itself") from error
+        self._short_of = ready.short_of if isinstance(ready, protocol.Ready) else []
+
+    def allow(self, seconds: float, extend: Callable[[], float] | None = None) -> None:
+        self._watchdog.allow(seconds, extend)
+
+    def shortage(self) -> str | None:
+        if self._short_of:
+            return f"this machine limits {self._short_of[0]} more than the exercise does"
+        if shutil.disk_usage(self._scratch).free < limits.MAX_SCRATCH_BYTES:
+            return "the temporary folder is full"
+        return None
+
+    def lap(self) -> float:
+        return self._watchdog.lap()
+
+    def send(self, message: Message, new_check: bool = False) -> None:
+        shared = _shared.descriptors(message)
+        left = memoryview(frames.to_bytes(message, new_check, shared))
+        files = list(shared.values())
+        while left:
+            try:
+                if files:
+                    left, files = left[socket.send_fds(self._channel, [left], files) :], []
+                else:
+                    left = left[self._channel.send(left) :]
+            except BlockingIOError:
+                self._wait(select.POLLOUT)
+            except ConnectionError:
+                raise self._ended() from None
+
+    def receive(self) -> Message:
+        try:
+            return frames.read_frame(self._read).message
+        except EOFError:
+            raise self._ended() from None
+        except BadMessage:
+            raise Stopped(CallFailure.CHANNEL) from None
+
+    def interrupt(self) -> Message | None:
+        self._last_moment = time.monotonic() + 0.25
+        with contextlib.suppress(Stopped, SandboxFault, OSError):
+            os.kill(self._pid, signal.SIGUSR1)
+            return self.receive()
+        return None
+
+    def close(self) -> None:
+        if self._exit_code is None:
+            self._exit_code = -signal.SIGKILL
+            with contextlib.suppress(SandboxFault):
+                self._exit_code = self._reap()
+            self._channel.close()
+
+    def _read(self, size: int) -> bytes:
+        while len(self._unread) < size:
+            self._wait(select.POLLIN)
+            try:
+                data = self._channel.recv(1 << 16)
+            except ConnectionError:
+                break
+            if not data:
+                break
+            self._unread += data
+        taken = bytes(memoryview(self._unread)[:size])
+        del self._unread[:size]
+        return taken
+
+    def _wait(self, event: int) -> None:
+        self._poll.modify(self._channel, event)
+        while True:
+            ready = self._poll.poll(TICK * 1000)
+            if not self._last_moment:
+                self._watchdog.look(is_talking=bool(ready))
+            elif time.monotonic() > self._last_moment:
+                raise Stopped(CallFailure.TIME)
+            if ready:
+                return
+
+    def _ended(self) -> Stopped | SandboxFault:
+        closed_it_itself = not self._watchdog.wait_for_exit()
+        self.close()
+        code = self._exit_code or 0
+        if closed_it_itself:
+            return Stopped(CallFailure.CHANNEL)
+        if code >= 0:
+            return Stopped(CallFailure.EXIT)
+        if any(-code == getattr(signal, f"SIG{name}") for name in _OWN_DOING):
+            return Stopped(CallFailure.CRASH, signal.strsignal(-code) or "")
+        return SandboxFault("the worker was ended from outside, perhaps for lack of memory")

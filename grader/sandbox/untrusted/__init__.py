@@ -1,0 +1,1 @@
+"""Everything that runs beside student code, which can tamper with all of it."""

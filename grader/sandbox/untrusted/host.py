@@ -1,0 +1,265 @@
+"""Answers requests about one loaded module."""
+
+import difflib
+import pickle
+import shutil
+import threading
+import time
+from collections.abc import Callable, MutableMapping
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+
+from grader.sandbox import protocol
+from grader.sandbox.failures import CallFailure
+from grader.sandbox.protocol import TEMPORARY, Operation, Raised, Request, Returned
+from grader.sandbox.untrusted import exceptions, operations
+from grader.sandbox.untrusted.exceptions import Missing, Unanswered
+from grader.sandbox.untrusted.loader import Loader, require_loaded
+from grader.sandbox.untrusted.output import Output
+from grader.sandbox.untrusted.proxies import Proxies
+from grader.values import mirror
+from grader.values.codec import CannotCross, Message, Reference, check_size
+from grader.values.handles import ExceptionClass, Handle, Pickled, Shared
+
+_MAX_OBJECTS = 100_000
+_SPECIAL = [
+    f"__{side}{name}__"
+    for name in (*operations.OPERATIONS, "call", "bool", "complex")
+    for side in ("", "r")
+]
+
+
+class Host:
+    """`ask` sends a request of the worker's own, and gives the reply."""
+
+    def __init__(self, ask: Callable[[Message], Message], folder: Path | None) -> None:
+        self.ask, self._root = ask, folder
+        self.output, self.errors = Output(), Output()
+        self.namespace: MutableMapping[str, Any] = {}
+        self.loader = Loader(protocol.Load("", {}, []))
+        self.on_error: Callable[[BaseException], object] = lambda error: None
+        self.printed_while_loading = ""
+        self.figures_while_loading: list[Any] = []
+        self._objects: list[object] = []
+        self._numbers: dict[int, int] = {}
+        self._lasting = 0
+        self._described: dict[type, tuple[tuple[str, ...], tuple[str, ...]]] = {}
+        self._mirrored = mirror.MirroredValues()
+        self._folder: mirror.MirroredFolder | None = None
+        self._proxies = Proxies(self._ask, lambda: self.loader.settings.may_change_arguments)
+
+    def start_check(self, *, keep_objects: bool = False) -> None:
+        self._lasting = len(self._objects) if keep_objects else self._lasting
+        for dropped in self._objects[self._lasting :]:
+            del self._numbers[id(dropped)]
+        del self._objects[self._lasting :]
+        self._mirrored = mirror.MirroredValues()
+        if self._folder:
+            shutil.rmtree(self._folder.root / TEMPORARY, ignore_errors=True)
+            self._folder = None
+        operations.close_figures()
+
+    def decode(self, message: Message) -> Any:
+        """Arrays are views of the message's buffers."""
+        return protocol.decode(message, self._resolve, copy=False)
+
+    def answer(self, request: Request, pristine: Message) -> Message:
+        """`pristine` is the request's message, in buffers that the code cannot have written to."""
+        stopwatch, threads, is_ours = _stopwatch(), threading.active_count(), True
+        try:
+            self._receive(request)
+            is_ours = False
+            function, args, kwargs = self.callable_of(request)
+            value = function(*args, **kwargs)
+            seconds, is_ours = stopwatch(), True
+            reply = self._returned(request, value, pristine)
+            reply.seconds, reply.threads_linger = seconds, threading.active_count() > threads
+            return self._send(request, reply)
+        except BaseException as error:
+            if isinstance(error, NameError):
+                error = self.loader.unassigned.get(error.name or "", error)
+            self.on_error(error)
+            called = request.name or getattr(request.owner, "__name__", "")
+            raised = exceptions.report(error, called, self.loader.filenames, self._own_modules())
+            if is_ours and raised.failure is CallFailure.EXCEPTION and not raised.places:
+                raised.failure = CallFailure.INTERNAL
+            raised.seconds = stopwatch()
+            return self._send(request, raised)
+
+    def _receive(self, request: Request) -> None:
+        for key, value in request.added.items():
+            self._mirrored.add(key, value)
+        self._mirrored.apply(request.changes)
+        if request.random_states:
+            operations.set_random_states(request.random_states)
+        if request.files is not None and self._root:
+            self._folder = self._folder or mirror.MirroredFolder(self._root)
+            self._folder.apply(request.files)
+        self.loader.watcher.take()
+
+    def callable_of(self, request: Request) -> tuple[Callable[..., Any], list[Any], dict[str, Any]]:
+        """What carries the request out, and its arguments."""
+
+        def real(value: Any) -> Any:
+            return self._mirrored.values[value.key] if type(value) is Shared else value
+
+        args, kwargs = [*map(real, request.args)], {k: real(v) for k, v in request.kwargs.items()}
+        owner, name = request.owner, request.name
+        if request.operation is Operation.APPLY:
+            return self._operation(name), args, kwargs
+        if request.operation is Operation.GET:
+            return (self._global, [name], {}) if owner is None else (getattr, [owner, name], {})
+        return self._global(name) if owner is None else owner, args, kwargs
+
+    def _operation(self, name: str) -> Callable[..., Any]:
+        own: dict[str, Callable[..., Any]] = {
+            "set global": self.namespace.__setitem__,
+            "delete global": lambda key: self.namespace.pop(key, None) and None,
+            "globals": lambda: list(self.namespace),
+            "evaluate": lambda text, **names: eval(text, cast(Any, self.namespace), names or None),
+            "execute": lambda text: exec(text, cast(Any, self.namespace)),
+            "classes": lambda cls: exceptions.class_names(cls, self._own_modules()),
+            "printed": lambda: self.printed_while_loading,
+            "figures": lambda called: (
+                operations.open_figures() if called else self.figures_while_loading
+            ),
+        }
+        return own.get(name) or operations.OPERATIONS[name]
+
+    def _global(self, name: str) -> Any:
+        value, loader = self.namespace.get(name), self.loader
+        is_placeholder = value is ... or (value is None and name in loader.settings.variables)
+        if name in loader.unassigned and (value is None or is_placeholder):
+            raise loader.unassigned[name]
+        if name not in self.namespace:
+            if lazily := self.namespace.get("__getattr__"):
+                return lazily(name)
+            names = {key.lower(): key for key in self.namespace if not key.startswith("_")}
+            close = difflib.get_close_matches(name.lower(), names, 1, 0.8)
+            raise Missing(names[close[0]] if close else "")
+        if is_placeholder:
+            raise Unanswered
+        require_loaded(value)
+        loader.watcher.uses |= dict.fromkeys(loader.watcher.behind_variables.get(name, ()))
+        return value
+
+    def _returned(self, request: Request, value: Any, pristine: Message) -> Returned:
+        reply = Returned(value, uses=self.loader.watcher.take())
+        if request.operation is Operation.CALL and not self.loader.settings.may_change_arguments:
+            reply.changed = self._changed(request, pristine)
+        if request.keeps_result:
+            reply.value = self._keep(value)
+        elif isinstance(value, type) and issubclass(value, Exception):
+            reply.value = ExceptionClass(exceptions.class_names(value, self._own_modules()))
+        elif mirror.is_mutable(value):
+            key = self._mirrored.key_of(value)
+            if key is not None:
+                reply.value = Shared(key)
+            elif request.mirror_as is not None and (
+                request.operation is Operation.GET
+                or request.name == "getitem"
+                or mirror.needs_gradient(value)
+            ):
+                self._mirrored.add(request.mirror_as, value)
+                reply.mirrored = True
+        if self._folder:
+            reply.files = self._folder.changes()
+        return reply
+
+    def _send(self, request: Request, reply: Returned | Raised) -> Message:
+        if self._mirrored.values:
+            reply.changes = self._mirrored.changes()
+        output, errors = self.output.take(), self.errors.take()
+        reply.output, reply.errors = output, errors
+        if self.loader.settings.is_secret and isinstance(reply, Raised):
+            reply.places, reply.operands = [], []
+        try:
+            message = self._encode(reply)
+        except CannotCross:
+            if isinstance(reply, Raised):
+                reply.changes = {}
+            elif self.loader.settings.exact:
+                reply.value, reply.mirrored = self._keep(reply.value), False
+            else:
+                self.output.write(output)
+                raise
+            message = self._encode(reply)
+        if request.lifetime == "worker":
+            self._lasting = len(self._objects)
+        for key in request.added if request.lifetime == "call" else ():
+            del self._mirrored.values[key]
+        return message
+
+    def _encode(self, record: protocol.Record) -> Message:
+        message = protocol.encode(record, self._keep, exact=self.loader.settings.exact)
+        check_size(len(message.tree), len(message.buffers), sum(map(len, message.buffers)))
+        return message
+
+    def _ask(self, request: Request) -> Any:
+        return self.decode(self.ask(self._encode(request)).writable())
+
+    def _keep(self, value: object) -> Handle:
+        if handle := self._proxies.handles.get(id(value)):
+            return handle
+        cls = type(value)
+        if id(value) not in self._numbers:
+            if len(self._objects) >= _MAX_OBJECTS:
+                raise CannotCross(f"many `{cls.__name__}` objects in place of data")
+            self._numbers[id(value)] = len(self._objects)
+            self._objects.append(value)
+        if cls not in self._described:
+            defined = {name for base in cls.__mro__[:-1] for name in vars(base)}
+            special = tuple(name for name in _SPECIAL if name in defined)
+            self._described[cls] = (exceptions.class_names(cls, self._own_modules()), special)
+        return Handle(self._numbers[id(value)], cls.__name__, *self._described[cls])
+
+    def _resolve(self, kept: Reference) -> object:
+        if isinstance(kept, Pickled):
+            return pickle.loads(kept.data)
+        if isinstance(kept, Shared):
+            return kept
+        return self._objects[kept.number] if kept.number >= 0 else self._proxies.of(kept)
+
+    def _own_modules(self) -> set[str]:
+        return {"__main__", *self.loader.modules}
+
+    def _changed(self, request: Request, pristine: Message) -> list[int | str]:
+        new = {**dict(enumerate(request.args)), **request.kwargs}
+        if not (suspects := [key for key in new if _could_change(new[key])]):
+            return []
+        original: Any = protocol.decode(
+            pristine,
+            lambda kept: object() if type(kept) is Pickled else self._resolve(kept),
+            copy=False,
+        )
+        old = {**dict(enumerate(original.args)), **original.kwargs}
+        return [key for key in suspects if not _unchanged(old[key], new[key])]
+
+
+def _stopwatch() -> Callable[[], float]:
+    """CPU time, for where it cannot be read from outside.
+
+    The clock caps it: a notebook's BLAS has many threads, and Windows counts in coarse steps.
+    """
+    cpu, clock = time.process_time(), time.perf_counter()
+    return lambda: min(time.process_time() - cpu, time.perf_counter() - clock)
+
+
+def _could_change(value: Any) -> bool:
+    return mirror.is_mutable(value) and type(value) is not np.random.Generator
+
+
+def _unchanged(old: Any, new: Any) -> bool:
+    if old is new:
+        return True
+    if type(old) is not np.ndarray or old.dtype == object:
+        return mirror.digest(old) == mirror.digest(new)
+    if old.shape != new.shape or old.nbytes < 1 << 16:
+        return bool(old.shape == new.shape and old.tobytes() == new.tobytes())
+    first, second, step = old.reshape(-1), new.reshape(-1), 1 << 14
+    return all(
+        first[at : at + step].tobytes() == second[at : at + step].tobytes()
+        for at in range(0, len(first), step)
+    )

@@ -1,0 +1,117 @@
+"""What a submission's `import` statements find: its own modules and the allowed packages."""
+
+import ast
+import builtins
+import contextlib
+import sys
+from collections.abc import Callable, Collection, Mapping, Sequence
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any, cast
+
+from grader.sandbox.untrusted.exceptions import NotAllowed
+
+_COMES_WITH = dict.fromkeys(("mpl_toolkits", "pylab", "cycler"), "matplotlib")
+
+
+class Importer:
+    """Also a finder and loader for `importlib`, since a submission's modules are in no file."""
+
+    def __init__(
+        self,
+        sources: Mapping[str, str],
+        packages: Collection[str],
+        load: Callable[[str], ModuleType],
+    ) -> None:
+        self.sources, self.packages, self._load = sources, packages, load
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: object = None
+    ) -> ModuleSpec | None:
+        return ModuleSpec(name, cast(Any, self), is_package=True) if self.is_own(name) else None
+
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        return self._load(spec.name)
+
+    def exec_module(self, module: ModuleType) -> None:
+        """Loading has run it."""
+
+    def import_early(self, definition: ast.stmt) -> None:
+        """A library that a function imports would otherwise load within the call's time limit."""
+        for node in ast.walk(definition):
+            wanted: list[tuple[str, list[str]]] = []
+            if isinstance(node, ast.Import):
+                wanted = [(alias.name, []) for alias in node.names]
+            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                wanted = [(node.module, [alias.name for alias in node.names])]
+            for name, parts in wanted:
+                if self.is_allowed(name) and not self.is_own(name):
+                    with contextlib.suppress(Exception, SystemExit):
+                        builtins.__import__(name, fromlist=parts)
+
+    def is_allowed(self, name: str) -> bool:
+        top = name.partition(".")[0]
+        return top in sys.stdlib_module_names or _COMES_WITH.get(top, top) in self.packages
+
+    def answer_at(self, name: str) -> str:
+        """`exercises.NAME.NAME`, as in a handout, is the answer to NAME wherever that lies."""
+        match name.split("."):
+            case ["exercises", folder, module] if folder == module and module in self.sources:
+                return module
+        return name
+
+    def is_own(self, name: str) -> bool:
+        match name.split("."):
+            case ["exercises", folder, *rest] if folder in self.sources and rest in ([], [folder]):
+                return True
+        top = name.partition(".")[0]
+        if top in self.packages or top in sys.builtin_module_names:
+            return False
+        return name in self.sources or any(key.startswith(f"{name}.") for key in self.sources)
+
+    def import_(
+        self,
+        name: str,
+        globals: Mapping[str, Any] | None = None,
+        locals: Mapping[str, Any] | None = None,
+        fromlist: Sequence[str] | None = (),
+        level: int = 0,
+    ) -> Any:
+        if level:
+            importer = (globals or {}).get("__name__", "")
+            is_package = any(key.startswith(f"{importer}.") for key in self.sources)
+            parts = importer.split(".")
+            name = ".".join([*parts[: len(parts) - level + is_package], name]).strip(".")
+        top, last = name.partition(".")[0], name.rpartition(".")[2]
+        if self.is_own(name) or (level and not name):
+            return self._import_own(name, fromlist or ())
+        if self.is_allowed(name):
+            return builtins.__import__(name, None, None, fromlist or ())
+        if fromlist and self.is_own(last):
+            # Through folders that were not handed in: `from src.NAME import ...`.
+            return self._import_own(last, fromlist)
+        if fromlist == [] and top in sys.modules:
+            # Compiled code in an allowed package imports this way, through its caller's builtins.
+            return builtins.__import__(name)
+        if top == "support":
+            raise NotAllowed(
+                "`support` belongs to the course's checks. Put your helpers in another file.",
+                name=top,
+            )
+        allowed = " and ".join(["the standard library", *self.packages])
+        raise NotAllowed(
+            f"`{top}` cannot be imported: this exercise allows {allowed}, "
+            "and your own files if you hand them in.",
+            name=top,
+        )
+
+    def _import_own(self, name: str, fromlist: Sequence[str]) -> ModuleType:
+        parts = name.split(".") if name else []
+        chain = [self._load(".".join(parts[: at + 1])) for at in range(len(parts))]
+        for parent, part, child in zip(chain, parts[1:], chain[1:], strict=False):
+            vars(parent).setdefault(part, child)
+        module = chain[-1] if chain else ModuleType("submission")
+        for wanted in vars(module).get("__all__", ()) if "*" in fromlist else fromlist:
+            if not hasattr(module, wanted) and self.is_own(full := ".".join([*parts, wanted])):
+                setattr(module, wanted, self._load(full))
+        return module if fromlist else chain[0]

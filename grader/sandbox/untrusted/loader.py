@@ -1,0 +1,256 @@
+"""Loads a submission's modules one statement at a time, so that a bad line costs only itself."""
+
+import __future__
+
+import ast
+import builtins
+import contextlib
+import linecache
+import re
+import sys
+from collections import deque
+from collections.abc import Callable, Mapping
+from types import CodeType, ModuleType
+from typing import NoReturn
+
+from grader.sandbox import statements as kinds
+from grader.sandbox.parsing import Unparsed, statements, unparsed
+from grader.sandbox.protocol import Load, Loaded, Running
+from grader.sandbox.statements import DEFINITION, bound_names
+from grader.sandbox.untrusted.exceptions import NotAllowed, Unanswered, Unreadable, describe
+from grader.sandbox.untrusted.imports import Importer
+from grader.sandbox.untrusted.watching import Watcher
+
+_MAX_NOTES = 20
+_INDENTED_IMPORT = re.compile(r"\n[ \t]+(?:import|from) ")
+# A type hint that cannot be evaluated is no reason to lose a function.
+_LAZY_HINTS = __future__.annotations.compiler_flag
+
+
+class _Unavailable:
+    """Stands where a failed import or definition would be, and repeats why it failed."""
+
+    def __init__(self, error: Exception) -> None:
+        self._error = error
+
+    def __call__(self, *args: object, **kwargs: object) -> NoReturn:
+        raise self._error.with_traceback(None)
+
+    def __getattr__(self, name: str) -> NoReturn:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        self()
+
+
+class _Module:
+    """One module, and how far it has run."""
+
+    def __init__(self, name: str, module: ModuleType, found: list[ast.stmt | Unparsed]) -> None:
+        self.name, self.module = name, module
+        self.statements = [each for each in found if isinstance(each, ast.stmt)]
+        self.waiting = deque(found)
+        self.defined: dict[str, object] = {}
+        self.needed: set[ast.stmt] | None = None
+
+
+class Loader:
+    """`announce` hears of each statement that could hang or crash, before it runs."""
+
+    def __init__(
+        self,
+        settings: Load,
+        announce: Callable[[Running], object] = lambda running: None,
+        paths: Mapping[str, str] | None = None,
+    ) -> None:
+        self.settings, self.announce = settings, announce
+        self._paths = paths or {}
+        """Where modules really lie, for a debugger."""
+        self.importer = Importer(settings.sources, settings.packages, self.load)
+        self.watcher = Watcher(settings)
+        self.loaded = Loaded()
+        self.filenames: dict[str, str] = {}
+        """Each loaded module's name, by the file name that its code carries."""
+        self.unassigned: dict[str, Exception] = {}
+        """Variables of the main module whose last assignment did not run, each with why."""
+        self.modules: dict[str, _Module] = {}
+        self._skipped = {(module, line): why for module, line, why in settings.skipped}
+        self._hurrying = False
+        self._builtins = {**vars(builtins), "__import__": self.importer.import_}
+        self._builtins |= {"display": _display, **self.watcher.builtins}
+
+    def load(self, name: str) -> ModuleType:
+        name = self.importer.answer_at(name)
+        if name in self.modules:
+            return self.modules[name].module
+        is_stepwise = self.settings.stepwise and name == self.settings.name
+        module = ModuleType("__main__" if is_stepwise else name)
+        filename = self._paths.get(name, f"{name.replace('.', '/')}.py")
+        text = self.settings.sources.get(name, "")
+        linecache.cache[filename] = (len(text), None, text.splitlines(keepends=True), filename)
+        vars(module).update(__builtins__=self._builtins, __file__=filename)
+        # Dataclasses and pickle look a class's module up by name.
+        sys.modules.setdefault(name, module)
+        self.filenames[filename] = name
+        self.loaded.modules.append(name)
+        found = list(kinds.separately(statements(text, filename)))
+        state = self.modules[name] = _Module(name, module, found)
+        if not is_stepwise:
+            self.advance(name, sys.maxsize)
+            # `accuracy = accuracy(y, guess)` in an experiment must not cost the function.
+            for key, definition in state.defined.items():
+                if not callable(vars(module).get(key)) and key not in self.settings.variables:
+                    setattr(module, key, definition)
+        return module
+
+    def advance(self, name: str, last_line: int) -> None:
+        state = self.modules[name]
+        namespace = vars(state.module)
+        imports_late = _INDENTED_IMPORT.search(self.settings.sources.get(name, ""))
+        while state.waiting and _line_of(state.waiting[0]) <= last_line:
+            statement = state.waiting.popleft()
+            state.defined.pop(kinds.singleton_name(statement) or "", None)
+            if isinstance(statement, Unparsed):
+                self._syntax_error(state, statement)
+                continue
+            has_run = self._run(state, statement)
+            for module, key, replacement in self.settings.replaced:
+                if module == name and key in namespace:
+                    namespace[key] = replacement
+            if has_run and isinstance(statement, DEFINITION):
+                state.defined[statement.name] = namespace.get(statement.name)
+                self._remember(name, statement)
+                if imports_late:
+                    self.announce(Running(name, statement.lineno, "import"))
+                    self.importer.import_early(statement)
+            for tried in kinds.tried_imports(statement):
+                if not namespace.keys() >= set(bound_names(tried)):
+                    with contextlib.suppress(Exception):
+                        exec(self._compile(state, tried), namespace)
+
+    def _run(self, state: _Module, statement: ast.stmt) -> bool:
+        namespace, line = vars(state.module), statement.lineno
+        if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant):
+            state.module.__doc__ = state.module.__doc__ or str(statement.value.value)
+            return True
+        try:
+            code = self._compile(state, statement)
+        except (SyntaxError, RecursionError) as error:
+            self._syntax_error(state, unparsed(error, line, bound_names(statement)))
+            return False
+        if not kinds.is_harmless(statement) and not self._may_run(state, statement):
+            return False
+        try:
+            if isinstance(statement, ast.FunctionDef) and statement.decorator_list:
+                # A decorator may read the type hints, so it gets them evaluated if they can be.
+                with contextlib.suppress(Exception):
+                    exec(self._compile(state, statement, flags=0), namespace)
+                    return True
+            exec(code, namespace)
+        except BaseException as error:
+            self.loaded.lacked_resources |= isinstance(error, MemoryError | OSError)
+            self._pass_over(state, statement, _why(error), error)
+            return False
+        finally:
+            self.watcher.after_statement(state.name, statement, namespace)
+        for name in kinds.assigned_names(statement) if self.unassigned else ():
+            self.unassigned.pop(name, None)
+        return True
+
+    def _may_run(self, state: _Module, statement: ast.stmt) -> bool:
+        if why := self._skipped.get((state.name, statement.lineno)):
+            self._pass_over(state, statement, f"{why}.", None)
+            if self.settings.hurried and not self._hurrying:
+                self._hurrying = True
+                advice = 'Put experiments under `if __name__ == "__main__":`.'
+                self._note(state, statement.lineno, f"Later experiments were too. {advice}")
+            return False
+        running = Running(state.name, statement.lineno, "needed")
+        if isinstance(statement, ast.Import | ast.ImportFrom):
+            running.role = "import"
+        elif kinds.is_experiment(statement) and not self._is_needed(state, statement):
+            running.role = "experiment"
+            if self._hurrying:
+                return False
+        self.announce(running)
+        return True
+
+    def _is_needed(self, state: _Module, statement: ast.stmt) -> bool:
+        if self.settings.top_level_is_work:
+            return True
+        if state.needed is None:
+            others = (text for name, text in self.settings.sources.items() if name != state.name)
+            wanted = {*self.settings.tasks, *re.findall(r"\w+", " ".join(others))}
+            own = self.settings.tasks if state.name == self.settings.name else wanted
+            _, state.needed = kinds.dependencies(state.statements, own)
+        return statement in state.needed
+
+    def _pass_over(
+        self, state: _Module, statement: ast.stmt, why: str, error: BaseException | None
+    ) -> None:
+        line = statement.lineno
+        is_unwritten = isinstance(error, NotImplementedError)
+        # Students plot to see their own results. If a task needs the library, its checks say so.
+        is_plot = isinstance(error, NotAllowed) and error.name == "matplotlib"
+        if not is_plot and not (is_unwritten and self.settings.top_level_is_work):
+            self._note(state, line, f"This line was passed over: {why}")
+        for bound in bound_names(statement):
+            cause = Unreadable(f"`{bound}` could not be loaded: {why}", state.name, line)
+            stand_in = _Unavailable(error if isinstance(error, NotAllowed) else cause)
+            vars(state.module).setdefault(bound, stand_in)
+        for name in kinds.assigned_names(statement) if state.name == self.settings.name else ():
+            cause = Unreadable(f"The line that sets `{name}` did not run: {why}", state.name, line)
+            self.unassigned[name] = Unanswered() if is_unwritten else cause
+
+    def _compile(self, state: _Module, statement: ast.stmt, flags: int = _LAZY_HINTS) -> CodeType:
+        tree = ast.Module([self.watcher.instrumented(state.name, statement)], [])
+        code: CodeType = compile(tree, str(state.module.__file__), "exec", flags, dont_inherit=True)
+        return code
+
+    def _syntax_error(self, state: _Module, found: Unparsed) -> None:
+        self._note(state, found.line, f"Syntax error: {found.problem}.")
+        for name in found.names:
+            message = f"`{name}` has a syntax error, so Python could not read it."
+            # In a notebook, a cell that does not parse leaves the earlier definition standing.
+            if state.name not in self.settings.notebooks or name not in vars(state.module):
+                vars(state.module)[name] = _Unavailable(Unreadable(message, state.name, found.line))
+
+    def _note(self, state: _Module, line: int, message: str) -> None:
+        notes = self.loaded.notes
+        if len(notes) < _MAX_NOTES and (state.name, line, message) not in notes:
+            notes.append((state.name, line, message))
+
+    def _remember(self, module: str, node: ast.stmt, prefix: str = "") -> None:
+        definitions = self.loaded.definitions
+        if isinstance(node, ast.ClassDef):
+            definitions[node.name] = (module, node.lineno, [])
+            for member in node.body if not prefix else ():
+                self._remember(module, member, f"{node.name}.")
+        elif isinstance(node, ast.FunctionDef):
+            parameters = [item.arg for item in (*node.args.posonlyargs, *node.args.args)]
+            key = (prefix + node.name).removesuffix(".__init__")
+            definitions[key] = (module, node.lineno, parameters[bool(prefix) :])
+
+
+def require_loaded(value: object) -> None:
+    """Raise why, if the value only stands for something that could not be loaded."""
+    if type(value) is _Unavailable:
+        value()
+
+
+def _line_of(statement: ast.stmt | Unparsed) -> int:
+    return statement.line if isinstance(statement, Unparsed) else statement.lineno
+
+
+def _display(*values: object, **options: object) -> None:
+    """Notebooks have this without importing it."""
+    print(*map(repr, values), sep="\n")
+
+
+def _why(error: BaseException) -> str:
+    if isinstance(error, EOFError):
+        return "it asks for typed input, and no one is there to type."
+    if isinstance(error, SystemExit):
+        return "it would have ended Python."
+    if isinstance(error, FileNotFoundError):
+        return f"grading has only your code and the exercise's files ({describe(error)})."
+    return describe(error)

@@ -1,0 +1,54 @@
+"""What a check can do to an object in a worker, beside calling it and reading its attributes."""
+
+import builtins
+import copy
+import inspect
+import operator
+import random
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from grader.values.objects import state_of
+
+_BUILT_IN = "setattr delattr len iter next reversed repr str format int float round divmod dir hash"
+
+OPERATIONS: dict[str, Callable[..., Any]] = {
+    **{name.strip("_"): getattr(operator, name) for name in operator.__all__},
+    **{name: getattr(builtins, name) for name in _BUILT_IN.split()},
+    "enter": lambda manager: manager.__enter__(),
+    "exit": lambda manager: manager.__exit__(None, None, None),
+    "copy": copy.copy,
+    "deepcopy": copy.deepcopy,
+    "source": inspect.getsource,
+    "parameters": lambda function: [
+        (name, found.kind.name, [] if found.default is found.empty else [found.default])
+        for name, found in inspect.signature(function).parameters.items()
+    ],
+    "array": np.asarray,
+    "state": state_of,
+    "written": lambda name: Path(name).read_bytes(),
+}
+
+
+def set_random_states(states: Mapping[str, Any]) -> None:
+    """A check that seeds a global generator means the student's code to draw from it."""
+    if "random" in states:
+        random.setstate(states["random"])
+    if "numpy" in states:
+        np.random.set_state(states["numpy"])
+    if "torch" in states and (torch := sys.modules.get("torch")):
+        torch.set_rng_state(torch.from_numpy(states["torch"].copy()))
+
+
+def open_figures() -> list[Any]:
+    pyplot = sys.modules.get("matplotlib.pyplot")
+    return [pyplot.figure(number) for number in pyplot.get_fignums()] if pyplot else []
+
+
+def close_figures() -> None:
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")

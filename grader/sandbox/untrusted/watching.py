@@ -1,0 +1,205 @@
+"""Notices what the student's own code uses: forbidden names, loops, and calls of tasks.
+
+Only the submission's source is rewritten, so what a library does inside is never noticed.
+"""
+
+import ast
+import builtins
+import copy
+import functools
+import inspect
+import pkgutil
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from grader.sandbox.limits import FREE_ITERATIONS
+from grader.sandbox.protocol import Load, Place
+from grader.sandbox.statements import assigned_names, bound_names
+
+_NAME = "__numgrade__"
+
+
+class Watcher:
+    def __init__(self, settings: Load) -> None:
+        self._settings = settings
+        self.builtins = {_NAME: self}
+        self.uses: dict[Place, None] = {}
+        self.behind_variables: dict[str, list[Place]] = {}
+        """What the top-level statement that set each variable used."""
+        self._turns: Counter[tuple[str, int]] = Counter()
+        self._objects: dict[int, str] = {}
+        self._modules: list[str] = []
+        self._methods: list[tuple[type, str, str]] = []
+        self.words = {name.rpartition(".")[2] for name in settings.forbid}
+        self.imported: set[str] = set()
+        for name in settings.forbid:
+            self._forbid(name)
+
+    def instrumented(self, module: str, statement: ast.stmt) -> ast.stmt:
+        if not (self._settings.forbid or self._settings.watch_code):
+            return statement
+        for node in ast.walk(statement):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                self.imported.update(bound_names(node))
+        rewriter = _Rewriter(self, module, self._settings.watch_code)
+        rewritten: ast.stmt = rewriter.visit(copy.deepcopy(statement))
+        return ast.fix_missing_locations(rewritten)
+
+    def after_statement(self, module: str, statement: ast.stmt, namespace: dict[str, Any]) -> None:
+        if self._settings.forbid and isinstance(statement, ast.ImportFrom):
+            # A task may be nothing but the forbidden function under another name.
+            for name in namespace.keys() & bound_names(statement) & {*self._settings.tasks}:
+                namespace[name] = self.value(namespace[name], module, statement.lineno)
+        if uses := self.take():
+            self.behind_variables |= dict.fromkeys(assigned_names(statement), uses)
+
+    def take(self) -> list[Place]:
+        uses = list(self.uses)[:200]
+        self.uses.clear()
+        self._turns.clear()
+        return uses
+
+    # The rewritten code calls these.
+
+    def value(self, value: Any, module: str, line: int) -> Any:
+        """A forbidden function comes back wrapped, so that it is noticed wherever it is called."""
+        if inspect.isclass(value) or not (name := self._forbidden(value)):
+            return value
+
+        @functools.wraps(value, updated=())
+        def noticed(*args: Any, **kwargs: Any) -> Any:
+            self.uses[module, line, name] = None
+            return value(*args, **kwargs)
+
+        return noticed
+
+    def callee(self, value: Any, module: str, line: int) -> Any:
+        if name := self._forbidden(value):
+            self.uses[module, line, name] = None
+        return value
+
+    def items(self, items: Iterable[Any], module: str, line: int) -> Iterator[Any]:
+        for turn, item in enumerate(items):
+            if turn == FREE_ITERATIONS:
+                self.uses[module, line, "loop"] = None
+            yield item
+
+    def condition(self, holds: Any, module: str, line: int) -> bool:
+        self._turns[module, line] += (is_true := bool(holds))
+        if self._turns[module, line] > FREE_ITERATIONS:
+            self.uses[module, line, "loop"] = None
+        return is_true
+
+    def enter(self, name: str, module: str, line: int) -> None:
+        self.uses[module, line, f"call {name}"] = None
+
+    def _forbid(self, name: str) -> None:
+        found = _find(name)
+        owner, _, attribute = name.rpartition(".")
+        if inspect.ismodule(found):
+            self._modules.append(name)
+            self.words |= set(getattr(found, "__all__", ()))
+            members = (vars(found).get(key) for key in getattr(found, "__all__", ()))
+            self._objects |= {id(member): name for member in members if callable(member)}
+        elif owner and inspect.isclass(cls := _find(owner)):
+            self._methods.append((cls, attribute, name))
+        self._objects[id(found)] = name
+
+    def _forbidden(self, value: Any) -> str | None:
+        if not callable(value):
+            return None
+        if name := self._objects.get(id(value)):
+            return name
+        if inspect.isroutine(value):
+            for cls, attribute, name in self._methods:
+                owner = getattr(value, "__self__", None)
+                if getattr(value, "__name__", "") == attribute and isinstance(owner, cls):
+                    return name
+        home = f"{getattr(value, '__module__', '')}." if self._modules else ""
+        return next((name for name in self._modules if home.startswith(f"{name}.")), None)
+
+
+def _find(name: str) -> Any:
+    is_builtin = hasattr(builtins, name.partition(".")[0])
+    try:
+        return pkgutil.resolve_name(f"builtins:{name}" if is_builtin else name)
+    except (ImportError, AttributeError, ValueError):
+        raise LookupError(f"`{name}` is forbidden, but no allowed package has it") from None
+
+
+class _Rewriter(ast.NodeTransformer):
+    def __init__(self, watcher: Watcher, module: str, watch_code: bool) -> None:
+        self._watcher, self._module, self._watch_code = watcher, module, watch_code
+
+    def _through(self, method: Callable[..., Any], node: ast.expr) -> ast.expr:
+        function = ast.Attribute(ast.Name(_NAME, ast.Load()), method.__name__, ast.Load())
+        place = [ast.Constant(self._module), ast.Constant(node.lineno)]
+        return ast.copy_location(ast.Call(function, [node, *place], []), node)
+
+    def _may_be_forbidden(self, node: ast.expr) -> bool:
+        root = node
+        while isinstance(root, ast.Attribute):
+            root = root.value
+        last = getattr(node, "attr", None) or getattr(node, "id", None)
+        return last in self._watcher.words or getattr(root, "id", None) in self._watcher.imported
+
+    def visit_Name(self, node: ast.Name | ast.Attribute) -> ast.expr:
+        is_suspect = self._watcher.words and self._may_be_forbidden(node)
+        self._visit_owner(node)
+        if is_suspect and isinstance(node.ctx, ast.Load):
+            return self._through(Watcher.value, node)
+        return node
+
+    visit_Attribute = visit_Name
+
+    def _visit_owner(self, node: ast.expr) -> None:
+        """`np.add` in `np.add.reduce` stays what it is: a wrapper would have no `reduce`."""
+        while isinstance(node, ast.Attribute):
+            if not isinstance(node.value, ast.Name | ast.Attribute):
+                node.value = self.visit(node.value)
+                return
+            node = node.value
+
+    def visit_Call(self, node: ast.Call) -> ast.expr:
+        function, name = node.func, getattr(node.func, "id", "")
+        node.func = ast.Constant(None)
+        self.generic_visit(node)
+        if isinstance(function, ast.Name | ast.Attribute):
+            self._visit_owner(function)
+        else:
+            function = self.visit(function)
+        is_plain_builtin = hasattr(builtins, name) and name not in self._watcher.words
+        is_watched = self._watcher.words and not is_plain_builtin
+        node.func = self._through(Watcher.callee, function) if is_watched else function
+        maps = name == "map" and self._watch_code and len(node.args) > 1
+        if maps and not isinstance(node.args[1], ast.Starred):
+            node.args[1] = self._through(Watcher.items, node.args[1])
+        return self._through(Watcher.value, node) if name == "getattr" else node
+
+    def visit_For(self, node: ast.For | ast.comprehension) -> ast.AST:
+        self.generic_visit(node)
+        if self._watch_code and not getattr(node, "is_async", False):
+            node.iter = self._through(Watcher.items, node.iter)
+        return node
+
+    visit_comprehension = visit_For
+
+    def visit_While(self, node: ast.While) -> ast.AST:
+        self.generic_visit(node)
+        if self._watch_code:
+            node.test = self._through(Watcher.condition, node.test)
+        return node
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
+        self.generic_visit(node)
+        if self._watch_code:
+            name = ast.copy_location(ast.Constant(node.name), node)
+            entering = ast.copy_location(ast.Expr(self._through(Watcher.enter, name)), node)
+            node.body.insert(ast.get_docstring(node) is not None, entering)
+        return node
+
+    def visit_match_case(self, node: ast.match_case) -> ast.AST:
+        """A pattern may hold only plain names."""
+        node.body = [self.visit(statement) for statement in node.body]
+        return node

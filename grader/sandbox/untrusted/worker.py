@@ -1,0 +1,163 @@
+"""A worker's life: load one exercise of one submission, then answer requests until it is ended."""
+
+import contextlib
+import importlib
+import io
+import os
+import random
+import sys
+import threading
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from grader.sandbox import frames, protocol
+from grader.sandbox.failures import CallFailure
+from grader.sandbox.protocol import Advance, Load, Raised, Ready, Request
+from grader.sandbox.untrusted import one_core, operations
+from grader.sandbox.untrusted.exceptions import describe
+from grader.sandbox.untrusted.host import Host
+from grader.sandbox.untrusted.loader import Loader
+from grader.values.codec import Message
+
+Receive = Callable[[], tuple[frames.Frame, Message]]
+"""Gives a frame whose buffers can be written to, and its message untouched."""
+
+# What each package loads on first use, which would otherwise be loaded again in every worker.
+_LOADED_LATE = {
+    "numpy": ("numpy.random", "numpy.linalg", "numpy.typing", "numpy.ma"),
+    "matplotlib": ("matplotlib.pyplot", "contourpy", "grader.values.figure_reader"),
+    "torch": ("torch._dynamo",),
+}
+
+
+def warm_up(packages: Sequence[str], modules: Sequence[str]) -> None:
+    """`modules` are parts of the packages that the exercises are known to use."""
+    for package in ("numpy", *packages):
+        importlib.import_module(package)
+    late = [
+        name for package, names in _LOADED_LATE.items() if package in sys.modules for name in names
+    ]
+    for name in (*modules, *late):
+        with contextlib.suppress(ImportError):
+            importlib.import_module(name)
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        importlib.import_module("grader.values.figure_reader")
+        figure, axes = pyplot.subplots()
+        axes.legend(axes.plot([0, 1]), ["line"])
+        figure.tight_layout()
+        pyplot.close(figure)
+        warnings.filterwarnings("ignore", "FigureCanvasAgg is non-interactive")
+    warnings.filterwarnings("ignore", "This DataLoader will create")
+    one_core.install()
+    # Code that draws unseeded random numbers must still get the same grade twice.
+    np.random.seed(0)
+    vars(np.random.bit_generator)["randbits"] = random.Random(0).getrandbits
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(0)
+
+
+class Worker:
+    def __init__(self, receive: Receive, send: Callable[[bytes], object]) -> None:
+        self._receive, self._send = receive, send
+        self._asking = threading.RLock()
+        self._host = Host(self._ask, Path.cwd())
+
+    def serve(self) -> None:
+        random.seed(0)
+        sys.stdin, sys.stdout, sys.stderr = io.StringIO(), self._host.output, self._host.errors
+        sys.breakpointhook = lambda *args, **kwargs: None
+        sys.path.insert(0, os.path.abspath("../files"))
+        try:
+            self._next_reply()
+        except MemoryError:
+            self._say(Raised(CallFailure.MEMORY, ""))
+        except EOFError:
+            return
+        except Exception as error:
+            self._say(Raised(CallFailure.INTERNAL, describe(error)))
+
+    def _next_reply(self) -> Message:
+        """Serve whatever comes, until a reply to a request of this worker's own does."""
+        while True:
+            frame, pristine = self._receive()
+            if frame.new_check:
+                self._host.start_check()
+            if pristine.tree.startswith((b'["tuple","returned"', b'["tuple","raised"')):
+                return pristine
+            match self._host.decode(frame.message):
+                case Request() as request:
+                    self._send(frames.to_bytes(self._host.answer(request, pristine)))
+                case Load() as settings:
+                    with self._running_top_level():
+                        self._load(settings)
+                case Advance(line):
+                    with self._running_top_level():
+                        self._host.loader.advance(self._host.loader.settings.name, line)
+
+    def _load(self, settings: Load) -> None:
+        sys.argv[:] = [f"{settings.name}.py"]
+        if settings.is_secret:
+            # A warning quotes its line.
+            warnings.showwarning = lambda *args, **kwargs: None
+        loader = self._host.loader = Loader(settings, self._say)
+        sys.meta_path.append(loader.importer)
+        module = loader.load(settings.name)
+        self._host.namespace = vars(module)
+        if settings.stepwise:
+            sys.modules["__main__"] = module
+
+    @contextlib.contextmanager
+    def _running_top_level(self) -> Iterator[None]:
+        host = self._host
+
+        def show(*args: object, **kwargs: object) -> None:
+            """As in a notebook or a script, what is drawn next goes in a new figure."""
+            host.figures_while_loading += operations.open_figures()
+            operations.close_figures()
+
+        host.loader.announce = self._say
+        pyplot = vars(sys.modules.get("matplotlib.pyplot", show))
+        original, pyplot["show"] = pyplot.get("show"), show
+        yield
+        show()
+        pyplot["show"] = original
+        host.loader.announce = lambda running: None
+        host.printed_while_loading += host.output.take()
+        host.errors.take()
+        self._say(host.loader.loaded)
+
+    def _ask(self, question: Message) -> Message:
+        with self._asking:
+            self._send(frames.to_bytes(question))
+            return self._next_reply()
+
+    def _say(self, record: protocol.Record) -> None:
+        self._send(frames.to_bytes(protocol.encode(record)))
+
+
+def serve_standard_streams(packages: Sequence[str]) -> None:
+    """The whole life of a spawned worker, where there is no fork."""
+    requests: BinaryIO = os.fdopen(os.dup(0), "rb")
+    replies: BinaryIO = os.fdopen(os.dup(1), "wb")
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for descriptor in range(3):
+        os.dup2(nowhere, descriptor)
+
+    def receive() -> tuple[frames.Frame, Message]:
+        frame = frames.read_frame(requests.read, trusted=True)
+        return frame._replace(message=frame.message.writable()), frame.message
+
+    def send(data: bytes) -> None:
+        replies.write(data)
+        replies.flush()
+
+    warm_up(packages, ())
+    send(frames.to_bytes(protocol.encode(Ready())))
+    try:
+        Worker(receive, send).serve()
+    finally:
+        os._exit(0)

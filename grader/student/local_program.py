@@ -1,0 +1,143 @@
+"""A student's own code in their own process, where a debugger works. No grade comes from this."""
+
+import contextlib
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from grader.course import Exercise
+from grader.grading.programs import load_settings
+from grader.runner.check import Check
+from grader.sandbox.protocol import Operation, Request
+from grader.sandbox.trusted import replies
+from grader.sandbox.trusted.program import Exchange
+from grader.sandbox.trusted.replies import Reply
+from grader.sandbox.untrusted import operations
+from grader.sandbox.untrusted.host import Host
+from grader.sandbox.untrusted.loader import Loader
+from grader.source import Work
+from grader.values.codec import Message
+
+
+class LocalProgram:
+    """Arguments are still copied, so that the code behaves as it would in a worker."""
+
+    is_local = True
+
+    def __init__(
+        self,
+        exercise: Exercise,
+        work: Work,
+        checks: Sequence[Check] = (),
+        *,
+        root: Path | None = None,
+        namespace: dict[str, Any] | None = None,
+    ) -> None:
+        """It runs `work`, whose files lie in `root`, or else what `namespace` has already."""
+        self._name, self._is_live = exercise.name, namespace is not None
+        self._settings = load_settings(exercise, work, checks)
+        scripts = {name: file for name, file in work.modules.items() if not file.cells and root}
+        self._paths = {name: str((root or Path()) / file.name) for name, file in scripts.items()}
+        main = work.modules.get(exercise.name)
+        self._checkpoints = dict(main.checkpoints) if main else {}
+        self._host = Host(self._ask, None)
+        self._host.on_error = self._remember
+        self._exchanges: list[Exchange] = []
+        self._failure: AssertionError | None = None
+        self._last_call: Message | None = None
+        self.last_error: BaseException | None = None
+        self._line = 0
+        self._load(namespace)
+
+    def begin_check(self) -> None:
+        self.last_error = self._last_call = None
+
+    def run_to(self, checkpoint: str | None) -> Reply:
+        line = self._checkpoints.get(checkpoint or "", sys.maxsize)
+        if not self._is_live:
+            if line < self._line:
+                self._load(None)
+            with self._at_top_level():
+                self._host.loader.advance(self._name, line)
+            self._line = line
+        return Reply()
+
+    def call(self, exchange: Exchange, seconds: float) -> Reply:
+        if exchange.new_check:
+            self.begin_check()
+            # Objects from a fixture that outlasts its check must stay.
+            self._host.start_check(keep_objects=True)
+        request = self._host.decode(exchange.message.writable())
+        if request.operation is Operation.CALL:
+            self._last_call = exchange.message.writable()
+        self._exchanges.append(exchange)
+        try:
+            with self._capturing():
+                answer = self._host.answer(request, exchange.message)
+        finally:
+            self._exchanges.pop()
+        if failure := self._failure:
+            self._failure = None
+            raise failure
+        # The answer's buffers are views of arrays that the code may go on to change.
+        reply = replies.parse(answer.writable(), exchange.resolve)
+        reply.computing = reply.seconds
+        return reply
+
+    def debug_last_call(self) -> None:
+        """Make it again, with the same arguments, and stop at its first line."""
+        import pdb
+
+        if self._last_call:
+            request: Request = self._host.decode(self._last_call)
+            function, args, kwargs = self._host.callable_of(request)
+            pdb.runcall(function, *args, **kwargs)
+
+    def close(self) -> None:
+        operations.close_figures()
+
+    def _load(self, namespace: dict[str, Any] | None) -> None:
+        loader = self._host.loader = Loader(self._settings, paths=self._paths)
+        self.loaded, self.filenames = loader.loaded, loader.filenames
+        self.worker_state: dict[object, Any] = {}
+        self._line = 0
+        with self._at_top_level():
+            self._host.namespace = vars(loader.load(self._name)) if namespace is None else namespace
+
+    @contextlib.contextmanager
+    def _at_top_level(self) -> Iterator[None]:
+        with self._capturing():
+            yield
+        self._host.printed_while_loading += self._host.output.take()
+        self._host.figures_while_loading += operations.open_figures()
+        for name, state in self._host.loader.modules.items():
+            if sys.modules.get(name) is state.module:
+                del sys.modules[name]
+
+    @contextlib.contextmanager
+    def _capturing(self) -> Iterator[None]:
+        """A debugger needs the real terminal."""
+        texts = self._settings.sources.values()
+        if any("breakpoint(" in text or "set_trace(" in text for text in texts):
+            yield
+            return
+        with (
+            contextlib.redirect_stdout(self._host.output),
+            contextlib.redirect_stderr(self._host.errors),
+        ):
+            yield
+
+    def _ask(self, question: Message) -> Message:
+        call_back = self._exchanges[-1].call_back
+        assert call_back
+        try:
+            return call_back(question)
+        except AssertionError as failure:
+            self._failure = failure
+            raise
+
+    def _remember(self, error: BaseException) -> None:
+        if isinstance(error, KeyboardInterrupt) or type(error).__name__ == "BdbQuit":
+            raise error
+        self.last_error, self.last_traceback = error, error.__traceback__

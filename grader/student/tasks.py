@@ -1,0 +1,53 @@
+"""What a student means by a name: an exercise, or one of its tasks."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from grader.course import Course
+from grader.errors import GraderError
+from grader.results.model import ExerciseResult, total
+
+
+def find_tasks(
+    course: Course, names: Sequence[str], defined: Collection[str] = ()
+) -> dict[str, set[str]]:
+    """By exercise; an empty set is all of it. `defined` helps to tell which `predict` is meant."""
+    found: dict[str, set[str]] = {}
+    for name in names:
+        exercise, _, task = (
+            Path(name).name.removesuffix(".py").removesuffix(".ipynb").partition(".")
+        )
+        if exercise not in course.exercises:
+            exercise, task = _owner_of(course, exercise, defined), exercise
+        tasks = course.select([exercise])[0].tasks
+        if task and task not in tasks:
+            raise GraderError(
+                f"{exercise} has no task named {task!r}. Choose from: {', '.join(tasks)}."
+            )
+        found.setdefault(exercise, set()).update(filter(None, [task]))
+    return found
+
+
+def only_tasks(result: ExerciseResult, tasks: Collection[str] | None) -> ExerciseResult:
+    """The others were checked too, since a task may fail through an earlier one."""
+    if not tasks:
+        return result
+    checks = [check for check in result.checks if check.task in tasks]
+    return replace(
+        result,
+        checks=checks,
+        score=total(check.score for check in checks),
+        max_score=round(sum(check.max_score for check in checks if not check.bonus), 6),
+        hidden_points_not_run=0,
+    )
+
+
+def _owner_of(course: Course, task: str, defined: Collection[str]) -> str:
+    owners = [each for each in course.exercises.values() if task in each.tasks]
+    here = [each for each in owners if Path.cwd() == each.folder or set(each.tasks) <= set(defined)]
+    if len(here or owners) > 1:
+        choices = " or ".join(f"{each.name}.{task}" for each in owners)
+        raise GraderError(f"Several exercises have a task named {task!r}. Say {choices}.")
+    return (here or owners)[0].name if owners else task

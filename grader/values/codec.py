@@ -1,0 +1,250 @@
+"""Values to bytes and back. Decoding builds data only, whoever wrote the bytes.
+
+A message is a JSON tree and a list of raw array buffers. In the tree, a JSON array is always a
+tagged node, such as `["tuple", 1, 2]` or `["array", "<f8", [2, 3], 0]`.
+"""
+
+import hashlib
+import json
+import math
+import re
+import sys
+from array import ArrayType
+from collections.abc import Callable, KeysView, ValuesView
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grader.values.handles import Handle, Pickled, Shared
+from grader.values.kinds import BY_TAG, find_kind
+
+MAX_DEPTH = 100
+MAX_TREE_BYTES = 16 << 20
+MAX_BUFFER_BYTES = 64 << 20
+MAX_BUFFERS = 100_000
+LARGE_BYTES = 256 << 10
+
+Buffer = NDArray[np.uint8]
+Reference = Handle | Shared | Pickled
+Resolve = Callable[[Reference], object]
+_DTYPE = re.compile(r"[<>|](?:b1|[iu][1248]|f[248]|c8|c16|[US][1-9]\d{0,5}|[Mm]8\[\w{1,2}\])")
+_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+_PLAIN = {type(None), bool, int, float, str}
+_PACKED: dict[type, type] = {float: np.float64, int: np.int64}
+_PACKED_SCALARS: dict[type, type] = {**_PACKED, np.float64: np.float64, np.int64: np.int64}
+_frozen_digests: dict[tuple[int, int], tuple[bytes, bytes]] = {}
+
+
+class Message(NamedTuple):
+    tree: bytes
+    buffers: list[Buffer]
+
+    @property
+    def size(self) -> int:
+        return len(self.tree) + sum(map(len, self.buffers))
+
+    def writable(self) -> "Message":
+        return Message(self.tree, [buffer.copy() for buffer in self.buffers])
+
+    def detached(self) -> "Message":
+        """With buffers that no later change to the encoded arrays can reach."""
+        return Message(self.tree, [b.copy() if b.flags.writeable else b for b in self.buffers])
+
+    def digest(self) -> bytes:
+        return hashlib.sha256(b"".join([self.tree, *map(buffer_digest, self.buffers)])).digest()
+
+
+class CannotCross(Exception):
+    """The value is not data, or is too much of it. The text completes "it returned ..."."""
+
+
+class BadMessage(Exception):
+    """The bytes are not a message."""
+
+
+def _refuse(value: object) -> Reference:
+    raise CannotCross(f"a `{type(value).__name__}`, which is not data")
+
+
+def encode(
+    value: object, keep: Callable[[object], Reference] = _refuse, *, exact: bool = False
+) -> Message:
+    """`keep` gives what crosses in the place of anything that is not data.
+
+    A subclass crosses as its plain value, and a NumPy scalar as a number. With `exact`, types are
+    kept: the first is not data, and the second stays what it is.
+    """
+    encoder = _Encoder(keep, exact)
+    node = encoder.node(value, 0)
+    try:
+        return Message(_to_json(node).encode("ascii"), encoder.buffers)
+    except ValueError as error:
+        raise CannotCross("a number with thousands of digits") from error
+
+
+def check_size(tree_bytes: int, buffers: int, buffer_bytes: int) -> None:
+    if tree_bytes > MAX_TREE_BYTES or buffers > MAX_BUFFERS or buffer_bytes > MAX_BUFFER_BYTES:
+        raise CannotCross("far more data than any right answer holds")
+
+
+def decode(message: Message, resolve: Resolve = lambda kept: kept, *, copy: bool = True) -> Any:
+    """Without `copy`, arrays are views of the message's buffers."""
+    try:
+        return _Decoder(message.buffers, resolve, copy).value(json.loads(message.tree.decode()), 0)
+    except MemoryError:
+        raise
+    except Exception as error:
+        raise BadMessage(f"{type(error).__name__}: {str(error)[:200]}") from error
+
+
+def frozen(array: NDArray[Any]) -> NDArray[Any]:
+    """A copy that nothing can write to, which the sandbox can therefore share without rereading."""
+    return np.frombuffer(array.tobytes(), array.dtype).reshape(array.shape)
+
+
+def buffer_digest(buffer: Buffer) -> bytes:
+    owner: object = buffer
+    while isinstance(owner, np.ndarray):
+        owner = owner.base
+    if not isinstance(owner, bytes) or len(buffer) < LARGE_BYTES:
+        return hashlib.sha256(buffer.data).digest()
+    # An array over `bytes` cannot change, and its address is its own while we hold those bytes.
+    key = (buffer.ctypes.data, len(buffer))
+    if key not in _frozen_digests:
+        if len(_frozen_digests) >= 64:
+            _frozen_digests.clear()
+        _frozen_digests[key] = (owner, hashlib.sha256(buffer.data).digest())
+    return _frozen_digests[key][1]
+
+
+class _Encoder:
+    def __init__(self, keep: Callable[[object], Reference], exact: bool) -> None:
+        self.keep, self.exact = keep, exact
+        self.buffers: list[Buffer] = []
+        self.items = 0
+
+    def node(self, value: Any, depth: int) -> Any:
+        # By `type`, never `isinstance`: a proxy claims the class of the object that it stands for.
+        cls = type(value)
+        if cls in _PLAIN:
+            return value
+        if depth > MAX_DEPTH:
+            raise CannotCross(f"something nested over {MAX_DEPTH} deep, or that contains itself")
+        if cls is tuple or cls is list:
+            return self.sequence(cls.__name__, value, depth)
+        if cls is np.ndarray:
+            return self.array(value, depth)
+        if cls is Handle:
+            return ["handle", *self.nodes(list(vars(value).values()), depth)]
+        kind, is_subclass = find_kind(value)
+        if kind is None:
+            if not self.exact and (plain := _as_base_type(value)) is not value:
+                return self.node(plain, depth + 1)
+        elif not (self.exact and is_subclass):
+            if not self.exact and kind.simplify and (simple := kind.simplify(value)) is not value:
+                return self.node(simple, depth + 1)
+            if (parts := kind.encode(value)) is not None:
+                return [kind.tag, *self.nodes(parts, depth)]
+        return self.node(self.keep(value), depth)
+
+    def nodes(self, items: Any, depth: int) -> list[Any]:
+        # Counted as they go, since a few shared lists can stand for billions of items.
+        self.items += len(items)
+        check_size(8 * self.items, len(self.buffers), 0)
+        return [item if type(item) in _PLAIN else self.node(item, depth + 1) for item in items]
+
+    def sequence(self, tag: str, items: Any, depth: int) -> Any:
+        if len(items) >= 64:
+            check_size(0, 0, 8 * len(items))
+            packed = _PACKED if self.exact else _PACKED_SCALARS
+            dtypes = set(map(packed.get, set(map(type, items))))
+            if len(dtypes) == 1 and None not in dtypes:
+                try:
+                    return ["packed", tag, self.array(np.array(items, dtypes.pop()), depth)]
+                except OverflowError:
+                    pass
+        return [tag, *self.nodes(items, depth)]
+
+    def array(self, array: Any, depth: int) -> Any:
+        if array.dtype.kind == "f" and array.itemsize > 8:
+            array = array.astype(float)
+        if array.nbytes > 16 * MAX_BUFFER_BYTES:
+            check_size(0, 0, array.nbytes)
+        if not _DTYPE.fullmatch(array.dtype.str):
+            check_size(8 * array.size, 0, 0)
+            return ["objects", list(array.shape), *self.nodes(array.ravel().tolist(), depth)]
+        self.buffers.append(np.ascontiguousarray(array).reshape(-1).view(np.uint8))
+        return ["array", array.dtype.str, list(array.shape), len(self.buffers) - 1]
+
+
+def _as_base_type(value: Any) -> Any:
+    """A subclass's plain value, without any comparison of its own. Anything else as it is."""
+    cls = type(value)
+    if issubclass(cls, np.ndarray):
+        # A masked entry is no answer.
+        masked = hasattr(value, "filled") and value.dtype.kind == "f"
+        return np.asarray(value.filled(np.nan) if masked else value)
+    if issubclass(cls, tuple):
+        return tuple(value)
+    if issubclass(cls, list | KeysView | ValuesView | ArrayType):
+        return list(value)
+    if issubclass(cls, str):
+        return str.__str__(value)
+    if issubclass(cls, int):
+        return int(value)
+    return float(value) if issubclass(cls, Real) else value
+
+
+class _Decoder:
+    def __init__(self, buffers: list[Buffer], resolve: Resolve, copy: bool) -> None:
+        # Each buffer is used once, so a short tree cannot multiply a large one.
+        self.unused = dict(enumerate(buffers))
+        self.resolve = resolve
+        self.copy = copy
+
+    def value(self, node: Any, depth: int) -> Any:
+        if type(node) in _PLAIN:
+            return node
+        if depth > MAX_DEPTH + 2:
+            raise ValueError("nested too deeply")
+        match node:
+            case ["tuple", *items]:
+                return tuple(self.values(items, depth))
+            case ["list", *items]:
+                return self.values(items, depth)
+            case ["array", str(dtype), list(shape), int(index)] if _DTYPE.fullmatch(dtype):
+                buffer = self.unused.pop(index)
+                if dtype[1] == "U" and (buffer.view(f"{dtype[0]}u4") > sys.maxunicode).any():
+                    raise ValueError("not text")
+                array = buffer.view(dtype).reshape(_shape(shape))
+                return array.copy() if self.copy else array
+            case ["packed", tag, ["array", "<f8" | "<i8", [int()], int()] as array]:
+                numbers = self.value(array, depth).tolist()
+                return tuple(numbers) if tag == "tuple" else numbers
+            case ["objects", list(shape), *items]:
+                return np.fromiter(self.values(items, depth), object).reshape(_shape(shape))
+            case ["handle", int(number), str(type_name), *names]:
+                lists = [tuple(map(str.__str__, part)) for part in self.values(names, depth)]
+                return self.resolve(Handle(number, type_name, *lists))
+            case [str(tag), *parts]:
+                value = BY_TAG[tag].decode(*self.values(parts, depth))
+                if type(value) is Handle:
+                    raise ValueError("a handle has a node of its own")
+                return self.resolve(value) if type(value) in (Shared, Pickled) else value
+        raise ValueError("unknown node")
+
+    def values(self, nodes: list[Any], depth: int) -> list[Any]:
+        return [node if type(node) in _PLAIN else self.value(node, depth + 1) for node in nodes]
+
+
+def _shape(sizes: list[Any]) -> list[int]:
+    # An empty array may claim any size along its other axes, and looping over those is not free.
+    if (
+        len(sizes) > 32
+        or not all(type(size) is int and size >= 0 for size in sizes)
+        or math.prod(size or 1 for size in sizes) > (MAX_BUFFER_BYTES * 16 if all(sizes) else 1e6)
+    ):
+        raise ValueError("not a shape")
+    return sizes

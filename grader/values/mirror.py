@@ -1,0 +1,178 @@
+"""Keeps the two sides' copies of mutable values, and of files, alike."""
+
+import contextlib
+import os
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import numpy as np
+
+from grader.values.codec import CannotCross, encode
+from grader.values.handles import Handle
+from grader.values.kinds import find_kind
+
+_ANY_OBJECT = Handle(0, "")
+
+
+def is_data(value: Any) -> bool:
+    return isinstance(value, int | float | str | list | tuple | np.ndarray | None) or bool(
+        find_kind(value)[0]
+    )
+
+
+def is_mutable(value: Any) -> bool:
+    cls: type = type(value)
+    if cls is np.ndarray:
+        return bool(value.flags.writeable)
+    if cls is tuple:
+        return any(map(is_mutable, value))
+    kind, is_subclass = find_kind(value)
+    return cls is list or bool(kind and kind.assign and not is_subclass)
+
+
+def needs_gradient(value: Any) -> bool:
+    """Whether it is a tensor that collects a gradient, which both sides must then see."""
+    kind, _ = find_kind(value)
+    return bool(kind and kind.tag == "tensor" and value.requires_grad and value.is_leaf)
+
+
+def digest(value: object) -> bytes:
+    try:
+        return encode(value, lambda _: _ANY_OBJECT).digest()
+    except CannotCross:
+        return b""
+
+
+def _same_type(first: Any, second: Any) -> bool:
+    return type(first) is type(second)
+
+
+def assign(old: Any, new: Any) -> Any:
+    """Give `old` the contents of `new`, and return it; or return `new` if that cannot be done."""
+    cls: type = type(old)
+    if old is new or not _same_type(old, new):
+        return new
+    if cls is np.ndarray:
+        if old.size != new.size or old.dtype != new.dtype or not old.flags.writeable:
+            return new
+        if old.shape != new.shape:
+            old.resize(new.shape, refcheck=False)
+        old[...] = new
+    elif cls is tuple:
+        return tuple(map(assign, old, new)) if len(old) == len(new) else new
+    elif cls is list:
+        old[:] = [*map(assign, old, new), *new[len(old) :]]
+    elif is_mutable(old) and (kind := find_kind(old)[0]) and kind.assign:
+        if cls is dict:
+            new = {key: assign(old[key], new[key]) if key in old else new[key] for key in new}
+        kind.assign(old, new)
+    else:
+        return new
+    return old
+
+
+class MirroredValues:
+    """One side's copies, by key."""
+
+    def __init__(self) -> None:
+        self.values: dict[int, Any] = {}
+        self._digests: dict[int, bytes] = {}
+
+    def key_of(self, value: object) -> int | None:
+        return next((key for key, known in self.values.items() if known is value), None)
+
+    def add(self, key: int, value: object) -> None:
+        """The other side has the same already."""
+        self.values[key], self._digests[key] = value, digest(_contents(value))
+
+    def changes(self) -> dict[int, Any]:
+        """The contents of each value that has changed here since the other side last heard."""
+        changed = {}
+        for key, value in self.values.items():
+            if (now := digest(contents := _contents(value))) != self._digests[key]:
+                changed[key], self._digests[key] = contents, now
+        return changed
+
+    def apply(self, changes: Mapping[int, Any]) -> None:
+        for key in changes.keys() & self.values.keys():
+            value = self.values[key]
+            if is_data(value):
+                assign(value, changes[key])
+            elif isinstance(changes[key], dict):
+                _set_attributes(value, changes[key])
+            self.add(key, value)
+
+
+def _contents(value: Any) -> Any:
+    """Data as it is. For a library's object, those of its attributes that are data."""
+    if is_data(value):
+        return value
+    if hasattr(value, "named_parameters"):
+        return {"training": value.training, **value.state_dict(keep_vars=True)}
+    attributes = getattr(value, "__dict__", {}).items()
+    return {name: part for name, part in attributes if is_data(part) and _is_only_data(part)}
+
+
+def _is_only_data(value: object) -> bool:
+    with contextlib.suppress(CannotCross):
+        return bool(encode(value))
+    return False
+
+
+def _set_attributes(target: Any, contents: dict[Any, Any]) -> None:
+    old = _contents(target)
+    if hasattr(target, "named_parameters"):
+        target.train(bool(contents.get("training")))
+        assign(old, contents)
+        return
+    for name, part in contents.items():
+        if isinstance(name, str) and not hasattr(type(target), name) and _is_only_data(part):
+            vars(target)[name] = assign(old.get(name), part)
+
+
+class MirroredFolder:
+    """One side's working folder. Links, which stand for the course's files, are left alone."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._seen: dict[str, int] = {}
+
+    def changes(self) -> dict[str, bytes | None]:
+        """Each new or changed file's content. A folder's name ends in `/`; None is a deletion."""
+        found = self._contents()
+        changed: dict[str, bytes | None] = dict.fromkeys(self._seen.keys() - found.keys())
+        changed |= {
+            name: data for name, data in found.items() if self._seen.get(name) != hash(data)
+        }
+        self._seen = {name: hash(data) for name, data in found.items()}
+        return changed
+
+    def apply(self, changes: Mapping[str, bytes | None]) -> None:
+        for name, data in changes.items():
+            relative, path = PurePosixPath(name), self.root / name
+            if relative.is_absolute() or ".." in relative.parts or "\\" in name or "\0" in name:
+                continue
+            # A file may now stand where a folder stood, or the reverse.
+            with contextlib.suppress(IsADirectoryError, NotADirectoryError, FileExistsError):
+                if path.is_symlink() or not path.resolve().is_relative_to(self.root.resolve()):
+                    continue
+                if data is None:
+                    self._seen.pop(name, None)
+                    path.unlink(missing_ok=True)
+                    continue
+                (path if name.endswith("/") else path.parent).mkdir(parents=True, exist_ok=True)
+                if not name.endswith("/"):
+                    path.write_bytes(data)
+                self._seen[name] = hash(data)
+
+    def _contents(self) -> dict[str, bytes]:
+        found: dict[str, bytes] = {}
+        for folder, folders, files in os.walk(self.root):
+            folders[:] = [name for name in folders if not name.startswith((".", "__pycache__"))]
+            here = Path(folder).relative_to(self.root)
+            found |= {f"{(here / name).as_posix()}/": b"" for name in folders}
+            for path in (Path(folder, name) for name in files if not name.startswith(".")):
+                if not path.is_symlink():
+                    found[(here / path.name).as_posix()] = path.read_bytes()
+        return found

@@ -1,0 +1,120 @@
+"""PyTorch tensors and SciPy sparse matrices as plain data, and back."""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+SPARSE_CLASSES = [
+    f"{layout}_{flavour}"
+    for layout in ("csr", "csc", "coo", "lil", "dok", "dia", "bsr")
+    for flavour in ("matrix", "array")
+]
+_MAX_SIDE = 1 << 24
+_MAX_DENSE = 1 << 24
+
+
+def tensor_as_array(tensor: Any) -> Any:
+    import torch
+
+    tensor = tensor.detach().cpu().to_dense().resolve_conj().resolve_neg()
+    return (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).numpy()
+
+
+def encode_tensor(tensor: Any) -> list[Any]:
+    """A tensor in a graph comes with a function that carries a gradient back into that graph."""
+    import torch
+
+    def backward(gradient: Any) -> None:
+        torch.autograd.backward(tensor, gradient, retain_graph=True)
+
+    gradient = tensor.grad if tensor.is_leaf else None
+    return [
+        tensor_as_array(tensor),
+        str(tensor.dtype).removeprefix("torch."),
+        "parameter" if isinstance(tensor, torch.nn.Parameter) else "tensor",
+        tensor.requires_grad,
+        None if gradient is None else tensor_as_array(gradient),
+        None if tensor.is_leaf else backward,
+    ]
+
+
+def decode_tensor(
+    array: Any, dtype: str, role: str, requires_grad: bool, gradient: Any, backward: Any
+) -> Any:
+    import torch
+
+    if not isinstance(wanted := vars(torch)[dtype], torch.dtype):
+        raise ValueError("not a dtype")
+    tensor = torch.from_numpy(np.require(array, requirements="W")).to(wanted)
+    if role == "parameter":
+        tensor = torch.nn.Parameter(tensor, requires_grad)
+    tensor.requires_grad_(requires_grad)
+    if gradient is not None:
+        tensor.grad = torch.from_numpy(gradient.copy()).to(wanted)
+    if backward is None:
+        return tensor
+    with torch.enable_grad():
+        return _bridge()(tensor, backward)
+
+
+def assign_tensor(old: Any, new: Any) -> None:
+    if (old.shape, old.dtype) == (new.shape, new.dtype):
+        old.data.copy_(new.detach())
+    else:
+        old.data = new.detach()
+    if old.is_leaf and new.is_leaf:
+        old.requires_grad_(new.requires_grad).grad = new.grad
+
+
+@functools.cache
+def _bridge() -> Callable[[Any, Any], Any]:
+    import torch
+
+    def forward(context: Any, tensor: Any, backward: Any) -> Any:
+        context.carry_back = backward
+        return tensor.clone()
+
+    def backward(context: Any, gradient: Any) -> tuple[None, None]:
+        context.carry_back(gradient)
+        return None, None
+
+    methods = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
+    function: Any = type("OtherSide", (torch.autograd.Function,), methods)
+    apply: Callable[[Any, Any], Any] = function.apply
+    return apply
+
+
+def encode_sparse(matrix: Any) -> list[Any] | None:
+    entries, name = matrix.tocoo(), type(matrix).__name__
+    if name not in SPARSE_CLASSES or max(entries.shape) > _MAX_SIDE:
+        return None
+    return [name, tuple(map(int, entries.shape)), entries.data, tuple(entries.coords)]
+
+
+def decode_sparse(name: str, shape: tuple[int, ...], data: Any, coordinates: Any) -> Any:
+    from scipy import sparse
+
+    if name not in SPARSE_CLASSES or max(shape) > _MAX_SIDE:
+        raise ValueError("not a sparse matrix")
+    # This constructor checks every index. Some layouts take far more room than their entries do.
+    entries = sparse.coo_array((data, coordinates), shape=shape)
+    if (
+        name.startswith(("lil", "dia"))
+        and min(entries.nnz + 100, sum(shape)) * max(shape) > 1 << 27
+    ):
+        name = f"csr{name[3:]}"
+    return getattr(sparse, name)(entries)
+
+
+def sparse_as_array(matrix: Any) -> Any:
+    """Dense, or for a large one its shape, and the places and values of its entries."""
+    if math.prod(matrix.shape) <= _MAX_DENSE:
+        return matrix.toarray()
+    entries = matrix.tocoo(copy=True)
+    entries.sum_duplicates()
+    entries.eliminate_zeros()
+    places = np.stack(entries.coords).astype(np.int64)
+    return {"shape": str(matrix.shape), "places": places.tobytes(), "values": entries.data}
