@@ -13,7 +13,7 @@ from grader.runner.verdict import Verdict
 from grader.sandbox.protocol import Place
 from grader.sandbox.trusted import replies
 from grader.sandbox.trusted.replies import Reply
-from grader.values.codec import Message
+from grader.values.codec import Message, Reference
 from grader.values.handles import Handle
 
 
@@ -42,7 +42,13 @@ class CheckRun:
 
 
 def fresh_reply(message: Message) -> Reply:
-    return replies.parse(message, lambda kept: Handle(0, "object"))
+    """With what the submissions call their own objects left out, since that is free."""
+
+    def anonymous(kept: Reference) -> Handle:
+        is_a_librarys = isinstance(kept, Handle) and kept.classes and not kept.is_own
+        return Handle(0, vars(kept)["type_name"] if is_a_librarys else "object")
+
+    return replies.parse(message, anonymous)
 
 
 def same_reply(yours: Reply, answer: Answer) -> bool:

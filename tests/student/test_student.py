@@ -178,7 +178,7 @@ def test_plain_pytest_and_breakpoints(handout):
         handout, {STUB: HALVED.replace("    return X @ w", "    breakpoint()\n    return X @ w")}
     )
     run = ("-m", "pytest", f"exercises/{NAME}")
-    done = python(*run, cwd=handout, input="p w * 111\nc\nc\n")
+    done = python(*run, cwd=handout, input="p w * 111\n" + "c\n" * 20)
     assert "222." in done.stdout and str(handout / STUB) in done.stdout
     assert "2 failed, 7 passed" in done.stdout and "half of the gradient" in done.stdout
     write_files(handout, {STUB: RIGHT})
