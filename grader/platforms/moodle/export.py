@@ -19,7 +19,7 @@ from grader.text import for_cell, number
 # Moodle skips a row if the student's grade record is newer than the row's "Last modified (grade)",
 # and merely opening the grading panel or uploading feedback files makes such a record.
 _NEVER_SKIPPED = "2099-12-31 00:00"
-_NEVER_READ = "-"
+_ALWAYS_SKIPPED = "-"
 _NO = {"no", "nein", "non", "nee", "nej", "nei", "não", "nie", "ne", "ei", "нет", "いいえ", "否"}
 _SCORE_IN_COMMENT = re.compile(r"Autograder: ([\d.]+) of ")
 
@@ -118,23 +118,23 @@ def _grade_column(worksheet: Worksheet) -> Column:
 
 
 def _filled(worksheet: Worksheet, column: Column, scores: dict[int, float]) -> Iterator[list[str]]:
-    """The sheet up to "Last modified (grade)".
+    """The sheet without its feedback, which starts after "Last modified (grade)".
 
-    The comments come after it, and must not go back: Moodle strips their links and lists in the
-    download, and would store what is left.
+    Moodle strips the links and lists from comments in the download, and would store what is left.
     """
     sheet = worksheet.in_english
-    graded = sheet.column(GRADED)
+    graded, comments = sheet.column(GRADED), sheet.column("feedback comments")
     assert graded is not None
-    mark = "," if re.search(r",\d+$", sheet.rows[0][column.index + 1]) else "."
-    yield worksheet.downloaded.header.cells[: graded + 1]
+    needed = max(graded, column.index, sheet.column("identifier") or 0)
+    kept = [index for index in range(needed + 1) if index != comments]
+    mark = "," if re.search(r",\d+$", sheet.rows[0][sheet.column("maximum grade")]) else "."
+    yield [worksheet.downloaded.header[index] for index in kept]
     for row in sheet.rows:
-        cells = [
-            row[index] if row[index] == "-" else for_cell(row[index]) for index in range(graded)
-        ]
+        cells = {index: "-" if row[index] == "-" else for_cell(row[index]) for index in kept}
         score = scores.get(row.number)
-        changes = score not in (None, gradebook.gradebook_number(row[column.index]))
-        if changes:
-            cells[column.index] = f"{score:.2f}".replace(".", mark)
-        # A row that we do not change must not undo what a teacher entered after the download.
-        yield [*cells, _NEVER_SKIPPED if changes else _NEVER_READ]
+        if score in (None, gradebook.gradebook_number(row[column.index])):
+            # So that it does not undo what a teacher entered after the download.
+            cells[graded] = _ALWAYS_SKIPPED
+        else:
+            cells |= {column.index: f"{score:.2f}".replace(".", mark), graded: _NEVER_SKIPPED}
+        yield list(cells.values())
