@@ -29,12 +29,12 @@ class _Notebook(msgspec.Struct):
 
 def read_parts(path: str, stored: Path) -> list[Part]:
     """What cannot be shown as text is one part of the kind `file`."""
-    return _parts(path, stored.read_bytes())
+    return parts_of(path, stored.read_bytes())
 
 
 # Several items often lie in one notebook.
 @functools.lru_cache(maxsize=4)
-def _parts(path: str, data: bytes) -> list[Part]:
+def parts_of(path: str, data: bytes) -> list[Part]:
     kind = split(path)[1]
     try:
         if kind is Kind.NOTEBOOK:

@@ -7,11 +7,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from grader.course import Exercise
-from grader.course.model import ManualItem
+from grader.course import Exercise, ManualItem
 from grader.marking.answers import BLANK_DIGEST, Answer, Files, Part, State, digest_of
 from grader.marking.code import task_parts, whole_source
-from grader.marking.documents import read_parts, select
+from grader.marking.documents import parts_of, read_parts, select
 from grader.marking.locating import documents, files_named, images_in
 from grader.source import SourceFile
 from grader.submissions.names import Kind, listed, split
@@ -175,6 +174,8 @@ def _starter(exercise: Exercise, file: str) -> list[Part]:
     path = exercise.folder / file
     if not exercise.solution_folder.parent.is_dir():
         path = starter_copy(exercise.course_root, exercise.name, file)
+    elif not path.is_file() and (generated := exercise.generated_files().get(file)):
+        return parts_of(file, generated)
     return read_parts(file, path) if path.is_file() else []
 
 

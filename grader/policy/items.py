@@ -2,8 +2,7 @@
 
 import math
 
-from grader.course import Course
-from grader.course.model import ManualItem
+from grader.course import Course, ManualItem
 from grader.policy.row_scope import by_name, look_up
 from grader.sheets import Row, folded, quoted
 

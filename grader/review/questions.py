@@ -7,8 +7,7 @@ from typing import Any
 
 from flask import abort, url_for
 
-from grader.course import Exercise
-from grader.course.model import ManualItem
+from grader.course import Exercise, ManualItem
 from grader.marking import Answer
 from grader.policy.items import TASK, ItemKey
 from grader.policy.marks import Mark

@@ -4,8 +4,7 @@ import pytest
 from marking_support import COURSE, PIXEL, RIGHT, STARTER, STUB, answers, cell, notebook
 from support import write_files
 
-from grader.course import load_course
-from grader.course.model import ManualItem
+from grader.course import ManualItem, load_course
 from grader.marking import find_answer
 from grader.source import SourceFile
 
@@ -114,6 +113,14 @@ def test_notebooks_that_are_untouched_damaged_or_from_otter(find):
     )
     found = text_of(find("hw.ipynb#answer:q1", {"hw.ipynb": otter}))
     assert "So." in found and "Before" not in found and "After" not in found
+
+
+def test_a_stub_that_is_generated_from_the_reference_is_blank(tmp_path):
+    course = write_files(tmp_path, COURSE)
+    (course / "exercises/stats/stats.py").unlink()
+    exercise = load_course(course).exercises["stats"]
+    source = SourceFile("stats.py", exercise.stub_source)
+    assert find_answer(exercise, exercise.settings.manual[1], {}, source).state == "blank"
 
 
 def test_a_tasks_code_comes_with_its_helpers_even_if_the_file_does_not_parse(find):
