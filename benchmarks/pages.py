@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from grader.course.model import find_course
+from grader.course import find_course
 from grader.report.dashboard import write_class_pages
 from grader.report.overview import overview
 from grader.report.page import render_report, warm_up

@@ -11,7 +11,7 @@ from pathlib import Path
 from disguise import disguised
 from support import REPOSITORY, grader, write_files
 
-from grader.course.model import load_course, read_source
+from grader.course import load_course, read_source
 
 EXERCISES = load_course(REPOSITORY).exercises.values()
 ANSWERS = {

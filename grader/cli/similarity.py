@@ -45,7 +45,7 @@ def similarity(
     jobs: int | None,
 ) -> None:
     """Find groups and pairs of submissions that share code. Changes no grade."""
-    from grader.course.model import find_course
+    from grader.course import find_course
     from grader.errors import GraderError
     from grader.platforms import DOWNLOAD_READERS
     from grader.similarity.compare import Comparison

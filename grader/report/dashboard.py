@@ -9,7 +9,7 @@ from urllib.parse import quote
 from anyascii import anyascii
 from markupsafe import Markup
 
-from grader.course.model import Course
+from grader.course import Course
 from grader.files import write_whole
 from grader.report import class_statistics
 from grader.report.gradebook import gradebook, remarks

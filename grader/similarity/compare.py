@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from grader.course.model import Course, Exercise, read_source
+from grader.course import Course, Exercise
 from grader.parallel import forked_map, usable_jobs
 from grader.similarity.copies import Copy, Digest, whole_copies, without_repeats
 from grader.similarity.fragments import Fragments
@@ -96,7 +96,8 @@ class Comparison:
         self._work = functools.lru_cache(2)(lambda id: by_id[id].read(self._wanted))
         # Every stub is given, since one notebook can hold several exercises.
         self._stubs = {
-            name: Fragments(read_source(one.stub)) for name, one in course.exercises.items()
+            name: Fragments(one.stub_work().modules[name].text)
+            for name, one in course.exercises.items()
         }
         self._given = {piece for stub in self._stubs.values() for piece in stub.lines}
         processes = usable_jobs(jobs, len(submissions) // 25)
@@ -119,11 +120,9 @@ class Comparison:
         self.pairs.sort(key=lambda pair: -round(pair.strength, 6))
 
     def answer(self, author: Author, exercise: str) -> Answer:
-        if author is None:
-            path = self.course.exercises[exercise].reference
-            source = SourceFile(path.name, read_source(path))
-            return [(source, Fragments(source.text))]
-        return _answer(self._work(author.id), exercise, self.course.exercises)
+        found = self.course.exercises[exercise]
+        work = self._work(author.id) if author else found.reference_work()
+        return _answer(work, exercise, {*self.course.exercises, *found.provided_modules})
 
     def _compare(self, name: str, answers: Sequence[Digest]) -> list[Overlap]:
         """Adds this exercise's groups, and returns its pairs."""
@@ -199,6 +198,7 @@ class Comparison:
 
     def _digest(self, author: Author, exercise: str) -> Digest:
         answer, tasks = self.answer(author, exercise), self._stubs[exercise].definitions
+        kinds = self.course.exercises[exercise].task_kinds.values()
         own = {piece for _, found in answer for piece in found.lines} - self._given
         text = "\n".join(source.text for source, _ in answer).strip()
         # Code that was pasted beside the untouched tasks, as from a lecture, is no answer.
@@ -212,18 +212,18 @@ class Comparison:
         return Digest(
             np.array(sorted(own), np.int64),
             hashlib.sha256(text.encode("utf-8", "replace")).digest() if text else b"",
-            not tasks or any(in_tasks),
+            not tasks or "variable" in kinds or any(in_tasks),
         )
 
 
-def _answer(work: Work, exercise: str, exercises: Collection[str]) -> Answer:
+def _answer(work: Work, exercise: str, not_helpers: Collection[str]) -> Answer:
     """The exercise's file and the helper files that it imports."""
     answer: Answer = []
     names = [exercise] if exercise in work.modules else []
     for name in names:
         found = _fragments(work.modules[name].text)
         answer.append((work.modules[name], found))
-        names += sorted(found.imports.intersection(work.modules).difference(names, exercises))
+        names += sorted(found.imports.intersection(work.modules).difference(names, not_helpers))
     return answer
 
 

@@ -7,7 +7,7 @@ import pytest
 from class_results import exercise_result, result
 from msgspec.structs import replace
 
-from grader.course.model import Course
+from grader.course import Course
 from grader.files import write_whole
 from grader.report.attention import concerns
 from grader.report.dashboard import write_class_pages
