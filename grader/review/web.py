@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from flask import current_app, request, url_for
 
+from grader.report.markup import prose
 from grader.review.session import Session
 from grader.templating import environment
 from grader.text import safe_id
@@ -55,6 +56,7 @@ def page(template: str, **values: Any) -> str:
         .get_template(f"review/{template}")
         .render(
             url_for=url_for,
+            prose=prose,
             course=review.course,
             marker=marker(),
             names=shows_names(),
