@@ -1,6 +1,6 @@
 """`grader package`."""
 
-from grader.course.model import read_source
+from grader.course import read_source
 from grader.errors import GraderError
 from grader.files import BUILTIN
 from grader.hosting import delivery

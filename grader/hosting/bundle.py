@@ -1,7 +1,10 @@
 """What every staff-side package holds: the grader, the course, its data and what to install."""
 
 import importlib.metadata
-from collections.abc import Iterable
+import importlib.util
+import re
+import sys
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from packaging.requirements import Requirement
@@ -12,17 +15,29 @@ from grader.grading import Grader, Options
 from grader.hosting.settings import Settings
 from grader.platforms.common.packages import PackageRequest
 
+_IMPORT = re.compile(
+    rb"(?m)^[ \t]*(?:import|from) ([A-Za-z]\w*)(?:\.\w+)*(?: import | as |,|\s*$|\s+#)"
+)
+_ALWAYS_INSTALLED = {"grader", "pytest"}
+
 
 def write_bundle(request: PackageRequest, folder: Path, extras: Iterable[str] = ()) -> Settings:
     course, copy = request.course, folder / "course"
     with Grader(course, request.exercises, Options(stand_in_data=request.stand_in_data)) as grader:
-        for name, content in grader.course_files().items():
-            write_whole(copy / name, content)
+        grader.prepare()
+        files = grader.course_files()
+    for name, content in files.items():
+        write_whole(copy / name, content)
     handout.copy_grader(folder)
     if (overrides := course.root / "templates").is_dir() and not overrides.samefile(TEMPLATES):
         copy_folder(overrides, copy / "templates")
     packages = {name for exercise in request.exercises for name in exercise.settings.packages}
-    needed = [*handout.requirements(), *handout.distributions(packages), *_of_extras(extras)]
+    needed = [
+        *handout.requirements(),
+        *handout.distributions(packages),
+        *_imported_by_staff(request, files),
+        *_of_extras(extras),
+    ]
     write_whole(folder / "requirements.txt", "\n".join(dict.fromkeys(needed)) + "\n")
     return Settings(
         exercises=request.names,
@@ -31,6 +46,20 @@ def write_bundle(request: PackageRequest, folder: Path, extras: Iterable[str] = 
         hidden_visibility=request.hidden_visibility,
         attempts_per_day=request.attempts_per_day,
     )
+
+
+def _imported_by_staff(request: PackageRequest, files: Mapping[str, bytes]) -> list[str]:
+    """What checks and loaders import beyond the allowed packages, such as an oracle."""
+    others = request.course.exercises.keys() - set(request.names)
+    imported = {
+        found.decode()
+        for name, content in files.items()
+        if name.endswith(".py") and others.isdisjoint(name.split("/")[1:2])
+        for found in _IMPORT.findall(content)
+    }
+    own = {part.removesuffix(".py") for name in files for part in name.split("/")}
+    candidates = imported - own - sys.stdlib_module_names - _ALWAYS_INSTALLED
+    return handout.distributions({name for name in candidates if importlib.util.find_spec(name)})
 
 
 def _of_extras(extras: Iterable[str]) -> list[str]:

@@ -49,6 +49,7 @@ def run(platform: Autograder, package: Path, root: Path, started: float, limit: 
     )
     notes = [*work.notes, *_marked_by_hand(exercises)]
     with Grader(course, exercises, options) as grader:
+        grader.warm_up([exercise for exercise in exercises if exercise.name in reading.answered])
         session = Session(grader, work, settings.cpu_seconds, started + _SHARE_OF_LIMIT * limit)
         for so_far in session.grade(usable_jobs(settings.megabytes or platform.megabytes)):
             result = replace(summed("", course.title, so_far), notes=notes)

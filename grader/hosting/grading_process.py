@@ -1,7 +1,7 @@
 """A forked process that grades exercises one after another, and that can be ended at any time."""
 
+import contextlib
 import multiprocessing
-import resource
 import traceback
 from multiprocessing.connection import Connection
 from typing import NamedTuple
@@ -17,12 +17,6 @@ _SECONDS_TO_CLOSE = 10
 class Job(NamedTuple):
     exercise: str
     only_quick: bool = False
-
-
-class Cost(NamedTuple):
-    cpu_seconds: float
-    megabytes: float
-    """The grading process's peak and its worker's, added up."""
 
 
 class GradingProcess:
@@ -47,15 +41,12 @@ class GradingProcess:
             return "The grading process died. If memory ran out, raise the platform's limit."
         return outcome
 
-    def close(self) -> Cost | None:
-        """End it in order, which frees its sandboxes, and tell what it has used."""
-        try:
+    def close(self) -> None:
+        """End it in order, which frees its sandboxes."""
+        with contextlib.suppress(OSError):
             self.connection.send(None)
-            return self.connection.recv() if self.connection.poll(_SECONDS_TO_CLOSE) else None
-        except (EOFError, OSError):
-            return None
-        finally:
-            self.kill()
+            self._process.join(_SECONDS_TO_CLOSE)
+        self.kill()
 
     def kill(self) -> None:
         self._process.kill()
@@ -65,12 +56,9 @@ class GradingProcess:
 
 def _serve(grader: Grader, work: Work, parent: Connection, parents_end: Connection) -> None:
     parents_end.close()  # So that the parent's death ends the loop.
-    with grader:
+    with grader, contextlib.suppress(EOFError):
         while job := parent.recv():
             parent.send(_grade(grader, work, job))
-    used = [resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
-    seconds = sum(usage.ru_utime + usage.ru_stime for usage in used)
-    parent.send(Cost(seconds, sum(usage.ru_maxrss for usage in used) / 1024))
 
 
 def _grade(grader: Grader, work: Work, job: Job) -> ExerciseResult | str:

@@ -36,18 +36,16 @@ class Session:
     ) -> None:
         """`cpu_seconds` is what each reference took. `deadline` is a time of `time.monotonic`."""
         self._grader, self._work, self._deadline = grader, work, deadline
-        self._packages = {each.name: each.settings.packages for each in grader.exercises}
-        self._seconds = {
-            name: cpu_seconds.get(name, _UNMEASURED_SECONDS) for name in self._packages
-        }
-        self._results = {name: not_graded(grader, name, _UNFINISHED) for name in self._packages}
+        names = [exercise.name for exercise in grader.exercises]
+        self._seconds = {name: cpu_seconds.get(name, _UNMEASURED_SECONDS) for name in names}
+        self._results = {name: not_graded(grader, name, _UNFINISHED) for name in names}
 
     def grade(self, jobs: int) -> Iterator[list[ExerciseResult]]:
         """Ever more complete results, with up to `jobs` exercises under way at once."""
         yield list(self._results.values())
-        # A process keeps its sandbox for as long as the exercises allow the same packages.
-        names = sorted(self._results, key=lambda name: self._packages[name])
+        names = list(self._results)
         if jobs > 1:
+            # The longest first, so that no core waits for it at the end.
             names.sort(key=lambda name: -self._seconds[name])
         yield from self._run(deque(map(Job, names)), jobs)
         if jobs > 1:
@@ -75,8 +73,8 @@ class Session:
                     del running[process]
                     if not isinstance(outcome, ExerciseResult):
                         process.kill()
-                    elif following := self._take_alike(job, waiting):
-                        running[process] = self._start(process, following, waiting, jobs)
+                    elif waiting:
+                        running[process] = self._start(process, waiting.popleft(), waiting, jobs)
                     else:
                         process.close()
         finally:
@@ -91,13 +89,6 @@ class Session:
             share *= 1 - _SHARE_OF_QUICK_CHECKS
         process.start(job)
         return _Running(job, time.monotonic() + share)
-
-    def _take_alike(self, done: Job, waiting: deque[Job]) -> Job | None:
-        for job in waiting:
-            if self._packages[job.exercise] == self._packages[done.exercise]:
-                waiting.remove(job)
-                return job
-        return None
 
     def _record(self, job: Job, outcome: ExerciseResult | str | None, waiting: deque[Job]) -> None:
         name = job.exercise

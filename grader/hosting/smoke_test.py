@@ -1,33 +1,40 @@
 """Grading the reference solutions as a package will, to prove it and to learn what it needs."""
 
+import contextlib
 from pathlib import Path
 
 from grader.course import load_course
 from grader.errors import GraderError
 from grader.grading import Confinement, Grader, Options
-from grader.hosting.grading_process import Cost, GradingProcess, Job
+from grader.hosting.grading_process import GradingProcess, Job
 from grader.hosting.settings import Settings
+from grader.hosting.usage import Usage, usage_now
 from grader.results.model import ExerciseResult, Status
 from grader.text import one_line
 
+_SECONDS_BETWEEN_SAMPLES = 0.05
 
-def smoke_test(package: Path, settings: Settings) -> dict[str, Cost]:
+
+def smoke_test(package: Path, settings: Settings) -> dict[str, Usage]:
     course, costs = load_course(package / "course"), {}
     options = Options(confinement=Confinement.IF_POSSIBLE, stand_in_data=settings.stand_in_data)
     with Grader(course, course.select(settings.exercises), options) as grader:
         grader.prepare()
         work = grader.reference_work()
-        for name in settings.exercises:
-            process = GradingProcess(grader, work)
-            process.start(Job(name))
-            outcome, cost = process.outcome(), process.close()
-            failure = _failure(outcome)
-            if failure or not cost:
-                raise GraderError(
-                    f"In the package, the reference does not pass {name} "
-                    f"({one_line(failure or 'it hangs', 500)}). Run `grader validate`."
-                )
-            costs[name] = cost
+        with contextlib.closing(GradingProcess(grader, work)) as process:
+            for name in settings.exercises:
+                samples = [usage_now()]
+                process.start(Job(name))
+                while not process.connection.poll(_SECONDS_BETWEEN_SAMPLES):
+                    samples.append(usage_now())
+                samples.append(usage_now())
+                if failure := _failure(process.outcome()):
+                    raise GraderError(
+                        f"In the package, the reference does not pass {name} "
+                        f"({one_line(failure, 500)}). Run `grader validate`."
+                    )
+                seconds = samples[-1].cpu_seconds - samples[0].cpu_seconds
+                costs[name] = Usage(max(0, seconds), max(each.megabytes for each in samples))
     return costs
 
 

@@ -11,12 +11,13 @@ def not_graded(grader: Grader, name: str, reason: str, *flags: str) -> ExerciseR
         CheckResult(
             id=check.id,
             title=check.title,
-            task="",
+            task=check.task,
             hidden=check.hidden,
             status=Status.NOT_GRADED,
             score=None,
             max_score=check.points,
             message=reason,
+            bonus=check.bonus,
         )
         for check in grader.checks(name)
     ]

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 from export_support import export, result, rows
 from msgspec.structs import replace
-from support import write_files
+from support import grader, write_files
 
 from grader.platforms.common.matching import match
 from grader.results.model import (
@@ -125,7 +125,6 @@ def test_junit(tmp_path):
     [
         ("canvas", CANVAS, (), 'Give --column one of: "Quiz", "Lab"'),
         ("canvas", CANVAS, ("--column", "Lob"), 'no column called "Lob"'),
-        ("canvas", CANVAS, ("--out", "template.csv"), "is the template"),
         (
             "canvas",
             "Identifier,Grade\nParticipant 1,5",
@@ -134,7 +133,7 @@ def test_junit(tmp_path):
         ),
         ("blackboard", "Username,Lab [Total Pts: 5 Percentage] |1\ns01,", (), "primary display"),
     ],
-    ids=range(5),
+    ids=range(4),
 )
 def test_wrong_usage_writes_nothing(tmp_path, kind, template, options, cause):
     said = export(tmp_path, kind, [result("s01", 5)], *options, template=template, expect=2)
@@ -146,6 +145,12 @@ def test_stand_in_results_are_not_grades(tmp_path, kind):
     results = [result("s01", 5), replace(result("s02", 5), stand_in_data=True)]
     said = export(tmp_path, kind, results, expect=2)
     assert "stand-in data" in said and not (tmp_path / "out").exists()
+
+
+def test_the_template_is_never_written_over(tmp_path):
+    write_files(tmp_path, {"sheet.csv": CANVAS})
+    command = ("export", "canvas", "--template", "sheet.csv", "--out", "sheet.csv")
+    assert "is the template" in grader(*command, cwd=tmp_path, expect=2).stderr
 
 
 def test_a_partly_graded_student_is_not_scaled_up(tmp_path):

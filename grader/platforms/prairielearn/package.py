@@ -1,10 +1,13 @@
 """A PrairieLearn question with an external grader."""
 
 import contextlib
+import io
 import json
 import uuid
+import zipfile
 from pathlib import Path
 
+from grader.course import Exercise
 from grader.errors import GraderError
 from grader.files import write_whole
 from grader.platforms.common.packages import Autograder, PackageRequest
@@ -36,15 +39,33 @@ def _write_files(request: PackageRequest, draft: Path) -> str:
         )
     request.render("prairielearn/run.sh", draft / "tests" / "run.sh")
     request.render("prairielearn/Dockerfile", draft / "tests" / "Dockerfile")
-    request.render("prairielearn/question.html", draft / "question.html")
+    downloads = {exercise.name: _downloads(exercise) for exercise in request.exercises}
+    request.render("prairielearn/question.html", draft / "question.html", downloads=downloads)
     request.render("prairielearn/info.json", draft / "info.json", uuid=_question_id(request.out))
     write_whole(draft / ".gitattributes", "* -text\n")
-    downloads = draft / "clientFilesQuestion"
-    for exercise in request.exercises:
-        write_whole(downloads / exercise.stub.name, exercise.stub.read_bytes())
-        if (readme := exercise.folder / "README.md").is_file():
-            write_whole(downloads / f"{exercise.name}.md", readme.read_bytes())
+    for files in downloads.values():
+        for name, content in files.items():
+            write_whole(draft / "clientFilesQuestion" / name, content)
     return f"Build tests/Dockerfile, push it as {request.image}, and sync the course."
+
+
+def _downloads(exercise: Exercise) -> dict[str, bytes]:
+    """By file name: the stub or notebook, the lesson, and a zip of the provided files."""
+    generated = exercise.generated_files()
+    notebook = f"{exercise.name}.ipynb"
+    if notebook in generated:
+        files = {notebook: generated[notebook]}
+    else:
+        files = {exercise.stub.name: exercise.stub_source.encode()}
+    if (readme := exercise.folder / "README.md").is_file():
+        files[f"{exercise.name}.md"] = readme.read_bytes()
+    if exercise.provided_files:
+        packed = io.BytesIO()
+        with zipfile.ZipFile(packed, "w") as archive:
+            for name, path in exercise.provided_files.items():
+                archive.writestr(zipfile.ZipInfo(name), path.read_bytes(), zipfile.ZIP_DEFLATED)
+        files[f"{exercise.name}-files.zip"] = packed.getvalue()
+    return files
 
 
 def _question_id(out: Path) -> str:

@@ -12,6 +12,7 @@ from grader.platforms.common.check_text import check_text
 from grader.platforms.common.comments import mark_lines, status_of_mark
 from grader.platforms.common.exporting import refuse_gradebook_options
 from grader.platforms.common.gradebook import ExportRequest, ExportSummary
+from grader.results.metadata import check_metadata
 from grader.results.model import CheckResult, ExerciseResult, ManualResult, Result, Status
 
 Json = dict[str, Any]
@@ -68,7 +69,7 @@ def _tests(result: Result) -> Iterator[Json]:
             test = _test(f"{folder}/{module}", name, outcome, check_text(exercise, check))
             if outcome == "failed":
                 test["call"] |= _place(exercise, check)
-            yield test | {"metadata": _metadata(check) | owner}
+            yield test | {"metadata": check_metadata(check) | owner}
         for item in exercise.manual:
             yield _marked_item(exercise, item, folder, owner)
 
@@ -97,22 +98,6 @@ def _place(exercise: ExerciseResult, check: CheckResult) -> Json:
     return {
         "crash": place | {"message": check.message},
         "traceback": [place | {"message": check.status}],
-    }
-
-
-def _metadata(check: CheckResult) -> Json:
-    return {
-        "points": check.score,
-        "max_points": check.max_score,
-        "status": check.status,
-        "mistake": check.mistake,
-        "hint": check.hint,
-        "title": check.title,
-        "task": check.task,
-        "hidden": check.hidden,
-        "bonus": check.bonus,
-        "mended": check.mended,
-        "more_mistakes": check.more_mistakes,
     }
 
 
