@@ -9,8 +9,7 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 from nbformat import NotebookNode, v4, writes
 
-from grader.course import Exercise
-from grader.course.model import parse, read_source
+from grader.course import Exercise, read_source
 from grader.files import write_whole
 from grader.submissions.notebooks import NO_GRADE
 
@@ -139,7 +138,7 @@ def _split_lesson(text: str) -> list[_Section]:
 
 def _split_stub(exercise: Exercise) -> tuple[list[NotebookNode], list[_Task]]:
     """The code before the first task, and then each task with the comments above it."""
-    lines = read_source(exercise.stub).split("\n")
+    lines = exercise.stub_source.split("\n")
     preamble: list[NotebookNode] = []
     tasks: list[_Task] = []
     position = previous_end = 0
@@ -150,7 +149,7 @@ def _split_stub(exercise: Exercise) -> tuple[list[NotebookNode], list[_Task]]:
         return end
 
     waiting = set(exercise.tasks)
-    for statement in parse(exercise.stub).body:
+    for statement in ast.parse(exercise.stub_source).body:
         end = statement.end_lineno or statement.lineno
         if names := [name for name in _bound_names(statement) if name in waiting]:
             waiting.difference_update(names)

@@ -6,7 +6,7 @@ import nbformat
 import pytest
 from lesson_support import EXERCISES, assert_prints_what_it_says, solve
 from nbclient import NotebookClient
-from support import grader, result_of
+from support import grader, result_of, write_files
 
 pytestmark = pytest.mark.slow
 
@@ -54,3 +54,33 @@ def test_examples_and_experiments_cost_nothing_at_grading(solved, tmp_path):
     assert result["score"] == result["max_score"] == 10 * len(EXERCISES)
     assert not result["notes"]
     assert not any(exercise["notes"] for exercise in result["exercises"])
+
+
+def test_an_instructors_plain_readme_with_a_variable_and_no_stub(tmp_path):
+    answers = "SIDES = 4\ncorners = SIDES\n\n\ndef area(side):\n    return side**2\n"
+    checks = (
+        "from grader.checks import assert_equal, points\n\n\n"
+        '@points(1)\ndef test_corners(student):\n    """Corners."""\n'
+        "    assert_equal(student.corners, 4)\n\n\n"
+        '@points(1)\ndef test_area(student):\n    """Area."""\n'
+        "    assert_equal(student.area(3), 9)\n"
+    )
+    files = {
+        "course.toml": 'title = "Geometry"',
+        "exercises/shapes/exercise.toml": 'title = "Shapes"',
+        "exercises/shapes/README.md": "# Shapes\n\nAnswer in `shapes.py`.\n",
+        "exercises/shapes/test_public.py": checks,
+        "solutions/shapes/shapes.py": answers,
+        "solutions/seed.txt": "a long secret that only the staff know",
+    }
+    course = write_files(tmp_path / "course", files)
+    grader("release", "--out", tmp_path / "handout", "--notebooks", cwd=course)
+    folder = tmp_path / "handout/exercises/shapes"
+    notebook = nbformat.read(folder / "shapes.ipynb", 4)
+    for cell in notebook.cells:
+        cell.source = cell.source.replace("corners = ...", "corners = 4")
+        if cell.source.startswith("grader.check"):
+            cell.source += ".passed"
+    NotebookClient(notebook, timeout=280).execute(cwd=folder)
+    passed = [c.outputs[-1].data["text/plain"] for c in notebook.cells if ".passed" in c.source]
+    assert passed == ["True", "False", "False"]  # The variable, the function, and both.

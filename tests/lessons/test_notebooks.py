@@ -102,7 +102,7 @@ def test_headings_in_another_order_keep_the_order_of_the_stub(notebook_of):
 def test_variables_are_tasks_too(notebook_of):
     stub = "import math\n\n# How many?\ncorners = ...\nwidth, height = ...\nangle: float = ...\n"
     readme = "# Shapes\n## `corners`\n## `width` and `height`\n## `angle`\n"
-    notebook = notebook_of(readme, stub, **{"tasks.txt": "corners width height angle"})
+    notebook = notebook_of(readme, stub)
     assert outline(notebook)[:-2] == [
         "import math",
         "## `corners`",
