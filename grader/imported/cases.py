@@ -73,7 +73,7 @@ def run_case(case: Case, names: Namespace, points: float) -> float:
 
 def _pytest_failure() -> type[BaseException]:
     """`pytest.raises` fails with something that is no Exception."""
-    return sys.modules["pytest"].fail.Exception if "pytest" in sys.modules else Exception  # type: ignore[no-any-return]
+    return sys.modules["pytest"].fail.Exception if "pytest" in sys.modules else Exception
 
 
 @contextlib.contextmanager

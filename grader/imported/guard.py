@@ -95,7 +95,7 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
 
 def _callers_within_test(frame: FrameType | None) -> list[str] | None:
     """The modules between here and the test's code. None if the engine is at work, not the test."""
-    names = []
+    names: list[str] = []
     while frame:
         if frame.f_code.co_filename == FILENAME:
             return names

@@ -118,7 +118,7 @@ class Namespace(dict[str, Any]):
         return dict.fromkeys([*map(str, theirs), *super().keys()]).keys()
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.keys())
+        return iter(list(self.keys()))
 
     def __contains__(self, name: object) -> bool:
         if not (found := super().__contains__(name) or name in self.keys()):
@@ -155,7 +155,7 @@ class Namespace(dict[str, Any]):
         }
 
     def _run_text(self, run: Any, frame: Any, text: Any, *scopes: Any) -> Any:
-        """Only text that is written in the test itself is run here. An answer runs in the worker."""
+        """Only text that the test itself spells out is run here. An answer runs in the worker."""
         if type(text) is str and text in _strings_in(self.test_text):
             return run(text, *(scopes or (frame.f_globals, frame.f_locals)))
         visible = {**self.defined_here(), **({} if frame.f_locals is self else frame.f_locals)}

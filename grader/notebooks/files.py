@@ -121,7 +121,7 @@ def _patterns(nodes: Iterable[ast.AST]) -> Iterator[str]:
             )
         elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
             end = node.right
-            text = f"*{end.value}" if isinstance(end, ast.Constant) else ""
+            text = "*" + str(end.value) if isinstance(end, ast.Constant) else ""
         elif isinstance(node, ast.Constant) and isinstance(node.value, str):
             text = re.sub(r"\{[^{}]*\}|%\d*[sdi]", "*", node.value)
         else:

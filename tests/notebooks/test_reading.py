@@ -162,7 +162,10 @@ def test_otter_v0(read):
     ("cells", "message"),
     [
         ([code("x = 1")], "is not a source notebook"),
-        ([answer("a", "### BEGIN SOLUTION\nx = 1"), graded("t", "x")], "cell 1: BEGIN SOLUTION is never"),
+        (
+            [answer("a", "### BEGIN SOLUTION\nx = 1"), graded("t", "x")],
+            "cell 1: BEGIN SOLUTION is never",
+        ),
         ([graded("t", "x"), graded("t", "y")], "cell 2: its grade_id 't' is also that of cell 1"),
         ([graded("t", "x", points="many")], "cell 1: it is worth 'many'"),
         ([graded("t", "### AUTOTEST nothing")], "cell 1: its AUTOTEST line stops with NameError"),
@@ -173,7 +176,7 @@ def test_otter_v0(read):
         (question("name: q\npoints: [1, 2]", "x = 1", code("x")), "2 entries for 1 tests"),
         (question("name: q\npoints: 1", "x = 1", own(2)), "worth 2, more than it is"),
     ],
-)  # fmt: skip
+)
 def test_mistakes_name_their_cell(read, cells, message):
     with pytest.raises(GraderError, match=message):
         read(*cells)
