@@ -12,11 +12,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from grader.checks.failure import NOTHING, Failure
+from grader.errors import GraderError
 from grader.imported.namespace import Namespace
 from grader.imported.rewriting import FILENAME, Statement, statements_of
 from grader.imported.surroundings import surroundings
 from grader.notebooks import code
 from grader.notebooks.model import Case, Style
+from grader.sandbox.failures import SandboxFault
 
 _NUMPY_SCALAR = re.compile(r"np\.(True|False)_|np\.(?:u?int|float|complex|str_)\d*\(([^()]*)\)")
 
@@ -44,8 +46,8 @@ class _Output(io.StringIO):
         self.own += self.getvalue()[start:] if self.tell() > start else ""
 
 
-def run_case(case: Case, names: Namespace, points: float) -> float:
-    """The fraction of the points that is earned. Raises CaseFailed."""
+def run_case(case: Case, names: Namespace, points: float) -> None:
+    """Raises CaseFailed unless it earns all its points."""
     waiting = list(statements_of(case.code))
     output, errors, value = _Output(), io.StringIO(), None
     names.test_text = case.code
@@ -60,15 +62,24 @@ def run_case(case: Case, names: Namespace, points: float) -> float:
                 _call_with_names(names.pop(statement.node.name), names)  # type: ignore[attr-defined]
             elif case.style is Style.DOCTEST and value is not None:
                 output.print(repr(value))
+    except (GraderError, SandboxFault):
+        raise
     except (Exception, SystemExit, _pytest_failure()) as error:
         raise CaseFailed(_failure(case, names, error, output.own), error, waiting) from None
     if case.style is Style.DOCTEST and not _is_expected(case, output, value):
         raise CaseFailed(_wrong_output(case, names, output.getvalue()), None, [])
-    if case.style is not Style.CELL:
-        return 1.0
-    if errors.getvalue().strip():
-        raise CaseFailed(Failure(errors.getvalue().strip()), None, [])
-    return _credit(value, points, output.own)
+    if case.style is Style.CELL:
+        if errors.getvalue().strip():
+            raise CaseFailed(Failure(errors.getvalue().strip()), None, [])
+        _require_full_score(value, points, output.own)
+
+
+def finish_definitions(case: Case, rest: list[Statement], names: Namespace) -> None:
+    with surroundings(case, names), _captured(names, _Output(), io.StringIO()):
+        for statement in rest:
+            if isinstance(statement.node, (ast.Assign, *code.DEFINITIONS, *code.IMPORTS)):
+                with contextlib.suppress(Exception):
+                    eval(statement.program, names)
 
 
 def _pytest_failure() -> type[BaseException]:
@@ -94,14 +105,14 @@ def _call_with_names(test: Any, names: Namespace) -> None:
     test(*(names if name == "env" else names.get(name) for name in parameters))
 
 
-def _credit(value: object, points: float, printed: str) -> float:
+def _require_full_score(value: object, points: float, printed: str) -> None:
     """nbgrader takes a final number from 0 to the cell's points as its score."""
     kind = type(value)
     if not points or kind is bool or not issubclass(kind, numbers.Real):
-        return 1.0
+        return
     score = float(value)  # type: ignore[arg-type]
     if score < 0 or abs(score - points) < 1e-9:
-        return 1.0
+        return
     if not score <= points:
         message = f"The test ends in the number {score:g}, but is worth {points:g} at most."
         raise CaseFailed(Failure(message), None, [])

@@ -29,6 +29,7 @@ class Refused(Exception):
 @dataclass
 class _Watch:
     course_files: Path
+    written_files: Path | None
     last_opened: str = ""
 
 
@@ -36,11 +37,9 @@ _watches: list[_Watch | None] = []
 
 
 @contextlib.contextmanager
-def watching(course_files: Path) -> Iterator[None]:
-    is_lifted = _watches[-1:] == [None]
-    if not is_lifted:
-        _install()
-    _watches.append(None if is_lifted else _Watch(course_files))
+def watching(course_files: Path, written_files: Path | None) -> Iterator[None]:
+    _install()
+    _watches.append(_Watch(course_files, written_files))
     try:
         yield
     finally:
@@ -78,8 +77,11 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
     if event == "open":
         if not is_importing and isinstance(arguments[0], str | os.PathLike):
             watch.last_opened = os.fspath(arguments[0])
+            is_writing = arguments[2] & (os.O_WRONLY | os.O_RDWR)
+            if is_writing and Path(arguments[0]).resolve().is_relative_to(watch.course_files):
+                raise Refused("it writes to one of the course's files")
     elif event == "exec":
-        _check_code(arguments[0], callers)
+        _check_code(arguments[0], callers, watch)
     elif is_importing:
         return
     elif event == "pickle.find_class":
@@ -89,7 +91,7 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
                 raise Refused("it unpickles something that is not one of the course's files")
     elif event in _STARTS_PROGRAM and not any(name.startswith("matplotlib") for name in callers):
         raise Refused("it starts a program")
-    elif event == "ctypes.dlopen" and _is_written(str(arguments[0])):
+    elif event == "ctypes.dlopen" and _is_written(str(arguments[0]), watch):
         raise Refused("it loads a library that the notebook wrote")
 
 
@@ -100,16 +102,16 @@ def _callers_within_test(frame: FrameType | None) -> list[str] | None:
         if frame.f_code.co_filename == FILENAME:
             return names
         names.append(str(dict.get(frame.f_globals, "__name__")))
-        if names[-1].startswith(("grader.sandbox", "grader.checks", "grader.values")):
+        if names[-1].startswith(("grader.sandbox", "grader.proxies", "grader.values")):
             return None
         frame = frame.f_back
     return None
 
 
-def _check_code(program: object, callers: list[str]) -> None:
+def _check_code(program: object, callers: list[str], watch: _Watch) -> None:
     if not isinstance(program, CodeType) or not callers:
         return
-    if _is_written(program.co_filename):
+    if _is_written(program.co_filename, watch):
         raise Refused("it runs a file that the notebook wrote")
     is_parsed = any(f"{callers[0]}.".startswith(f"{parser}.") for parser in _PARSERS)
     if is_parsed and not _is_formula(program):
@@ -128,6 +130,6 @@ def _is_formula(program: CodeType) -> bool:
     )
 
 
-def _is_written(filename: str) -> bool:
-    path = Path(filename)
-    return path.is_file() and path.resolve().is_relative_to(Path.cwd().resolve())
+def _is_written(filename: str, watch: _Watch) -> bool:
+    path, folder = Path(filename), watch.written_files
+    return bool(folder and path.is_file() and path.resolve().is_relative_to(folder.resolve()))

@@ -6,7 +6,6 @@ from typing import Any
 from grader.checks.display import shown
 from grader.checks.failure import NOTHING
 from grader.errors import GraderError
-from grader.imported import guard
 from grader.imported.cases import CaseFailed, run_case
 from grader.imported.namespace import Namespace
 from grader.imported.origins import Origins
@@ -37,10 +36,8 @@ def check_question(question: str, names: dict[str, Any]) -> None:
     for test in tests:
         namespace.enter(origins.scopes[question])
         try:
-            # The student's code and the tests share one process here in any case.
-            with guard.lifted():
-                for case in test.cases:
-                    run_case(case, namespace, test.points)
+            for case in test.cases:
+                run_case(case, namespace, test.points)
         except CaseFailed as stopped:
             failure = stopped.failure
             print(f"{test.title} failed: {failure}")

@@ -4,6 +4,7 @@ import ast
 import builtins
 import contextlib
 import importlib
+import importlib.util
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -57,8 +58,9 @@ class Modules:
         ):
             pyplot = self._of_the_student("matplotlib.pyplot")
             return StandIn(top, lambda part: _part_of(top, part), pyplot=pyplot)
-        if Path(f"{top}.py").exists() or Path(top, "__init__.py").exists():
-            return self._of_the_student(name if fromlist else top)  # The notebook wrote it.
+        if top not in sys.modules and not importlib.util.find_spec(top):
+            self._student.evaluate("__import__(name) and None", name=name)  # The notebook wrote it.
+            return self._of_the_student(name if fromlist else top)
         return builtins.__import__(name, scope, None, fromlist, level)
 
     def _of_the_student(self, name: str) -> ModuleType:

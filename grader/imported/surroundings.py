@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from grader.imported import guard
 from grader.imported.namespace import Namespace
 from grader.imported.rewriting import compiled_statement
 from grader.notebooks.model import Case
@@ -46,7 +45,6 @@ def surroundings(case: Case, names: Namespace) -> Iterator[None]:
         undo.callback(setattr, sys, "path", sys.path.copy())
         undo.enter_context(np.printoptions())
         undo.enter_context(names.modules.installed())
-        undo.enter_context(guard.watching(names.modules.course_files))
         for statement in names.scope.display_settings:
             with contextlib.suppress(Exception):
                 exec(compiled_statement(statement), names)

@@ -1,0 +1,51 @@
+"""An imported notebook's tests as pytest functions, for its two files of checks."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import pytest
+
+from grader.course.imported import ImportedExercise, load_imported
+from grader.imported.running import Runner
+from grader.notebooks import code
+from grader.notebooks.model import Test
+
+_runners: dict[Path, tuple[ImportedExercise, Runner]] = {}
+
+
+def checks_of(file: str) -> dict[str, Callable[[], None]]:
+    """By name: the public tests for `exercises/NAME/test_public.py`, else the hidden ones."""
+    folder = Path(file).parent
+    exercise = load_imported(folder.parents[1], folder.name)
+    # Both files must share one runner, which knows how far each worker has come.
+    if _runners.get(exercise.folder, (None,))[0] is not exercise:
+        _runners[exercise.folder] = (exercise, Runner(exercise))
+    runner, hidden = _runners[exercise.folder][1], folder != exercise.folder
+    return {
+        f"test_{test.name}": _check(test, runner, _task_of(test, exercise))
+        for test in exercise.source.tests
+        if test.hidden == hidden and test.name not in exercise.left_out
+    }
+
+
+def _check(test: Test, runner: Runner, task: str) -> Callable[[], None]:
+    def check() -> None:
+        __tracebackhide__ = True
+        runner.run(test)
+
+    check.__doc__ = test.title
+    return pytest.mark.task(task)(pytest.mark.points(test.points)(check))  # type: ignore[no-any-return]
+
+
+def _task_of(test: Test, exercise: ImportedExercise) -> str:
+    """Of the answers that the test reads, the one defined last above it."""
+    same = [other for other in exercise.source.tests if other.checkpoint == test.checkpoint]
+    used = {name for other in same for case in other.cases for name in code.names_used(case)}
+    used &= set(exercise.tasks)
+    task = test.checkpoint
+    for cell in exercise.source.cells:
+        if cell.name == test.checkpoint:
+            break
+        if cell.is_code and (defined := used & code.defines(cell.source)):
+            task = max(defined, key=exercise.tasks.index)
+    return task

@@ -1,0 +1,204 @@
+"""Runs an imported test as a check: bring the worker to that point, run the cases, report.
+
+Tests leave things behind: names, and changes to the student's objects. So before a test runs, the
+earlier ones that this worker has not seen are run again, and their outcomes ignored. Hidden code
+is never among those of a public test.
+"""
+
+import ast
+import contextlib
+import re
+import weakref
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from grader.course.imported import ImportedExercise
+from grader.imported.cases import CaseFailed, finish_definitions, run_case
+from grader.imported.namespace import Namespace
+from grader.imported.origins import Origins
+from grader.imported.surroundings import seed_generators
+from grader.imported.working_folder import WorkingFolder
+from grader.imported.worker import Worker
+from grader.notebooks import code
+from grader.notebooks.model import Test
+from grader.proxies import randomness
+from grader.proxies.attempt import Attempt, Interrupted, current, running
+
+_SECONDS_TO_REPLAY = 60.0
+"""For a test that has not been timed on this submission."""
+
+
+@dataclass
+class _Progress:
+    """Of one worker."""
+
+    names: Namespace
+    worker: Worker
+    done: set[Test] = field(default_factory=set)
+    place: int = -1
+    unfinished: tuple[Test, CaseFailed] | None = None
+
+
+class Runner:
+    def __init__(self, exercise: ImportedExercise) -> None:
+        self._source = source = exercise.source
+        self._origins, self._folder = Origins(source), WorkingFolder(exercise)
+        self._exercise = exercise
+        hidden = {test.name for test in source.tests if test.hidden}
+        self._leave_state = {test for test in source.tests if self._may_leave_state(test)}
+        self._sequences = {
+            False: [test for test in source.tests if not test.hidden],
+            True: [test for test in source.tests if test.hidden or test.name not in hidden],
+        }
+        self._seconds: weakref.WeakKeyDictionary[object, dict[Test, float | None]]
+        self._seconds = weakref.WeakKeyDictionary()
+        """By submission: what each test took. None if it ended the worker."""
+
+    def run(self, test: Test) -> None:
+        __tracebackhide__ = True
+        attempt = current()
+        seconds = self._seconds.setdefault(attempt.student, {})
+        if not self._can_go_on(attempt.student.worker_state.get(self), test):
+            attempt.student.close()
+        while not self._catch_up(attempt, test, seconds):
+            attempt.student.close()
+        randomness.reset_global_generators(attempt.seed)
+        try:
+            self._run_here(attempt, test)
+        except CaseFailed as stopped:
+            raise self._explained(attempt, stopped) from None
+        finally:
+            seconds[test] = attempt.seconds if self in attempt.student.worker_state else None
+
+    def _can_go_on(self, progress: _Progress | None, test: Test) -> bool:
+        """Whether the worker is not yet past the test, and has run nothing that it would not."""
+        if progress is None:
+            return True
+        if progress.place > self._origins.scopes[test.checkpoint].place or test in progress.done:
+            return False
+        others = progress.done.difference(self._sequences[test.hidden])
+        return not any(other.hidden or other in self._leave_state for other in others)
+
+    def _catch_up(self, attempt: Attempt, test: Test, seconds: dict[Test, float | None]) -> bool:
+        """False if the worker was lost on the way, which then costs the test nothing."""
+        state, sequence = attempt.student.worker_state, self._sequences[test.hidden]
+        if (progress := state.get(self)) and progress.unfinished:
+            (failed, stopped), progress.unfinished = progress.unfinished, None
+            with self._aside(attempt, attempt.limit):
+                self._finish(progress, failed, stopped)
+            if self not in state:
+                seconds[failed] = None
+                return False
+        earlier = [each for each in sequence[: sequence.index(test)] if each in self._leave_state]
+        for each in [*earlier, test]:
+            took = seconds.get(each, _SECONDS_TO_REPLAY)
+            if each is not test and (took is None or (progress and each in progress.done)):
+                continue
+            attempt.run_to(each.checkpoint)
+            # A statement that hangs or crashes is passed over in a new worker.
+            if progress and state.get(self) is not progress:
+                return False
+            progress = state[self] = progress or self._new_progress()
+            if each is not test:
+                with self._aside(attempt, attempt.limit + 3 * (took or 0)) as aside:
+                    randomness.reset_global_generators(f"{attempt.seed} {each.name}")
+                    try:
+                        self._run_here(aside, each)
+                    except CaseFailed as stopped:
+                        progress.unfinished = None
+                        self._finish(progress, each, stopped)
+                if self not in state:
+                    seconds[each] = None
+                    return False
+        return True
+
+    def _new_progress(self) -> _Progress:
+        worker = Worker()
+        names = Namespace(worker, self._origins, self._exercise.helper_folders)
+        names.shares_names = self._source.tool == "nbgrader"
+        return _Progress(names, worker)
+
+    @contextlib.contextmanager
+    def _aside(self, attempt: Attempt, limit: float) -> Iterator[Attempt]:
+        """Calls that count neither for nor against the check."""
+        settings = ("student", "reference", "conventions", "seed", "dataset", "is_hidden", "stuck")
+        aside = Attempt(limit=limit, **{name: getattr(attempt, name) for name in settings})
+        running.append(aside)
+        try:
+            with contextlib.suppress(Interrupted):
+                yield aside
+        finally:
+            running.pop()
+            aside.finish(None)
+
+    def _run_here(self, attempt: Attempt, test: Test) -> None:
+        progress: _Progress = attempt.student.worker_state[self]
+        names, scope = progress.names, self._origins.scopes[test.checkpoint]
+        progress.done.add(test)
+        progress.place = scope.place
+        progress.worker.lookups_that_failed.clear()
+        names.asks_for_imports = scope.is_about_imports(test)
+        if (seeding := self._source.seeding) and not seeding.variable:
+            seed_generators(seeding.value)
+        try:
+            with self._folder.entered(test, attempt, names):
+                for case in test.cases:
+                    names.enter(scope)
+                    run_case(case, names, test.points)
+                self._hand_over(progress, test)
+        except CaseFailed as stopped:
+            progress.unfinished = (test, stopped)
+            raise
+
+    def _finish(self, progress: _Progress, test: Test, stopped: CaseFailed) -> None:
+        """A failed test still defines what later questions use."""
+        if progress.names.shares_names:
+            with self._folder.entered(test, current(), progress.names):
+                finish_definitions(test.cases[0], stopped.rest, progress.names)
+                self._hand_over(progress, test)
+
+    def _hand_over(self, progress: _Progress, test: Test) -> None:
+        """Give the worker the values that the test leaves for later cells."""
+        if test not in self._leave_state:
+            return
+        names, cell = progress.names, self._source.cells[progress.place]
+        wanted = self._origins.needed_by_cells | code.defines(cell.source)
+        left = names.defined_here() if names.shares_names else {}
+        values = {name: left[name] for name in wanted & left.keys() if _is_a_value(left[name])}
+        try:
+            progress.worker.evaluate("globals().update(values)", values=values)
+        except TypeError:
+            for name, value in values.items():
+                progress.worker.set(name, value)
+
+    def _may_leave_state(self, test: Test) -> bool:
+        """Not if it only reads, and calls nothing but libraries and builtins."""
+        origins = self._origins.scopes[test.checkpoint].origins
+        for case in test.cases:
+            statements = [s for s in code.statements(case.code) if not isinstance(s, code.IMPORTS)]
+            if code.bound(statements) or re.search(r"seed|open\(|next\(|eval|exec", case.code):
+                return True
+            for node in (node for statement in statements for node in ast.walk(statement)):
+                if not isinstance(getattr(node, "ctx", ast.Load()), ast.Load):
+                    return True
+                called = code.read([node.func]) if isinstance(node, ast.Call) else ()
+                if any(not isinstance(origins[n].statement, code.IMPORTS) for n in called if n in origins):
+                    return True
+        return False
+
+    def _explained(self, attempt: Attempt, stopped: CaseFailed) -> BaseException:
+        """The engine has better words for the student's own exception, or for a missing name."""
+        if any(raised is stopped.cause for raised, _ in attempt.raised):
+            return stopped.cause or stopped.failure
+        progress = attempt.student.worker_state.get(self)
+        for name in progress.names.missing if progress and not stopped.failure.credit else ():
+            if name in attempt.conventions.tasks:
+                call = progress.worker.lookups_that_failed.get(name)
+                attempt.interrupted = attempt.interrupted or call
+        return stopped.failure
+
+
+def _is_a_value(value: Any) -> bool:
+    """A test's imports and functions are made again in the worker, from their source."""
+    return type(value).__name__ not in ("module", "StandIn", "function", "method", "type")
