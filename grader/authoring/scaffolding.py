@@ -48,7 +48,7 @@ def create_course(folder: Path, source: Path | None, *, empty: bool) -> None:
     write_whole(folder / ".gitignore", "__pycache__/\n/results/\n/handout/\n/similar/\n")
 
 
-def create_exercise(course: Course, name: str) -> list[Path]:
+def require_free_name(course: Course, name: str) -> None:
     course.require_solutions()
     if not re.fullmatch(r"[a-z][a-z0-9_]*", name) or keyword.iskeyword(name):
         raise GraderError(f"{name!r} cannot name a module. Use lower-case letters, digits and _.")
@@ -56,9 +56,13 @@ def create_exercise(course: Course, name: str) -> list[Path]:
         raise GraderError(
             f"{name!r} already means something to Python or the grader. Pick another."
         )
-    public, staff = course.root / "exercises" / name, course.root / "solutions" / name
-    if public.exists() or staff.exists():
+    if any((course.root / side / name).exists() for side in ("exercises", "solutions")):
         raise GraderError(f"The course already has {name}. Pick another name.")
+
+
+def create_exercise(course: Course, name: str) -> list[Path]:
+    require_free_name(course, name)
+    public, staff = course.root / "exercises" / name, course.root / "solutions" / name
     files = {
         "stub.py": public / f"{name}.py",
         "README.md": public / "README.md",

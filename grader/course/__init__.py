@@ -1,7 +1,7 @@
 """A course on disk: its assignments, exercises, solutions and known mistakes."""
 
 from grader.course.exercise import Exercise
-from grader.course.model import Course, find_course, load_course
+from grader.course.model import Course, find_course, find_own_course, load_course
 from grader.course.settings import Assignment, ManualItem
 from grader.course.sources import parse, read_source
 
@@ -11,6 +11,7 @@ __all__ = [
     "Exercise",
     "ManualItem",
     "find_course",
+    "find_own_course",
     "load_course",
     "parse",
     "read_source",

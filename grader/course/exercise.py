@@ -87,6 +87,11 @@ class Exercise:
         """What a handout has beside a copy of `folder`, by path in that."""
         return {} if self.stub.exists() else {self.stub.name: self.stub_source.encode()}
 
+    def handed_out(self, file: str) -> bytes | None:
+        """A file of the exercise's folder, as students get it."""
+        path = self.folder / file
+        return path.read_bytes() if path.is_file() else self.generated_files().get(file)
+
     def prepare(self, work: Work) -> Work:
         """A submission as it is to run. Where it has a provided module, the course's copy counts."""
         if not self.provided_modules:
@@ -175,6 +180,10 @@ class Exercise:
 def load_exercise(root: Path, name: str) -> Exercise:
     path = root / "exercises" / name / "exercise.toml"
     exercise = Exercise(name, root, read_settings(path, ExerciseSettings))
+    if exercise.settings.imported:
+        from grader.course.imported import load_imported
+
+        return load_imported(root, name)
     for file in exercise.settings.files:
         place = exercise.files_folder / file
         if not place.resolve().is_relative_to(exercise.files_folder.resolve()):

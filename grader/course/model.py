@@ -89,6 +89,14 @@ def find_course(folder: Path | None = None) -> Course:
     return load_course(next(around, BUILTIN))
 
 
+def find_own_course(folder: Path | None = None) -> Course:
+    """The course to add to, which is never the built-in one by default."""
+    course = find_course(folder)
+    if folder is None and course.root == BUILTIN and not Path.cwd().is_relative_to(BUILTIN):
+        raise GraderError("There is no course here. Run `grader init DIR`, and then this in DIR.")
+    return course
+
+
 def load_course(root: Path) -> Course:
     root = root.resolve()
     path = root / "course.toml"

@@ -68,6 +68,11 @@ class TaskRules(Struct, frozen=True, forbid_unknown_fields=True):
     """It merely repeats an earlier task, so the reference never answers that one for it."""
 
 
+class ImportSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    left_out: tuple[str, ...] = ()
+    """Tests that the notebook's own solution did not pass."""
+
+
 class ExerciseSettings(Struct, frozen=True, forbid_unknown_fields=True):
     title: str
     packages: tuple[str, ...] = ("numpy",)
@@ -83,6 +88,10 @@ class ExerciseSettings(Struct, frozen=True, forbid_unknown_fields=True):
     """The total that the checks are scaled to."""
     tasks: dict[str, TaskRules] = {}
     manual: tuple[ManualItem, ...] = ()
+    also_named: tuple[str, ...] = ()
+    """Other names, without a suffix, that a student's file may have."""
+    imported: ImportSettings | None = None
+    """Present if the exercise is derived from an nbgrader or Otter notebook."""
 
 
 def read_settings(path: Path, kind: type[Settings]) -> Settings:

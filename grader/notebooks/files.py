@@ -3,7 +3,7 @@
 import ast
 import fnmatch
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from msgspec import Struct
@@ -13,7 +13,7 @@ from grader.notebooks import autotests, code, nbgrader
 from grader.notebooks.model import Role, Source
 
 SETTINGS_FILES = (nbgrader.CONFIG, autotests.TEMPLATES)
-_NOT_DATA = ("*.ipynb", ".*", "__pycache__", "*~", "*.pyc", "gradebook.db", *SETTINGS_FILES)
+_NOT_DATA = ("*.ipynb", ".*", "__pycache__", "*~", "*.pyc", "gradebook.db", "test_hidden.py", *SETTINGS_FILES)
 _MADE_BY_THE_OLD_TOOLS = {"autograder", "student", "submitted", "autograded", "release", "feedback"}
 
 
@@ -21,16 +21,24 @@ class Files(Struct):
     """Paths relative to the notebook's folder."""
 
     provided: list[str] = []
+    unreleased: list[str] = []
+    """Otter lists them for the autograder alone, and the notebook's own code reads them."""
     staff: list[str] = []
-    """Only hidden tests use these, or Otter lists them for the autograder alone."""
+    """Only tests use these, and students do not get them."""
     unused: list[str] = []
+    missing: list[str] = []
+    """Listed, but not there."""
+
+    @property
+    def used(self) -> list[str]:
+        return [*self.provided, *self.unreleased, *self.staff]
 
 
-def find_files(source: Source, notebook: Path) -> Files:
+def find_files(source: Source, notebook: Path, also: Sequence[str] = ()) -> Files:
     """A file belongs to the notebook if Otter lists it, or a cell or helper module names it."""
     folder = notebook.parent
     present = list(_files_under(folder, folder))
-    listed = _listed(source.listed_files, notebook, present)
+    listed = _listed([*source.listed_files, *also], notebook, present)
     for_staff = _listed(source.staff_files, notebook, present) - listed
     shown = [(cell.handout or "", cell.is_code) for cell in source.cells]
     shown += [(case.code, True) for test in source.tests if not test.hidden for case in test.cases]
@@ -42,16 +50,21 @@ def find_files(source: Source, notebook: Path) -> Files:
     for_staff |= {
         name for name in present if _is_spelt(name, hidden_text) and not _is_spelt(name, open_text)
     } - listed
+    own_code = "\n".join(c.source for c in source.cells if c.is_code and c.role is not Role.TEST)
     written = _written([*shown, *hidden], present) - listed
-    provided = _named(shown, listed, present, folder) - for_staff - written
-    staff = _named(hidden, for_staff, present, folder) - provided - written
-    for name in sorted(provided | staff):
+    in_worker = _named(shown, listed, present, folder) - written
+    provided = in_worker - for_staff
+    unreleased = {name for name in in_worker & for_staff if _is_spelt(name, own_code)}
+    staff = _named(hidden, for_staff, present, folder) - provided - unreleased - written
+    for name in sorted(used := provided | unreleased | staff):
         if not (folder / name).resolve().is_relative_to(folder.resolve()):
             raise GraderError(
                 f"{folder / name} is a link that leaves the notebook's folder. "
                 "Put the file itself there."
             )
-    return Files(sorted(provided), sorted(staff), sorted(set(present) - provided - staff))
+    wanted = [*source.listed_files, *source.staff_files, *also]
+    missing = [name for name in wanted if not (folder / name).exists()]
+    return Files(*map(sorted, (provided, unreleased, staff, set(present) - used, missing)))
 
 
 def _files_under(folder: Path, top: Path) -> Iterator[str]:
@@ -80,11 +93,6 @@ def _listed(names: list[str], notebook: Path, present: list[str]) -> set[str]:
             raise GraderError(
                 f"{notebook} lists {name}, a path that leaves its folder. "
                 "Put the file beside the notebook, and list it by that name."
-            )
-        if not (notebook.parent / name).exists():
-            raise GraderError(
-                f"{notebook} lists {name}, which is missing. "
-                "Put it beside the notebook, or take it off the list."
             )
         found |= {file for file in present if PurePosixPath(file).is_relative_to(path)}
     return found

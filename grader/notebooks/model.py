@@ -102,6 +102,8 @@ class Source(Struct):
     """Listed for the autograder alone."""
     config_files: list[str] = []
     """Where Otter's `config_file` was found."""
+    packages: list[str] = []
+    """In a handout, where the solution's imports cannot be seen."""
     remarks: list[str] = []
     """For the author: what the old tool did that is not done here."""
     tasks: list[str] = []

@@ -46,6 +46,11 @@ def changed_markers(config: Path) -> dict[str, str]:
     return changed
 
 
+def config_text(changed: dict[str, str]) -> str:
+    """What `changed_markers` reads back."""
+    return "".join(f"c.Markers.{option} = {value!r}\n" for option, value in changed.items())
+
+
 def _by_key(node: ast.Dict | ast.Call) -> dict[object, ast.expr]:
     if isinstance(node, ast.Call):
         return {keyword.arg: keyword.value for keyword in node.keywords}

@@ -1,0 +1,52 @@
+"""What `grader import` tells the author."""
+
+from collections.abc import Iterator, Sequence
+
+from grader.authoring.importing import Imported
+from grader.authoring.proving import patching_tests
+from grader.text import count, number
+
+_MOST_LISTED = 8
+
+
+def report(imported: Imported) -> Iterator[str]:
+    exercise, proof = imported.exercise, imported.proof
+    source, path = exercise.source, exercise.reference.relative_to(exercise.course_root).as_posix()
+    # Of a public and a hidden test with one name, the hidden one has the points and comes last.
+    tests = {test.name: test for test in source.tests}
+    kept = [test for test in tests.values() if test.name not in proof.lost]
+    yield f"{exercise.name}: from {source.tool}, in {path}"
+    yield (
+        f"{len(kept)} of {count(len(tests), 'test')} carried over, worth "
+        f"{count(sum(test.points for test in kept), 'point')}; "
+        f"{sum(test.hidden for test in kept)} with hidden code."
+    )
+    if source.hand_marked:
+        worth = count(sum(item.points for item in source.hand_marked), "point")
+        yield f"{count(len(source.hand_marked), 'question')} to mark by hand, worth {worth}."
+    yield from _listed("Files for students", exercise.files.provided)
+    yield from _listed("Files for grading only", exercise.files.unreleased + exercise.files.staff)
+    yield from _listed("Not copied, since no cell names them", imported.not_copied)
+    yield from _listed("Listed, but missing", exercise.files.missing)
+    if proof.lost:
+        yield "Left out, since the notebook's own solution does not pass them here:"
+        for name, reason in proof.lost.items():
+            test = tests[name]
+            yield f"  - {name} (cell {test.number}, worth {number(test.points)}): {reason}"
+        yield f"  Once they are mended, run `grader import {path}` to put them back."
+    if proof.stopped:
+        yield "The solution stops at these lines, which cost nothing in themselves:"
+        yield from (f"  - {line}" for line in proof.stopped[:_MOST_LISTED])
+    yield from _listed("A blank copy earns points on", proof.free, None)
+    yield from _listed(
+        "These patch a library, which does not reach the student's code (use `forbid`)",
+        patching_tests(exercise),
+        None,
+    )
+    yield from source.remarks
+
+
+def _listed(label: str, names: Sequence[str], most: int | None = _MOST_LISTED) -> Iterator[str]:
+    if shown := names[:most]:
+        more = f" and {len(names) - len(shown)} more" * (len(names) > len(shown))
+        yield f"{label}: {', '.join(shown)}{more}."

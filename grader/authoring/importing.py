@@ -1,0 +1,167 @@
+"""`grader import`: adds a source notebook to a course, once it has been proved in a copy."""
+
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import tomlkit
+from anyascii import anyascii
+
+from grader.authoring.proving import Proof, prove
+from grader.authoring.scaffolding import require_free_name
+from grader.course import Course, load_course
+from grader.course.imported import ImportedExercise, load_imported
+from grader.errors import GraderError
+from grader.files import copy_folder, write_whole
+from grader.grading import Confinement, Grader, Options
+from grader.notebooks import autotests, nbgrader, packages
+from grader.notebooks.document import heading_above, nearest
+from grader.notebooks.files import Files, find_files
+from grader.notebooks.model import Source
+from grader.notebooks.reading import read_source_notebook
+from grader.scratch import temporary_folder
+
+_CHECKS = '''"""The {} tests of {}.ipynb, which is where to change them."""
+
+from grader.imported.checks import checks_of
+
+globals().update(checks_of(__file__))
+'''
+_ANYWAY = "or import without it by adding --keep-going"
+
+
+@dataclass
+class Imported:
+    exercise: ImportedExercise
+    proof: Proof
+    not_copied: list[str]
+
+
+def import_notebook(course: Course, notebook: Path, name: str | None, keep_going: bool) -> Imported:
+    """If the notebook is an imported exercise's own, that exercise is proved again."""
+    course.require_solutions()
+    again = next((e for e in course.exercises.values() if e.reference == notebook.resolve()), None)
+    if again and name in (None, again.name):
+        name = again.name
+    else:
+        again, is_chosen, name = None, bool(name), name or _name_for(notebook)
+        try:
+            require_free_name(course, name)
+        except GraderError as error:
+            raise error if is_chosen else GraderError(f"{str(error)[:-1]} with --name.") from None
+    source = read_source_notebook(notebook)
+    files = find_files(source, notebook)
+    _refuse_what_is_missing(source, notebook, files, name, keep_going)
+    with temporary_folder() as draft:
+        write_whole(draft / "course.toml", 'title = "Import"\n')
+        write_whole(draft / "solutions" / "seed.txt", course.secret_seed())
+        public, staff = draft / "exercises" / name, draft / "solutions" / name
+        if again:
+            copy_folder(again.folder, public)
+            copy_folder(again.solution_folder, staff)
+        else:
+            _write_exercise(source, notebook, public, staff)
+            _copy(files.used, notebook.parent, staff)
+        _update_settings(public, left_out=[])
+        proof = _prove(draft, name)
+        # Paths that the notebook puts together as it runs show only now.
+        while found := {Path(file).as_posix() for _, file in proof.missing_files} & {*files.unused}:
+            files.unused = sorted({*files.unused} - found)
+            _copy(sorted(found), notebook.parent, staff)
+            _update_settings(public, files=sorted(found))
+            proof = _prove(draft, name)
+        for cell, file in () if keep_going else proof.missing_files:
+            raise _missing_file(notebook, cell, file)
+        _update_settings(public, left_out=list(proof.lost))
+        if again:
+            write_whole(again.folder / "exercise.toml", (public / "exercise.toml").read_bytes())
+        else:
+            _install(draft, course.root, name)
+    return Imported(load_imported(course.root, name), proof, [] if again else files.unused)
+
+
+def _name_for(notebook: Path) -> str:
+    name = "_".join(re.findall("[a-z0-9]+", anyascii(notebook.stem).lower()))
+    return name if name[:1].isalpha() else f"notebook_{name}".rstrip("_")
+
+
+def _refuse_what_is_missing(
+    source: Source, notebook: Path, files: Files, name: str, keep_going: bool
+) -> None:
+    if f"{name}.py" in files.used or any(file.startswith(f"{name}/") and file.endswith(".py") for file in files.used):
+        raise GraderError(f"{notebook} uses a module named {name}. Pick another with --name.")
+    if keep_going:
+        return
+    for file in files.missing:
+        raise GraderError(f"{notebook} lists {file}, which is missing. Put it beside it, {_ANYWAY}.")
+    for found in packages.imports_of(source, notebook.parent, files.used):
+        if not found.is_optional and not packages.is_installed(found.package):
+            raise GraderError(
+                f"{notebook}, {found.where}: `{found.package}` cannot be imported. "
+                f"Install it or put it beside the notebook, {_ANYWAY}."
+            )
+
+
+def _missing_file(notebook: Path, cell: str, file: str) -> GraderError:
+    if Path(file).is_absolute() or ".." in Path(file).parts:
+        return GraderError(
+            f"{notebook}, {cell}: {file} is outside the notebook's folder. "
+            f"Put it there and change the path, {_ANYWAY}."
+        )
+    return GraderError(f"{notebook}, {cell}: {file} is missing. Put it beside the notebook, {_ANYWAY}.")
+
+
+def _write_exercise(source: Source, notebook: Path, public: Path, staff: Path) -> None:
+    name = public.name
+    titles = (heading_above([cell], first=True) for cell in source.cells)
+    settings = {"title": next(filter(None, titles), notebook.stem)}
+    other_names = {"also_named": [notebook.stem]} if notebook.stem != name else {}
+    write_whole(public / "exercise.toml", tomlkit.dumps({**settings, **other_names, "imported": {}}))
+    write_whole(public / "test_public.py", _CHECKS.format("public", name))
+    write_whole(staff / "test_hidden.py", _CHECKS.format("hidden", name))
+    write_whole(staff / f"{name}.ipynb", notebook.read_bytes())
+    for path in map(Path, source.config_files):
+        write_whole(staff / path.name, path.read_bytes())
+    if (templates := nearest(autotests.TEMPLATES, notebook.parent)).is_file():
+        write_whole(staff / templates.name, templates.read_bytes())
+    # Only the markers: the rest of that file may hold the gradebook's password.
+    if markers := nbgrader.changed_markers(nearest(nbgrader.CONFIG, notebook.parent)):
+        write_whole(staff / nbgrader.CONFIG, nbgrader.config_text(markers))
+
+
+def _copy(names: list[str], folder: Path, staff: Path) -> None:
+    for name in names:
+        (staff / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(folder / name, staff / name)
+
+
+def _update_settings(
+    public: Path, *, left_out: list[str] | None = None, files: list[str] | None = None
+) -> None:
+    path = public / "exercise.toml"
+    settings = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
+    if files:
+        settings["files"] = [*settings.get("files", ()), *files]
+    if left_out is not None:
+        settings.setdefault("imported", {})["left_out"] = left_out
+    write_whole(path, tomlkit.dumps(settings))
+
+
+def _prove(draft: Path, name: str) -> Proof:
+    course = load_course(draft)
+    exercise = load_imported(course.root, name)
+    with Grader(course, [exercise], Options(confinement=Confinement.IF_POSSIBLE)) as grader:
+        grader.prepare()
+        return prove(grader, exercise)
+
+
+def _install(draft: Path, root: Path, name: str) -> None:
+    folders = [Path("solutions", name), Path("exercises", name)]
+    try:
+        for folder in folders:
+            copy_folder(draft / folder, root / folder)
+    except BaseException:
+        for folder in folders:
+            shutil.rmtree(root / folder, ignore_errors=True)
+        raise

@@ -1,0 +1,164 @@
+"""An exercise that is an nbgrader or Otter notebook. All of it is derived from that notebook."""
+
+import functools
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from grader.course.exercise import Exercise
+from grader.course.settings import ExerciseSettings, ManualItem, read_settings
+from grader.notebooks import handout, layout, packages
+from grader.notebooks.document import read_document
+from grader.notebooks.files import Files, find_files
+from grader.notebooks.matching import Matcher
+from grader.notebooks.model import Cell, Source
+from grader.notebooks.program import program
+from grader.notebooks.reading import read_source_notebook
+from grader.source import SourceFile, Work
+
+
+@dataclass(frozen=True, eq=False)
+class ImportedExercise(Exercise):
+    source: Source
+    """In a handout, only the public part."""
+    files: Files
+
+    @property
+    def stub(self) -> Path:
+        return self.folder / f"{self.name}.ipynb"
+
+    @property
+    def reference(self) -> Path:
+        return self.solution_folder / f"{self.name}.ipynb"
+
+    @property
+    def files_folder(self) -> Path:
+        """Beside the source notebook, so that its author can run it."""
+        return self.solution_folder if self.solution_folder.is_dir() else self.folder
+
+    @property
+    def is_stepwise(self) -> bool:
+        return True
+
+    @property
+    def left_out(self) -> tuple[str, ...]:
+        return self.settings.imported.left_out if self.settings.imported else ()
+
+    @property
+    def all_files(self) -> list[str]:
+        return [*self.settings.files, *self.files.staff]
+
+    @cached_property
+    def helper_folders(self) -> list[Path]:
+        """Where its modules are: beside it, and in the folders that it adds to `sys.path`."""
+        added = [
+            line for cell in self.source.cells for line in cell.source.split("\n") if "sys.path" in line
+        ]
+        folders = {Path(name).parent for name in self.all_files if name.endswith(".py")} - {Path()}
+        named = [folder for folder in sorted(folders) if any(folder.name in line for line in added)]
+        return [self.files_folder / folder for folder in (Path(), *named)]
+
+    @cached_property
+    def task_kinds(self) -> dict[str, str]:
+        """A notebook may use one name for several answers, so a test must look each one up."""
+        return dict.fromkeys(self.source.tasks, "name")
+
+    @cached_property
+    def stub_source(self) -> str:
+        return self.prepare(self.stub_work()).modules[self.name].text
+
+    @cached_property
+    def imports(self) -> list[str]:
+        found = packages.imports_of(self.source, self.files_folder, self.settings.files)
+        return [each.module for each in found if each.package in self.settings.packages]
+
+    def generated_files(self) -> dict[str, bytes]:
+        return self._generated_files
+
+    @cached_property
+    def _generated_files(self) -> dict[str, bytes]:
+        public = handout.public_part(self.source, self.left_out)
+        public.listed_files, public.packages = self.files.provided, list(self.settings.packages)
+        return {
+            **{name: (self.files_folder / name).read_bytes() for name in self.files.provided},
+            handout.PUBLIC_TESTS: msgspec.json.format(msgspec.json.encode(public)),
+            self.stub.name: self._students_notebook,
+        }
+
+    def handed_out(self, file: str) -> bytes | None:
+        # In a handout the file itself is the student's own work.
+        return self._students_notebook if file == self.stub.name else super().handed_out(file)
+
+    @cached_property
+    def _students_notebook(self) -> bytes:
+        return handout.students_notebook(self.source)
+
+    def reference_work(self) -> Work:
+        steps = layout.reference_steps(self.source)
+        return Work({self.name: program(self.stub.name, steps, self.source.seeding)})
+
+    def stub_work(self) -> Work:
+        file = SourceFile(self.stub.name, "")
+        return Work({self.name: file}, notebooks={self.name: self._students_notebook})
+
+    def prepare(self, work: Work) -> Work:
+        work = super().prepare(work)
+        file = work.modules.get(self.name)
+        if file is None or file.checkpoints:
+            return work
+        if self.name in work.notebooks and work.notebooks[self.name].strip():
+            cells, _ = read_document(work.notebooks[self.name], outputs=False)
+        else:
+            cells = [Cell(1, "code", file.text)]
+        steps = layout.student_steps(self.source, cells, self._matcher.match(cells))
+        prepared = program(file.name, steps, self.source.seeding)
+        return replace(work, modules={**work.modules, self.name: prepared})
+
+    @cached_property
+    def _matcher(self) -> Matcher:
+        return Matcher(self.source)
+
+
+def load_imported(root: Path, name: str) -> ImportedExercise:
+    """Read once for as long as its files stay as they are."""
+    folders = (root / "exercises" / name, root / "solutions" / name)
+    paths = [path for folder in folders for path in folder.rglob("*") if path.is_file()]
+    stamps = {(p, p.stat().st_mtime_ns, p.stat().st_size) for p in paths if p.suffix != ".pyc"}
+    return _load(root, name, frozenset(stamps))
+
+
+@functools.lru_cache(256)
+def _load(root: Path, name: str, stamps: object) -> ImportedExercise:
+    folder = root / "exercises" / name
+    settings = read_settings(folder / "exercise.toml", ExerciseSettings)
+    if (root / "solutions").is_dir():
+        beside = root / "solutions" / name
+        notebook = beside / f"{name}.ipynb"
+        source = read_source_notebook(notebook)
+        files = find_files(source, notebook, settings.files)
+    else:
+        source = handout.read_public_part(folder / handout.PUBLIC_TESTS)
+        beside, files = folder, Files(source.listed_files)
+    manual = [
+        ManualItem(item.name, item.points, item.title, _answer(name, item.cell), item.scheme)
+        for item in source.hand_marked
+    ]
+    own = {item.name for item in settings.manual}
+    found = packages.imports_of(source, beside, files.used)
+    allowed = [*settings.packages, *source.packages]
+    allowed += filter(packages.is_installed, dict.fromkeys(i.package for i in found if not i.in_test))
+    settings = replace(
+        settings,
+        packages=tuple(dict.fromkeys(allowed)),
+        files=(*files.provided, *files.unreleased),
+        manual=(*(item for item in manual if item.name not in own), *settings.manual),
+        may_change_arguments=True,
+    )
+    return ImportedExercise(name, root, settings, source, files)
+
+
+def _answer(name: str, cell: str) -> str:
+    return f"{name}.ipynb#{cell}" if cell else f"{name}.ipynb"
