@@ -89,12 +89,16 @@ def _name_for(notebook: Path) -> str:
 def _refuse_what_is_missing(
     source: Source, notebook: Path, files: Files, name: str, keep_going: bool
 ) -> None:
-    if f"{name}.py" in files.used or any(file.startswith(f"{name}/") and file.endswith(".py") for file in files.used):
+    if f"{name}.py" in files.used or any(
+        file.startswith(f"{name}/") and file.endswith(".py") for file in files.used
+    ):
         raise GraderError(f"{notebook} uses a module named {name}. Pick another with --name.")
     if keep_going:
         return
     for file in files.missing:
-        raise GraderError(f"{notebook} lists {file}, which is missing. Put it beside it, {_ANYWAY}.")
+        raise GraderError(
+            f"{notebook} lists {file}, which is missing. Put it beside it, {_ANYWAY}."
+        )
     for found in packages.imports_of(source, notebook.parent, files.used):
         if not found.is_optional and not packages.is_installed(found.package):
             raise GraderError(
@@ -109,7 +113,9 @@ def _missing_file(notebook: Path, cell: str, file: str) -> GraderError:
             f"{notebook}, {cell}: {file} is outside the notebook's folder. "
             f"Put it there and change the path, {_ANYWAY}."
         )
-    return GraderError(f"{notebook}, {cell}: {file} is missing. Put it beside the notebook, {_ANYWAY}.")
+    return GraderError(
+        f"{notebook}, {cell}: {file} is missing. Put it beside the notebook, {_ANYWAY}."
+    )
 
 
 def _write_exercise(source: Source, notebook: Path, public: Path, staff: Path) -> None:
@@ -117,7 +123,9 @@ def _write_exercise(source: Source, notebook: Path, public: Path, staff: Path) -
     titles = (heading_above([cell], first=True) for cell in source.cells)
     settings = {"title": next(filter(None, titles), notebook.stem)}
     other_names = {"also_named": [notebook.stem]} if notebook.stem != name else {}
-    write_whole(public / "exercise.toml", tomlkit.dumps({**settings, **other_names, "imported": {}}))
+    write_whole(
+        public / "exercise.toml", tomlkit.dumps({**settings, **other_names, "imported": {}})
+    )
     write_whole(public / "test_public.py", _CHECKS.format("public", name))
     write_whole(staff / "test_hidden.py", _CHECKS.format("hidden", name))
     write_whole(staff / f"{name}.ipynb", notebook.read_bytes())

@@ -40,7 +40,9 @@ def prove(grader: Grader, exercise: ImportedExercise) -> Proof:
             proof.missing_files += [(f"cell {test.number}", name) for name in missed]
     if not proof.missing_files:
         blank = grader.grade(exercise.stub_work(), exercise.name)
-        earning = (tests[check.id].name for check in blank.checks if check.score and check.id in tests)
+        earning = (
+            tests[check.id].name for check in blank.checks if check.score and check.id in tests
+        )
         proof.free = [name for name in earning if name not in proof.lost]
     return proof
 

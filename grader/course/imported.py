@@ -1,6 +1,7 @@
 """An exercise that is an nbgrader or Otter notebook. All of it is derived from that notebook."""
 
 import functools
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +11,7 @@ from msgspec.structs import replace
 
 from grader.course.exercise import Exercise
 from grader.course.settings import ExerciseSettings, ManualItem, read_settings
-from grader.notebooks import handout, layout, packages
+from grader.notebooks import code, handout, layout, packages
 from grader.notebooks.document import read_document
 from grader.notebooks.files import Files, find_files
 from grader.notebooks.matching import Matcher
@@ -55,7 +56,10 @@ class ImportedExercise(Exercise):
     def helper_folders(self) -> list[Path]:
         """Where its modules are: beside it, and in the folders that it adds to `sys.path`."""
         added = [
-            line for cell in self.source.cells for line in cell.source.split("\n") if "sys.path" in line
+            line
+            for cell in self.source.cells
+            for line in cell.source.split("\n")
+            if "sys.path" in line
         ]
         folders = {Path(name).parent for name in self.all_files if name.endswith(".py")} - {Path()}
         named = [folder for folder in sorted(folders) if any(folder.name in line for line in added)]
@@ -63,8 +67,14 @@ class ImportedExercise(Exercise):
 
     @cached_property
     def task_kinds(self) -> dict[str, str]:
-        """A notebook may use one name for several answers, so a test must look each one up."""
-        return dict.fromkeys(self.source.tasks, "name")
+        """Only a function or class that is defined once can be answered by the reference."""
+        cells = [cell for cell in self.source.cells if cell.is_code]
+        statements = [each for cell in cells for each in code.statements(cell.source)]
+        times = Counter(name for statement in statements for name in code.bound([statement]))
+        once = {
+            s.name for s in statements if isinstance(s, code.DEFINITIONS) and times[s.name] == 1
+        }
+        return {name: "definition" if name in once else "variable" for name in self.source.tasks}
 
     @cached_property
     def stub_source(self) -> str:
@@ -80,7 +90,8 @@ class ImportedExercise(Exercise):
 
     @cached_property
     def _generated_files(self) -> dict[str, bytes]:
-        public = handout.public_part(self.source, self.left_out)
+        public = handout.public_part(self.source)
+        public.left_out = [test.name for test in public.tests if test.name in self.left_out]
         public.listed_files, public.packages = self.files.provided, list(self.settings.packages)
         return {
             **{name: (self.files_folder / name).read_bytes() for name in self.files.provided},
@@ -149,7 +160,9 @@ def _load(root: Path, name: str, stamps: object) -> ImportedExercise:
     own = {item.name for item in settings.manual}
     found = packages.imports_of(source, beside, files.used)
     allowed = [*settings.packages, *source.packages]
-    allowed += filter(packages.is_installed, dict.fromkeys(i.package for i in found if not i.in_test))
+    allowed += filter(
+        packages.is_installed, dict.fromkeys(i.package for i in found if not i.in_test)
+    )
     settings = replace(
         settings,
         packages=tuple(dict.fromkeys(allowed)),

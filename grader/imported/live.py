@@ -22,6 +22,9 @@ class _Kernel:
     def set(self, name: str, value: Any) -> None:
         self._names[name] = value
 
+    def type_of(self, value: Any) -> Any:
+        return type(value)
+
     def evaluate(self, expression: str, **names: Any) -> Any:
         return eval(expression, self._names, names)
 
@@ -29,7 +32,13 @@ class _Kernel:
 def check_question(question: str, names: dict[str, Any]) -> None:
     folder = Path.cwd()
     source = read_public_part(folder / PUBLIC_TESTS)
-    if not (tests := [test for test in source.tests if test.checkpoint == question]):
+    if not (
+        tests := [
+            test
+            for test in source.tests
+            if test.checkpoint == question and test.name not in source.left_out
+        ]
+    ):
         raise GraderError(f"{question} has no public tests. Check the name.")
     origins = Origins(source)
     namespace = Namespace(_Kernel(names), origins, [folder])

@@ -149,8 +149,7 @@ class Namespace(dict[str, Any]):
             "display": lambda *_, **__: None,
             "input": _no_input,
             "__operand__": self._note_operand,
-            "__type_of__": lambda value: value.__class__,
-            "__id_of__": self._id_of,
+            "__type_of__": self.student.type_of,
             "__before_change__": self._before_change,
         }
 
@@ -163,20 +162,12 @@ class Namespace(dict[str, Any]):
             visible |= {} if scope is self or scope is None else scope
         words = {word for word in visible if word.isidentifier() and word in str(text)}
         names = {word: visible[word] for word in words if not isinstance(visible[word], ModuleType)}
-        call = f"{run.__name__}(text, {{**globals(), **names}} if names else globals())"
-        return self.student.evaluate(call, text=text, names=names)
+        call = f"{run.__name__}(code, {{**globals(), **names}} if names else globals())"
+        return self.student.evaluate(call, code=text, names=names)
 
     def _note_operand(self, line: int, is_expected: bool, value: Any) -> Any:
         self.operands[sys._getframe(1).f_code.co_filename, line, is_expected] = value
         return value
-
-    def _id_of(self, name: str, value: object) -> Any:
-        """Data is copied here, so only the worker knows whether two of its names are one object."""
-        origin = self.scope.origins.get(name)
-        is_local = sys._getframe(1).f_locals is not self or super().__contains__(name)
-        if is_local or not origin or origin.statement:
-            return id(value)
-        return self.student.evaluate("id(globals()[name])", name=name)
 
     def _before_change(self, owner: Any, name: str) -> Any:
         """A test that patches a library must not do so for the rest of the class."""

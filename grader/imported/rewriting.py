@@ -73,8 +73,6 @@ class _Rewriter(ast.NodeTransformer):
             # A handle's own type says nothing about the object behind it.
             case ast.Call(ast.Name("type"), [value], []):
                 return _hook("type_of", value)
-            case ast.Call(ast.Name("id"), [ast.Name(name)], []):
-                return _hook("id_of", ast.Constant(name), node.args[0])
         return node
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:

@@ -183,7 +183,11 @@ class Runner:
                 if not isinstance(getattr(node, "ctx", ast.Load()), ast.Load):
                     return True
                 called = code.read([node.func]) if isinstance(node, ast.Call) else ()
-                if any(not isinstance(origins[n].statement, code.IMPORTS) for n in called if n in origins):
+                if any(
+                    not isinstance(origins[n].statement, code.IMPORTS)
+                    for n in called
+                    if n in origins
+                ):
                     return True
         return False
 

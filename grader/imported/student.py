@@ -9,5 +9,7 @@ class Student(Protocol):
 
     def set(self, name: str, value: Any) -> None: ...
 
+    def type_of(self, value: Any) -> Any: ...
+
     def evaluate(self, expression: str, **names: Any) -> Any:
         """Evaluate our own text among the notebook's globals, on the student's side."""

@@ -1,11 +1,16 @@
 """The student's worker, as a test's namespace uses it."""
 
 import contextlib
+import importlib
+import re
 from collections.abc import Iterator
+from types import FunctionType
 from typing import Any
 
 from grader.proxies.attempt import Call, Interrupted, current
+from grader.proxies.classes import known_class
 from grader.proxies.remote import Module, apply
+from grader.proxies.target import target_of
 from grader.sandbox.failures import CallFailure
 
 _STUDENT = Module(of_student=True)
@@ -32,6 +37,17 @@ class Worker:
         # A test's own objects cannot cross, and the student's code seldom needs them.
         with _unlisted(), contextlib.suppress(TypeError):
             setattr(_STUDENT, name, value)
+
+    def type_of(self, value: Any) -> Any:
+        """A library's class as it is here; one of the student's as a proxy."""
+        if not (target := target_of(value)) or not target.handle:
+            return type(value)
+        conventions, exact = current().conventions, (*target.handle.classes, "")[0]
+        if target.handle.type_name == "function":
+            return FunctionType
+        if (package := re.split("[.:]", exact)[0]) in conventions.packages:
+            importlib.import_module(package)
+        return known_class(exact) or self.evaluate("value.__class__", value=value)
 
     def evaluate(self, expression: str, **names: Any) -> Any:
         with _unlisted():

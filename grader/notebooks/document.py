@@ -70,7 +70,9 @@ def heading_above(cells: list[Cell], *, first: bool = False) -> str:
                 cell.handout,
             )
             if titles:
-                return re.sub(r"<[^>]*>|[*#]", "", "".join(titles[0 if first else -1])).strip(" .:")[:100]
+                return re.sub(r"<[^>]*>|[*#]", "", "".join(titles[0 if first else -1])).strip(
+                    " .:"
+                )[:100]
     return ""
 
 

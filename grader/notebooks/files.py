@@ -13,7 +13,16 @@ from grader.notebooks import autotests, code, nbgrader
 from grader.notebooks.model import Role, Source
 
 SETTINGS_FILES = (nbgrader.CONFIG, autotests.TEMPLATES)
-_NOT_DATA = ("*.ipynb", ".*", "__pycache__", "*~", "*.pyc", "gradebook.db", "test_hidden.py", *SETTINGS_FILES)
+_NOT_DATA = (
+    "*.ipynb",
+    ".*",
+    "__pycache__",
+    "*~",
+    "*.pyc",
+    "gradebook.db",
+    "test_hidden.py",
+    *SETTINGS_FILES,
+)
 _MADE_BY_THE_OLD_TOOLS = {"autograder", "student", "submitted", "autograded", "release", "feedback"}
 
 

@@ -3,7 +3,6 @@
 import json
 import re
 import zlib
-from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -68,9 +67,9 @@ def _stored(cell: Cell, text: str, identifier: str) -> dict[str, Any]:
     return stored
 
 
-def public_part(source: Source, left_out: Collection[str] = ()) -> Source:
+def public_part(source: Source) -> Source:
     """What a handout needs to run the public tests."""
-    tests = [test for test in source.tests if not test.hidden and test.name not in left_out]
+    tests = [test for test in source.tests if not test.hidden]
     cells = [
         Cell(cell.number, cell.type, cell.handout or "", cell.handout, cell.role, cell.name, id)
         for cell, id in zip(source.cells, cell_ids(source), strict=True)

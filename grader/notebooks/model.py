@@ -104,6 +104,8 @@ class Source(Struct):
     """Where Otter's `config_file` was found."""
     packages: list[str] = []
     """In a handout, where the solution's imports cannot be seen."""
+    left_out: list[str] = []
+    """In a handout: tests that are run only for the names that they leave."""
     remarks: list[str] = []
     """For the author: what the old tool did that is not done here."""
     tasks: list[str] = []

@@ -188,7 +188,7 @@ def test_a_failure_shows_the_line_and_both_values(root):
     failed = checks(root, "half")["public::t_sizes"]
     assert "assert_allclose(sizes, [3, 5])" in failed["message"]
     assert failed["evidence"]["expected"] == "[3, 5]"
-    assert re.findall(r"\d", failed["evidence"]["returned"]) == ["3", "0"]
+    assert re.findall(r"(\d)\.", failed["evidence"]["returned"]) == ["3", "0"]
 
 
 def test_nothing_of_a_hidden_test_reaches_a_student(root):
