@@ -153,6 +153,11 @@ class Exercise:
         has_variables = "variable" in self.task_kinds.values()
         return self.is_stepwise or has_variables or bool(_READS_TOP_LEVEL.search(self._checks_text))
 
+    @property
+    def importable(self) -> tuple[str, ...]:
+        """The packages that students may import. Workers load only `settings.packages` ahead."""
+        return self.settings.packages
+
     @cached_property
     def imports(self) -> list[str]:
         """The parts of the allowed packages that the stub imports, which workers load ahead."""

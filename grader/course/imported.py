@@ -81,6 +81,11 @@ class ImportedExercise(Exercise):
         return self.prepare(self.stub_work()).modules[self.name].text
 
     @cached_property
+    def importable(self) -> tuple[str, ...]:
+        others = filter(packages.is_installed, set(packages.COMMON) - self.provided_modules)
+        return tuple(dict.fromkeys([*self.settings.packages, *sorted(others)]))
+
+    @cached_property
     def imports(self) -> list[str]:
         found = packages.imports_of(self.source, self.files_folder, self.settings.files)
         return [each.module for each in found if each.package in self.settings.packages]

@@ -81,7 +81,7 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
             if is_writing and Path(arguments[0]).resolve().is_relative_to(watch.course_files):
                 raise Refused("it writes to one of the course's files")
     elif event == "exec":
-        _check_code(arguments[0], callers, watch)
+        _check_code(arguments[0], callers, watch, is_importing)
     elif is_importing:
         return
     elif event == "pickle.find_class":
@@ -108,13 +108,13 @@ def _callers_within_test(frame: FrameType | None) -> list[str] | None:
     return None
 
 
-def _check_code(program: object, callers: list[str], watch: _Watch) -> None:
+def _check_code(program: object, callers: list[str], watch: _Watch, is_importing: bool) -> None:
     if not isinstance(program, CodeType) or not callers:
         return
     if _is_written(program.co_filename, watch):
         raise Refused("it runs a file that the notebook wrote")
     is_parsed = any(f"{callers[0]}.".startswith(f"{parser}.") for parser in _PARSERS)
-    if is_parsed and not _is_formula(program):
+    if is_parsed and not is_importing and not _is_formula(program):
         raise Refused(f"it has {callers[0].partition('.')[0]} evaluate text")
 
 

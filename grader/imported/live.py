@@ -25,6 +25,9 @@ class _Kernel:
     def type_of(self, value: Any) -> Any:
         return type(value)
 
+    def special(self, value: Any, name: str) -> Any:
+        return getattr(value, name)
+
     def evaluate(self, expression: str, **names: Any) -> Any:
         return eval(expression, self._names, names)
 

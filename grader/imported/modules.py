@@ -59,7 +59,7 @@ class Modules:
             pyplot = self._of_the_student("matplotlib.pyplot")
             return StandIn(top, lambda part: _part_of(top, part), pyplot=pyplot)
         if top not in sys.modules and not importlib.util.find_spec(top):
-            self._student.evaluate("__import__(name) and None", name=name)  # The notebook wrote it.
+            self._student.evaluate("__import__(key) and None", key=name)  # The notebook wrote it.
             return self._of_the_student(name if fromlist else top)
         return builtins.__import__(name, scope, None, fromlist, level)
 

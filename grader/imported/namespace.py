@@ -9,6 +9,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+
 from grader.imported.modules import Modules
 from grader.imported.origins import Origins, Scope
 from grader.imported.rewriting import compiled_statement
@@ -99,7 +101,7 @@ class Namespace(dict[str, Any]):
 
     def __delitem__(self, name: str) -> None:
         was_ours = self.pop(name, _ABSENT) is not _ABSENT
-        if not self.student.evaluate("globals().pop(name, ...) is not ...", name=name) + was_ours:
+        if not self.student.evaluate("globals().pop(key, ...) is not ...", key=name) + was_ours:
             raise KeyError(name)
 
     def _is_seen_at_once(self, name: str) -> bool:
@@ -150,6 +152,8 @@ class Namespace(dict[str, Any]):
             "input": _no_input,
             "__operand__": self._note_operand,
             "__type_of__": self.student.type_of,
+            "__special__": self.student.special,
+            "__equal__": _equal,
             "__before_change__": self._before_change,
         }
 
@@ -174,6 +178,23 @@ class Namespace(dict[str, Any]):
         if issubclass(type(owner), ModuleType | type) and name in vars(owner):
             self.changed.append((owner, name, vars(owner)[name]))
         return owner
+
+
+def _equal(left: Any, right: Any) -> Any:
+    """Two lists that hold the very same array are equal, but here each holds a copy of it."""
+    try:
+        return left == right
+    except ValueError:
+        if type(left) is not type(right) or type(left) not in (list, tuple, dict):
+            raise
+    if len(left) != len(right) or (type(left) is dict and left.keys() != right.keys()):
+        return False
+    pairs = [(left[key], right[key]) for key in (left if type(left) is dict else range(len(left)))]
+    return all(np.shape(same := _equal(a, b)) == _shape(a) == _shape(b) and np.all(same) for a, b in pairs)
+
+
+def _shape(value: Any) -> object:
+    return getattr(value, "shape", ()) if hasattr(type(value), "shape") else ()
 
 
 def _no_input(prompt: object = "") -> str:

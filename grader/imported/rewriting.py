@@ -11,6 +11,7 @@ from grader.notebooks import code
 
 FILENAME = "<test>"
 _COMPARES = re.compile(r"equal|close|^eq_$", re.IGNORECASE)
+_VERDICTS = {f"__{name}__" for name in ("eq", "ne", "lt", "le", "gt", "ge", "bool", "contains")}
 _NEGATES = re.compile(r"not_?", re.IGNORECASE)
 
 
@@ -79,6 +80,16 @@ class _Rewriter(ast.NodeTransformer):
         self.generic_visit(node)
         if not isinstance(node.ctx, ast.Load):
             node.value = _hook("before_change", node.value, ast.Constant(node.attr))
+        elif node.attr == "__class__":
+            return _hook("type_of", node.value)
+        elif node.attr.startswith("__") and node.attr not in _VERDICTS:
+            return _hook("special", node.value, ast.Constant(node.attr))
+        return node
+
+    def visit_Compare(self, node: ast.Compare) -> ast.AST:
+        self.generic_visit(node)
+        if len(node.ops) == 1 and isinstance(node.ops[0], ast.Eq):
+            return _hook("equal", node.left, node.comparators[0])
         return node
 
     def visit_Name(self, node: ast.Name) -> ast.AST:

@@ -11,5 +11,8 @@ class Student(Protocol):
 
     def type_of(self, value: Any) -> Any: ...
 
+    def special(self, value: Any, name: str) -> Any:
+        """An attribute such as `__init__` or `__doc__`, which a proxy has for itself too."""
+
     def evaluate(self, expression: str, **names: Any) -> Any:
         """Evaluate our own text among the notebook's globals, on the student's side."""

@@ -82,7 +82,7 @@ def _forwarded(names: Namespace, builtin: str) -> Iterator[None]:
     try:
         yield
     finally:
-        names.student.evaluate("globals().pop(name, None) and None", name=builtin)
+        names.student.evaluate("globals().pop(key, None) and None", key=builtin)
 
 
 def _undo_changes(names: Namespace) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 from grader.proxies.attempt import Call, Interrupted, current
 from grader.proxies.classes import known_class
-from grader.proxies.remote import Module, apply
+from grader.proxies.remote import Module, apply, read
 from grader.proxies.target import target_of
 from grader.sandbox.failures import CallFailure
 
@@ -48,6 +48,9 @@ class Worker:
         if (package := re.split("[.:]", exact)[0]) in conventions.packages:
             importlib.import_module(package)
         return known_class(exact) or self.evaluate("value.__class__", value=value)
+
+    def special(self, value: Any, name: str) -> Any:
+        return read(value, name, is_copy=True) if target_of(value) else getattr(value, name)
 
     def evaluate(self, expression: str, **names: Any) -> Any:
         with _unlisted():

@@ -2,6 +2,7 @@
 
 import ast
 import importlib.util
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
@@ -55,7 +56,8 @@ def imports_of(source: Source, folder: Path, files: Sequence[str]) -> list[Impor
     ]
     ignored = own | _NOT_NEEDED | sys.stdlib_module_names
     # A module that the notebook itself writes is named there as a file.
-    return [i for i in found if i.package not in ignored and f" {i.package}.py" not in every_text]
+    ignored |= set(re.findall(r"""(?:file +(?:-a +)?|open\(["'])(\w+)\.py\b""", every_text))
+    return [each for each in found if each.package not in ignored]
 
 
 def _modules_in(statement: ast.stmt) -> Iterator[tuple[str, bool]]:
