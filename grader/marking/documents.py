@@ -77,6 +77,19 @@ def select(parts: list[Part], name: str, starter: list[Part], position: int) -> 
     return _section(parts, name, starter)
 
 
+def text_above(parts: list[Part], name: str) -> str:
+    """The Markdown cells straight above the cell called `name`, back to a heading."""
+    index = next((index for index, part in enumerate(parts) if name in _names(part)), 0)
+    texts: list[str] = []
+    for part in reversed(parts[max(index - 3, 0) : index]):
+        if part.kind != "markdown":
+            break
+        texts.insert(0, part.text)
+        if any(_headings([part])):
+            break
+    return "\n\n".join(texts)
+
+
 def _names(part: Part) -> list[object]:
     if part.cell is None:
         return []

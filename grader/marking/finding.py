@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from grader.course import Exercise, ManualItem
 from grader.marking.answers import BLANK_DIGEST, Answer, Files, Part, State, digest_of
 from grader.marking.code import task_parts, whole_source
-from grader.marking.documents import parts_of, read_parts, select
+from grader.marking.documents import parts_of, read_parts, select, text_above
 from grader.marking.locating import documents, files_named, images_in
 from grader.source import SourceFile
 from grader.submissions.names import Kind, listed, split
@@ -74,6 +74,12 @@ def _other_documents(exercise: Exercise, files: Files, source: SourceFile | None
     return [path for path in documents(exercise, files) if path not in taken]
 
 
+def prompt_of(exercise: Exercise, item: ManualItem) -> str:
+    """The question, for an answer in a notebook: the text above its cell, as it was handed out."""
+    file, name = answer_parts(item)
+    return text_above(_starter(exercise, file), name) if name else ""
+
+
 def answer_parts(item: ManualItem) -> tuple[str, str]:
     """What stands before and after the `#` in its `answer`."""
     file, _, name = item.answer.partition("#")
@@ -112,8 +118,8 @@ def task_answer(exercise: Exercise, task: str, source: SourceFile) -> Answer:
     )
     parts = parts or whole_source(source)
     digest = digest_of(map(Part.content, parts))
-    stub = _starter(exercise, exercise.stub.name)
-    if stub and digest == _stub_digest(stub[0].text, task, exercise.tasks):
+    stub = "" if _is_in_handout(exercise) else exercise.stub_source
+    if digest == _stub_digest(stub, task, exercise.tasks):
         return Answer(State.BLANK, BLANK_DIGEST, parts)
     return Answer(State.WRITTEN, digest, parts, note)
 
@@ -171,12 +177,16 @@ def starter_copy(handout: Path, exercise: str, file: str) -> Path:
 
 def _starter(exercise: Exercise, file: str) -> list[Part]:
     """The file as it was handed out."""
-    path = exercise.folder / file
-    if not exercise.solution_folder.parent.is_dir():
+    if _is_in_handout(exercise):
         path = starter_copy(exercise.course_root, exercise.name, file)
-    elif not path.is_file() and (generated := exercise.generated_files().get(file)):
-        return parts_of(file, generated)
-    return read_parts(file, path) if path.is_file() else []
+        return read_parts(file, path) if path.is_file() else []
+    content = exercise.handed_out(file)
+    return [] if content is None else parts_of(file, content)
+
+
+def _is_in_handout(exercise: Exercise) -> bool:
+    """There, the exercise's files are the student's own."""
+    return not exercise.solution_folder.parent.is_dir()
 
 
 def _is_empty(part: Part, heading: str) -> bool:

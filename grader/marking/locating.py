@@ -44,6 +44,7 @@ def files_named(pattern: str, exercise: Exercise, paths: Iterable[str]) -> list[
 def documents(exercise: Exercise, paths: Iterable[str]) -> list[str]:
     """Files that may hold an answer under another name: neither code nor course material."""
     given = {path.name for path in exercise.folder.rglob("*")} | {"README.md"}
+    given.update(map(posixpath.basename, exercise.provided_files))
     return [
         path
         for path in _of_exercise(exercise, paths)

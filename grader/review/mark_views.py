@@ -6,6 +6,7 @@ from flask import Blueprint, g, redirect, request, url_for
 from werkzeug.wrappers import Response
 
 from grader.grading.staff_hints import StaffHint, read_hints, unexplained_failures
+from grader.marking.finding import prompt_of
 from grader.review import rendering
 from grader.review.display import Display
 from grader.review.piles import Pile, Progress, pile_of
@@ -140,6 +141,7 @@ def answer(exercise: str, item: str, alias: str) -> str:
     failure = next((one for one in unexplained_failures(result) if one.task == question.task), None)
     hint = _hints(review, question).get(pile.summary.alike)
     scheme = question.item.scheme if question.item else ""
+    prompt = prompt_of(question.exercise, question.item) if question.item else ""
     state = editor_state(review, question, pile, found) | {
         "members": {one.alias: one.answers[key].digest for one in pile.members},
         "digest": found.digest,
@@ -164,5 +166,6 @@ def answer(exercise: str, item: str, alias: str) -> str:
         failure=failure,
         hint=hint.text if hint else "",
         scheme=rendering.markdown(scheme, lambda link: None),
+        prompt=rendering.markdown(prompt, lambda link: None),
         state=state,
     )

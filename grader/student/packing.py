@@ -14,7 +14,6 @@ from grader.submissions import wanted_by
 from grader.submissions.entries import disk_folder
 from grader.submissions.inventory import Inventory
 from grader.submissions.names import Exercises
-from grader.text import count
 
 
 def written_answers(
@@ -34,14 +33,14 @@ def written_answers(
             # A file of another name may be private, and have nothing to do with the course.
             answer = find_answer(exercise, item, files, source, guess=False)
             file = answer_parts(item)[0]
-            label = f"“{item.title or item.name}” ({count(item.points, 'point')})"
+            label = f"“{item.title or item.name}”"
             if answer.state is State.MISSING:
                 is_file = not is_code(exercise, file)
                 warnings += [f"{file} is missing, so {label} has no answer."] * is_file
                 continue
             if answer.state is State.BLANK:
-                where = f" Answer it in {item.answer}." if item.answer else ""
-                warnings.append(f"{label} is not answered yet.{where}")
+                where = answer.parts[0].path if answer.parts else file
+                warnings.append(f"{label} is not answered yet in {where}.")
             elif answer.note:
                 warnings.append(f"for {label}: {answer.note}")
             for part in answer.parts:

@@ -6,6 +6,7 @@ from support import write_files
 
 from grader.course import ManualItem, load_course
 from grader.marking import find_answer
+from grader.marking.finding import prompt_of
 from grader.source import SourceFile
 
 GIVEN = [cell("Explain."), cell("YOUR ANSWER HERE", id="c2"), cell("Next question.")]
@@ -101,6 +102,12 @@ def test_answers_with_other_pictures_differ(find):
 )
 def test_a_cell_is_found_with_the_cells_added_to_it(find, cells):
     assert text_of(find("lab.ipynb#why", {"lab.ipynb": notebook(*cells)})) == "One.\nTwo."
+
+
+def test_the_question_is_the_text_above_the_cell(tmp_path):
+    write_files(tmp_path, COURSE | {"exercises/stats/lab.ipynb": notebook(*GIVEN)})
+    exercise = load_course(tmp_path).exercises["stats"]
+    assert prompt_of(exercise, ManualItem("item", 1, answer="lab.ipynb#why")) == "Explain."
 
 
 def test_notebooks_that_are_untouched_damaged_or_from_otter(find):

@@ -20,7 +20,7 @@ def test_submit_packs_written_answers_and_warns_of_gaps(tmp_path):
     said, packed = submit()
     assert "Warning" not in said and packed == {"stats.py", "answers.md", "img/plot.png"}
     write_files(own, {"answers.md": answers("")})
-    assert "“Why is the mean sensitive to outliers?” (3 points) is not answered yet" in submit()[0]
+    assert "“Why is the mean sensitive to outliers?” is not answered yet" in submit()[0]
     (own / "answers.md").unlink()
     said, packed = submit()
     assert "Warning: answers.md is missing" in said and packed == {"stats.py"}
