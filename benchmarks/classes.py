@@ -2,7 +2,8 @@
 
     python benchmarks/classes.py [--sizes 1000 10000]
 
-Needs Linux and CIFAR-10. Times are CPU seconds of all processes; memory is the largest one's peak.
+Needs Linux and CIFAR-10. Times are wall and CPU seconds, and memory is the peak of the largest
+process. The last two leave out the sandbox's workers.
 """
 
 import argparse
@@ -20,9 +21,8 @@ from peers import write_course
 from running import write
 
 from grader.classroom import reapply
-from grader.course import find_course, load_course
+from grader.course import find_course, load_course, read_source
 from grader.course.mistakes import read_variants
-from grader.course.model import read_source
 from grader.results.folder import ResultsFolder
 
 TERM_LENGTH = 10
@@ -30,13 +30,15 @@ TERM_LENGTH = 10
 
 def run(label: str, root: Path, *arguments: str) -> None:
     command = [sys.executable, "-m", "grader", *arguments]
+    started = time.perf_counter()
     process = subprocess.Popen(command, cwd=root, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         sys.exit(f"{label}: exit status {process.returncode}")
     seconds = usage.ru_utime + usage.ru_stime
-    print(f"{label:<44}{seconds:8.2f} s{usage.ru_maxrss >> 10:6} MB", flush=True)
+    wall = time.perf_counter() - started
+    print(f"{label:<34}{wall:8.2f} s{seconds:8.2f} s{usage.ru_maxrss >> 10:6} MB", flush=True)
 
 
 def disk_space(root: Path) -> None:

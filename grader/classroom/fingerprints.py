@@ -166,7 +166,6 @@ def of_work(work: Work, exercises: Iterable[str]) -> dict[str, str]:
 
 
 def _files_of(exercise: Exercise) -> list[Path]:
-    declared = [exercise.folder / path for path in exercise.settings.files]
     tops = [
         path
         for folder in (exercise.folder, exercise.solution_folder)
@@ -175,7 +174,7 @@ def _files_of(exercise: Exercise) -> list[Path]:
     ]
     return [
         path
-        for top in {*declared, *tops}
+        for top in {*exercise.provided_files.values(), *tops}
         for path in (top.rglob("*") if top.is_dir() else [top])
         if path.is_file() and path.suffix != ".pyc" and not _is_litter(path.name)
     ]

@@ -101,8 +101,6 @@ def _answer_requests(bundle: Bundle, folder: Path, connection: Connection) -> No
         raise GraderError("Its numgrade is not the client's. Install the same version on both.")
     for name, content in bundle.files.items():
         write_whole(folder / name, content)
-    # The bundle holds the client's data, which this machine's own copy must not replace.
-    os.environ["GRADER_CIFAR10"] = str(folder / "datasets" / "cifar10")
     course = load_course(folder)
     with Grader(course, course.select(bundle.exercises), bundle.options) as grader:
         grader.prepare()

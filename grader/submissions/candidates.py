@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -35,6 +35,8 @@ class Candidate(Struct, frozen=True):
     """For staff: why this file may deserve more than it scores."""
     notebook: bytes = b""
     """As it was saved, if the file is one."""
+    cells: frozenset[str] = frozenset()
+    """For an exercise that is a notebook: the text of each cell."""
     written: Mapping[str, SourceFile] = {}
     """By path: the modules that running the notebook writes."""
     has_work: bool = True
@@ -85,9 +87,10 @@ class Finder:
         if exercise in self.wanted.notebooks:
             # Its checks follow the cells, which an exported script has lost.
             match = candidate.match if candidate.notebook else min(candidate.match, Match.PARTIAL)
-            handout = _handout_notebook(self.wanted.notebooks[exercise])[0]
-            is_blank = not source.text.strip() or (self.wanted.has_stubs and source.text == handout)
-            return replace(candidate, match=match, has_work=not is_blank)
+            handout = _cells_of(self.wanted.handout_notebook(exercise))
+            # Its Markdown cells may be answers too.
+            has_work = candidate.cells - handout if candidate.notebook else source.text.strip()
+            return replace(candidate, match=match, has_work=bool(has_work))
         source, notes = without_leftover_stubs(source, self.wanted.blank_tasks(exercise))
         is_blank = is_untouched(source.text, self.wanted[exercise])
         has_work = not (is_blank or self.wanted.is_stub(exercise, source.text))
@@ -151,9 +154,11 @@ class Finder:
         notebook = Notebook(plain(found.path), data, self.inventory.budget)
         title = chosen_for or self.exercises.of_file(found.entry.name)
         named = [title] if title else self._named_by(found, notebook)
-        whole = notebook.source()
         if as_it_is := [exercise for exercise in named if exercise in self.wanted.notebooks]:
-            return dict.fromkeys(as_it_is, Candidate(whole, found.folder, notebook=data))
+            whole = Candidate(
+                notebook.source(), found.folder, notebook=data, cells=_cells(notebook)
+            )
+            return dict.fromkeys(as_it_is, whole)
         written = notebook.take_written_files(self._is_answer)
         written = {found.folder + path: source for path, source in written.items()}
         if notebook.examples:
@@ -195,7 +200,7 @@ class Finder:
             concern = _answers_in_prose(notebook, source, self.wanted[exercise])
             notes += [concern] if concern else []
             candidates[exercise] = Candidate(
-                source, found.folder, match, doubt, tuple(notes), concern, data, written
+                source, found.folder, match, doubt, tuple(notes), concern, data, written=written
             )
         return candidates
 
@@ -203,11 +208,11 @@ class Finder:
         """The exercises that its name or its folder speaks of, or whose handout it grew from."""
         if named := self.exercises.mentioned_in(split(found.entry.name)[0]):
             return named
-        cells = {text.strip() for text in notebook.texts.values()}
+        cells = _cells(notebook)
         shares = {
             exercise: len(cells & handout) / len(handout)
-            for exercise, path in self.wanted.notebooks.items()
-            if (handout := _handout_notebook(path)[1])
+            for exercise in sorted(self.wanted.notebooks)
+            if (handout := _cells_of(self.wanted.handout_notebook(exercise)))
         }
         if shares and max(shares.values()) > 0.5:
             return [max(shares, key=shares.__getitem__)]
@@ -220,18 +225,13 @@ class Finder:
         return is_named or any(has_most(defined, tasks) for tasks in self.wanted.values())
 
 
-def _handout_notebook(path: Path) -> tuple[str, frozenset[str]]:
-    """Its code, and the text of each cell."""
-    return _read_handout_notebook(path, path.stat().st_mtime_ns)
+def _cells(notebook: Notebook) -> frozenset[str]:
+    return frozenset(map(str.strip, notebook.texts.values())) - {""}
 
 
 @lru_cache(maxsize=64)
-def _read_handout_notebook(path: Path, modified: int) -> tuple[str, frozenset[str]]:
-    try:
-        notebook = Notebook(path.name, path.read_bytes(), Budget())
-    except Unreadable:
-        return "", frozenset()
-    return notebook.source().text, frozenset(map(str.strip, notebook.texts.values())) - {""}
+def _cells_of(handout: bytes) -> frozenset[str]:
+    return _cells(Notebook("", handout, Budget()))
 
 
 def _answers_in_prose(notebook: Notebook, source: SourceFile, tasks: Collection[str]) -> str:

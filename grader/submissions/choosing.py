@@ -117,7 +117,9 @@ class Chooser:
             if len({found[name].text for found in helpers if name in found}) > 1:
                 return True
         texts = {each.source.text for each in copies}
-        tasks = () if exercise in self.wanted.notebooks else self.wanted[exercise]
+        if len({each.cells for each in copies}) > 1:
+            return True
+        tasks = self.wanted.entry_points(exercise)
         return len(texts) > 1 and len({relevant_code(text, tasks) for text in texts}) > 1
 
     def _note_rivals(self, exercise: str, rivals: list[Candidate]) -> None:

@@ -3,14 +3,14 @@
 from collections.abc import Collection, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from grader.course import Course, Exercise
-from grader.submissions.definitions import defined_names
 
 # What `grader release` puts in a handout beside the course's own files.
 _HANDOUT_FILES = frozenset(
     {"README.md", "course.toml", "pyproject.toml", "conftest.py", "expected.bin", "tasks.txt"}
+    | {"public_tests.json"}
 )
 
 
@@ -19,7 +19,6 @@ class Expected(dict[str, Sequence[str]]):
 
     def __init__(self, tasks: Mapping[str, Sequence[str]], course: Course | None = None) -> None:
         super().__init__(tasks)
-        self._course = course
         self._exercises: Mapping[str, Exercise] = course.exercises if course else {}
 
     @cached_property
@@ -28,26 +27,29 @@ class Expected(dict[str, Sequence[str]]):
         return {
             stem: name
             for name, exercise in self._exercises.items()
-            for stem in getattr(exercise.settings, "also_named", ())
+            for stem in exercise.settings.also_named
         }
 
     @cached_property
-    def notebooks(self) -> dict[str, Path]:
-        """The students' notebook of each exercise that is a notebook, not a Python file."""
-        return {
-            name: path
-            for name, exercise in self._exercises.items()
-            if (path := exercise.folder / f"{name}.ipynb").is_file()
-            and not (exercise.folder / f"{name}.py").is_file()
-        }
+    def notebooks(self) -> frozenset[str]:
+        """The exercises that are notebooks, not Python files."""
+        return frozenset(name for name, exercise in self._exercises.items() if exercise.is_stepwise)
+
+    def handout_notebook(self, exercise: str) -> bytes:
+        return self._exercises[exercise].handed_out(f"{exercise}.ipynb") or b""
 
     @cached_property
     def variables(self) -> frozenset[str]:
         """The tasks that are variables, not functions or classes."""
-        return frozenset(
-            task
-            for name in self._exercises.keys() - self.notebooks.keys()
-            for task in set(self[name]) - defined_names(self._stubs[name])
+        kinds = (item for one in self._exercises.values() for item in one.task_kinds.items())
+        return frozenset(task for task, kind in kinds if kind == "variable")
+
+    def entry_points(self, exercise: str) -> Sequence[str]:
+        """The names that checks reach its code through; none if they look at all of it."""
+        return (
+            ()
+            if self._exercises and self._exercises[exercise].top_level_is_work
+            else self[exercise]
         )
 
     @cached_property
@@ -64,8 +66,10 @@ class Expected(dict[str, Sequence[str]]):
         return found
 
     def needs_code(self, exercise: str) -> bool:
-        is_written_only = exercise in self.written_answers and not self[exercise]
-        return exercise in self.notebooks or not is_written_only
+        if self[exercise] or exercise in self.notebooks or exercise not in self.written_answers:
+            return True
+        found = self._exercises[exercise]
+        return found.public_checks.exists() or found.hidden_checks.exists()
 
     def is_written_answer(self, file_name: str, exercise: str | None = None) -> bool:
         return any(
@@ -75,28 +79,30 @@ class Expected(dict[str, Sequence[str]]):
             for pattern in patterns
         )
 
-    @cached_property
-    def has_stubs(self) -> bool:
-        """In a handout, a stub is the file that the student edits, so it is no longer at hand."""
-        return self._course is not None and not self._course.is_handout
-
     def is_stub(self, exercise: str, text: str) -> bool:
-        return self.has_stubs and text.strip() == self._stubs[exercise].strip()
+        return text.strip() == self._stub(exercise)
 
     def blank_tasks(self, exercise: str) -> Collection[str]:
         """Those that are handed out as `pass`, `...` or `None`, not raising NotImplementedError."""
-        if self.has_stubs and "NotImplementedError" not in self._stubs[exercise]:
+        if (stub := self._stub(exercise)) and "NotImplementedError" not in stub:
             return self[exercise]
         return self.variables.intersection(self[exercise])
+
+    def _stub(self, exercise: str) -> str:
+        """In a handout, the stub is the file that the student edits, so it is no longer at hand."""
+        return self._exercises[exercise].stub_source.strip() if exercise in self._with_stub else ""
+
+    @cached_property
+    def _with_stub(self) -> set[str]:
+        return {name for name, exercise in self._exercises.items() if exercise.reference.exists()}
 
     def providers(self, path: str) -> list[str]:
         """The exercises whose `files` hold a file that this may be a copy of."""
         same_name = self._provided.get(path.rpartition("/")[2], ())
         return [name for name, provided in same_name if f"/{path}".endswith(f"/{provided}")]
 
-    def provided_modules(self, exercise: str) -> set[str]:
-        declared = self._exercises[exercise].settings.files if self._exercises else ()
-        return {part.removesuffix(".py") for path in declared for part in Path(path).parts[:1]}
+    def provided_modules(self, exercise: str) -> frozenset[str]:
+        return self._exercises[exercise].provided_modules if self._exercises else frozenset()
 
     def came_with_handout(self, file_name: str) -> bool:
         return file_name in _HANDOUT_FILES or file_name in self._handout_names
@@ -106,10 +112,8 @@ class Expected(dict[str, Sequence[str]]):
         """By file name: each exercise that provides such a file, and the file's path there."""
         found: dict[str, list[tuple[str, str]]] = {}
         for name, exercise in self._exercises.items():
-            for declared in (exercise.folder / path for path in exercise.settings.files):
-                for path in declared.rglob("*") if declared.is_dir() else [declared]:
-                    relative = path.relative_to(exercise.folder).as_posix()
-                    found.setdefault(path.name, []).append((name, relative))
+            for relative, path in exercise.provided_files.items():
+                found.setdefault(path.name, []).append((name, relative))
         return found
 
     @cached_property
@@ -119,14 +123,6 @@ class Expected(dict[str, Sequence[str]]):
             for name, exercise in self._exercises.items()
             for path in exercise.folder.rglob("*")
             if path.stem != name or path.suffix in (".png", ".svg")
-        }
-
-    @cached_property
-    def _stubs(self) -> dict[str, str]:
-        paths = {name: one.folder / f"{name}.py" for name, one in self._exercises.items()}
-        return {
-            name: path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
-            for name, path in paths.items()
         }
 
 

@@ -140,3 +140,19 @@ def test_pictures_are_stored_once_and_a_lost_one_is_noticed(tmp_path):
         folder.record("s1")
     folder.save_record("s2", record)
     assert folder.record("s1") == record
+
+
+def test_editing_a_data_file_that_a_check_reads_grades_again(school):
+    check = (
+        "from pathlib import Path\n"
+        "def test_holdout(student):\n"
+        "    x = int((Path(__file__).parents[2] / 'data/holdout.csv').read_text())\n"
+        "    assert student.echo(x) == x\n"
+    )
+    write_files(
+        school / "course", {"solutions/later/test_hidden.py": check, "data/holdout.csv": "1"}
+    )
+    append(school / "class/late/later.py", "def echo(x):\n    return abs(x)")
+    grade(school, expect=1)
+    write_files(school / "course", {"data/holdout.csv": "-1"})
+    assert "late: 2.5 -> " in grade(school, expect=1).stdout

@@ -253,7 +253,18 @@ def test_each_exercise_comes_from_the_latest_attempt_with_work_on_it():
     assert "damaged" in uploaded({"knn.py": KNN}, {"hw.zip": b"PK\3\4"})[0].unclear["knn"]
 
 
-SHEET = notebook("# Load the table.", "total = ...", "# Now plot it.")
+SOURCE = with_cell(
+    notebook(
+        "table = [1, 2]", "### BEGIN SOLUTION\ntotal = 3\n### END SOLUTION", "assert total == 3"
+    ),
+    1,
+    metadata={"nbgrader": {"solution": True, "grade": False, "grade_id": "total"}},
+)
+SOURCE = with_cell(
+    SOURCE,
+    2,
+    metadata={"nbgrader": {"solution": False, "grade": True, "grade_id": "t", "points": 1}},
+)
 OWN_COURSE = {
     "course.toml": "title = ''",
     "solutions/seed.txt": "seed",
@@ -263,9 +274,9 @@ OWN_COURSE = {
     "exercises/fit/data/all.zip": "not an archive",
     "exercises/essay/exercise.toml": "title = ''\n[[manual]]\nname='a'\npoints=1\nanswer='*.md#a'",
     "exercises/essay/tasks.txt": "",
-    "exercises/sheet/exercise.toml": "title = ''",
-    "exercises/sheet/tasks.txt": "total",
-    "exercises/sheet/sheet.ipynb": SHEET,
+    "exercises/sheet/exercise.toml": "title = ''\nalso_named = ['Problem Set 1']\n[imported]",
+    "solutions/sheet/sheet.ipynb": SOURCE,
+    "solutions/fit/fit.py": "def fit():\n    return 1\n",
 }
 
 
@@ -282,13 +293,16 @@ def test_a_copy_of_a_provided_file_is_no_answer_helper_or_obstacle(tmp_path):
     assert "pass" not in work.modules["fit"].text.replace("#     pass", "")
 
 
-@pytest.mark.parametrize("name", ["sheet.ipynb", "Untitled2.ipynb"])
+@pytest.mark.parametrize("name", ["sheet.ipynb", "Problem Set 1 (2).ipynb", "Untitled2.ipynb"])
 def test_a_notebook_exercise_is_known_by_its_name_or_its_cells(tmp_path, name):
-    done = SHEET.replace("...", "3")
-    work = read_for_own_course(
-        tmp_path, {name: done, "old/sheet.ipynb": SHEET, "sheet.py": "total = 2"}
-    )
-    assert work.notebooks == {"sheet": done.encode()}
+    course = load_course(write_files(tmp_path / "course", OWN_COURSE))
+    handout = wanted_by(course).handout_notebook("sheet").decode()
+    done = with_cell(handout, 1, source="total = sum(table)")
+    files = {name: done, "old/sheet.ipynb": handout, "sheet.py": "total = 2"}
+    assert read_for_own_course(tmp_path, files).notebooks == {"sheet": done.encode()}
+    # A copy that differs only in its text may hold other written answers.
+    rival = {"copy/sheet.ipynb": with_cell(done, -1, source="Because.")}
+    assert "they differ" in read_for_own_course(tmp_path, rival).unclear["sheet"]
 
 
 def test_a_written_exercise_needs_no_code(tmp_path):
