@@ -61,7 +61,7 @@ def select(parts: list[Part], name: str, starter: list[Part], position: int) -> 
     """The cells or the section called `name`, or None if there is none.
 
     `starter` is the file as it was handed out. `position` is the item's place among those
-    in this file, which is all that tells apart the questions in a notebook that Otter made.
+    in this file, for a notebook that Otter made, whose questions have no names.
     """
     ids = [part.cell.id for part in starter if part.cell and name in _names(part)]
     if named := [
@@ -70,18 +70,20 @@ def select(parts: list[Part], name: str, starter: list[Part], position: int) -> 
         if name in _names(part) or (part.cell and part.cell.id and part.cell.id in ids)
     ]:
         return _with_added_cells(parts, named, starter)
-    if name.startswith("answer:") and (found := _otter_question(parts, position)):
+    if name.startswith("answer:") and (
+        found := _otter_question(parts, text_above(starter, name, 1), position)
+    ):
         return found
     if any(name in _names(part) for part in starter):
         return _between_neighbours(parts, name, starter)
     return _section(parts, name, starter)
 
 
-def text_above(parts: list[Part], name: str) -> str:
+def text_above(parts: list[Part], name: str, most_cells: int = 3) -> str:
     """The Markdown cells straight above the cell called `name`, back to a heading."""
     index = next((index for index, part in enumerate(parts) if name in _names(part)), 0)
     texts: list[str] = []
-    for part in reversed(parts[max(index - 3, 0) : index]):
+    for part in reversed(parts[max(index - most_cells, 0) : index]):
         if part.kind != "markdown":
             break
         texts.insert(0, part.text)
@@ -127,14 +129,24 @@ def _between_neighbours(parts: list[Part], name: str, starter: list[Part]) -> li
     return parts[start:stop] if start <= stop and stop - start < len(parts) else None
 
 
-def _otter_question(parts: list[Part], position: int) -> list[Part]:
+def _otter_question(parts: list[Part], prompt: str, position: int) -> list[Part]:
+    """Otter also marks questions that are only exported, so the prompt is surer than the place."""
     starts = [index for index, part in enumerate(parts) if _OTTER_BEGIN in part.text]
-    if position >= len(starts):
-        return []
-    start = starts[position]
-    ends = (index for index in range(start + 1, len(parts)) if _OTTER_END in parts[index].text)
+    stops = [*(start + 1 for start in starts[1:]), len(parts)]
+    spans = [_otter_span(parts[start:stop]) for start, stop in zip(starts, stops, strict=False)]
+    wanted = folded(prompt[-300:])
+    asking = [
+        span for span in spans if wanted in folded("".join(part.text[:5000] for part in span))
+    ]
+    if len(asking) == 1 and wanted:
+        return asking[0]
+    return spans[position] if position < len(spans) else []
+
+
+def _otter_span(parts: list[Part]) -> list[Part]:
+    ends = (index for index in range(1, len(parts)) if _OTTER_END in parts[index].text)
     stop = next(ends, len(parts))
-    found = [_cut(parts[start], parts[start].text.index(_OTTER_BEGIN)), *parts[start + 1 : stop]]
+    found = [_cut(parts[0], parts[0].text.index(_OTTER_BEGIN)), *parts[1:stop]]
     if stop < len(parts):
         found.append(_cut(parts[stop], 0, parts[stop].text.index(_OTTER_END)))
     return found
