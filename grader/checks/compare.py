@@ -40,6 +40,7 @@ class _Tolerance:
         # Rounding errors follow the size of the terms, so an entry near zero gets some of it.
         scale = size.max(initial=0)
         if separately:
+            # A tuple's entries may be different quantities: a large one lends the others nothing.
             scale = min(scale, 1.0)
         atol = max(1e-5 * scale, 1e-7) if self.atol is None else self.atol
         allowed: NDArray[Any] = atol + self.rtol * size
@@ -58,6 +59,7 @@ def assert_close(
     """Numbers, arrays, tables, and tuples, lists and dicts of them, within a tolerance.
 
     By default `atol` is 1e-5 of the largest expected entry, and at least 1e-7.
+    In a list or tuple, as opposed to an array, it is at most 1e-5.
     """
     __tracebackhide__ = True
     _compare(returned, expected, _Tolerance(rtol, atol, equal_nan), what)
@@ -86,7 +88,7 @@ def _compare(returned: Any, expected: Any, tolerance: _Tolerance, what: str) -> 
         if target_of(returned) or target_of(expected):
             raise wrong_form(returned, kind_of(expected).replace("of type", "an object of"), what)
         if (array := _as_one_array(expected)) is not None:
-            _compare_arrays(returned, array, tolerance, what, _holds_separate_numbers(expected))
+            _compare_arrays(returned, array, tolerance, what, isinstance(expected, list | tuple))
         elif isinstance(expected, np.ndarray) and not expected.ndim:
             _compare(np.asarray(returned).tolist(), expected.item(), tolerance, what)
         elif isinstance(expected, list | tuple | np.ndarray):
@@ -119,13 +121,6 @@ def _compare(returned: Any, expected: Any, tolerance: _Tolerance, what: str) -> 
 
 def _are_sets(*values: Any) -> bool:
     return all(isinstance(value, set | frozenset) for value in values)
-
-
-def _holds_separate_numbers(expected: Any) -> bool:
-    """A tuple's entries are different quantities, so a large one lends the others no tolerance."""
-    if isinstance(expected, list):
-        return bool(expected) and _holds_separate_numbers(expected[0])
-    return isinstance(expected, tuple)
 
 
 def _as_one_array(expected: Any) -> NDArray[Any] | None:

@@ -1,6 +1,7 @@
 """Turns a run of a check into the result that a student reads."""
 
 import hashlib
+import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -87,7 +88,11 @@ def _failing_call(attempt: Attempt) -> Call | None:
 def _signature(run: CheckRun, call: Call) -> str:
     """Rounded, so that two ways to compute the same wrong answer agree."""
     reply = call.reply
-    what = reply.detail.partition(":")[0] if reply.failure else display.shown(reply.value, 4)
+    what = (
+        re.sub(r"0x[0-9a-f]+|\n.*", "", reply.detail)
+        if reply.failure
+        else display.shown(reply.value, 4)
+    )
     rule = run.broken_rule[2] if run.broken_rule else ""
     described = f"{run.verdict.status} {call.name} {reply.failure} {rule} {what}"
     return hashlib.sha256(described.encode(errors="replace")).hexdigest()[:12]

@@ -9,7 +9,7 @@ import inspect
 import linecache
 import operator
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 import numpy as np
 
@@ -65,8 +65,10 @@ _PROBES = ("_repr_", "_ipython", "_pytest", "_fixture", "_mock", "_is_coroutine"
 class Module:
     """`student.x` is a variable's value, or something to call."""
 
+    __slots__ = ("_numgrade_of_student",)
+
     def __init__(self, *, of_student: bool) -> None:
-        vars(self)["_numgrade_of_student"] = of_student
+        object.__setattr__(self, "_numgrade_of_student", of_student)
 
     def __getattr__(self, name: str) -> Any:
         __tracebackhide__ = True
@@ -216,7 +218,7 @@ def apply(
         label = f"{target.label}.__{name}__" if label is None else label
         session, owner = _session(target.of_student), subject
     else:
-        session, owner = _session(vars(subject)["_numgrade_of_student"]), None
+        session, owner = _session(cast(Module, subject)._numgrade_of_student), None
     label = name if label is None else label
     return session.send(Operation.APPLY, None, name, args, kwargs, label=label, subject=owner)  # type: ignore[arg-type]
 

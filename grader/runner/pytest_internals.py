@@ -3,7 +3,7 @@
 import contextlib
 import io
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import pytest
@@ -24,6 +24,7 @@ def _supported() -> Iterator[None]:
 
 with _supported():
     from _pytest._io import TerminalWriter
+    from _pytest.assertion import util as assertions
     from _pytest.config import _prepareconfig
     from _pytest.skipping import evaluate_skip_marks
 
@@ -51,6 +52,11 @@ def start_session(arguments: list[str], plugins: Sequence[object]) -> pytest.Ses
     with _supported():
         _ = session._setupstate.teardown_exact, session._setupstate.setup
     return session
+
+
+def on_failed_comparison(observe: Callable[[str, object, object], None]) -> None:
+    """What pytest's own loop does with the hook `pytest_assertrepr_compare`."""
+    assertions._reprcompare = observe
 
 
 def skip_reason(item: pytest.Item) -> str | None:

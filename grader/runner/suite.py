@@ -83,6 +83,7 @@ class Suite:
             for path in (exercise.public_checks, exercise.hidden_checks)
             if path.is_file()
         }
+        pytest_internals.on_failed_comparison(fixtures.pytest_assertrepr_compare)
         cases: Counter[str] = Counter()
         for item in self._collect(owners):
             exercise = owners[item.path]

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
@@ -138,3 +139,51 @@ def test_unrelated_answers_get_no_diagnosis(rng):
         failure = Failure("", returned=rng.normal(size=shape), expected=rng.normal(size=shape))
         assert patterns.relation(failure, {"X": 7}) is None
     assert patterns.relation(Failure("", returned=4, expected=2), {}) is None
+
+
+def passes(compare, *pair):
+    try:
+        compare(*pair)
+    except Failure:
+        return False
+    return True
+
+
+near_the_edge = st.builds(
+    lambda base, step, kind: kind(base + step),
+    st.sampled_from([0, 2**53, 2**63, -(2**63), 2**64, 10**30]),
+    st.integers(-2, 2),
+    st.sampled_from([int, float]),
+)
+
+
+@given(
+    near_the_edge, near_the_edge, st.sampled_from([lambda x: x, lambda x: [x], lambda x: (x, x)])
+)
+def test_equal_agrees_with_pythons_own(got, wanted, wrap):
+    assert passes(assert_equal, wrap(got), wrap(wanted)) == (got == wanted)
+
+
+moderate = st.complex_numbers(max_magnitude=1e6) | st.floats(-1e6, 1e6)
+
+
+@given(
+    st.lists(
+        st.tuples(moderate, st.sampled_from([0, 1e-6, 5e-5, 1e-3, 0.5])), min_size=1, max_size=4
+    )
+)
+def test_close_agrees_with_the_documented_rule(pairs):
+    wanted = [value for value, _ in pairs]
+    got = [value * (1 + error) for value, error in pairs]
+    largest = max(map(abs, wanted))
+    for container, scale in ((np.array, largest), (tuple, min(largest, 1))):
+        slack = max(1e-5 * scale, 1e-7)
+        within = all(abs(a - b) <= slack + 1e-4 * abs(b) for a, b in zip(got, wanted, strict=True))
+        assert passes(assert_close, container(got), container(wanted)) == within
+
+
+def test_a_large_entry_of_a_tuple_or_table_excuses_no_other():
+    assert not passes(assert_close, (2e6, 9.0), (2e6, 0.5))
+    assert not passes(assert_close, [2e6, 9.0], [2e6, 0.5])
+    yours, right = (pd.DataFrame({"large": [2e6], "small": [small]}) for small in (9.0, 0.5))
+    assert not passes(assert_close, yours, right)

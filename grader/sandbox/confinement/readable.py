@@ -21,6 +21,9 @@ class Readable:
     def __init__(self, packages: Collection[str], secrets: Collection[str]) -> None:
         roots = {Path(os.__file__).parent, Path(sysconfig.get_path("stdlib"))}
         roots |= {Path(entry) for entry in sys.path if entry.endswith("lib-dynload")}
+        roots |= {
+            Path(zones) for zones in (sysconfig.get_config_var("TZPATH") or "").split(":") if zones
+        }
         required, records = _required_by(set(packages) - {"numpy", *_ON_DEMAND})
         names = {name for name in sys.modules if "." not in name} - sys.stdlib_module_names
         names |= {name for package in names for name in _ON_DEMAND.get(package, ())} | required
