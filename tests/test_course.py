@@ -148,5 +148,5 @@ def test_each_task_is_worth_what_its_lesson_says(right_answers):
 @pytest.mark.slow
 @pytest.mark.parametrize("assignment", [assignment.name for assignment in COURSE.assignments])
 def test_assignment_validates(assignment):
-    done = grader("validate", "--assignment", assignment, "--seeds", 2, *DATA, timeout=560)
+    done = grader("validate", "--assignment", assignment, "--strict", "--seeds", 2, *DATA, timeout=560)
     assert "Sound" in done.stdout

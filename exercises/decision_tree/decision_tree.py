@@ -50,6 +50,7 @@ def id3(X: np.ndarray, y: np.ndarray, max_depth: int | None = None) -> Tree:
 def predict(tree: Tree, X: np.ndarray) -> np.ndarray:
     """Return the tree's label for each row: shape (n,).
 
-    A row whose value has no child at some node gets that node's "majority".
+    A row whose value has no child at some node gets that node's "majority". The tree may be one
+    that your `id3` has built.
     """
     raise NotImplementedError

@@ -1,6 +1,6 @@
 """Shared by this exercise's checks. A path is the (attribute, value) pairs from the root down."""
 
-from grader.checks import as_array, assert_equal, expect, suspect
+from grader.checks import as_array, assert_equal, expect, kept, suspect
 
 
 def place(path):
@@ -56,3 +56,11 @@ def assert_same_tree(tree, expected, path=()):
     assert_children(children, expected["children"], path)
     for value, subtree in expected["children"].items():
         assert_same_tree(children[value], subtree, (*path, (attribute, value)))
+
+
+def assert_reads_own_tree(student, X, y):
+    """Equal rows of X must have equal labels, so that its full tree gets every label right."""
+    # The tree stays in the worker: on its way here, NumPy's strings would become Python's.
+    tree = kept(student.id3, X, y)
+    suspect("own_tree_misread")
+    assert_equal(student.predict(tree, X), y)

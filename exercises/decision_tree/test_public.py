@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from exercises.decision_tree.support import assert_same_tree
+from exercises.decision_tree.support import assert_reads_own_tree, assert_same_tree
 from grader import pictures
 from grader.checks import assert_close, assert_equal, points, show, suspect
 
@@ -142,8 +142,9 @@ def test_id3_no_gain(student):
 
 @points(0.25)
 def test_predict(student):
-    """The tree of the 14 games gets them all right."""
+    """The tree of the 14 games gets them all right, also as your own `id3` builds it."""
     assert_equal(student.predict(TREE, X), y)
+    assert_reads_own_tree(student, X, y)
 
 
 @points(0.25)

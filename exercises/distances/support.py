@@ -2,7 +2,10 @@
 
 import numpy as np
 
-from grader.checks import as_array, assert_close, expect, is_close, suspect
+from grader.checks import as_array, assert_close, expect, forbid, is_close, suspect
+
+# These take one pair of rows, so quickly that a loop over all pairs would meet the runtime limit.
+no_call_for_each_pair = forbid("math.dist", "math.hypot")
 
 
 def assert_takes_pixels(function, a, b, expected, mistake="uint8_wraparound"):
@@ -11,9 +14,9 @@ def assert_takes_pixels(function, a, b, expected, mistake="uint8_wraparound"):
     suspect(mistake)
     returned = function(a, b)
     if is_close(returned, as_floats, equal_nan=True):
-        suspect("")
+        suspect()
     assert_close(returned, expected)
-    suspect("")
+    suspect()
 
 
 def assert_large_tables(yours, right, rng, step=1):

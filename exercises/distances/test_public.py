@@ -5,6 +5,7 @@ from exercises.distances.support import (
     assert_equal_rows_at_zero,
     assert_large_tables,
     assert_takes_pixels,
+    no_call_for_each_pair,
 )
 from grader import pictures
 from grader.checks import assert_close, points, show, suspect, time_limit
@@ -107,6 +108,7 @@ def test_pairwise_l2_equal_rows(student, reference, rng):
 
 @points(0.5)
 @time_limit(20, seconds=0.065)
+@no_call_for_each_pair
 def test_pairwise_l2_speed(student, reference, rng):
     """120,000 L2 distances within the runtime limit."""
     assert_large_tables(student.pairwise_l2, reference.pairwise_l2, rng, step=50)

@@ -22,9 +22,9 @@ def assert_takes_pixels(answer, arrays, expected, mistake):
     suspect(mistake)
     returned = answer(*arrays)
     if is_close(returned, as_floats, equal_nan=True):
-        suspect("")
+        suspect()
     assert_close(returned, expected)
-    suspect("")
+    suspect()
 
 
 @functools.cache

@@ -38,7 +38,7 @@ def assert_extreme_sigmoid(student, z):
     """For scores so large that the answers are 0 and 1. Check ordinary scores first."""
     suspect("sigmoid_overflows")
     returned = student.sigmoid(z)
-    suspect("")
+    suspect()
     p = as_array(returned, z.shape, finite=False)
     if not np.isfinite(p).all():
         suspect("sigmoid_overflows")
@@ -53,7 +53,7 @@ def assert_extreme_loss(student, w, X, y, expected):
     """For large scores. Check ordinary scores first, so that only their size can be the cause."""
     suspect("loss_not_finite")
     returned = student.nll(w, X, y)
-    suspect("")
+    suspect()
     if not np.isfinite(as_array(returned, (), finite=False)):
         suspect("loss_not_finite")
     elif 0 < as_number(returned) < expected and not is_close(returned, expected, atol=1e-5):
@@ -85,7 +85,7 @@ def assert_takes_every_step(student, reference, X, y, sizes):
         if 0 <= share < 1 and np.linalg.norm(w - share * expected) <= 0.2 * np.linalg.norm(w):
             suspect("stops_early")
         assert_close(w, expected, **tolerance)
-        suspect("")
+        suspect()
 
 
 def suspect_other_decay(student, X, y, rate, lam):
@@ -103,6 +103,5 @@ def suspect_other_decay(student, X, y, rate, lam):
     masks = [(1, []), (np.arange(X.shape[1]) > 0, ["intercept_not_penalised"])]
     for (factor, a), (mask, b) in product(factors, masks):
         if first.all() and is_close(plain - decayed, rate * lam * factor * mask * first, rtol=1e-3):
-            for name in reversed(a + b):
-                suspect(name)
+            suspect(*a, *b)
     return decayed

@@ -2,7 +2,7 @@ import numpy as np
 
 from exercises.numpy_basics.support import assert_multiplies_many, runtime_limit
 from grader import pictures
-from grader.checks import as_array, assert_close, expect, points, show, suspect
+from grader.checks import as_array, assert_close, expect, forbid, points, show, suspect
 
 
 @points(0.5)
@@ -20,6 +20,7 @@ def test_multiply_matrices(student):
 
 @points(0.5)
 @runtime_limit
+@forbid(loops=True)
 def test_multiply_speed(student, rng):
     """Long vectors are multiplied within the runtime limit."""
     assert_multiplies_many(student, rng)

@@ -29,8 +29,7 @@ def assert_principal(returned, X, k, directions, spreads):
     except AssertionError:
         with suppress(AssertionError):
             found = as_array(components), as_array(variances)
-            for name in reversed(_recognise(*found, X.astype(float), k, directions, spreads)):
-                suspect(name)
+            suspect(*_recognise(*found, X.astype(float), k, directions, spreads))
         raise
 
 

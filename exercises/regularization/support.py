@@ -50,8 +50,7 @@ def suspect_other_loss(returned, w, X, y, lam):
                 names = [
                     name for name in a + b + c if name != "half_penalty" or "half_mse" not in a
                 ]
-                for name in reversed(names):
-                    suspect(name)
+                suspect(*names)
 
 
 def suspect_other_decay(returned, X, y, lam):
@@ -70,5 +69,4 @@ def suspect_other_decay(returned, X, y, lam):
         w = as_array(returned, (d,))
         for (strength, a), (mask, b) in product(strengths, penalised):
             if w.any() and is_close((y - X @ w) @ X, strength * mask * w, rtol=1e-3, atol=1e-4):
-                for name in reversed(a + b):
-                    suspect(name)
+                suspect(*a, *b)

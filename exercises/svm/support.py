@@ -49,11 +49,8 @@ def suspect_other_objective(returned, w, b, X, y, lam):
         weights, counts, [(b, []), (-b, ["bias_sign"])]
     ):
         shortfall = np.minimum(signed_rows(X, y) @ np.append(w, bias) - 1, 0).sum()
-        # One alone is an entry in the list of known mistakes.
-        names = first + second + third
-        if len(names) > 1 and is_close(returned, on_norm * w @ w - on_hinge * shortfall / count):
-            for name in reversed(names):
-                suspect(name)
+        if is_close(returned, on_norm * w @ w - on_hinge * shortfall / count):
+            suspect(*first, *second, *third)
 
 
 def read_plane(returned, d):
@@ -117,7 +114,7 @@ def assert_soft_margin(returned, reference, X, y, lam):
             is_flipped = abs(best[-1]) > 0.3 and any(is_near(flipped, r, 0.03) for _, r in rivals)
             fitting = {"bias_sign" if is_flipped else "minimum_not_reached"}
         if mistake := _wrong_sign(plane, passes) or (len(fitting) == 1 and fitting.pop()):
-            suspect(mistake)
+            suspect(mistake, fallback=mistake == "minimum_not_reached")
     expect(
         passes(plane),
         f"Your (w, b) has an objective of {cost(plane):.5g}. The least is {cost(best):.5g}, "
@@ -141,7 +138,7 @@ def assert_hard_margin(returned, reference, X, y):
     if any((rows @ soft).min() < 0.95 and is_near(plane, soft, 0.01) for soft in softer):
         suspect("margin_not_hard")
     elif mistake := _wrong_sign(plane, passes) or _wrong_plane(plane, best, scores.min(), passes):
-        suspect(mistake)
+        suspect(mistake, fallback=mistake == "minimum_not_reached")
     expect(
         scores.min() >= 0.98 - ROUNDING,
         f"Point {scores.argmin()} has y(w·x − b) = {scores.min():.4g}. "
@@ -204,8 +201,8 @@ def assert_dual(returned, best, K, y):
         is_scaled = np.isclose(scale, [0.5, 2], rtol=0.02).any() and passes(alpha / scale)
         if is_capped != is_scaled:
             suspect("margin_not_hard" if is_capped else "dual_factor_two")
-        elif not is_capped and value(alpha) > value(best) / 2:
-            suspect("maximum_not_reached")
+        elif not is_capped:
+            suspect("maximum_not_reached", fallback=True)
     expect(
         is_balanced(alpha),
         f"Σαy is {alpha @ y:.4g}. It may differ from 0 by at most {1e-3 * alpha.sum():.4g}.",
@@ -236,7 +233,7 @@ def assert_kernel_labels(student, reference, train, y, X):
             suspect(mistake)
     wrong = np.count_nonzero(labels * (sums - b) < -SURE)
     expect(wrong == 0, f"{wrong} points that are far from the boundary have the wrong label.")
-    suspect("")
+    suspect()
 
 
 def _score_parts(reference, train, y, X, gamma):

@@ -40,7 +40,7 @@ def _remainder(column: np.ndarray, y: np.ndarray) -> float:
 
 
 def _majority(y: np.ndarray) -> str:
-    return Counter(y.tolist()).most_common(1)[0][0]
+    return Counter(y).most_common(1)[0][0]
 
 
 def _grow(X: np.ndarray, y: np.ndarray, unused: list[int], splits_left: int) -> Tree:

@@ -496,6 +496,16 @@ def root_must_be_a_node(tree, X):
     return [reference._classify(children.get(row[attribute], majority), row) for row in X]
 
 
+@mistake("_classify")
+def own_tree_misread(tree, row):
+    """`predict` reads the checks' trees, but not the one that your `id3` builds. A label or number
+    that comes out of an array is an `np.str_` or `np.int64`, which `type(...) == str` or `int` does
+    not accept. Ask whether the tree is a dict instead."""
+    while type(tree) is not str:
+        tree = tree["children"].get(row[tree["attribute"]], tree["majority"])
+    return tree
+
+
 @mistake("entropy")
 def entropy_negative(y):
     """Your entropy is negative, which turns every gain upside down. The logarithm of a share is

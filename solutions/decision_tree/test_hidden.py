@@ -7,7 +7,13 @@ from math import log2
 
 import numpy as np
 
-from exercises.decision_tree.support import assert_children, place, read_leaf, read_node
+from exercises.decision_tree.support import (
+    assert_children,
+    assert_reads_own_tree,
+    place,
+    read_leaf,
+    read_node,
+)
 from grader.checks import as_array, assert_close, assert_equal, expect, points
 
 LABELS = ["no", "yes", "perhaps", "0", "Not at all likely"]
@@ -207,11 +213,12 @@ def test_id3_leaves(student, rng):
 
 @points(0.25)
 def test_predict(student, reference, rng):
-    """Deep trees with labels of any length, a single row, and a tree that is only a leaf."""
+    """Deep trees with labels of any length, a single row, a lone leaf, and your own tree."""
     tree = random_tree(rng, rng.permutation(3).tolist())
     X = rng.permutation(list(product(VALUES[:3], repeat=3)))
     for arguments in ((tree, X), (tree, X[:1]), (LABELS[-1], X[:4])):
         assert_equal(student.predict(*arguments), reference.predict(*arguments))
+    assert_reads_own_tree(student, X, reference.predict(tree, X))
 
 
 @points(0.5)

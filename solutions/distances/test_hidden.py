@@ -7,6 +7,7 @@ from exercises.distances.support import (
     assert_axioms,
     assert_equal_rows_at_zero,
     assert_large_tables,
+    no_call_for_each_pair,
 )
 from grader.checks import assert_close, points, suspect, time_limit
 
@@ -100,6 +101,7 @@ def test_pairwise_l1_speed(student, reference, rng):
 
 @points(0.25)
 @time_limit(20, seconds=0.065)
+@no_call_for_each_pair
 def test_pairwise_l2_speed(student, reference, rng):
     """Another 120,000 L2 distances within the runtime limit."""
     assert_large_tables(student.pairwise_l2, reference.pairwise_l2, rng)

@@ -89,19 +89,19 @@ def whole_images(rng):
 def pixel_cases(rng, k):
     """Each step adds one difficulty, so the step that fails names the mistake."""
     dark, whole = dark_pixels(rng, k), whole_images(rng)
-    steps = [("", [part.astype(float) for part in pair]) for pair in (dark, whole)]
-    steps += [("uint8_wraparound", dark), ("type_too_narrow", whole)]
+    steps = [([], [part.astype(float) for part in pair]) for pair in (dark, whole)]
+    steps += [(["uint8_wraparound"], dark), (["type_too_narrow"], whole)]
     return [
-        (mistake, *pair, metric, distances(*pair, metric))
-        for mistake, pair in steps
+        (suspects, *pair, metric, distances(*pair, metric))
+        for suspects, pair in steps
         for metric in METRICS
     ]
 
 
 def check_pixels(rng, agree, k):
     """`agree` takes X_train, X, the metric and the table of distances."""
-    for mistake, *case in pixel_cases(rng, k):
-        suspect(mistake)
+    for suspects, *case in pixel_cases(rng, k):
+        suspect(*suspects)
         agree(*case)
 
 

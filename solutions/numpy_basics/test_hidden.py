@@ -1,7 +1,7 @@
 import numpy as np
 
 from exercises.numpy_basics.support import assert_multiplies_many, runtime_limit
-from grader.checks import as_array, assert_close, expect, points, suspect
+from grader.checks import as_array, assert_close, expect, forbid, points, suspect
 
 
 @points(0.5)
@@ -22,6 +22,7 @@ def test_multiply_integers(student, reference, rng):
 
 @points(0.5)
 @runtime_limit
+@forbid(loops=True)
 def test_multiply_speed(student, rng):
     """Other long vectors are multiplied within the runtime limit."""
     assert_multiplies_many(student, rng)
