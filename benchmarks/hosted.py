@@ -7,6 +7,8 @@ versions in one run. Needs Linux and the course's data.
 """
 
 import argparse
+import contextlib
+import ctypes
 import functools
 import json
 import os
@@ -19,12 +21,20 @@ from pathlib import Path
 from running import timed
 
 REPEATS = 3
+PR_SET_CHILD_SUBREAPER = 36
+
+
+def wait_for_orphans() -> None:
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            os.wait()
 
 
 def unpack(grader: Path, root: Path, selection: list[str]) -> None:
     package = root / "autograder.zip"
     command = [grader, "package", "gradescope", "--out", package, *selection]
     subprocess.run(command, cwd=root, check=True, stdout=subprocess.DEVNULL)
+    wait_for_orphans()
     shutil.unpack_archive(package, root / "source")
     for folder in ("submission", "numgrade"):
         (root / folder).mkdir()
@@ -42,6 +52,7 @@ def grade(root: Path, cores: set[int]) -> None:
         stdout=subprocess.DEVNULL,
         check=True,
     )
+    wait_for_orphans()
     tests = json.loads((root / "results/results.json").read_bytes())["tests"]
     if any(test["status"] != "passed" for test in tests):
         sys.exit(f"The reference did not pass in {root}.")
@@ -53,6 +64,8 @@ def main() -> None:
     parser.add_argument("--assignment")
     options = parser.parse_args()
     selection = ["--assignment", options.assignment] if options.assignment else []
+    # The sandbox's processes outlive the grader for a moment, and their time must count too.
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     every = os.sched_getaffinity(0)
     for grader in options.graders or [Path(sys.executable).with_name("grader")]:
         with tempfile.TemporaryDirectory() as folder:
