@@ -202,7 +202,8 @@ def _next_step(problems: Sequence[Problem], next_up: str | None) -> str:
     if lead.status is Status.NOT_GRADED:
         return f"see the message above, then {again}."
     if lead.mend_first:
-        return f"mend {wording.names(lead.mend_first)}, then {again}."
+        first = lead.mend_first[0]
+        return f"mend `{first}` (`grader check {first}` shows how it fails), then {again}."
     file = problem.exercise.sources.get(problem.exercise.name)
     place = _place(problem) or (file.name if file else f"{problem.exercise.name}.py")
     verb = "write" if lead.status is Status.NOT_STARTED else "fix"
