@@ -10,9 +10,11 @@ from pathlib import Path
 from packaging.requirements import Requirement
 
 from grader.authoring import handout
+from grader.course.imported import ImportedExercise
 from grader.files import TEMPLATES, copy_folder, write_whole
 from grader.grading import Grader, Options
 from grader.hosting.settings import Settings
+from grader.notebooks.packages import imports_of
 from grader.platforms.common.packages import PackageRequest
 
 _IMPORT = re.compile(
@@ -31,7 +33,7 @@ def write_bundle(request: PackageRequest, folder: Path, extras: Iterable[str] = 
     handout.copy_grader(folder)
     if (overrides := course.root / "templates").is_dir() and not overrides.samefile(TEMPLATES):
         copy_folder(overrides, copy / "templates")
-    packages = {name for exercise in request.exercises for name in exercise.settings.packages}
+    packages = {name for exercise in request.exercises for name in exercise.importable}
     needed = [
         *handout.requirements(),
         *handout.distributions(packages),
@@ -52,11 +54,15 @@ def _imported_by_staff(request: PackageRequest, files: Mapping[str, bytes]) -> l
     """What checks and loaders import beyond the allowed packages, such as an oracle."""
     others = request.course.exercises.keys() - set(request.names)
     imported = {
-        found.decode()
+        module.decode()
         for name, content in files.items()
         if name.endswith(".py") and others.isdisjoint(name.split("/")[1:2])
-        for found in _IMPORT.findall(content)
+        for module in _IMPORT.findall(content)
     }
+    for exercise in request.exercises:
+        if isinstance(exercise, ImportedExercise):
+            found = imports_of(exercise.source, exercise.files_folder, exercise.all_files)
+            imported |= {each.package for each in found}
     own = {part.removesuffix(".py") for name in files for part in name.split("/")}
     candidates = imported - own - sys.stdlib_module_names - _ALWAYS_INSTALLED
     return handout.distributions({name for name in candidates if importlib.util.find_spec(name)})

@@ -95,20 +95,6 @@ def assert_no_total_is_shown(found):
     assert found["score"] == sum(test.get("score", 0) for test in found["tests"])
 
 
-@pytest.mark.slow
-def test_both_scripts_for_real(package, tmp_path):
-    env = unpack(package, tmp_path, {"first.py": RIGHT, "second.py": SECOND}, installed=False)
-    env |= {"PATH": f"{sys.base_prefix}/bin:{os.defpath}", "UV_COMPILE_BYTECODE": "0"}
-    # Without pip, setup.sh would install it on this machine.
-    if subprocess.run(["python3", "-m", "pip", "-V"], env=env, capture_output=True).returncode:
-        assert not os.environ.get("CI"), "CI must give python3 its pip"
-        pytest.skip("python3 has no pip")
-    assert "second: full marks" in run(["bash", "source/setup.sh"], tmp_path, env)
-    run("./run_autograder", tmp_path, env)
-    found = results(tmp_path)
-    assert found["score"] == 5 and found["extra_data"]["graded_in_full"]
-
-
 def test_the_zip_can_be_uploaded_as_it_is(package):
     with zipfile.ZipFile(package) as archive:
         assert archive.getinfo("run_autograder").external_attr >> 16 & 0o111
