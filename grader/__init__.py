@@ -3,8 +3,11 @@
 import sys
 from typing import TYPE_CHECKING, Any
 
+from grader import exercise_imports as exercise_imports
+
 if TYPE_CHECKING:
     from grader.student.notebook import NotebookResult
+    from grader.student.replaying import Replay
 
 __version__ = "0.1.0"
 
@@ -21,3 +24,19 @@ def load_data(name: str = "data", *, stand_in: bool = False, course: str | None 
     from grader.student.data import load
 
     return load(name, stand_in, course)
+
+
+def hint(name: str, course: str | None = None) -> None:
+    """Print the hints for a task so far, and the next one."""
+    from grader.student.hints import next_hint_in_notebook
+
+    print(next_hint_in_notebook(name, sys._getframe(1).f_globals, course))
+
+
+def replay(
+    exercise: str, check: str, *, debug: bool = False, course: str | None = None
+) -> "Replay":
+    """Run one public check here, and get the inputs of the call that failed."""
+    from grader.student.replaying import replay_check
+
+    return replay_check(exercise, check, sys._getframe(1).f_globals, course, debug=debug)

@@ -55,7 +55,7 @@ def test_the_wheel_is_one_package_and_its_demo_runs(installed, tmp_path):
     unpassed = {(c["task"], c["status"]) for c in checks("infinite-loop") if not c["score"]}
     assert unpassed == {("add_bias", "timed_out")}
     report = (tmp_path / "students/perfect/report.html").read_text(encoding="utf-8")
-    assert result_of(tmp_path, "perfect")["stand_in_data"] and "CIFAR-10" in report
+    assert result_of(tmp_path, "perfect")["stand_in_data"] and "Generated data" in report
 
 
 def test_solutions_in_site_packages_cannot_be_read(installed, tmp_path):
@@ -80,4 +80,9 @@ def test_a_handout_installs_without_secrets(tmp_path):
     assert not [path for path in names if "solutions/" in path or path.endswith("test_hidden.py")]
     elsewhere = write_files(tmp_path / "elsewhere", {f"{name}.py": reference_source(name)})
     assert "4 of 4" in run("check", cwd=elsewhere)
+    write_files(tmp_path / "handout", {f"exercises/{name}/{name}.py": reference_source(name)})
+    script = write_files(
+        tmp_path / "handout/exercises/next", {"next.py": f"from {name} import fit"}
+    )
+    subprocess.run([tmp_path / "laptop/venv/bin/python", script / "next.py"], check=True)
     assert "no solutions/" in run("grade", elsewhere, "--out", tmp_path / "out", expect=2)

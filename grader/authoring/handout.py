@@ -1,7 +1,6 @@
 """`grader release`: what students get."""
 
 import contextlib
-import hashlib
 import importlib.metadata
 import json
 import shutil
@@ -13,7 +12,7 @@ from pathlib import Path
 import msgspec
 import tomlkit
 
-from grader import __version__
+from grader import __version__, manifest
 from grader.authoring.leaks import refuse_leaks
 from grader.authoring.recording import record
 from grader.course import Course, Exercise, load_course
@@ -26,9 +25,6 @@ from grader.results.model import Status
 from grader.runner.suite import HANDOUT_CONFTEST
 from grader.source import Work
 from grader.templating import environment
-
-_TOOLING = ".numgrade"
-_MANIFEST = f"{_TOOLING}/manifest.json"
 
 
 def release(
@@ -62,7 +58,7 @@ def release(
         _refuse_unpassable(reference, draft, options)
         for cache in list(draft.rglob("__pycache__")):
             shutil.rmtree(cache)
-        write_whole(draft / _MANIFEST, json.dumps({"format": 1, "files": _digests(draft)}))
+        manifest.write(draft, manifest.digests(draft))
         _refuse_work_in(out)
         out.mkdir(exist_ok=True)
         for old in list(out.iterdir()):
@@ -138,7 +134,7 @@ def _write_datasets(grader: Grader, draft: Path) -> None:
 def _write_tooling(
     course: Course, exercises: Sequence[Exercise], draft: Path, notebooks: bool
 ) -> None:
-    copy_grader(draft / _TOOLING)
+    copy_grader(draft / manifest.TOOLING)
     if (overrides := course.root / "templates").is_dir() and not overrides.samefile(TEMPLATES):
         copy_folder(overrides, draft / "templates")
     names = [exercise.name for exercise in exercises]
@@ -186,21 +182,11 @@ def _refuse_unpassable(reference: Work, draft: Path, options: Options) -> None:
                     )
 
 
-def _digests(folder: Path) -> dict[str, str]:
-    return {
-        name: hashlib.sha256(path.read_bytes()).hexdigest()
-        for path in sorted(folder.rglob("*"))
-        if path.is_file() and "__pycache__" not in path.parts
-        if (name := path.relative_to(folder).as_posix()) != _MANIFEST
-    }
-
-
 def _refuse_work_in(out: Path) -> None:
     if not out.exists() or (out.is_dir() and not any(out.iterdir())):
         return
-    with contextlib.suppress(OSError, ValueError, KeyError):
-        released = json.loads((out / _MANIFEST).read_bytes())["files"]
-        if _digests(out).items() <= released.items():
+    with contextlib.suppress(GraderError, OSError):
+        if manifest.digests(out).items() <= manifest.read(out).items():
             return
     raise GraderError(
         f"{out} holds files that are not an untouched handout, so it is left as it is. "

@@ -56,7 +56,7 @@ def patching_tests(exercise: ImportedExercise) -> list[str]:
         if cell.is_code and isinstance(statement, code.IMPORTS)
         for name in code.bound([statement])
     } - {"sys", "builtins", "plt"}
-    assigns = re.compile(rf"(?m)^\s*(?:del +(\w+)\.\w|(\w+)\.[\w.]+ *=(?!=))")
+    assigns = re.compile(r"(?m)^\s*(?:del +(\w+)\.\w|(\w+)\.[\w.]+ *=(?!=))")
     return list(
         {
             test.name: None

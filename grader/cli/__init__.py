@@ -2,7 +2,7 @@
 
 import atexit
 import gc
-import importlib.util
+import importlib
 import io
 import keyword
 import os
@@ -56,7 +56,7 @@ def _refusing_repeats(command: click.Command) -> click.Command:
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for name in COMMANDS if importlib.util.find_spec(_module_of(name))]
+        return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
@@ -83,7 +83,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="numgrade")
 def main() -> None:
-    """Grade machine-learning exercises, and explain what went wrong."""
+    """Grade Python exercises, and explain what went wrong."""
     # The reference is timed here and students in workers: both get one BLAS thread.
     os.environ.update(STEADY_TIMING)
     # Collections while libraries load, and at exit, find nothing and take a tenth of a short run.

@@ -50,6 +50,11 @@ class Engine:
             self._collect([self._course.exercises[name]])
         return self._examiners[name]
 
+    def outline(self, name: str) -> ExerciseResult:
+        if name not in self._outlines:
+            self._outlines[name] = submission.outline(self.examiner(name))
+        return self._outlines[name]
+
     def require(self, exercise: Exercise) -> None:
         for fixture in self.datasets_used(exercise.name):
             self.data.get(fixture, hidden=False)
@@ -184,9 +189,7 @@ class Engine:
             self._examiners[exercise.name] = examiner
 
     def _without_code(self, name: str, reason: str, status: Status) -> ExerciseResult:
-        if name not in self._outlines:
-            self._outlines[name] = submission.outline(self.examiner(name))
-        blank, reason = self._outlines[name], plain(reason, 1000)
+        blank, reason = self.outline(name), plain(reason, 1000)
         score = None if status is Status.NOT_GRADED else 0.0
         checks = [
             replace(check, status=status, score=score, message=reason, signature="")

@@ -34,7 +34,7 @@ def check_result(
     run: CheckRun, diagnoses: Sequence[Diagnosis], sources: Mapping[str, SourceFile]
 ) -> CheckResult:
     check, attempt, verdict = run.check, run.attempt, run.verdict
-    call = None if verdict.status in (Status.PASSED, Status.NOT_GRADED) else _failing_call(attempt)
+    call = None if verdict.status in (Status.PASSED, Status.NOT_GRADED) else failing_call(attempt)
     measurements = list(attempt.measurements)
     if check.time_limit and verdict.status in (Status.PASSED, Status.FAILED, Status.TIMED_OUT):
         limit = (round(attempt.limit, 3),)
@@ -71,7 +71,7 @@ def located(sources: Mapping[str, SourceFile], module: str, line: int) -> Locati
     return Location(module, line) if exists else None
 
 
-def _failing_call(attempt: Attempt) -> Call | None:
+def failing_call(attempt: Attempt) -> Call | None:
     if attempt.interrupted or not attempt.calls:
         return attempt.interrupted
     if attempt.error is None:
@@ -105,7 +105,7 @@ def _location(attempt: Attempt, call: Call, sources: Mapping[str, SourceFile]) -
 
 
 def evidence(attempt: Attempt, sources: Mapping[str, SourceFile]) -> Evidence | None:
-    call = _failing_call(attempt)
+    call = failing_call(attempt)
     if call is None or call.reply.failure in _NO_EVIDENCE:
         return None
     failure = attempt.error if isinstance(attempt.error, Failure) else Failure("")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -74,6 +74,11 @@ class Grader:
 
     def checks(self, name: str) -> Sequence[Check]:
         return self.examiner(name).checks
+
+    def checks_of(self, name: str, tasks: Collection[str]) -> Sequence[Check]:
+        """Those that are about these tasks."""
+        pairs = zip(self.checks(name), self._engine.outline(name).checks, strict=True)
+        return [check for check, outlined in pairs if outlined.task in tasks]
 
     def grade(
         self,

@@ -1,5 +1,6 @@
 """The ways in which a call can give no answer."""
 
+import threading
 from enum import StrEnum
 
 
@@ -33,3 +34,11 @@ class Stopped(Exception):
 
 class SandboxFault(Exception):
     """Our own machinery or the machine failed, through no doing of the code that it runs."""
+
+
+class Cancelled(KeyboardInterrupt):
+    """The result is no longer wanted."""
+
+
+CANCEL = threading.Event()
+"""Another thread sets this to end the grading under way with `Cancelled`."""

@@ -8,7 +8,7 @@ from grader.course import Course, Exercise
 from grader.grading import Confinement, Grader, Options
 from grader.results.model import ExerciseResult, Result, summed
 from grader.source import Work
-from grader.student.tasks import only_tasks
+from grader.student.tasks import grade_tasks
 from grader.student.workspace import read_work, work_folder
 from grader.submissions.definitions import is_untouched
 
@@ -68,9 +68,10 @@ class Checker:
                 unstarted = Work(missing={name: f"{self.work.modules[name].name} is not started."})
                 graded = self._grader.grade(unstarted, name)
                 graded = replace(graded, sources={name: self.work.modules[name]})
+            elif quick and not self._tasks.get(name):
+                graded = self._grader.grade(self.work, name, checks)
             else:
-                graded = self._grader.grade(self.work, name, checks if quick else None)
-            graded = only_tasks(graded, self._tasks.get(name))
+                graded = grade_tasks(self._grader, self.work, name, self._tasks.get(name, ()))
             results.append(graded)
             if not quick:
                 self._known[name] = (self.work, graded)

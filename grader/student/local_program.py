@@ -2,14 +2,13 @@
 
 import contextlib
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from grader.course import Exercise
 from grader.grading.programs import load_settings
 from grader.runner.check import Check
-from grader.sandbox.protocol import Operation, Request
 from grader.sandbox.trusted import replies
 from grader.sandbox.trusted.program import Exchange
 from grader.sandbox.trusted.replies import Reply
@@ -45,13 +44,15 @@ class LocalProgram:
         self._host.on_error = self._remember
         self._exchanges: list[Exchange] = []
         self._failure: AssertionError | None = None
-        self._last_call: Message | None = None
+        self._calls: list[tuple[Message, Reply]] = []
+        """Those of the current check."""
         self.last_error: BaseException | None = None
         self._line = 0
         self._load(namespace)
 
     def begin_check(self) -> None:
-        self.last_error = self._last_call = None
+        self.last_error = None
+        self._calls.clear()
 
     def run_to(self, checkpoint: str | None) -> Reply:
         line = self._checkpoints.get(checkpoint or "", sys.maxsize)
@@ -69,8 +70,7 @@ class LocalProgram:
             # Objects from a fixture that outlasts its check must stay.
             self._host.start_check(keep_objects=True)
         request = self._host.decode(exchange.message.writable())
-        if request.operation is Operation.CALL:
-            self._last_call = exchange.message.writable()
+        as_sent = exchange.message.writable()
         self._exchanges.append(exchange)
         try:
             with self._capturing():
@@ -83,16 +83,22 @@ class LocalProgram:
         # The answer's buffers are views of arrays that the code may go on to change.
         reply = replies.parse(answer.writable(), exchange.resolve)
         reply.computing = reply.seconds
+        self._calls.append((as_sent, reply))
         return reply
 
-    def debug_last_call(self) -> None:
-        """Make it again, with the same arguments, and stop at its first line."""
+    def number_of(self, reply: Reply) -> int:
+        return next(at for at, (_, known) in enumerate(self._calls) if known is reply)
+
+    def call_again(self, number: int) -> tuple[Callable[..., Any], list[Any], dict[str, Any]]:
+        """A call's function, and fresh copies of its arguments."""
+        request = self._host.decode(self._calls[number][0].writable())
+        return self._host.callable_of(request)
+
+    def debug(self, number: int) -> None:
         import pdb
 
-        if self._last_call:
-            request: Request = self._host.decode(self._last_call)
-            function, args, kwargs = self._host.callable_of(request)
-            pdb.runcall(function, *args, **kwargs)
+        function, args, kwargs = self.call_again(number)
+        pdb.runcall(function, *args, **kwargs)
 
     def close(self) -> None:
         operations.close_figures()

@@ -19,7 +19,8 @@ from grader.results.model import Result, summed
 from grader.source import SourceFile, Work
 from grader.student.data import wants_stand_in
 from grader.student.local_program import LocalProgram
-from grader.student.tasks import find_tasks, only_tasks
+from grader.student.tasks import find_tasks, grade_tasks
+from grader.text import count
 
 _AFTER_RESTART = ("Your file does not define", "Run the cells above first. Nothing defines")
 _FIT = (
@@ -46,19 +47,21 @@ class NotebookResult:
 def check_namespace(name: str, namespace: dict[str, Any], folder: str | None) -> NotebookResult:
     course = find_course(Path(folder) if folder else None)
     ((exercise, tasks),) = find_tasks(course, [name], namespace).items()
-    program, cells = _program(course.exercises[exercise], namespace)
+    program, cells = live_program(course.exercises[exercise], namespace)
     options = Options(
         confinement=Confinement.IF_POSSIBLE, hidden=False, stand_in_data=wants_stand_in()
     )
     with Grader(course, course.select([exercise]), options) as grader:
-        graded = only_tasks(grader.grade(Work(cells), exercise, program=program), tasks)
+        graded = grade_tasks(grader, Work(cells), exercise, tasks, program)
     result = summed("notebook", course.title, [graded])
     text = click.unstyle(render_terminal(result))
     text = text.replace(f"run `grader check {exercise}`", "run this cell again")
     text = text.replace("run `grader submit`", "save the notebook")
     text = text.replace(*_AFTER_RESTART)
     ipython = sys.modules.get("IPython")
-    if ipython and ipython.get_ipython():
+    if tasks and graded.score == graded.max_score:
+        print(f"{', '.join(sorted(tasks))}: {count(len(graded.checks), 'public check')} passed.")
+    elif ipython and ipython.get_ipython():
         # A frame keeps the report's style and the notebook's apart.
         page = html.escape(render_report(result, course.root).replace(*_AFTER_RESTART))
         frame = (
@@ -71,7 +74,7 @@ def check_namespace(name: str, namespace: dict[str, Any], folder: str | None) ->
     return NotebookResult(result)
 
 
-def _program(
+def live_program(
     exercise: Exercise, namespace: dict[str, Any]
 ) -> tuple[LocalProgram, dict[str, SourceFile]]:
     """Each cell that defines a function stands as a module, so that feedback can show its code."""

@@ -4,9 +4,9 @@ so that a debugger and `breakpoint()` work."""
 import contextlib
 import dataclasses
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Generator, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import click
@@ -14,7 +14,7 @@ import pytest
 
 from grader.course import Exercise, load_course
 from grader.errors import GraderError
-from grader.grading import Confinement, rules
+from grader.grading import Confinement, feedback, rules
 from grader.grading.carrying import Carrier
 from grader.grading.check_run import CheckRun
 from grader.grading.data_source import DataSource
@@ -80,6 +80,7 @@ class _Handout:
         }
         self._checks: dict[str, tuple[_ExerciseRun, Check]] = {}
         self._cases: Counter[str] = Counter()
+        self._plugins = config.pluginmanager
         self._debugs = bool(config.getoption("usepdb", False))
 
     @pytest.hookimpl(wrapper=True)
@@ -145,8 +146,12 @@ class _Handout:
         # A mistake is named only on the evidence of all checks, so hints wait for the summary.
         (problem,) = summary.problems(one.result([run], diagnose=False))
         _, *lines = terminal.describe(problem)
-        if self._debugs:
-            one.program.debug_last_call()
+        if self._debugs and (call := feedback.failing_call(attempt)):
+            # A wrong answer leaves no frame of the student's, so the call is made again.
+            if capture := self._plugins.get_plugin("capturemanager"):
+                capture.suspend_global_capture(in_=True)
+            print(click.unstyle("\n".join(lines)))
+            one.program.debug(one.program.number_of(call.reply))
         raise pytest.fail.Exception(
             click.unstyle("\n".join(lines)).lstrip(), pytrace=False
         ) from None
@@ -155,10 +160,9 @@ class _Handout:
     def _results(self) -> dict[str, ExerciseResult]:
         results: dict[str, ExerciseResult] = {}
         for one in (one for one in self._exercises.values() if one.runs):
-            unchecked = one.result([])
-            carrier = Carrier(
-                self.course, one.exercise, one.work, lambda name: results.get(name, unchecked)
-            )  # noqa: B023
+            # pytest may not have been asked to run an earlier exercise's checks.
+            earlier = defaultdict(partial(one.result, []), results)
+            carrier = Carrier(self.course, one.exercise, one.work, earlier.__getitem__)
             carrier.carry(one.runs, one.program.loaded.modules, None)
             results[one.exercise.name] = one.result(one.runs)
         return results

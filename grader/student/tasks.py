@@ -1,13 +1,21 @@
 """What a student means by a name: an exercise, or one of its tasks."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from grader.course import Course
 from grader.errors import GraderError
+from grader.grading import Grader
 from grader.results.model import ExerciseResult, total
+from grader.source import Work
+
+if TYPE_CHECKING:
+    from grader.sandbox.trusted.program import Program
 
 
 def find_tasks(
@@ -30,10 +38,17 @@ def find_tasks(
     return found
 
 
-def only_tasks(result: ExerciseResult, tasks: Collection[str] | None) -> ExerciseResult:
-    """The others were checked too, since a task may fail through an earlier one."""
+def grade_tasks(
+    grader: Grader, work: Work, name: str, tasks: Collection[str], program: Program | None = None
+) -> ExerciseResult:
+    """With no tasks, the whole exercise."""
     if not tasks:
-        return result
+        return grader.grade(work, name, program=program)
+    result = grader.grade(work, name, grader.checks_of(name, tasks), program)
+    every = grader.course.exercises[name].tasks
+    if result.score != result.max_score and (earlier := every[: max(map(every.index, tasks))]):
+        # It may fail through one of those.
+        result = grader.grade(work, name, grader.checks_of(name, {*earlier, *tasks}), program)
     checks = [check for check in result.checks if check.task in tasks]
     return replace(
         result,

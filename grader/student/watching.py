@@ -1,10 +1,13 @@
 """Checks again whenever a file is saved."""
 
+import contextlib
+import threading
 from collections.abc import Callable
 
 import watchfiles
 
 from grader.results.model import Result
+from grader.sandbox.failures import CANCEL, Cancelled
 from grader.student.checker import Checker
 
 _QUIET_MS = 10
@@ -12,19 +15,34 @@ _QUIET_MS = 10
 
 def watch(checker: Checker, show: Callable[[Result, bool], None]) -> None:
     """`show(result, is_whole)`: quick checks are shown at once, then with the slow ones."""
-    # The time-outs let a save be noticed that came before the watching began.
-    saves = watchfiles.watch(
+    stop, is_current, is_first = threading.Event(), False, True
+    watcher = threading.Thread(target=_cancel_on_each_save, args=(checker, stop))
+    watcher.start()
+    try:
+        while watcher.is_alive():
+            CANCEL.clear()
+            if checker.reread() or not is_current:
+                is_current = False
+                with contextlib.suppress(Cancelled):
+                    if not is_first and checker.has_slow_checks_to_run():
+                        show(checker.check(quick=True), False)
+                    show(checker.check(), True)
+                    is_current = True
+            is_first = False
+            # The time-out notices a save that came before the watching began.
+            CANCEL.wait(1)
+    finally:
+        stop.set()
+        watcher.join()
+
+
+def _cancel_on_each_save(checker: Checker, stop: threading.Event) -> None:
+    for _ in watchfiles.watch(
         checker.folder,
         watch_filter=watchfiles.PythonFilter(extra_extensions=[".ipynb"]),
         debounce=20 * _QUIET_MS,
         step=_QUIET_MS,
-        rust_timeout=1000,
-        yield_on_timeout=True,
+        stop_event=stop,
         ignore_permission_denied=True,
-    )
-    show(checker.check(), True)
-    for number, changes in enumerate(saves):
-        if (changes or number == 0) and checker.reread():
-            if checker.has_slow_checks_to_run():
-                show(checker.check(quick=True), False)
-            show(checker.check(), True)
+    ):
+        CANCEL.set()

@@ -180,8 +180,8 @@ WRONG = {
 def graded(tmp_path_factory):
     root = write_course(tmp_path_factory.mktemp("objects"), REFERENCE, CHECKS)
     pickler = (
-        "import os\nclass Run:\n    def __reduce__(self): return os.mkdir, (%r,)\n"
-        "def save(path, values):\n    np.save(path, np.array([Run()]))" % str(root / "ran")
+        f"import os\nclass Run:\n    def __reduce__(self): return os.mkdir, ({str(root / 'ran')!r},)\n"
+        "def save(path, values):\n    np.save(path, np.array([Run()]))"
     )
     changes = {name: code for name, (code, _) in WRONG.items()}
     write_class(root, REFERENCE, {"right": "", "pickler": pickler, **changes})

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import threading
+import time
 import zipfile
 
 import nbformat
@@ -201,6 +202,10 @@ def test_watch_checks_each_save(handout):
 
         try:
             assert "0 of 4" in verdict()
+            # The next save ends the check of this one, which would never finish in time.
+            endless = RIGHT.replace("    return X @ w", "    while True: pass")
+            write_files(handout, {STUB: endless})
+            time.sleep(0.5)
             for source, score in ((HALVED, "3 of 4"), (RIGHT, "4 of 4")):
                 os.replace(
                     write_files(handout, {"saving.tmp": source}) / "saving.tmp", handout / STUB

@@ -11,7 +11,7 @@ from pathlib import Path
 from grader import scratch
 from grader.processes import python_command
 from grader.sandbox import frames
-from grader.sandbox.failures import CallFailure, SandboxFault, Stopped
+from grader.sandbox.failures import CANCEL, CallFailure, Cancelled, SandboxFault, Stopped
 from grader.sandbox.trusted.launcher import clean_environment
 from grader.sandbox.trusted.workspace import Workspace
 from grader.values.codec import BadMessage, Message
@@ -79,13 +79,16 @@ class SpawnedWorker:
             self._process.stdin.flush()
 
     def receive(self) -> Message:
-        try:
-            reply = self._replies.get(timeout=max(0, self._deadline - time.monotonic()))
-        except queue.Empty:
-            if self._extend:
+        reply = None
+        while reply is None:
+            if CANCEL.is_set():
+                raise Cancelled
+            with contextlib.suppress(queue.Empty):
+                reply = self._replies.get(timeout=0.02)
+            if reply is None and time.monotonic() > self._deadline:
+                if not self._extend:
+                    raise Stopped(CallFailure.TIME)
                 self.allow(self._extend())
-                return self.receive()
-            raise Stopped(CallFailure.TIME) from None
         if isinstance(reply, CallFailure):
             raise Stopped(reply)
         return reply

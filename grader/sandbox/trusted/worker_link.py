@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from grader.sandbox import frames, limits, protocol
-from grader.sandbox.failures import CallFailure, SandboxFault, Stopped
+from grader.sandbox.failures import CANCEL, CallFailure, Cancelled, SandboxFault, Stopped
 from grader.sandbox.trusted.shared_memory import SharedBuffers
 from grader.sandbox.trusted.watchdog import TICK, Watchdog
 from grader.values.codec import BadMessage, Message
@@ -38,9 +38,11 @@ class WorkerLink:
         try:
             self.allow(60)
             ready = protocol.decode(self.receive())
-        except Stopped as error:
+        except BaseException as error:
             self.close()
-            raise SandboxFault("a worker could not confine itself") from error
+            if isinstance(error, Stopped):
+                raise SandboxFault("a worker could not confine itself") from error
+            raise
         self._short_of = ready.short_of if isinstance(ready, protocol.Ready) else []
 
     def allow(self, seconds: float, extend: Callable[[], float] | None = None) -> None:
@@ -111,6 +113,8 @@ class WorkerLink:
         self._poll.modify(self._channel, event)
         while True:
             ready = self._poll.poll(TICK * 1000)
+            if CANCEL.is_set():
+                raise Cancelled
             if not self._last_moment:
                 self._watchdog.look(is_talking=bool(ready))
             elif time.monotonic() > self._last_moment:

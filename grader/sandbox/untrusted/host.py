@@ -103,7 +103,13 @@ class Host:
         """What carries the request out, and its arguments."""
 
         def real(value: Any) -> Any:
-            return self._mirrored.values[value.key] if type(value) is Shared else value
+            if type(value) is not Shared:
+                return value
+            return (
+                request.added[value.key]
+                if value.key in request.added
+                else self._mirrored.values[value.key]
+            )
 
         args, kwargs = [*map(real, request.args)], {k: real(v) for k, v in request.kwargs.items()}
         owner, name = request.owner, request.name

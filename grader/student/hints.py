@@ -1,0 +1,67 @@
+"""Graded hints: each request shows one more."""
+
+import contextlib
+import textwrap
+from collections.abc import Collection
+from pathlib import Path
+
+import msgspec
+
+from grader import manifest
+from grader.course import Course, find_course
+from grader.course.settings import read_settings
+from grader.errors import GraderError
+from grader.files import write_whole
+from grader.results.model import Result, Status
+from grader.student.tasks import find_tasks
+from grader.student.workspace import work_folder
+
+
+class _HintsFile(msgspec.Struct, forbid_unknown_fields=True):
+    format: int = 1
+    hints: dict[str, list[str]] = {}
+
+
+class _Progress(msgspec.Struct):
+    format: int = 1
+    shown: dict[str, int] = {}
+    """By `exercise.task`."""
+
+
+def task_at_hand(result: Result, started: Collection[str]) -> tuple[str, str] | None:
+    """The first task that fails by itself; in an exercise that is under way, if there is one."""
+    failing = [
+        (exercise.name, check.task)
+        for exercise in result.exercises
+        for check in exercise.checks
+        if check.status is not Status.PASSED and not check.mend_first
+    ]
+    return min(failing, key=lambda pair: pair[0] not in started, default=None)
+
+
+def next_hint(course: Course, exercise: str, task: str) -> str:
+    path = course.exercises[exercise].folder / "hints.toml"
+    hints = read_settings(path, _HintsFile).hints.get(task, []) if path.is_file() else []
+    if not hints:
+        return f"The course has no hints for {task}. `grader check {exercise}` shows what fails."
+    record, progress = work_folder(course) / manifest.TOOLING / "hints-shown.json", _Progress()
+    with contextlib.suppress(OSError, msgspec.DecodeError):
+        progress = msgspec.json.decode(record.read_bytes(), type=_Progress)
+    key = f"{exercise}.{task}"
+    shown = progress.shown[key] = min(progress.shown.get(key, 0) + 1, len(hints))
+    write_whole(record, msgspec.json.encode(progress))
+    lines = [
+        textwrap.fill(" ".join(hint.split()), 96, initial_indent=f"{at}. ", subsequent_indent="   ")
+        for at, hint in enumerate(hints[:shown], 1)
+    ]
+    more = "Ask again for the next." if shown < len(hints) else "That was the last one."
+    return "\n".join([f"Hint {shown} of {len(hints)} for {key}", *lines, more])
+
+
+def next_hint_in_notebook(name: str, defined: Collection[str], folder: str | None) -> str:
+    course = find_course(Path(folder) if folder else None)
+    ((exercise, tasks),) = find_tasks(course, [name], defined).items()
+    if not tasks:
+        first = next(iter(course.exercises[exercise].tasks), "TASK")
+        raise GraderError(f'Name a task, as in grader.hint("{exercise}.{first}").')
+    return next_hint(course, exercise, min(tasks))
