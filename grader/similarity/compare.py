@@ -95,10 +95,7 @@ class Comparison:
         by_id = {submission.id: submission for submission in submissions}
         self._work = functools.lru_cache(2)(lambda id: by_id[id].read(self._wanted))
         # Every stub is given, since one notebook can hold several exercises.
-        self._stubs = {
-            name: Fragments(one.stub_work().modules[name].text)
-            for name, one in course.exercises.items()
-        }
+        self._stubs = {name: Fragments(one.stub_source) for name, one in course.exercises.items()}
         self._given = {piece for stub in self._stubs.values() for piece in stub.lines}
         processes = usable_jobs(jobs, len(submissions) // 25)
         read = list(forked_map(self._read, submissions, processes))
@@ -121,7 +118,8 @@ class Comparison:
 
     def answer(self, author: Author, exercise: str) -> Answer:
         found = self.course.exercises[exercise]
-        work = self._work(author.id) if author else found.reference_work()
+        # As it would run: without provided modules, or an imported notebook's test cells.
+        work = found.prepare(self._work(author.id)) if author else found.reference_work()
         return _answer(work, exercise, {*self.course.exercises, *found.provided_modules})
 
     def _compare(self, name: str, answers: Sequence[Digest]) -> list[Overlap]:

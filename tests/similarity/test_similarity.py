@@ -7,6 +7,8 @@ import pytest
 from disguise import disguised
 from hypothesis import given
 from hypothesis import strategies as st
+from source_notebooks import answer as answer_cell
+from source_notebooks import graded, locked, marked, notebook
 from support import grader, write_files
 
 from grader.similarity.fragments import Fragments
@@ -147,6 +149,24 @@ def test_a_group_shows_its_names_and_code_and_works_on_a_phone_by_keyboard(ring,
         assert page.get_attribute(".pair a:text('half')", "href") == "staff/reports/half.html#files"
         page.locator(".pair .listing").first.press("ArrowDown")
         assert page.locator(".chosen").count() == 2
+
+
+@pytest.mark.slow
+def test_an_imported_notebook_s_given_cells_are_not_shared_code(tmp_path):
+    def solved(seed):
+        return invented("first", seed).strip()
+
+    given = locked("given", STUB + FROM_THE_LECTURE)
+    tests = graded("t", invented("helper", "test") + "assert callable(first)")
+    write_files(tmp_path, {"lab.ipynb": notebook(given, answer_cell("a", solved("ours")), tests)})
+    course = tmp_path / "course"
+    grader("init", course, "--empty")
+    grader("import", tmp_path / "lab.ipynb", cwd=course)
+    for student, seed in enumerate([1, 1, 2, 3]):
+        own = notebook(given, marked("a", solved(seed), solution=True), tests)
+        write_files(tmp_path, {f"class/s{student}/lab.ipynb": own})
+    grader("similarity", tmp_path / "class", "--out", tmp_path / "out", cwd=course)
+    assert list(pairs(tmp_path)) == [("s0", "s1")]
 
 
 def test_a_class_with_no_code_is_an_error_not_an_all_clear(tmp_path):
