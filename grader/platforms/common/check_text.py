@@ -57,5 +57,5 @@ def remarks(result: Result) -> Iterator[str]:
 def _measured(measurement: Measurement) -> str:
     name, value, thresholds = measurement.name, measurement.value, measurement.thresholds
     if measurement.unit == "seconds":
-        return f"{name}: {number(value)} s (limit: {' '.join(map(number, thresholds))} s)"
+        return f"{name}: {value:.3g} s (limit: {' '.join(map(number, thresholds))} s)"
     return f"{name}: {value:.1%} (points from {', '.join(f'{low:.1%}' for low in thresholds)})"
