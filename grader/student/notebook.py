@@ -23,6 +23,7 @@ from grader.student.tasks import find_tasks, grade_tasks
 from grader.text import count
 
 _AFTER_RESTART = ("Your file does not define", "Run the cells above first. Nothing defines")
+_FRAME_STYLE = "<style>body > header, body > footer { display: none }</style>"
 _FIT = (
     "const page = this.contentDocument.documentElement;"
     "new ResizeObserver(() => this.style.height = page.offsetHeight + 8 + 'px').observe(page)"
@@ -62,16 +63,22 @@ def check_namespace(name: str, namespace: dict[str, Any], folder: str | None) ->
     if tasks and graded.score == graded.max_score:
         print(f"{', '.join(sorted(tasks))}: {count(len(graded.checks), 'public check')} passed.")
     elif ipython and ipython.get_ipython():
-        # A frame keeps the report's style and the notebook's apart.
-        page = html.escape(render_report(result, course.root).replace(*_AFTER_RESTART))
-        frame = (
-            f'<iframe title="Results" srcdoc="{page}" '
-            f'style="width:100%;height:36rem;border:0;resize:vertical" onload="{_FIT}"></iframe>'
-        )
+        frame = _frame(render_report(result, course.root).replace(*_AFTER_RESTART))
         ipython.display.display({"text/html": frame, "text/plain": text}, raw=True)
     else:
         print(text)
     return NotebookResult(result)
+
+
+def _frame(report: str) -> str:
+    """The report in a frame of its own height, which keeps its style and the notebook's apart."""
+    report = report.replace("</head>", f"{_FRAME_STYLE}</head>")
+    # A bare `#anchor` is relative to the page around the frame, and would load Jupyter inside it.
+    report = report.replace(' href="#', ' href="about:srcdoc#')
+    return (
+        f'<iframe title="Results" srcdoc="{html.escape(report)}" '
+        f'style="width:100%;height:36rem;border:0;resize:vertical" onload="{_FIT}"></iframe>'
+    )
 
 
 def live_program(
