@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from grader.authoring.importing import Imported
-from grader.authoring.proving import patching_tests
 from grader.text import count, number
 
 _MOST_LISTED = 8
@@ -38,11 +37,6 @@ def report(imported: Imported) -> Iterator[str]:
         yield "The solution stops at these lines, which cost nothing in themselves:"
         yield from (f"  - {line}" for line in proof.stopped[:_MOST_LISTED])
     yield from _listed("A blank copy earns points on", proof.free, None)
-    yield from _listed(
-        "These patch a library, which does not reach the student's code (use `forbid`)",
-        patching_tests(exercise),
-        None,
-    )
     yield from source.remarks
 
 

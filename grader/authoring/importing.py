@@ -16,7 +16,7 @@ from grader.errors import GraderError
 from grader.files import copy_folder, write_whole
 from grader.grading import Confinement, Grader, Options
 from grader.notebooks import autotests, nbgrader, packages
-from grader.notebooks.document import heading_above, nearest
+from grader.notebooks.document import nearest
 from grader.notebooks.files import Files, find_files
 from grader.notebooks.model import Source
 from grader.notebooks.reading import read_source_notebook
@@ -120,8 +120,9 @@ def _missing_file(notebook: Path, cell: str, file: str) -> GraderError:
 
 def _write_exercise(source: Source, notebook: Path, public: Path, staff: Path) -> None:
     name = public.name
-    titles = (heading_above([cell], first=True) for cell in source.cells)
-    settings = {"title": next(filter(None, titles), notebook.stem)}
+    opening = "\n".join(c.handout or "" for c in source.cells[:5] if c.type == "markdown")
+    heading = re.search(r"(?m)^# +(\S.*)", opening)
+    settings = {"title": re.sub(r"<[^>]*>|\*", "", heading[1]).strip() if heading else notebook.stem}
     other_names = {"also_named": [notebook.stem]} if notebook.stem != name else {}
     write_whole(
         public / "exercise.toml", tomlkit.dumps({**settings, **other_names, "imported": {}})

@@ -6,13 +6,11 @@ from dataclasses import dataclass, field
 
 from grader.course.imported import ImportedExercise
 from grader.grading import Grader
-from grader.notebooks import code
 from grader.notebooks.model import Style, Test
 from grader.results.model import CheckResult, ExerciseResult, Status
 from grader.text import one_line
 
 _NO_FILE = re.compile(r"FileNotFoundError[^'\"]*['\"]([^'\"]+)['\"]|FileNotFoundError: (\S+) not f")
-_PATCHES = re.compile(r"""\bpatch(?:\.object)?\(\s*['"]?(?!builtins|sys|__main__)\w+""")
 
 
 @dataclass
@@ -45,27 +43,6 @@ def prove(grader: Grader, exercise: ImportedExercise) -> Proof:
         )
         proof.free = [name for name in earning if name not in proof.lost]
     return proof
-
-
-def patching_tests(exercise: ImportedExercise) -> list[str]:
-    """Tests that replace part of a library, which the student's process does not feel."""
-    libraries = {
-        name
-        for cell in exercise.source.cells
-        for statement in code.statements(cell.source)
-        if cell.is_code and isinstance(statement, code.IMPORTS)
-        for name in code.bound([statement])
-    } - {"sys", "builtins", "plt"}
-    assigns = re.compile(r"(?m)^\s*(?:del +(\w+)\.\w|(\w+)\.[\w.]+ *=(?!=))")
-    return list(
-        {
-            test.name: None
-            for test in exercise.source.tests
-            for case in test.cases
-            if _PATCHES.search(case.code)
-            or libraries.intersection(map("".join, assigns.findall(case.code)))
-        }
-    )
 
 
 def _id_of(test: Test) -> str:

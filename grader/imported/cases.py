@@ -49,7 +49,7 @@ class _Output(io.StringIO):
 def run_case(case: Case, names: Namespace, points: float) -> None:
     """Raises CaseFailed unless it earns all its points."""
     waiting = list(statements_of(case.code))
-    output, errors, value = _Output(), io.StringIO(), None
+    output, errors, value = _Output(), _Errors(), None
     names.test_text = case.code
     try:
         with surroundings(case, names), _captured(names, output, errors):
@@ -57,7 +57,7 @@ def run_case(case: Case, names: Namespace, points: float) -> None:
                 waiting = [part for part in waiting if isinstance(part.node, code.DEFINITIONS)][:1]
             while waiting:
                 statement = waiting.pop(0)
-                value = eval(statement.program, names)
+                value = _run(statement, case, names)
             if case.style is Style.FUNCTION:
                 _call_with_names(names.pop(statement.node.name), names)  # type: ignore[attr-defined]
             elif case.style is Style.DOCTEST and value is not None:
@@ -79,7 +79,7 @@ def finish_definitions(case: Case, rest: list[Statement], names: Namespace) -> N
         for statement in rest:
             if isinstance(statement.node, (ast.Assign, *code.DEFINITIONS, *code.IMPORTS)):
                 with contextlib.suppress(Exception):
-                    eval(statement.program, names)
+                    _run(statement, case, names)
 
 
 def _pytest_failure() -> type[BaseException]:
@@ -87,17 +87,27 @@ def _pytest_failure() -> type[BaseException]:
     return sys.modules["pytest"].fail.Exception if "pytest" in sys.modules else Exception
 
 
+class _Errors(io.StringIO):
+    """What the test writes to stderr. A warning, or what the student's code writes, is not kept."""
+
+    def write(self, text: str) -> int:
+        writer = str(dict.get(sys._getframe(1).f_globals, "__name__"))
+        is_the_tests = not writer.startswith(("grader.proxies", "warnings", "_py_warnings", "tqdm"))
+        return super().write(text) if is_the_tests else len(text)
+
+
 @contextlib.contextmanager
 def _captured(names: Namespace, output: _Output, errors: io.StringIO) -> Iterator[None]:
-    def print_(*args: Any, **options: Any) -> None:
-        # The student's warnings also reach stderr. Only the test's own words there fail it.
-        if options.get("file") is sys.stderr:
-            options["file"] = errors
-        output.print(*args, **options)
-
-    names.builtins["print"] = print_
-    with contextlib.redirect_stdout(output), contextlib.redirect_stderr(io.StringIO()):
+    names.builtins["print"] = output.print
+    with contextlib.redirect_stdout(output), contextlib.redirect_stderr(errors):
         yield
+
+
+def _run(statement: Statement, case: Case, names: Namespace) -> Any:
+    if isinstance(statement.node, ast.ClassDef) and names.origins.is_for_the_student(statement.node, case):
+        names.pop(statement.node.name, None)
+        return names.student.evaluate("exec(code, globals())", code=ast.unparse(statement.node))
+    return eval(statement.program, names)
 
 
 def _call_with_names(test: Any, names: Namespace) -> None:

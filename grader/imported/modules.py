@@ -53,9 +53,7 @@ class Modules:
             return self._pickle()
         if name == "inspect" or (name in _OF_THE_STUDENT and fromlist and "*" not in fromlist):
             return self._of_the_student(name)
-        if "matplotlib.pyplot" in (name, *(f"{name}.{part}" for part in fromlist)) and (
-            "*" not in fromlist
-        ):
+        if top == "matplotlib" and (not fromlist or (name == top and "*" not in fromlist)):
             pyplot = self._of_the_student("matplotlib.pyplot")
             return StandIn(top, lambda part: _part_of(top, part), pyplot=pyplot)
         if top not in sys.modules and not importlib.util.find_spec(top):

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from grader.imported.calls import Calls
 from grader.imported.modules import Modules
 from grader.imported.origins import Origins, Scope
 from grader.imported.rewriting import compiled_statement
@@ -35,7 +36,7 @@ class Namespace(dict[str, Any]):
     """One for each worker. It holds what tests have defined; all else is looked up on each use."""
 
     def __init__(self, student: Student, origins: Origins, roots: Sequence[Path]) -> None:
-        self.student, self._origins = student, origins
+        self.student, self.origins = student, origins
         self.scope, self.test_text = Scope(), ""
         self.shares_names = False
         """Whether the student's code sees what a test defines, as under nbgrader."""
@@ -43,7 +44,7 @@ class Namespace(dict[str, Any]):
         self.operands: dict[tuple[str, int, bool], Any] = {}
         """By file and line, and whether it is the expected value."""
         self.missing: list[str] = []
-        self.changed: list[tuple[Any, str, Any]] = []
+        self.calls = Calls(student)
         self._defined_at: dict[str, int] = {}
         self._courses: dict[ast.stmt, dict[str, Any]] = {}
         self.builtins = vars(builtins) | self._hooks()
@@ -107,7 +108,7 @@ class Namespace(dict[str, Any]):
     def _is_seen_at_once(self, name: str) -> bool:
         origin = self.scope.origins.get(name)
         is_import = origin and isinstance(origin.statement, ast.Import | ast.ImportFrom)
-        return self.shares_names and name in self._origins.seen_by_functions and not is_import
+        return self.shares_names and name in self.origins.seen_by_functions and not is_import
 
     def defined_here(self) -> dict[str, Any]:
         names = [name for name, place in self._defined_at.items() if place == self.scope.place]
@@ -154,7 +155,9 @@ class Namespace(dict[str, Any]):
             "__type_of__": self.student.type_of,
             "__special__": self.student.special,
             "__equal__": _equal,
-            "__before_change__": self._before_change,
+            "__before_change__": self.calls.before_change,
+            "__callee__": self.calls.callee,
+            "__is_instance__": self._is_instance,
         }
 
     def _run_text(self, run: Any, frame: Any, text: Any, *scopes: Any) -> Any:
@@ -169,15 +172,16 @@ class Namespace(dict[str, Any]):
         call = f"{run.__name__}(code, {{**globals(), **names}} if names else globals())"
         return self.student.evaluate(call, code=text, names=names)
 
+    def _is_instance(self, value: Any, kinds: Any) -> bool:
+        """A proxy cannot claim to be a function or a generator, so its type is asked for."""
+        if isinstance(value, kinds):
+            return True
+        kind = self.student.type_of(value)
+        return type(kind) is type and kind is not type(value) and issubclass(kind, kinds)
+
     def _note_operand(self, line: int, is_expected: bool, value: Any) -> Any:
         self.operands[sys._getframe(1).f_code.co_filename, line, is_expected] = value
         return value
-
-    def _before_change(self, owner: Any, name: str) -> Any:
-        """A test that patches a library must not do so for the rest of the class."""
-        if issubclass(type(owner), ModuleType | type) and name in vars(owner):
-            self.changed.append((owner, name, vars(owner)[name]))
-        return owner
 
 
 def _equal(left: Any, right: Any) -> Any:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from grader.notebooks import code
-from grader.notebooks.model import Cell, Role, Source, Test
+from grader.notebooks.model import Case, Cell, Role, Source, Test
 
 _DISPLAY_SETTINGS = ("set_printoptions", "set_option")
 
@@ -68,6 +68,23 @@ class Origins:
                 self._add_tests(scope, place, cell)
             elif cell.is_code:
                 self._add_cell(scope, place, cell)
+
+    def is_for_the_student(self, made: ast.ClassDef, case: Case) -> bool:
+        """Whether a test's class extends one of theirs, or its objects are passed to their code.
+        Such a class is defined in the worker."""
+        tasks = set(self._source.tasks)
+        if code.read(made.bases) & tasks:
+            return True
+        statements = code.statements(case.code)
+        nodes = [node for statement in statements for node in ast.walk(statement)]
+        holders = {made.name}
+        holders |= code.bound(n for n in nodes if isinstance(n, ast.Assign) and made.name in code.read([n]))
+        is_passed = any(
+            code.read([node.func]) & tasks and code.read([*node.args, *node.keywords]) & holders
+            for node in nodes
+            if isinstance(node, ast.Call)
+        )
+        return is_passed and "assert" not in ast.unparse(made)
 
     def _add_tests(self, scope: Scope, place: int, cell: Cell) -> None:
         """A test's imports are there for later tests, even if it stopped early."""

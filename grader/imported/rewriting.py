@@ -1,6 +1,7 @@
 """Compiles a test's code so that a failure can show the values that were compared."""
 
 import ast
+import builtins
 import copy
 import re
 from functools import lru_cache
@@ -74,6 +75,12 @@ class _Rewriter(ast.NodeTransformer):
             # A handle's own type says nothing about the object behind it.
             case ast.Call(ast.Name("type"), [value], []):
                 return _hook("type_of", value)
+            case ast.Call(ast.Name("isinstance"), [value, kinds], []):
+                return _hook("is_instance", value, kinds)
+            # Some builtins look at their caller's frame, and the hooks need no hook.
+            case ast.Call(ast.Name(name)) if name.startswith("__") or name in vars(builtins):
+                return node
+        node.func = _hook("callee", node.func)
         return node
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:

@@ -24,6 +24,7 @@ from grader.notebooks import code
 from grader.notebooks.model import Test
 from grader.proxies import randomness
 from grader.proxies.attempt import Attempt, Interrupted, current, running
+from grader.sandbox.failures import CallFailure
 
 _SECONDS_TO_REPLAY = 60.0
 """For a test that has not been timed on this submission."""
@@ -68,6 +69,8 @@ class Runner:
             self._run_here(attempt, test)
         except CaseFailed as stopped:
             raise self._explained(attempt, stopped) from None
+        else:
+            _require_an_answer(attempt, test)
         finally:
             seconds[test] = attempt.seconds if self in attempt.student.worker_state else None
 
@@ -201,6 +204,15 @@ class Runner:
                 call = progress.worker.lookups_that_failed.get(name)
                 attempt.interrupted = attempt.interrupted or call
         return stopped.failure
+
+
+def _require_an_answer(attempt: Attempt, test: Test) -> None:
+    """`pytest.raises(Exception)` must not pass on code that is not there."""
+    for error, call in attempt.raised:
+        is_expected = any(type(error).__name__ in case.code for case in test.cases)
+        if call.reply.failure is not CallFailure.EXCEPTION and not is_expected:
+            if call.reply.failure is not CallFailure.MISSING:
+                raise error
 
 
 def _is_a_value(value: Any) -> bool:

@@ -4,6 +4,7 @@ import builtins
 import contextlib
 import random
 import sys
+import warnings
 from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
@@ -41,10 +42,11 @@ class _Main(ModuleType):
 @contextlib.contextmanager
 def surroundings(case: Case, names: Namespace) -> Iterator[None]:
     with contextlib.ExitStack() as undo:
-        undo.callback(_undo_changes, names)
         undo.callback(setattr, sys, "path", sys.path.copy())
         undo.enter_context(np.printoptions())
         undo.enter_context(names.modules.installed())
+        undo.enter_context(names.calls.during(case.code, names))
+        undo.enter_context(warnings.catch_warnings())
         for statement in names.scope.display_settings:
             with contextlib.suppress(Exception):
                 exec(compiled_statement(statement), names)
@@ -83,11 +85,6 @@ def _forwarded(names: Namespace, builtin: str) -> Iterator[None]:
         yield
     finally:
         names.student.evaluate("globals().pop(key, None) and None", key=builtin)
-
-
-def _undo_changes(names: Namespace) -> None:
-    while names.changed:
-        setattr(*names.changed.pop())
 
 
 def _reset_pandas() -> None:

@@ -4,7 +4,7 @@ import contextlib
 import importlib
 import re
 from collections.abc import Iterator
-from types import FunctionType
+from types import BuiltinFunctionType, FunctionType, GeneratorType, MethodType, ModuleType
 from typing import Any
 
 from grader.proxies.attempt import Call, Interrupted, current
@@ -14,6 +14,10 @@ from grader.proxies.target import target_of
 from grader.sandbox.failures import CallFailure
 
 _STUDENT = Module(of_student=True)
+_UNNAMED = {
+    f"builtins:{kind.__name__}": kind
+    for kind in (FunctionType, MethodType, BuiltinFunctionType, GeneratorType, ModuleType)
+}
 
 
 class Worker:
@@ -43,8 +47,8 @@ class Worker:
         if not (target := target_of(value)) or not target.handle:
             return type(value)
         conventions, exact = current().conventions, (*target.handle.classes, "")[0]
-        if target.handle.type_name == "function":
-            return FunctionType
+        if exact in _UNNAMED:
+            return _UNNAMED[exact]
         if (package := re.split("[.:]", exact)[0]) in conventions.packages:
             importlib.import_module(package)
         return known_class(exact) or self.evaluate("value.__class__", value=value)

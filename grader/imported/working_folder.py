@@ -4,6 +4,7 @@ import ast
 import contextlib
 import re
 import shutil
+import tempfile
 from collections.abc import Iterator
 
 from grader.course.imported import ImportedExercise
@@ -12,6 +13,7 @@ from grader.imported.namespace import Namespace
 from grader.notebooks import code
 from grader.notebooks.model import Role, Test
 from grader.proxies.attempt import Attempt
+from grader.sandbox.protocol import TEMPORARY
 
 _USES_FILES = re.compile(
     r"""open|load|read|save|write|dump|glob\b|file|dir\b(?!\(\))|path|exists|\bos\b|shutil|connect"""
@@ -56,8 +58,14 @@ class WorkingFolder:
                 shutil.copyfile(course / name, path)
             else:
                 path.symlink_to(course / name)
-        with contextlib.chdir(attempt.folder), guard.watching(course, attempt.folder):
+        with contextlib.ExitStack() as undo:
+            undo.enter_context(contextlib.chdir(attempt.folder))
+            undo.enter_context(guard.watching(course, attempt.folder))
             names.student.evaluate("None")  # Brings the notebook's files here.
+            # So that the student's code can open a temporary file that the test gives it.
+            (attempt.folder / TEMPORARY).mkdir(exist_ok=True)
+            undo.callback(setattr, tempfile, "tempdir", tempfile.tempdir)
+            tempfile.tempdir = str(attempt.folder / TEMPORARY)
             yield
 
     def _is_passed_on(self, name: str, test: Test) -> bool:

@@ -61,7 +61,7 @@ def tags(cell: Cell) -> list[Any]:
     return found if isinstance(found, list) else []
 
 
-def heading_above(cells: list[Cell], *, first: bool = False) -> str:
+def heading_above(cells: list[Cell]) -> str:
     """The last Markdown heading, or bold "Question 2", among the cells."""
     for cell in reversed(cells):
         if cell.type == "markdown" and cell.handout:
@@ -70,7 +70,7 @@ def heading_above(cells: list[Cell], *, first: bool = False) -> str:
                 cell.handout,
             )
             if titles:
-                return re.sub(r"<[^>]*>|[*#]", "", "".join(titles[0 if first else -1])).strip(
+                return re.sub(r"<[^>]*>|[*#]", "", "".join(titles[-1])).strip(
                     " .:"
                 )[:100]
     return ""

@@ -7,6 +7,17 @@ from typing import Any
 from grader.values.mirror import MirroredFolder
 
 
+class Reopened:
+    """An open file on its way to a worker, which opens its own copy."""
+
+    def __init__(self, name: str, mode: str) -> None:
+        # Unbuffered, since the check cannot close it there.
+        self._arguments = (name, mode, -1 if "r" in mode else int("b" not in mode))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return open, self._arguments
+
+
 class SharedFiles:
     def __init__(self, root: Path, send_all: bool) -> None:
         """Without `send_all`, only files that a call is told of: others may hold the answer."""

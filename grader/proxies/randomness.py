@@ -43,6 +43,10 @@ def reset_global_generators(seed: str) -> None:
     _times_seeded.clear()
 
 
+def was_seeded(library: str) -> bool:
+    return library in _times_seeded
+
+
 class GlobalStates:
     """Tells one worker of the global generators that the check has seeded."""
 

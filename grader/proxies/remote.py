@@ -4,6 +4,7 @@ A comparison or truth value that a student's class computes is never evidence, s
 out here, from what the objects hold.
 """
 
+import contextlib
 import functools
 import inspect
 import linecache
@@ -59,6 +60,7 @@ _PLAIN = [
     "enter",
 ]
 _READABLE = {"__name__", "__qualname__", "__doc__", "__dict__", "__init__", "__defaults__"}
+_NONSENSE = b"\0 nothing is equal to this"
 _PROBES = ("_repr_", "_ipython", "_pytest", "_fixture", "_mock", "_is_coroutine")
 
 
@@ -153,6 +155,8 @@ class Remote(Proxy):
         return not equal if isinstance(equal, bool) else ~equal
 
     def __hash__(self) -> int:
+        if _may_answer(self, "hash"):
+            return int(apply(self, "hash", self))
         return id(self)
 
     def __bool__(self) -> bool:
@@ -161,12 +165,16 @@ class Remote(Proxy):
         if not running:
             return True
         _note_use(self, "its truth")
+        if _may_answer(self, "bool"):
+            return _own_word(self, "truth")
         if "__bool__" in special:
             return bool(_as_data(self, "a truth value"))
         return "__len__" not in special or bool(apply(self, "len", self))
 
     def __contains__(self, item: object) -> bool:
         __tracebackhide__ = True
+        if _may_answer(self, "contains") and data_of(self) is self:
+            return _own_word(self, "contains", item)
         if not {"__iter__", "__getitem__"}.intersection(_handle(self).special):
             _refuse(self, "`in`")
         found = data_of(self)
@@ -310,6 +318,8 @@ def _binary(name: str, *, reflected: bool = False) -> Callable[..., Any]:
 def _ordering(name: str) -> Callable[..., Any]:
     def method(self: Proxy, other: Any) -> Any:
         __tracebackhide__ = True
+        if _may_answer(self, name) and data_of(self) is self:
+            return _own_word(self, name, other)
         return getattr(operator, name)(_as_data(self, "an order"), other)
 
     return method
@@ -344,6 +354,33 @@ def _as_data(proxy: Proxy, wanted: str) -> Any:
     _refuse(proxy, wanted)
 
 
+def _may_answer(proxy: Proxy, name: str) -> bool:
+    """An imported notebook's tests were written to try the student's own operators."""
+    handle = proxy._numgrade.handle
+    return bool(running and current().conventions.stepwise and handle and f"__{name}__" in handle.special)
+
+
+def _own_word(proxy: Proxy, name: str, *other: Any) -> bool:
+    """A no is always believed. A yes counts only where the reference's object gives one too, and
+    not from an operator that also says yes to nonsense."""
+    __tracebackhide__ = True
+    answer = apply(proxy, name, proxy, *other)
+    if type(answer) not in (bool, np.bool_):
+        _refuse(proxy, f"`__{name}__`")
+    if answer:
+        _note_use(proxy, f"`__{name}__`")
+        attempt = current()
+        made, raised = len(attempt.calls), len(attempt.raised)
+        for nonsense in ([_NONSENSE, proxy] if name in ("lt", "gt") else [_NONSENSE]) if other else ():
+            agrees = False
+            with contextlib.suppress(Exception):
+                agrees = apply(proxy, name, proxy, nonsense) is True
+            del attempt.calls[made:], attempt.raised[raised:]
+            if agrees:
+                _refuse(proxy, f"`__{name}__`")
+    return bool(answer)
+
+
 def _refuse(proxy: Proxy, wanted: str) -> NoReturn:
     __tracebackhide__ = True
     raise AssertionError(
@@ -369,6 +406,9 @@ def _equal(proxy: Proxy, other: Any) -> Any:
     if not isinstance(state, ObjectState):
         return state == data_of(other)
     same = same_state(state, apply(other, "state", other) if theirs else state_of(other))
+    # Two fractions, say, may be equal and hold different numbers.
+    if not same and _may_answer(proxy, "eq") and (is_same_side or not theirs):
+        return _own_word(proxy, "eq", other)
     # Its own `==` may be the task. That can count against it, but never for it.
     if is_same_side and handle.is_own and (apply(proxy, "eq", proxy, other) is True) != same:
         holds = "the same values" if same else "different values"

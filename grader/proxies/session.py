@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import io
 import itertools
 import pickle
 import sys
@@ -12,7 +13,7 @@ import numpy as np
 
 from grader.proxies import classes, randomness
 from grader.proxies.attempt import Attempt, Call, ReferenceFailed, current
-from grader.proxies.files import SharedFiles
+from grader.proxies.files import Reopened, SharedFiles
 from grader.proxies.target import Proxy, Target, target_of
 from grader.sandbox import protocol
 from grader.sandbox.failures import CallFailure
@@ -24,6 +25,12 @@ from grader.values.codec import BadMessage, Message, Reference
 from grader.values.handles import ExceptionClass, Handle, Pickled, Shared
 
 _MIRRORED_ANSWERS = ("getitem", "next")
+_AS_IN_A_NOTEBOOK: dict[CallFailure | None, type[Exception]] = {
+    CallFailure.NOT_STARTED: NotImplementedError,
+    CallFailure.UNREADABLE: NameError,
+    CallFailure.IMPORT: ImportError,
+}
+"""A notebook's test may catch these, and give partial credit for the rest."""
 
 
 def session_of(of_student: bool, make_proxy: Callable[[Target], Proxy]) -> "Session":
@@ -161,6 +168,8 @@ class Session:
             error = classes.exception(reply.classes, reply.arguments, conventions.name)
         elif reply.failure is CallFailure.MISSING and call.name not in conventions.tasks:
             error = AttributeError(f"`{call.name}` is not defined")
+        elif conventions.stepwise and reply.failure in _AS_IN_A_NOTEBOOK:
+            error = _AS_IN_A_NOTEBOOK[reply.failure](reply.detail)
         if not self._of_student:
             problem = f"`{call.name}` of the reference: {reply.detail or reply.failure}"
             raise error or ReferenceFailed(problem)
@@ -204,6 +213,9 @@ class Session:
         if target := target_of(value):
             if target.of_student == self._of_student:
                 return target.handle or self.look_up(value)
+        elif isinstance(value, io.IOBase) and isinstance(getattr(value, "name", None), str):
+            name = self._files.in_worker(value.name) if self._files else value.name  # type: ignore[attr-defined]
+            return Pickled(pickle.dumps(Reopened(name, getattr(value, "mode", "r"))))
         elif self._is_from_a_library(value):
             try:
                 return Pickled(pickle.dumps(value))
