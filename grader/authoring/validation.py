@@ -50,7 +50,10 @@ class Validation:
     def advice(self) -> Iterator[str]:
         """After `problems`."""
         exercise = self._exercise
-        if exercise.is_stepwise:
+        if imported := exercise.settings.imported:
+            if imported.left_out:
+                again = f"once mended, `grader import solutions/{self._name}/{self._name}.ipynb`"
+                yield f"these tests are left out: {', '.join(imported.left_out)}; {again} restores them"
             return
         if not (exercise.folder / "README.md").is_file():
             yield "there is no README.md for students"
@@ -83,7 +86,8 @@ class Validation:
 
     def _losses(self, who: str, work: Work, checks: Sequence[Check]) -> Iterator[str]:
         result = self._grade(work, checks)
-        for note in result.notes:
+        # A notebook's teaching cells may raise on purpose.
+        for note in () if self._exercise.is_stepwise else result.notes:
             yield f"{who} does not load cleanly: {note.message}"
         for check in result.checks:
             if check.status is not Status.PASSED:

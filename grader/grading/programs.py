@@ -16,10 +16,11 @@ def load_settings(exercise: Exercise, work: Work, checks: Sequence[Check] = ()) 
     return Load(
         name=exercise.name,
         sources={name: file.text for name, file in work.modules.items()},
-        packages=[*exercise.settings.packages, *sorted(exercise.provided_modules)],
+        packages=[*exercise.importable, *sorted(exercise.provided_modules)],
         notebooks=[name for name, file in work.modules.items() if file.cells],
         tasks=list(kinds),
-        variables=[name for name in kinds if kinds[name] == "variable"],
+        # In an imported notebook, None may be the right answer.
+        variables=[n for n in kinds if kinds[n] == "variable" and not exercise.is_stepwise],
         top_level_is_work=exercise.top_level_is_work,
         stepwise=exercise.is_stepwise,
         exact=exercise.is_stepwise,

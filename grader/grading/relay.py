@@ -106,6 +106,7 @@ class ReferenceRelay:
             raise Stopped(CallFailure.TIME)
         if exercise not in self._programs:
             self._programs[exercise] = self._start(exercise)
+            self._programs[exercise].run_to(None)
         exchange = Exchange(
             protocol.encode(request), lambda kept: self._outwards(exercise, kept), call_back
         )

@@ -47,10 +47,11 @@ class Sandboxes:
     def launcher(self, packages: tuple[str, ...]) -> Launcher:
         if packages not in self._launchers:
             confined = self._confinement is not Confinement.OFF
-            alike = (each for each in self._exercises if each.settings.packages == packages)
+            alike = [each for each in self._exercises if each.settings.packages == packages]
+            importable = sorted({name for exercise in alike for name in exercise.importable})
             modules = sorted({name for exercise in alike for name in exercise.imports})
             self._launchers[packages] = launcher(
-                packages, modules, self._secrets, confined=confined
+                packages, modules, self._secrets, confined=confined, on_demand=importable
             )
         return self._launchers[packages]
 

@@ -19,7 +19,9 @@ from grader.proxies.target import target_of
 
 _ABSENT = object()
 _MODULE = "__import__('importlib').import_module(module)"
-_PATCHED = re.compile(r"""patch\(\s*["']([\w.]+)\.(\w+)["']|patch\.object\(\s*([\w.]+),\s*["'](\w+)""")
+_PATCHED = re.compile(
+    r"""patch\(\s*["']([\w.]+)\.(\w+)["']|patch\.object\(\s*([\w.]+),\s*["'](\w+)"""
+)
 _JUDGES = re.compile(r"assert|equal|close|approx|raises", re.IGNORECASE)
 _KEPT_APART = ("builtins", "sys", "__main__")
 """`surroundings` deals with patches to these."""
@@ -78,7 +80,7 @@ class Calls:
         finally:
             while self._changed:
                 setattr(*self._changed.pop())
-            if running and not current().interrupted:
+            if running and current().student.worker_state:
                 self._send_patches()
                 if saved is not None:
                     self._student.evaluate("saved.__exit__(None, None, None)", saved=saved)

@@ -104,7 +104,9 @@ def _captured(names: Namespace, output: _Output, errors: io.StringIO) -> Iterato
 
 
 def _run(statement: Statement, case: Case, names: Namespace) -> Any:
-    if isinstance(statement.node, ast.ClassDef) and names.origins.is_for_the_student(statement.node, case):
+    if isinstance(statement.node, ast.ClassDef) and names.origins.is_for_the_student(
+        statement.node, case
+    ):
         names.pop(statement.node.name, None)
         return names.student.evaluate("exec(code, globals())", code=ast.unparse(statement.node))
     return eval(statement.program, names)

@@ -123,7 +123,7 @@ def _is_formula(program: CodeType) -> bool:
     sympy = sys.modules.get("sympy")
     if not sympy or any(isinstance(part, CodeType) for part in program.co_consts):
         return False
-    found = [getattr(sympy, name, None) for name in program.co_names if name != "sqrt"]
+    found = [getattr(sympy, name, None) for name in program.co_names if name not in ("sqrt", "sympy")]
     return all(
         isinstance(part, sympy.Basic) or (isinstance(part, type) and issubclass(part, sympy.Basic))
         for part in found

@@ -194,7 +194,9 @@ def _equal(left: Any, right: Any) -> Any:
     if len(left) != len(right) or (type(left) is dict and left.keys() != right.keys()):
         return False
     pairs = [(left[key], right[key]) for key in (left if type(left) is dict else range(len(left)))]
-    return all(np.shape(same := _equal(a, b)) == _shape(a) == _shape(b) and np.all(same) for a, b in pairs)
+    return all(
+        np.shape(same := _equal(a, b)) == _shape(a) == _shape(b) and np.all(same) for a, b in pairs
+    )
 
 
 def _shape(value: Any) -> object:

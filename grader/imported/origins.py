@@ -78,7 +78,9 @@ class Origins:
         statements = code.statements(case.code)
         nodes = [node for statement in statements for node in ast.walk(statement)]
         holders = {made.name}
-        holders |= code.bound(n for n in nodes if isinstance(n, ast.Assign) and made.name in code.read([n]))
+        holders |= code.bound(
+            n for n in nodes if isinstance(n, ast.Assign) and made.name in code.read([n])
+        )
         is_passed = any(
             code.read([node.func]) & tasks and code.read([*node.args, *node.keywords]) & holders
             for node in nodes

@@ -88,7 +88,7 @@ class Runner:
         state, sequence = attempt.student.worker_state, self._sequences[test.hidden]
         if (progress := state.get(self)) and progress.unfinished:
             (failed, stopped), progress.unfinished = progress.unfinished, None
-            with self._aside(attempt, attempt.limit):
+            with self._aside(attempt, attempt.limit, failed.checkpoint):
                 self._finish(progress, failed, stopped)
             if self not in state:
                 seconds[failed] = None
@@ -104,7 +104,9 @@ class Runner:
                 return False
             progress = state[self] = progress or self._new_progress()
             if each is not test:
-                with self._aside(attempt, attempt.limit + 3 * (took or 0)) as aside:
+                with self._aside(
+                    attempt, attempt.limit + 3 * (took or 0), each.checkpoint
+                ) as aside:
                     randomness.reset_global_generators(f"{attempt.seed} {each.name}")
                     try:
                         self._run_here(aside, each)
@@ -123,13 +125,14 @@ class Runner:
         return _Progress(names, worker)
 
     @contextlib.contextmanager
-    def _aside(self, attempt: Attempt, limit: float) -> Iterator[Attempt]:
+    def _aside(self, attempt: Attempt, limit: float, checkpoint: str) -> Iterator[Attempt]:
         """Calls that count neither for nor against the check."""
         settings = ("student", "reference", "conventions", "seed", "dataset", "is_hidden", "stuck")
         aside = Attempt(limit=limit, **{name: getattr(attempt, name) for name in settings})
         running.append(aside)
         try:
-            with contextlib.suppress(Interrupted):
+            with contextlib.suppress(Interrupted, AssertionError):
+                aside.run_to(checkpoint)
                 yield aside
         finally:
             running.pop()

@@ -84,7 +84,8 @@ def _forwarded(names: Namespace, builtin: str) -> Iterator[None]:
     try:
         yield
     finally:
-        names.student.evaluate("globals().pop(key, None) and None", key=builtin)
+        with contextlib.suppress(AssertionError):  # The worker may have ended.
+            names.student.evaluate("globals().pop(key, None) and None", key=builtin)
 
 
 def _reset_pandas() -> None:

@@ -15,7 +15,6 @@ _CLOSE_FIGURES = (
 )
 _NOSE = re.compile(r"^(?:import nose|from nose)\b[^(\\\n]*$", re.MULTILINE)
 """Only tests use it, and they get a stand-in."""
-_SHOW = re.compile(r"^(plt|pyplot)\.show\(\)[ ;]*$", re.MULTILINE)
 
 
 def program(name: str, steps: list[Step], seeding: Seeding | None) -> SourceFile:
@@ -34,7 +33,7 @@ def program(name: str, steps: list[Step], seeding: Seeding | None) -> SourceFile
         if text.strip():
             # What the course put back is shown as part of the cell above it.
             cells += [(len(lines) + 1, step.number)] if step.number else []
-            text = _SHOW.sub(r'\1.show(); \1.close("all")', _NOSE.sub("", code.python(text)))
+            text = _NOSE.sub("", code.python(text))
             lines += [*text.split("\n"), ""]
         if may_draw and (step.test or "(" in text):
             lines.append(_CLOSE_FIGURES)

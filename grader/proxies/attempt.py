@@ -97,6 +97,7 @@ class Attempt:
     has_worker_files: bool = False
     sessions: dict[bool, Any] = field(default_factory=dict)
     """A `Session` for the student (True) and for the reference, once each is used."""
+    _has_run: bool = False
     _repeats: Counter[object] = field(default_factory=Counter)
     _cleanup: contextlib.ExitStack = field(default_factory=contextlib.ExitStack)
 
@@ -114,6 +115,11 @@ class Attempt:
     def ask_student(self, call: Call, exchange: Exchange) -> Reply:
         __tracebackhide__ = True
         self.task, self.has_asked = self.task or call.task, True
+        if self._has_run and "has run" not in self.student.worker_state:
+            # A `finally` or a bare `except` goes on, but its handles were those of the lost worker.
+            if self.interrupted:
+                self.stop_at(self.interrupted)
+            raise AssertionError("The test stopped inside one of your functions.")
         # A call may overrun a little, so that the report can say by how much.
         allowed = self.limit + min(self.limit, 0.5) - self.seconds
         if call.name in self.stuck:
@@ -145,6 +151,7 @@ class Attempt:
         if (reply := self.student.run_to(checkpoint)).failure:
             self.calls.append(call := Call(self.conventions.name, Operation.CALL, (), {}, reply))
             self.stop_at(call)
+        self._has_run = True
         if not self.student.worker_state.setdefault("has run", False):
             # The worker is new, so it has nothing that this check sent before.
             self.student.worker_state["has run"] = True

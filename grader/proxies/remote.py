@@ -357,7 +357,9 @@ def _as_data(proxy: Proxy, wanted: str) -> Any:
 def _may_answer(proxy: Proxy, name: str) -> bool:
     """An imported notebook's tests were written to try the student's own operators."""
     handle = proxy._numgrade.handle
-    return bool(running and current().conventions.stepwise and handle and f"__{name}__" in handle.special)
+    return bool(
+        running and current().conventions.stepwise and handle and f"__{name}__" in handle.special
+    )
 
 
 def _own_word(proxy: Proxy, name: str, *other: Any) -> bool:
@@ -371,7 +373,9 @@ def _own_word(proxy: Proxy, name: str, *other: Any) -> bool:
         _note_use(proxy, f"`__{name}__`")
         attempt = current()
         made, raised = len(attempt.calls), len(attempt.raised)
-        for nonsense in ([_NONSENSE, proxy] if name in ("lt", "gt") else [_NONSENSE]) if other else ():
+        for nonsense in (
+            ([_NONSENSE, proxy] if name in ("lt", "gt") else [_NONSENSE]) if other else ()
+        ):
             agrees = False
             with contextlib.suppress(Exception):
                 agrees = apply(proxy, name, proxy, nonsense) is True

@@ -69,6 +69,13 @@ def _call(name: str, arguments: list[Any]) -> Any:
         cls, sympy.Add | sympy.Mul | sympy.Pow | sympy.Function | sympy.Rel | sympy.Derivative
     ):
         return cls(*arguments, evaluate=False)
-    if cls in (sympy.Tuple, sympy.FiniteSet, sympy.Interval, sympy.Integral, sympy.Sum, ExprCondPair):
+    if cls in (
+        sympy.Tuple,
+        sympy.FiniteSet,
+        sympy.Interval,
+        sympy.Integral,
+        sympy.Sum,
+        ExprCondPair,
+    ):
         return cls(*arguments)
     raise ValueError("not a formula")

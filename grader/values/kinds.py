@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from grader.values import figures, handles, tables, tensors
+from grader.values import figures, formulas, handles, tables, tensors
 
 _MAX_COLLISIONS = 1000
 _RECORDS: dict[str, Any] = {
@@ -161,6 +161,7 @@ KINDS = (
         show=lambda matrix: f"a sparse {matrix.format} matrix with {matrix.nnz} entries",
         assign=lambda old, new: vars(old).update(vars(new.asformat(old.format))),
     ),
+    Kind("formula", formulas.CLASSES, formulas.encode, formulas.decode),
     *map(_iso, (datetime.datetime, datetime.date, datetime.time)),
     Kind(
         "timedelta",

@@ -24,9 +24,11 @@ class Readable:
         roots |= {
             Path(zones) for zones in (sysconfig.get_config_var("TZPATH") or "").split(":") if zones
         }
-        required, records = _required_by(set(packages) - {"numpy", *_ON_DEMAND})
+        known = {"numpy", *_ON_DEMAND}.intersection(sys.modules)
+        required, records = _required_by(set(packages) - known)
         names = {name for name in sys.modules if "." not in name} - sys.stdlib_module_names
-        names |= {name for package in names for name in _ON_DEMAND.get(package, ())} | required
+        names |= required
+        names |= {name for package in names for name in _ON_DEMAND.get(package, ())}
         self._specs: dict[str, ModuleSpec] = {}
         for name in names - {"grader", "__main__", "sitecustomize", "usercustomize"}:
             module = sys.modules.get(name)

@@ -30,8 +30,9 @@ class ForkLauncher:
         secrets: Sequence[Path],
         *,
         confined: bool,
+        on_demand: Sequence[str] = (),
     ) -> None:
-        self._settings = [packages, modules, [str(path) for path in secrets], confined]
+        self._settings = [packages, modules, on_demand, [str(path) for path in secrets], confined]
         self._preloaders = [_Preloader(self._settings)]
         self._servers: dict[int, list[_Server]] = {}
         """By the grader's process."""

@@ -58,12 +58,18 @@ def can_fork() -> bool:
 
 
 def launcher(
-    packages: Sequence[str], modules: Sequence[str], secrets: Sequence[Path], *, confined: bool
+    packages: Sequence[str],
+    modules: Sequence[str],
+    secrets: Sequence[Path],
+    *,
+    confined: bool,
+    on_demand: Sequence[str] = (),
 ) -> Launcher:
+    """Workers start with `packages` and `modules` loaded, and can also import `on_demand`."""
     if can_fork():
         from grader.sandbox.trusted.forking import ForkLauncher
 
-        return ForkLauncher(packages, modules, secrets, confined=confined)
+        return ForkLauncher(packages, modules, secrets, confined=confined, on_demand=on_demand)
     from grader.sandbox.trusted.spawning import Spawner
 
     return Spawner(packages)

@@ -3,9 +3,11 @@
 import ast
 import builtins
 import contextlib
+import os
 import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
 from importlib.machinery import ModuleSpec
+from importlib.util import spec_from_file_location
 from types import ModuleType
 from typing import Any, cast
 
@@ -28,7 +30,9 @@ class Importer:
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: object = None
     ) -> ModuleSpec | None:
-        return ModuleSpec(name, cast(Any, self), is_package=True) if self.is_own(name) else None
+        if self.is_own(name):
+            return ModuleSpec(name, cast(Any, self), is_package=True)
+        return spec_from_file_location(name, f"{name}.py") if self._is_written(name) else None
 
     def create_module(self, spec: ModuleSpec) -> ModuleType:
         return self._load(spec.name)
@@ -51,7 +55,12 @@ class Importer:
 
     def is_allowed(self, name: str) -> bool:
         top = name.partition(".")[0]
-        return top in sys.stdlib_module_names or _COMES_WITH.get(top, top) in self.packages
+        is_package = top in sys.stdlib_module_names or _COMES_WITH.get(top, top) in self.packages
+        return is_package or self._is_written(top)
+
+    def _is_written(self, name: str) -> bool:
+        """Whether the submission has written such a module, as `%%writefile` does."""
+        return name not in self.sources and os.path.isfile(f"{name}.py")
 
     def answer_at(self, name: str) -> str:
         """`exercises.NAME.NAME`, as in a handout, is the answer to NAME wherever that lies."""

@@ -27,10 +27,10 @@ _EXAMPLE = "import numpy as np\ndef twice(x):\n    return np.asarray(x, float) *
 def main() -> None:
     """Reads JSON from a socket: its settings, then a folder and a socket for each server."""
     requests = socket.socket(fileno=int(sys.argv[1]))
-    packages, modules, secrets, confined, home = json.loads(requests.recv(1 << 20))
+    packages, modules, on_demand, secrets, confined, home = json.loads(requests.recv(1 << 20))
     worker.warm_up(packages, modules)
     _take_a_workers_path()
-    readable = Readable(packages, secrets) if confined else None
+    readable = Readable([*packages, *on_demand], secrets) if confined else None
     # A collection in a worker would otherwise touch, and so copy, every page of this process.
     gc.freeze()
     gc.enable()
