@@ -1,0 +1,114 @@
+"""Real work, on one core: a class with mistakes, and one student from a cold start.
+
+    python benchmarks/realistic.py [CASE...] [--beside OTHER_GRADER] [--profile FILE]
+
+Each case is timed with an empty cache, and again with the cache that this left. `--beside` times
+another installation's `grader` on the same files. `--profile` writes a flame graph of all processes
+with py-spy, which must be on the path. Needs Linux and CIFAR-10.
+"""
+
+import argparse
+import contextlib
+import ctypes
+import os
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from assignment import script, submission
+from peers import write_course
+from running import Cost, children_cpu, write
+
+from grader.course import find_course, read_source
+from grader.course.mistakes import read_variants
+
+_PR_SET_CHILD_SUBREAPER = 36
+
+
+def write_neighbours(root: Path) -> list[str]:
+    """120 students, with a known mistake in 45% of the files."""
+    rng = random.Random(0)
+    for exercise in find_course().select(assignment="neighbours"):
+        wrong = [variant.source for variant in read_variants(exercise)]
+        right = [read_source(path) for path in (exercise.reference, *exercise.right_answers)]
+        for number in range(120):
+            source = rng.choice(wrong if rng.random() < 0.45 else right)
+            write(root / f"class/s{number}/{exercise.name}.py", f"{source}\n# {number}\n")
+    return ["--assignment", "neighbours"]
+
+
+def write_cold_student(root: Path) -> list[str]:
+    """A known mistake in each exercise but the challenge."""
+    rng = random.Random(0)
+    for exercise in find_course().select():
+        wrong = [each.source for each in read_variants(exercise) if not each.mistake.loops]
+        is_right = exercise.name == "cifar_challenge"
+        source = read_source(exercise.reference) if is_right else rng.choice(wrong)
+        write(root / f"class/s/{exercise.name}.py", source)
+    return []
+
+
+def write_small_checks(root: Path, size: int) -> list[str]:
+    write_course(root / "course")
+    for number in range(size):
+        write(root / f"class/s{number}/knn.py", script(submission(number)))
+    return ["--course", "course"]
+
+
+CASES = {
+    "neighbours": write_neighbours,
+    "student": write_cold_student,
+    "30": lambda root: write_small_checks(root, 30),
+    "300": lambda root: write_small_checks(root, 300),
+}
+
+
+def grade(command: list[str], root: Path, cache: str) -> Cost:
+    shutil.rmtree(root / "out", ignore_errors=True)
+    environment = {**os.environ, "XDG_CACHE_HOME": str(root / cache)}
+    wall, cpu = time.perf_counter(), children_cpu()
+    subprocess.run(command, cwd=root, env=environment, stdout=subprocess.DEVNULL, check=False)
+    wall = time.perf_counter() - wall
+    # The sandbox's processes end up as ours, so that their time counts too.
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            os.wait()
+    return Cost(wall, children_cpu() - cpu)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", default=list(CASES))
+    parser.add_argument("--beside", type=Path)
+    parser.add_argument("--profile", type=Path)
+    options = parser.parse_args()
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:1])
+    ours = [sys.executable, "-m", "grader"]
+    for case in options.cases:
+        with tempfile.TemporaryDirectory() as folder:
+            root = Path(folder)
+            arguments = ["grade", "class", "--out", "out", *CASES[case](root)]
+            runs = {"empty cache": (ours, "cache"), "again": (ours, "cache")}
+            if options.beside:
+                other = [str(options.beside.absolute())]
+                runs |= {"beside: empty cache": (other, "other"), "beside: again": (other, "other")}
+            if options.profile:
+                form = "flamegraph" if options.profile.suffix == ".svg" else "raw"
+                spy = ["py-spy", "record", "-s", "-f", form, "-o", str(options.profile.absolute())]
+                runs = {"profiled": ([*spy, "--", *ours], "cache")}
+            for label, (command, cache) in runs.items():
+                cost = grade([*command, *arguments], root, cache)
+                size = sum(p.stat().st_size for p in (root / "out").rglob("*") if p.is_file())
+                print(
+                    f"{case:<12}{label:<22}{cost.wall:7.2f} s{cost.cpu:7.2f} s CPU{size / 1e6:7.1f} MB",
+                    flush=True,
+                )
+
+
+if __name__ == "__main__":
+    main()
