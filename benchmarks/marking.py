@@ -16,6 +16,14 @@ from grader.scratch import temporary_folder
 
 STUDENTS, ANSWERS_TIMED = 1000, 60
 WORDS = ["mean", "outlier", "moves", "the", "far", "point", "sum", r"$\frac{\delta}{n}$", "**big**"]
+UNTIL_PAINTED = """async ([key, status]) => {
+  const start = performance.now();
+  document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+  do await new Promise(requestAnimationFrame);
+  while (!document.getElementById("status").textContent.startsWith(status));
+  await new Promise((resolve) => setTimeout(resolve));
+  return performance.now() - start;
+}"""
 
 
 def make_class(root):
@@ -47,23 +55,16 @@ def mark_in_chromium(review):
         page.goto(review.address)
         page.goto(f"{review.root}/mark/stats/why/next")
         page.keyboard.type("a-1 Vague\n")
-        page.wait_for_selector("#status:has-text('Saved')")
+        page.locator("#status", has_text="Saved").wait_for()
         before = sum(server.cpu_times()[:2])
         for _ in range(ANSWERS_TIMED):
-            with page.expect_navigation():
-                page.keyboard.press("n")
-            steps.append(page.evaluate(f"{_TIMING}('navigation')[0].toJSON()"))
-            page.keyboard.press("1")
-            page.wait_for_selector("#status:has-text('Saved')")
-            saves.append(page.evaluate(f"{_TIMING}('resource').at(-1).duration"))
+            steps.append(page.evaluate(UNTIL_PAINTED, ["n", "Unmarked"]))
+            saves.append(page.evaluate(UNTIL_PAINTED, ["1", "Saved"]))
         cpu = (sum(server.cpu_times()[:2]) - before) / ANSWERS_TIMED
-    show("The next answer is ready for keys", [step["domContentLoadedEventEnd"] for step in steps])
-    show("Of which, until it has arrived", [step["responseEnd"] for step in steps])
-    show("Saving a mark", saves)
+    show("From the key N until the next answer is painted", steps)
+    show("From a rubric's key until the mark is saved", saves)
     print(f"The server's CPU time for both: {cpu * 1000:.0f} ms")
 
-
-_TIMING = "performance.getEntriesByType"
 
 if __name__ == "__main__":
     with temporary_folder() as root:

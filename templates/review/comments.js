@@ -62,7 +62,7 @@ function moveFocus(event) {
     stops[stops.indexOf(event.target) + step].focus();
   }
 }
-document.addEventListener("keydown", moveFocus);
+document.addEventListener("keydown", moveFocus, { signal });
 for (const line of codeLines) {
   line.onclick = () => getSelection().isCollapsed && lineField(line).focus();
 }

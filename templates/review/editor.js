@@ -106,7 +106,7 @@ document.addEventListener("keydown", (event) => {
     event.preventDefault();
     control.matches("input, textarea") ? control.focus() : control.click();
   }
-});
+}, { signal });
 
 // What a marker folds away stays folded for the next answer.
 for (const section of document.querySelectorAll("details[id]")) {

@@ -1,6 +1,32 @@
 "use strict";
 // The marking page. Every change is saved at once; saves go out one at a time, in order.
+
+// Sets up one answer's page. `signal` ends its listeners when the next answer takes its place.
+function start(signal) {
 {% include "review/saving.js" %}
 {% include "review/rubric.js" %}
 {% include "review/comments.js" %}
 {% include "review/editor.js" %}
+}
+
+let current = new AbortController();
+
+// Swapping the next answer in costs a browser far less than loading it as a new page.
+async function show(address) {
+  if (!address.startsWith(`${location.origin}/mark/`)) return location.assign(address);
+  const response = await fetch(address).catch(() => null);
+  const next = new DOMParser().parseFromString(response?.ok ? await response.text() : "", "text/html");
+  if (!next.getElementById("marking")) return location.assign(response?.url ?? address);
+  current.abort();
+  current = new AbortController();
+  document.body.replaceWith(next.body);
+  document.title = next.title;
+  history.pushState(null, "", response.url);
+  start(current.signal);
+  scrollTo(0, 0);
+  document.querySelector("h1").focus();
+}
+
+addEventListener("popstate", () => location.reload());
+addEventListener("pageshow", (event) => event.persisted && location.reload());
+start(current.signal);

@@ -91,17 +91,16 @@ async function leaveFor(address) {
   isLeaving = !unsaved.size && byId("points").reportValidity();
   if (!isLeaving) return;
   if (mark.points !== null) sessionStorage.setItem(page.dataset.question, JSON.stringify({ ...mark, lines: {} }));
-  location.assign(address);
+  show(address);
 }
 
 addEventListener("beforeunload", (event) => {
   if (unsaved.size || inFlight) event.preventDefault();
-});
-addEventListener("pageshow", (event) => event.persisted && location.reload());
+}, { signal });
 document.addEventListener("click", (event) => {
   const link = event.target.closest("a[href]");
   if (link && !link.target && !link.pathname.endsWith("/raw") && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
     event.preventDefault();
-    leaveFor(link.href);
+    if (!isLeaving) leaveFor(link.href);
   }
-});
+}, { signal });
