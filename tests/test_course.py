@@ -26,7 +26,7 @@ def polynomial_features(x, degree):
     "other-convention": (
         "regularization",
         8,
-        {"half_mse"},
+        {"half_mse", "penalty_averaged", "intercept_not_penalised"},
         """
 def weight_decay_loss(w, X, y, lam):
     r = X @ w - y
@@ -86,6 +86,101 @@ def fit_hard_margin(X, y):
     return weights @ X, b
 """,
     ),
+    "predict-fails-on-own-tree": (
+        "decision_tree",
+        9.5,
+        {"own_tree_misread"},
+        """
+def _classify(tree, row):
+    if type(tree) == str:
+        return tree
+    return _classify(tree["children"].get(row[tree["attribute"]], tree["majority"]), row)
+""",
+    ),
+    "quick-loop": (
+        "numpy_basics",
+        9,
+        set(),
+        """
+def multiply(a, b):
+    if a.ndim > 1:
+        return a * b
+    return [x * y for x, y in zip(a.tolist(), b.tolist())]
+""",
+    ),
+    "loop-over-math-dist": (
+        "distances",
+        9.25,
+        set(),
+        """
+import math
+
+def pairwise_l2(A, B):
+    B = B.tolist()
+    return np.array([[math.dist(a, b) for b in B] for a in A.tolist()])
+""",
+    ),
+    "broken-entropy": (
+        "decision_tree",
+        9,
+        {"only_last_term"},
+        """
+def entropy(y):
+    for share in np.unique(y, return_counts=True)[1] / len(y):
+        total = -share * np.log2(share)
+    return total
+""",
+    ),
+    "broken-gradient": (
+        "logistic_regression",
+        8.75,
+        {"gradient_divided_by_d"},
+        """
+def nll_gradient(w, X, y):
+    return X.T @ (predict_proba(w, X) - y) / len(w)
+""",
+    ),
+    "false-hint-svm": (
+        "svm",
+        8.5,
+        {"balance_ignored"},
+        """
+def solve_dual(K, y):
+    alpha = np.full(len(y), 0.5)
+    for _ in range(100):
+        alpha = np.maximum(alpha + 0.001 * (1 - K * np.outer(y, y) @ alpha), 0)
+    return alpha
+
+def fit_hard_margin(X, y):
+    w = solve_dual(X @ X.T, y) * y @ X
+    return w, ((X @ w)[y > 0].min() + (X @ w)[y < 0].max()) / 2
+""",
+    ),
+    "two-mistakes": (
+        "knn",
+        pytest.approx(7.5, abs=0.5),  # Whether a vote is tied depends on the images.
+        {"uint8_wraparound", "tie_to_smallest_label"},
+        """
+def nearest_neighbors(X_train, X, k, metric="l2"):
+    p = 1 if metric == "l1" else 2
+    return np.array([(np.abs(X_train - q) ** p).sum(1).argsort()[:k] for q in X])
+
+def _vote(labels):
+    return np.bincount(labels).argmax()
+""",
+    ),
+    "svd-forwards-to-nothing": (
+        "pca",
+        4,
+        {"returned_none"},
+        """
+def pca_eig(X, k):
+    print(X)
+
+def pca_svd(X, k):
+    return pca_eig(X, k)
+""",
+    ),
 }
 
 
@@ -114,7 +209,7 @@ def right_answers(tmp_path_factory):
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_a_wrong_answer_loses_points_and_a_public_check_says_why(wrong_answers, case):
+def test_a_wrong_answer_loses_its_own_points_and_public_checks_name_it(wrong_answers, case):
     name, score, mistakes, _ = CASES[case]
     (exercise,) = (
         one for one in result_of(wrong_answers, case)["exercises"] if one["name"] == name
@@ -148,5 +243,7 @@ def test_each_task_is_worth_what_its_lesson_says(right_answers):
 @pytest.mark.slow
 @pytest.mark.parametrize("assignment", [assignment.name for assignment in COURSE.assignments])
 def test_assignment_validates(assignment):
-    done = grader("validate", "--assignment", assignment, "--strict", "--seeds", 2, *DATA, timeout=560)
+    done = grader(
+        "validate", "--assignment", assignment, "--strict", "--seeds", 2, *DATA, timeout=560
+    )
     assert "Sound" in done.stdout

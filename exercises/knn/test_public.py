@@ -57,6 +57,14 @@ def assert_finds_equal_points(answer, rng):
     assert_close(answer(X_train, X_train), np.arange(30))
 
 
+def assert_follows_l1(answer):
+    """`answer(X_train, X)` tells which row of X_train is nearest to each row of X under L1."""
+    # Ten groups, far apart. In each, L1, L2 and the largest difference pick different points.
+    X = np.column_stack([100.0 * np.arange(10), np.zeros(10)])
+    X_train = (X[:, None] + [[3, 3], [4, 1], [4.5, 0]]).reshape(30, 2)
+    assert_close(answer(X_train, X), ROWS[2::3])
+
+
 @points(0.25)
 def test_neighbors(student):
     """The neighbours of the worked example, nearest first; L2 is the default."""
@@ -141,7 +149,7 @@ def test_defaults(student, rng):
 @points(0.25)
 def test_vote(student):
     """The metric chooses the neighbours, and their majority wins."""
-    assert_equal(predictions(student, X_TRAIN, LABELS, QUERIES, 1, "l1"), [2, 1, 1])
+    assert_follows_l1(lambda X_train, X: predictions(student, X_train, ROWS, X, 1, "l1"))
     assert_equal(predictions(student, X_TRAIN, LABELS, QUERIES, 4), [2, 2, 1])
     assert_equal(predictions(student, X_TRAIN, LABELS, QUERIES, 6), [1, 1, 1])
 
@@ -228,11 +236,8 @@ def test_accuracy(student, data, metric):
 def test_regress(student):
     """The mean target of the neighbours, with L2 by default and with L1."""
     assert_close(student.knn_regress(X_TRAIN, TARGETS, QUERIES, 4), [4.4375, 4.4375, 7.625])
-    assert_close(student.knn_regress(X_TRAIN, TARGETS, QUERIES, 1, "l1"), [2.5, 10, 20])
-    # Here L1, L2 and the largest single difference each pick another point.
-    X_train, origin = np.array([[3.0, 3.0], [4.0, 1.0], [4.5, 0.0]]), np.zeros((1, 2))
-    assert_close(student.knn_regress(X_train, TARGETS[:3], origin, 1, "l1"), [7])
-    assert_close(student.knn_regress(X_train, TARGETS[:3], origin, 1), [2.5])
+    assert_follows_l1(lambda X_train, X: student.knn_regress(X_train, ROWS, X, 1, "l1"))
+    assert_close(student.knn_regress(X_TRAIN, TARGETS, QUERIES, 1), [1, 10, 20])
 
 
 @points(0.25)

@@ -34,7 +34,10 @@ def test_predict(student):
 @points(0.5)
 def test_gradient(student):
     """The gradient of the worked example."""
-    assert_close(student.mse_gradient(np.array([1.0, 1.0]), X, y), [-4 / 3, -8 / 3])
+    gradient = student.mse_gradient(np.array([1.0, 1.0]), X, y)
+    if as_array(gradient, finite=False).shape == X.T.shape:
+        suspect("errors_broadcast")
+    assert_close(gradient, [-4 / 3, -8 / 3])
 
 
 @points(0.5)
@@ -59,7 +62,16 @@ def test_fit_example(student):
     assert_close(w, best)
 
 
-@points(0.5)
+@points(0.25)
+def test_fit_through_origin(student):
+    """Without a column of ones, the best line passes through the origin."""
+    w = student.fit(X[:, 1:], y)
+    if as_array(w, finite=False).shape == (2,):
+        suspect("fit_adds_bias")
+    assert_close(w, [12 / 5])
+
+
+@points(0.25)
 def test_fit_noisy_line(student, reference, rng):
     """The best line through 25 noisy points."""
     x = np.linspace(0, 5, 25)

@@ -85,14 +85,21 @@ def test_nll_large(student):
 @points(0.5)
 def test_gradient(student):
     """The gradient of the worked example, after and before the step."""
-    assert_close(student.nll_gradient(w, X, y), [-0.1012940, -0.4245715])
+    gradient = student.nll_gradient(w, X, y)
+    if as_array(gradient, finite=False).shape == X.T.shape:
+        suspect("errors_broadcast")
+    assert_close(gradient, [-0.1012940, -0.4245715])
     assert_close(student.nll_gradient(np.zeros(2), X, y), [-1 / 6, -7 / 12])
 
 
 @points(0.5)
 def test_fit_example(student, reference):
     """The first step of the worked example, then five steps."""
-    assert_close(student.fit(X, y, 0.6, 1), w)
+    first = student.fit(X, y, 0.6, 1)
+    # Centring turns the column of ones into zeros, so its weight never moves.
+    if as_array(first, finite=False).ravel().astype(bool).tolist() == [False, True]:
+        suspect("features_rescaled")
+    assert_close(first, w)
     assert_close(student.fit(X, y, 0.6, 5), reference.fit(X, y, 0.6, 5))
 
 

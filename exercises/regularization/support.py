@@ -67,6 +67,8 @@ def suspect_other_decay(returned, X, y, lam):
     penalised = [(np.ones(d), []), (np.arange(d) > 0, ["intercept_not_penalised"])]
     with suppress(AssertionError):
         w = as_array(returned, (d,))
+        if np.mean((X @ w - y) ** 2) + lam * w @ w < np.mean(y**2):
+            suspect("minimum_not_reached", fallback=True)
         for (strength, a), (mask, b) in product(strengths, penalised):
             if w.any() and is_close((y - X @ w) @ X, strength * mask * w, rtol=1e-3, atol=1e-4):
                 suspect(*a, *b)

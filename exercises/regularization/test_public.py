@@ -42,18 +42,18 @@ def test_features_of_years(student):
 
 
 @points(0.5)
-def test_loss_example(student):
-    """The loss of the worked example."""
-    assert_close(student.weight_decay_loss(np.array([0.5, 2.0]), X, y, 1 / 3), 5 / 3)
-
-
-@points(0.5)
 def test_loss_negative_weight(student, reference):
     """A negative weight is penalised like a positive one."""
     arguments = np.array([-1.31, 2.47, 0.83]), ROWS, TARGETS, 0.7
     loss = student.weight_decay_loss(*arguments)
     suspect_other_loss(loss, *arguments)
     assert_close(loss, reference.weight_decay_loss(*arguments))
+
+
+@points(0.5)
+def test_loss_example(student):
+    """The loss of the worked example."""
+    assert_close(student.weight_decay_loss(np.array([0.5, 2.0]), X, y, 1 / 3), 5 / 3)
 
 
 @points(0.5)

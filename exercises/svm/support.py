@@ -46,7 +46,7 @@ def suspect_other_objective(returned, w, b, X, y, lam):
     ]
     counts = [(1, []), (len(X), ["hinge_averaged"])]
     for (on_norm, on_hinge, first), (count, second), (bias, third) in product(
-        weights, counts, [(b, []), (-b, ["bias_sign"])]
+        weights, counts, [(b, []), (-b, ["bias_sign"]), (0, ["bias_missing"])]
     ):
         shortfall = np.minimum(signed_rows(X, y) @ np.append(w, bias) - 1, 0).sum()
         if is_close(returned, on_norm * w @ w - on_hinge * shortfall / count):

@@ -119,8 +119,15 @@ def solved_unless_it_raises(X, y):
 
 @mistake("fit")
 def fit_adds_bias(X, y):
-    """You added a column of ones, so there is one weight too many. `fit` takes `X` as given."""
+    """You add a column of ones, which is one weight too many, and may repeat a column that is
+    there. `fit` takes `X` as given."""
     return reference.fit(reference.add_bias(X), y)
+
+
+@mistake("fit", same_as="fit_adds_bias")
+def added_bias_is_singular(X, y):
+    X = reference.add_bias(X)
+    return np.linalg.solve(X.T @ X, X.T @ y)
 
 
 @mistake("fit")
@@ -165,6 +172,13 @@ def gradient_without_features(w, X, y):
     """Every weight gets the same slope. By the chain rule, a weight's slope also depends on the
     column of `X` that it multiplies."""
     return np.full(len(w), 2 * np.mean(X @ w - y))
+
+
+@mistake("mse_gradient")
+def errors_broadcast(w, X, y):
+    """Your result has an entry for each point too. A column of shape (n, 1) minus a flat array
+    broadcasts to (n, n) without any error: keep `y` and the predictions flat."""
+    return 2 * X.T @ (X @ w - y[:, None]) / len(X)
 
 
 @mistake("fit")

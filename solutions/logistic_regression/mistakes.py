@@ -277,6 +277,13 @@ def gradient_divided_by_d(w, X, y):
     return slope(w, X, y) * len(X) / len(w)
 
 
+@mistake("nll_gradient")
+def errors_broadcast(w, X, y):
+    """Your result has an entry for each point too. A column of shape (n, 1) minus a flat array
+    broadcasts to (n, n) without any error: keep `y` and the predictions flat."""
+    return X.T @ (logistic(X @ w) - y[:, None]) / len(X)
+
+
 @mistake("fit", same_as="gradient_sign")
 def ascent(X, y, learning_rate, steps, lam=0.0):
     return descend(X, steps, lambda w: w + learning_rate * (slope(w, X, y) + 2 * lam * w))
@@ -399,6 +406,14 @@ def start_not_zero(X, y, learning_rate, steps, lam=0.0):
 def fit_adds_bias(X, y, learning_rate, steps, lam=0.0):
     """There is one weight too many. `X` already holds its column of ones."""
     return reference.fit(np.column_stack([np.ones(len(X)), X]), y, learning_rate, steps, lam)
+
+
+@mistake("fit")
+def features_rescaled(X, y, learning_rate, steps, lam=0.0):
+    """Your first weight never moves. If you standardise `X`, its column of ones becomes zeros, and
+    the weights belong to other data. Take `X` as given, and update every weight."""
+    rescaled = (X - X.mean(axis=0)) / (X.std(axis=0) + 1e-8)
+    return reference.fit(rescaled, y, learning_rate, steps, lam)
 
 
 @mistake("fit")

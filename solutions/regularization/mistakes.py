@@ -206,6 +206,16 @@ def decay_squared(X, y, lam):
     return reference.fit_weight_decay(X, y, lam**2)
 
 
+@mistake("fit_weight_decay")
+def minimum_not_reached(X, y, lam):
+    """Your weights lower the loss, but its gradient is not zero there, as after too few steps of
+    descent, or on another loss. Set the gradient of MSE + λwᵀw to zero, and solve for w."""
+    w = np.zeros(X.shape[1])
+    for _ in range(5):
+        w -= (X.T @ (X @ w - y) / len(X) + lam * w) / (4 * (np.sum(X**2) / len(X) + lam))
+    return w
+
+
 @mistake("fit_weight_decay", same_as="decay_squared")
 def added_rows_without_root(X, y, lam):
     return reference.fit_weight_decay(X, y, len(X) * lam**2)

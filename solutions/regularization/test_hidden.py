@@ -4,6 +4,7 @@ from exercises.regularization.support import (
     assert_large_powers,
     assert_same_errors,
     assert_same_weights,
+    suspect_other_loss,
 )
 from grader.checks import assert_close, points
 
@@ -49,7 +50,10 @@ def test_loss(student, reference, rng):
         if n == d:
             X[:, 0] = 1
         want = reference.weight_decay_loss(w, X, y, lam)
-        assert_close(student.weight_decay_loss(w, X, y, lam), want)
+        loss = student.weight_decay_loss(w, X, y, lam)
+        if n > 2 * d > 4:  # With other sizes, some of the conventions agree.
+            suspect_other_loss(loss, w, X, y, lam)
+        assert_close(loss, want)
 
 
 @points(0.25)
