@@ -193,7 +193,7 @@ def test_svm():
     for x, *row in zip(X, y, X @ w - 1, svm.predict(w, 1, X), losses, strict=True):
         says("svm", f"| ({x[0]:g}, {x[1]:g}) | # | # | # | # |", row)
     says("svm", r"J = # + 3 \cdot # = #", w @ w, losses.sum(), svm.objective(w, 1, X, y, 3))
-    says("svm", "least $J$ is about #.", svm.objective(*svm.fit_soft_margin(X, y, 3), X, y, 3))
+    says("svm", "smallest $J$ is about #.", svm.objective(*svm.fit_soft_margin(X, y, 3), X, y, 3))
 
 
 def test_the_rounds_of_smo():

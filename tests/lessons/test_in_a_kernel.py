@@ -15,7 +15,7 @@ pytestmark = pytest.mark.slow
 def solved(tmp_path_factory):
     """Each exercise's notebook in a handout, with the reference's answers in it."""
     handout = tmp_path_factory.mktemp("lessons") / "handout"
-    grader("release", "--out", handout, "--notebooks", "--stand-in-data")
+    grader("release", "--out", handout, "--notebooks", "--stand-in-data", timeout=900)
     paths = {name: handout / "exercises" / name / f"{name}.ipynb" for name in EXERCISES}
     for name, path in paths.items():
         nbformat.write(solve(nbformat.read(path, 4), name), path)

@@ -93,7 +93,7 @@ def vote():
     axes.add_patch(Circle((0, 0), 5.85, fc="#f2f2f2", ec=GREY, linestyle="--"))
     classes(axes, X, np.array([1, 2, 1, 0, 2, 1]), ["label 0", "label 1", "label 2"], 70)
     for index, point in enumerate(X):
-        text(axes, point[0] - 0.8, point[1] + 0.4 * np.sign(point[1] + 0.1), index)
+        text(axes, point[0] - 1, point[1] + 0.5 * np.sign(point[1] + 0.1), f"#{index}")
         if np.hypot(*point) < 5.85:
             axes.plot(*np.transpose([(0, 0), point]), color=GREY, lw=1)
     axes.scatter(0, 0, 160, "black", marker="*", label="new point", zorder=3)

@@ -78,19 +78,17 @@ def layout():
 
 @figure("cifar_challenge/figures/features")
 def features():
-    rows, columns = np.indices((32, 32))
-    from_middle = np.abs(columns - 14.5)
-    head = (from_middle < rows - 2) & (rows < 13)
-    shape = head | (from_middle < 4) & (rows >= 13) & (rows < 28)
+    shape = np.zeros((32, 32))
+    shape[3:29, [9, 10, 18, 19]] = shape[11:13, 9:20] = 1
     page = Figure(figsize=(7, 3.7), layout="constrained")
     for shift, row in zip([0, 2], page.subplots(2, 4), strict=True):
-        image = np.roll(shape, shift, axis=1).astype(float)
+        image = np.roll(shape, shift, axis=1)
         down, across = np.gradient(image)
         pooled = np.hypot(down, across).reshape(4, 8, 4, 8).mean(axis=(1, 3))
         row[0].imshow(image, cmap="gray")
         row[1].imshow(across, cmap="RdBu")
         row[2].imshow(down, cmap="RdBu")
-        row[3].imshow(pooled, cmap="Blues", vmin=0, vmax=0.22)
+        row[3].imshow(pooled, cmap="Blues", vmin=0, vmax=0.35)
         row[0].set_ylabel("moved" if shift else "original")
         without_ticks(*row)
     for axes, title in zip(page.axes, ["image", "$g_x$", "$g_y$", "pooled strength"], strict=False):
