@@ -39,6 +39,7 @@ def validate_course(
                 validation = Validation(grader, exercise.name)
                 for problem in validation.problems(first_seed=number == 1):
                     problems.setdefault(problem, number)
+                grader.save_answers()
                 advice = advice if number > 1 else list(validation.advice())
             except MissingData:
                 raise

@@ -32,7 +32,9 @@ def grading_problem(package_sets: Sequence[Sequence[str]]) -> str | None:
             write_whole(root / f"solutions/{name}/{name}.py", _REFERENCE)
         course = load_course(root)
         with Grader(
-            course, course.select(), Options(confinement=Confinement.IF_POSSIBLE)
+            course,
+            course.select(),
+            Options(confinement=Confinement.IF_POSSIBLE, keep_answers=False),
         ) as grader:
             try:
                 grader.warm_up(course.select())

@@ -13,12 +13,11 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from grader.classroom import fingerprints
 from grader.classroom.jobs import Job
 from grader.classroom.planning import Plan
 from grader.classroom.remote import Bundle, Reply, Request, grade_on_this_worker
 from grader.errors import GraderError
-from grader.grading import Grader
+from grader.grading import Grader, fingerprints
 from grader.results.model import ExerciseResult
 from grader.source import Work
 from grader.text import one_line

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from grader.classroom import fingerprints
-from grader.classroom.fingerprints import Fingerprints
 from grader.classroom.jobs import Job
 from grader.classroom.recovery import NOTHING_HANDED_IN, restore_record
 from grader.course import Course
+from grader.grading import fingerprints
+from grader.grading.fingerprints import Fingerprints
 from grader.policy import Policy
 from grader.results.folder import Damaged, Record, ResultsFolder
 from grader.results.model import ExerciseResult, Result, Status, summed

@@ -93,8 +93,8 @@ def serve(descriptor: int) -> None:
 
 
 def _answer_requests(bundle: Bundle, folder: Path, connection: Connection) -> None:
-    from grader.classroom import fingerprints
     from grader.course import load_course
+    from grader.grading import fingerprints
 
     request = connection.recv_bytes()
     if fingerprints.of_code() != bundle.grader:
@@ -102,7 +102,8 @@ def _answer_requests(bundle: Bundle, folder: Path, connection: Connection) -> No
     for name, content in bundle.files.items():
         write_whole(folder / name, content)
     course = load_course(folder)
-    with Grader(course, course.select(bundle.exercises), bundle.options) as grader:
+    options = msgspec.structs.replace(bundle.options, keep_answers=False)
+    with Grader(course, course.select(bundle.exercises), options) as grader:
         grader.prepare()
         while True:
             asked = msgspec.msgpack.decode(request, type=Request)

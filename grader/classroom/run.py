@@ -9,7 +9,6 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from grader.classroom import scope
-from grader.classroom.fingerprints import Fingerprints
 from grader.classroom.grading import grade_here, with_progress
 from grader.classroom.jobs import Job, list_jobs, select
 from grader.classroom.locking import only_run_in
@@ -21,6 +20,7 @@ from grader.course import Course, Exercise
 from grader.errors import GraderError
 from grader.files import write_whole
 from grader.grading import Confinement, Grader, Options
+from grader.grading.fingerprints import Fingerprints
 from grader.policy import load_policy
 from grader.policy.directory import Directory
 from grader.results.folder import CLASS_SHEETS, PULLED_FROM, Contents, ResultsFolder

@@ -9,11 +9,11 @@ from functools import cached_property
 import msgspec
 from msgspec.structs import replace
 
-from grader.classroom import fingerprints
 from grader.classroom.jobs import Job
 from grader.classroom.summary import Saved, Summary
 from grader.course import Course
 from grader.files import write_whole
+from grader.grading import fingerprints
 from grader.policy import Policy
 from grader.report.overview import overview
 from grader.results.folder import RECORD_SCHEMA, Record, ResultsFolder

@@ -40,6 +40,8 @@ class AnswerKey:
         self.has_grown = False
         self.unrecordable: set[str] = set()
         """Checks whose questions to the reference differ from run to run, or hold a function."""
+        self._stored: set[str] = set()
+        self._mistake_loaded: int | None = None
         self._programs: dict[str, SandboxedProgram] = {}
 
     @cached_property
@@ -69,9 +71,18 @@ class AnswerKey:
     def reference(self, check: Check) -> Program:
         return RememberedReference(self, check)
 
-    def baseline(self, check: Check) -> Trace:
-        """How the check goes with the reference in the student's place."""
+    def take_stored(self, recording: Recording) -> None:
+        self.recording, self._stored = recording, set(recording.checks)
+
+    def baseline(self, check: Check, *, here: bool = False) -> Trace:
+        """How the check goes with the reference in the student's place.
+
+        With `here`, on this machine in this run, rather than as an earlier run stored it.
+        """
         kept = self.of(check)
+        if here and check.id in self._stored:
+            self._stored.remove(check.id)
+            kept.baseline = None
         if kept.baseline is None:
             baseline = self._trace(check, self.program("as student"), REFERENCE_SECONDS)
             # The least of a few runs is the one least disturbed.
@@ -81,7 +92,7 @@ class AnswerKey:
             kept.baseline = baseline
         return kept.baseline
 
-    def compute_baselines(self, checks: Sequence[Check]) -> None:
+    def compute_baselines(self, checks: Sequence[Check], *, mistakes: bool = False) -> None:
         # A fault is met again, and reported, at the student whose grade it touches.
         with (
             contextlib.closing(self),
@@ -90,12 +101,20 @@ class AnswerKey:
         ):
             for check in checks:
                 self.baseline(check)
+            for number, mistake in enumerate(self.mistakes if mistakes else ()):
+                for check in (each for each in checks if each.is_cheap and not mistake.loops):
+                    if not set(self.baseline(check).tasks).isdisjoint(mistake.tasks):
+                        self.mistake_trace(check, number)
 
     def mistake_trace(self, check: Check, number: int) -> Trace | None:
         kept = self.of(check).mistakes
         if number not in kept and self.is_live:
             limit = max(_MISTAKE_SECONDS, 50 * self.baseline(check).seconds)
-            program = self.program(f"mistake {number}", self.variants[number].source)
+            program = self.program("as mistakes")
+            if self._mistake_loaded != number:
+                work = self.work_with(self.variants[number].source)
+                program.load_instead({name: file.text for name, file in work.modules.items()})
+                self._mistake_loaded = number
             kept[number] = self._trace(check, program, limit)
         return kept.get(number)
 
@@ -119,16 +138,15 @@ class AnswerKey:
         checks = self._exercise.public_checks
         return GraderError(f"{checks} was changed. Restore it from a fresh copy of the handout.")
 
-    def program(self, role: str, source: str | None = None) -> SandboxedProgram:
+    def program(self, role: str) -> SandboxedProgram:
         self.has_grown = True
         if role not in self._programs:
-            for other in [name for name in self._programs if source and name.startswith("mistake")]:
-                self._programs.pop(other).close()
-            self._programs[role] = self._start(self.work_with(source) if source else self.work)
+            self._programs[role] = self._start(self.work)
         return self._programs[role]
 
     def close(self) -> None:
         """End its workers. What they answered is kept."""
+        self._mistake_loaded = None
         while self._programs:
             self._programs.popitem()[1].close()
 

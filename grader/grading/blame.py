@@ -6,8 +6,17 @@ from grader.grading.check_run import CheckRun, fresh_reply, same_reply
 from grader.grading.recording import Trace
 from grader.results.model import Status
 from grader.runner.verdict import Verdict
+from grader.sandbox.failures import CallFailure
 
 _OUR_FAULT = "This check could not be graded, through no fault of yours."
+
+
+def could_be_the_sandbox(run: CheckRun) -> bool:
+    """Whether the reference might fail in the same way on this machine, if on no other."""
+    call = run.attempt.interrupted
+    if call is None or call.reply.failure in (CallFailure.NOT_STARTED, CallFailure.MISSING):
+        return False
+    return call.reply.failure is not CallFailure.EXCEPTION or call.reply.could_be_the_machine
 
 
 def beside_reference(run: CheckRun, baseline: Trace) -> Verdict:

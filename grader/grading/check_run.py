@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from grader.checks.compare import is_close
 from grader.grading.recording import Answer
 from grader.proxies.attempt import Attempt
@@ -53,9 +55,29 @@ def fresh_reply(message: Message) -> Reply:
 
 def same_reply(yours: Reply, answer: Answer) -> bool:
     theirs = fresh_reply(answer.message())
+    return bool(yours.changed) == bool(theirs.changed) and _same_outcome(yours, theirs)
+
+
+def same_replies(yours: Sequence[Reply], answers: Sequence[Answer]) -> bool:
+    """Whether a student's show the mistake that gave these, perhaps beside a harmless other one."""
+    for at, (reply, answer) in enumerate(zip(reversed(yours), reversed(answers), strict=True)):
+        theirs = fresh_reply(answer.message())
+        # A `fit` that forgets to return `self` can be wrong in a known way too.
+        forgot_self = at > 0 and reply.value is None and isinstance(theirs.value, Handle)
+        is_same = (forgot_self and not reply.failure) or _same_outcome(reply, theirs)
+        if not is_same or (theirs.changed and not reply.changed):
+            return False
+    return True
+
+
+def _same_outcome(yours: Reply, theirs: Reply) -> bool:
     if (yours.failure, yours.detail) != (theirs.failure, theirs.detail):
         return False
-    return bool(yours.changed) == bool(theirs.changed) and all(
-        is_close(*pair, equal_nan=True)
-        for pair in ((yours.value, theirs.value), (yours.changes, theirs.changes))
+    first, second = yours.value, theirs.value
+    # Most comparisons end here, without the cost of wording how the two differ.
+    if type(first) is type(second) is np.ndarray and first.shape != second.shape:
+        return False
+    return is_close(first, second, equal_nan=True) and (
+        not (yours.changes or theirs.changes)
+        or is_close(yours.changes, theirs.changes, equal_nan=True)
     )

@@ -11,7 +11,7 @@ from grader.checks.reading import as_array
 from grader.course.mistakes import loop_depth
 from grader.grading import patterns
 from grader.grading.answer_key import AnswerKey
-from grader.grading.check_run import CheckRun, fresh_reply, same_reply
+from grader.grading.check_run import CheckRun, fresh_reply, same_replies
 from grader.grading.patterns import Diagnosis
 from grader.proxies.target import target_of
 from grader.results.model import Status
@@ -30,10 +30,19 @@ class Diagnoser:
         self, key: AnswerKey, runs: Sequence[CheckRun], sources: Mapping[str, str]
     ) -> None:
         self._key, self._runs, self._sources = key, runs, sources
+        self._named: set[str] = set()
         self._matched: dict[tuple[CheckRun, int], bool] = {}
 
     def diagnose(self) -> dict[CheckRun, list[Diagnosis]]:
-        found = {run: self._of(run) for run in self._runs if _is_own_failure(run)}
+        found: dict[CheckRun, list[Diagnosis]] = {}
+        # Every mistake is tried on the first failure, so that is the one with the fewest calls.
+        failures = filter(_is_own_failure, self._runs)
+        for run in sorted(
+            failures,
+            key=lambda run: (run.check.hidden, not run.check.is_cheap, len(run.attempt.calls)),
+        ):
+            found[run] = self._of(run)
+            self._named.update(name for name, _ in found[run])
         for run, named in found.items():
             siblings = (other for other in found if _is_evidence_for(other, run, run.task))
             if run.attempt.last_resort and not any(map(found.get, siblings)):
@@ -50,8 +59,20 @@ class Diagnoser:
             return []
         if suspected := self._suspected(run, attempt.suspected):
             return suspected
-        found = self._known(run) or _general(run)
-        return [found] if found else self._known_and_general(run)
+        candidates = self._candidates(run)
+        named = [number for number in candidates if self._key.mistakes[number].id in self._named]
+        if known := self._known(run, named) or self._known(run, candidates):
+            also_changes = changing_call(attempt) and not self._changes_arguments(run, known)
+            return [known, patterns.CHANGED_ARGUMENT] if also_changes else [known]
+        general = _general(run)
+        return [general] if general else self._known_and_general(run)
+
+    def _changes_arguments(self, run: CheckRun, known: Diagnosis) -> bool:
+        numbers = (at for at in self._candidates(run) if self._key.mistakes[at].id == known[0])
+        traces = filter(None, (self._key.mistake_trace(run.check, at) for at in numbers))
+        return any(
+            fresh_reply(each.message()).changed for trace in traces for each in trace.answers
+        )
 
     def _suspected(self, run: CheckRun, names: Sequence[str]) -> list[Diagnosis]:
         hints = {mistake.id: mistake.hint for mistake in self._key.mistakes if mistake.id}
@@ -86,13 +107,13 @@ class Diagnoser:
                     pairs.add(((mistake.id, mistake.hint), patterns.beside_another(general)))
         return list(pairs.pop()) if len(pairs) == 1 else []
 
-    def _known(self, run: CheckRun) -> Diagnosis | None:
+    def _known(self, run: CheckRun, candidates: Sequence[int]) -> Diagnosis | None:
         called = {call.task for call in run.attempt.calls}
         witnesses = self._witnesses(run, run.task)
         fits: dict[Diagnosis, tuple[int, int]] = {}
-        for number in self._candidates(run):
+        for number in candidates:
             mistake = self._key.mistakes[number]
-            # On a data set a mistake is costly to try, so it must have shown on a small input first.
+            # On a data set a mistake is costly to try, so it must first show on a small input.
             if not run.check.is_cheap and not any(self._matches(one, number) for one in witnesses):
                 continue
             if self._matches(run, number) and (fit := self._fit(number, witnesses)) is not None:
@@ -155,7 +176,7 @@ class Diagnoser:
                 trace is not None
                 and not trace.passed
                 and len(trace.answers) == len(run.replies)
-                and all(map(same_reply, reversed(run.replies), reversed(trace.answers)))
+                and same_replies(run.replies, trace.answers)
             )
         return self._matched[run, number]
 

@@ -16,6 +16,7 @@ from grader import __version__
 from grader.course import Course, Exercise
 from grader.errors import GraderError
 from grader.grading import submission
+from grader.grading.answer_cache import AnswerCache
 from grader.grading.data_source import DataSource
 from grader.grading.examiner import Examiner
 from grader.grading.options import Options
@@ -43,7 +44,17 @@ class Engine:
         self._work: Work | None = None
         self._results: dict[str, ExerciseResult] = {}
         """For the work that was graded last, since later exercises may build on them."""
+        # `validate` names its seed, and proves everything afresh.
+        is_kept = options.keep_answers and options.hidden and self._seed == course.secret_seed()
+        self._cache = AnswerCache(course, options) if is_kept else None
         self._collect(exercises)
+
+    def save_answers(self) -> None:
+        for name, examiner in self._examiners.items():
+            if self._cache and examiner.key.has_grown:
+                timed = {check.id for check in examiner.checks if check.time_limit}
+                self._cache.save(name, examiner.key.recording, self._relative_reads(name), timed)
+                examiner.key.has_grown = False
 
     def examiner(self, name: str) -> Examiner:
         if name not in self._examiners:
@@ -171,6 +182,11 @@ class Engine:
             examiner = Examiner(
                 self._course, exercise, suite, self._sandboxes, self.data, self._seed
             )
+            if self._cache and not self._options.seed and (kept := self._cache.load(exercise.name)):
+                examiner.key.take_stored(kept[0])
+                suite.files_read[exercise.name].update(
+                    str(self._course.root / path) for path in kept[1]
+                )
             recording = examiner.key.recording
             if examiner.key.is_live:
                 recording.points = scaled_points(exercise, examiner.checks)

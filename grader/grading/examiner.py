@@ -148,7 +148,8 @@ class Examiner:
         try:
             run = self._run_within_limit(check, program, stuck)
             if self._needs_reference(run):
-                run.verdict = blame.beside_reference(run, self.key.baseline(check))
+                baseline = self.key.baseline(check, here=blame.could_be_the_sandbox(run))
+                run.verdict = blame.beside_reference(run, baseline)
             return run
         except (GraderError, SandboxFault) as error:
             verdict = Verdict(Status.NOT_GRADED, str(error), is_our_fault=True)
@@ -174,6 +175,7 @@ class Examiner:
             failure = run.attempt.interrupted.reply.failure if run.attempt.interrupted else None
             if run.verdict.status is not Status.TIMED_OUT or failure is CallFailure.IDLE:
                 break
+            self.key.baseline(check, here=True)
             could_be_noise = (failure is None and limit < 5) or (check.time_limit and limit < 1)
             if could_be_noise or self.limit(check) > limit:
                 program.close()

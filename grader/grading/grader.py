@@ -63,10 +63,11 @@ class Grader:
         for exercise in self.exercises:
             self._engine.require(exercise)
 
-    def precompute_reference(self, names: Sequence[str]) -> None:
-        """Compute the reference's answers and times now, for processes forked later to share."""
+    def precompute_reference(self, names: Sequence[str], *, mistakes: bool = False) -> None:
+        """Compute the reference's answers and times now, for later processes and runs to share."""
         for examiner in map(self.examiner, names):
-            examiner.key.compute_baselines(examiner.checks)
+            examiner.key.compute_baselines(examiner.checks, mistakes=mistakes)
+        self.save_answers()
 
     def examiner(self, name: str) -> Examiner:
         """For the tools that work on an exercise itself: `validate` and `release`."""
@@ -139,8 +140,16 @@ class Grader:
             }
         return files
 
+    def save_answers(self) -> None:
+        """Store what the solutions have answered so far, for later runs. Closing does this too."""
+        if "_engine" in vars(self):
+            self._engine.save_answers()
+
     def close(self) -> None:
-        self._sandboxes.close()
+        try:
+            self.save_answers()
+        finally:
+            self._sandboxes.close()
 
     def _real_datasets(self) -> list[Dataset]:
         stand_in = self.options.stand_in_data

@@ -22,3 +22,5 @@ class Options(Struct, frozen=True, kw_only=True):
     """In place of the course's secret seed."""
     secrets: tuple[str, ...] = ()
     """Paths that no worker may read, beside the course's own secrets."""
+    keep_answers: bool = True
+    """Whether what the solutions answer may be stored on this machine, for later runs."""

@@ -154,12 +154,23 @@ class _Envelope(Struct, array_like=True):
     record: _Any
 
 
+_FACTORY = type(Ready.__struct_defaults__[0])
+
+
 def encode(
     record: Record, keep: Callable[[object], Reference] | None = None, *, exact: bool = False
 ) -> Message:
-    fields = (record.__struct_config__.tag, *astuple(record))
-    fields = tuple(field.value if isinstance(field, StrEnum) else field for field in fields)
-    return codec.encode(fields, keep, exact=exact) if keep else codec.encode(fields, exact=exact)
+    fields, defaults = [record.__struct_config__.tag, *astuple(record)], record.__struct_defaults__
+    # Most of the last fields are empty, and decoding fills those in again.
+    for default in reversed(defaults):
+        last = fields[-1]
+        is_empty = type(last) in (dict, list) and not last and type(default) is _FACTORY
+        if not (is_empty or (type(last) is type(default) and last == default)):
+            break
+        fields.pop()
+    if isinstance(record, Request | Raised):
+        fields[1] = str(fields[1])
+    return codec.encode(tuple(fields), keep or codec.refuse, exact=exact)
 
 
 def decode(message: Message, resolve: Resolve = lambda kept: kept, *, copy: bool = True) -> _Any:

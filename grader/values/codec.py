@@ -64,12 +64,12 @@ class BadMessage(Exception):
     """The bytes are not a message."""
 
 
-def _refuse(value: object) -> Reference:
+def refuse(value: object) -> Reference:
     raise CannotCross(f"a `{type(value).__name__}`, which is not data")
 
 
 def encode(
-    value: object, keep: Callable[[object], Reference] = _refuse, *, exact: bool = False
+    value: object, keep: Callable[[object], Reference] = refuse, *, exact: bool = False
 ) -> Message:
     """`keep` gives what crosses in the place of anything that is not data.
 

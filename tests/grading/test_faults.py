@@ -53,7 +53,7 @@ platform.release = lambda: "6.6.105+"
     "sabotage",
     [
         "import grader.sandbox.trusted.shared_memory as m\nm.buffer_digest = lambda buffer: 1 / (len(buffer) < 500_000) and b''",
-        "import grader.sandbox.untrusted.host as m\nm._unchanged = lambda a, b: 1 / (len(a) != 100_000)",
+        "import grader.sandbox.untrusted.arguments as m\nm._unchanged = lambda a, b: 1 / (len(a) != 100_000)",
     ],
     ids=["in the grader", "in the worker"],
 )

@@ -59,6 +59,12 @@ class Readable:
                         return None
                 return spec
 
+            @staticmethod
+            def invalidate_caches() -> None:
+                """Folders that were listed before confinement cannot all be listed again."""
+                for place in (os.getcwd(), ""):
+                    sys.path_importer_cache.pop(place, None)
+
         sys.meta_path[sys.meta_path.index(PathFinder)] = ReadableOnly
 
 

@@ -18,8 +18,6 @@ from grader.sandbox.trusted.replies import Reply
 from grader.sandbox.trusted.top_level import TopLevel
 from grader.values.codec import BadMessage, Message, Reference, Resolve
 
-_RESOURCE_FAILURES = (CallFailure.MEMORY, CallFailure.CRASH, CallFailure.EXIT, CallFailure.DISK)
-_RESOURCE_ERRORS = {"builtins:OSError", "builtins:ImportError", "builtins:RuntimeError"}
 _LEAVES_DAMAGE = (CallFailure.MEMORY, CallFailure.THREADS, CallFailure.DISK)
 
 
@@ -89,7 +87,7 @@ class SandboxedProgram:
         self.worker_state: dict[object, Any] = {}
         self._link: Link | None = None
         self._line, self._wanted_line = 0, 0
-        self._is_damaged = self._has_seen_hidden = self._is_busy = False
+        self._is_damaged = self._has_seen_hidden = self._is_busy = self._is_loaded = False
         self._cannot_load: Reply | None = None
         self._outer: Exchange | None = None
         self._forgiven = self._deadline = self._allowed = 0.0
@@ -97,6 +95,14 @@ class SandboxedProgram:
     def begin_check(self) -> None:
         if self._is_damaged:
             self.close()
+
+    def load_instead(self, sources: dict[str, str]) -> None:
+        """Other code in the same worker, which is much quicker than a new one. Never a student's."""
+        assert self._settings.is_secret
+        self._settings = replace(self._settings, sources=sources)
+        self.top_level, self._cannot_load = TopLevel(self.top_level.limit), None
+        self.worker_state.clear()
+        self._is_loaded = False
 
     def run_to(self, checkpoint: str | None) -> Reply:
         self._wanted_line = self._checkpoints.get(checkpoint or "", 1 << 30)
@@ -129,18 +135,18 @@ class SandboxedProgram:
 
     def close(self) -> None:
         link, self._link, self._is_damaged, self._line = self._link, None, False, 0
-        self._has_seen_hidden = False
+        self._has_seen_hidden = self._is_loaded = False
         self.worker_state.clear()
         if link:
             link.close()
 
     def _load(self) -> Link | None:
         """The worker, with the top level run as far as is wanted; None if that cannot be done."""
-        while not self._cannot_load and (self._link is None or self._line < self._wanted_line):
-            is_new = self._link is None
+        while not self._cannot_load and (not self._is_loaded or self._line < self._wanted_line):
             link = self._link = self._link or self._launcher.start(self._memory, self._files)
             try:
-                if is_new:
+                if not self._is_loaded:
+                    self._is_loaded, self._line = True, 0
                     self.top_level.restart()
                     skipped, hurried = self.top_level.skipped, self.top_level.is_hurried
                     self._run_top_level(
@@ -150,7 +156,7 @@ class SandboxedProgram:
                     self._run_top_level(link, Advance(self._wanted_line))
                     self._line = self._wanted_line
             except Stopped as stopped:
-                shortage = link.shortage() if stopped.failure in _RESOURCE_FAILURES else None
+                shortage = link.shortage() if Reply(stopped.failure).could_be_the_machine else None
                 self.close()
                 if shortage:
                     raise SandboxFault(shortage) from stopped
@@ -174,10 +180,7 @@ class SandboxedProgram:
             has_stopped = False
         except Stopped as stopped:
             reply, has_stopped = _stopped(link, stopped, seconds), True
-        could_be_the_machine = reply.failure in _RESOURCE_FAILURES or (
-            reply.failure is CallFailure.EXCEPTION and _RESOURCE_ERRORS.intersection(reply.classes)
-        )
-        if could_be_the_machine and (shortage := link.shortage()):
+        if reply.could_be_the_machine and (shortage := link.shortage()):
             raise SandboxFault(shortage)
         if has_stopped:
             self.close()

@@ -9,6 +9,9 @@ from grader.sandbox.failures import CallFailure
 from grader.sandbox.protocol import Place, Raised, Returned
 from grader.values.codec import BadMessage, Message, Resolve
 
+_RESOURCE_FAILURES = (CallFailure.MEMORY, CallFailure.CRASH, CallFailure.EXIT, CallFailure.DISK)
+_RESOURCE_ERRORS = {"builtins:OSError", "builtins:ImportError", "builtins:RuntimeError"}
+
 
 @dataclass(slots=True)
 class Reply:
@@ -34,6 +37,13 @@ class Reply:
     operands: Sequence[tuple[str, str]] = ()
     message: Message | None = None
     """The bytes it came from, for a copy of the value that no check has touched."""
+
+    @property
+    def could_be_the_machine(self) -> bool:
+        """Whether a lack of memory, disk or a library could explain the failure."""
+        return self.failure in _RESOURCE_FAILURES or (
+            self.failure is CallFailure.EXCEPTION and not _RESOURCE_ERRORS.isdisjoint(self.classes)
+        )
 
 
 def parse(message: Message, resolve: Resolve = lambda kept: kept) -> Reply:

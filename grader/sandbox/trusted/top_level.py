@@ -22,7 +22,7 @@ class TopLevel:
     """`limit` gives the time for a statement that a task needs. It may be slow to find out."""
 
     def __init__(self, limit: Callable[[], float]) -> None:
-        self._limit = limit
+        self.limit = limit
         self.skipped: list[Place] = []
         self.is_hurried = False
         self._reloads = self._needed_hangs = 0
@@ -54,12 +54,12 @@ class TopLevel:
                 self.skipped += [(s.module, s.line, _WHY[CallFailure.TIME]) for s in self._slow]
                 raise Stopped(CallFailure.TIME)
             return limits.EXPERIMENT_SECONDS, None
-        if spent > limits.NEEDED_SECONDS and spent > 3 * self._limit():
+        if spent > limits.NEEDED_SECONDS and spent > 3 * self.limit():
             raise Stopped(CallFailure.TIME)
         # One function that hangs may be called in many cells.
         if self._needed_hangs >= 2:
-            return limits.EXPERIMENT_SECONDS, lambda: self._limit() - limits.NEEDED_SECONDS
-        return limits.NEEDED_SECONDS, self._limit
+            return limits.EXPERIMENT_SECONDS, lambda: self.limit() - limits.NEEDED_SECONDS
+        return limits.NEEDED_SECONDS, self.limit
 
     def pass_over(self, failure: CallFailure) -> bool:
         """Leave out the statement that ended the worker. False if trying again is of no use."""

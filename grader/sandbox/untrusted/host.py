@@ -9,12 +9,11 @@ from collections.abc import Callable, MutableMapping
 from pathlib import Path
 from typing import Any, cast
 
-import numpy as np
-
 from grader.sandbox import protocol
 from grader.sandbox.failures import CallFailure
 from grader.sandbox.protocol import TEMPORARY, Operation, Raised, Request, Returned
 from grader.sandbox.untrusted import exceptions, operations
+from grader.sandbox.untrusted.arguments import Arguments
 from grader.sandbox.untrusted.exceptions import Missing, Unanswered
 from grader.sandbox.untrusted.loader import Loader, require_loaded
 from grader.sandbox.untrusted.output import Output
@@ -61,6 +60,16 @@ class Host:
             self._folder = None
         operations.close_figures()
 
+    def unload(self) -> None:
+        """Forget the code that was loaded, if any."""
+        for name, state in self.loader.modules.items():
+            if sys.modules.get(name) is state.module:
+                del sys.modules[name]
+        if self.loader.modules:
+            sys.meta_path.remove(self.loader.importer)
+            self._lasting, self.printed_while_loading, self.figures_while_loading = 0, "", []
+            self.start_check()
+
     def decode(self, message: Message) -> Any:
         """Arrays are views of the message's buffers."""
         return protocol.decode(message, self._resolve, copy=False)
@@ -72,9 +81,10 @@ class Host:
             self._receive(request)
             is_ours = False
             function, args, kwargs = self.callable_of(request)
+            arguments = Arguments(request, pristine, self._resolve)
             value = function(*args, **kwargs)
             seconds, is_ours = stopwatch(), True
-            reply = self._returned(request, value, pristine)
+            reply = self._returned(request, value, arguments)
             reply.seconds, reply.threads_linger = seconds, threading.active_count() > threads
             return self._send(request, reply)
         except BaseException as error:
@@ -151,10 +161,10 @@ class Host:
         loader.watcher.uses |= dict.fromkeys(loader.watcher.behind_variables.get(name, ()))
         return value
 
-    def _returned(self, request: Request, value: Any, pristine: Message) -> Returned:
+    def _returned(self, request: Request, value: Any, arguments: Arguments) -> Returned:
         reply = Returned(value, uses=self.loader.watcher.take())
         if request.operation is Operation.CALL and not self.loader.settings.may_change_arguments:
-            reply.changed = self._changed(request, pristine)
+            reply.changed = arguments.changed()
         if request.keeps_result:
             reply.value = self._keep(value)
         elif isinstance(value, type) and issubclass(value, Exception):
@@ -231,18 +241,6 @@ class Host:
     def _own_modules(self) -> set[str]:
         return {"__main__", *self.loader.modules}
 
-    def _changed(self, request: Request, pristine: Message) -> list[int | str]:
-        new = {**dict(enumerate(request.args)), **request.kwargs}
-        if not (suspects := [key for key in new if _could_change(new[key])]):
-            return []
-        original: Any = protocol.decode(
-            pristine,
-            lambda kept: object() if type(kept) is Pickled else self._resolve(kept),
-            copy=False,
-        )
-        old = {**dict(enumerate(original.args)), **original.kwargs}
-        return [key for key in suspects if not _unchanged(old[key], new[key])]
-
 
 def _stopwatch() -> Callable[[], float]:
     """CPU time, for where it cannot be read from outside.
@@ -251,21 +249,3 @@ def _stopwatch() -> Callable[[], float]:
     """
     cpu, clock = time.process_time(), time.perf_counter()
     return lambda: min(time.process_time() - cpu, time.perf_counter() - clock)
-
-
-def _could_change(value: Any) -> bool:
-    return mirror.is_mutable(value) and type(value) is not np.random.Generator
-
-
-def _unchanged(old: Any, new: Any) -> bool:
-    if old is new:
-        return True
-    if type(old) is not np.ndarray or old.dtype == object:
-        return mirror.digest(old) == mirror.digest(new)
-    if old.shape != new.shape or old.nbytes < 1 << 16:
-        return bool(old.shape == new.shape and old.tobytes() == new.tobytes())
-    first, second, step = old.reshape(-1), new.reshape(-1), 1 << 14
-    return all(
-        first[at : at + step].tobytes() == second[at : at + step].tobytes()
-        for at in range(0, len(first), step)
-    )

@@ -103,6 +103,7 @@ class Worker:
         if settings.is_secret:
             # A warning quotes its line.
             warnings.showwarning = lambda *args, **kwargs: None
+        self._host.unload()
         loader = self._host.loader = Loader(settings, self._say)
         sys.meta_path.append(loader.importer)
         module = loader.load(settings.name)

@@ -10,14 +10,14 @@ import re
 import sys
 import time
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import msgspec
 
 from grader.course import Course, Exercise
 from grader.files import PACKAGE, TEMPLATES
-from grader.grading import Options
+from grader.grading.options import Options
 from grader.results.model import ExerciseResult
 from grader.source import Work
 
@@ -56,20 +56,24 @@ class Fingerprints:
 
     def of_course(self, result: ExerciseResult) -> str:
         """The exercise, those that it or the student's code imports, and what its checks read."""
-        used = frozenset({result.name, *result.sources}.intersection(self._course.exercises))
-        key = (result.name, used, *result.files_read)
+        return self.of_exercise(result.name, result.sources, result.files_read)
+
+    def of_exercise(self, name: str, modules: Iterable[str], files_read: Sequence[str]) -> str:
+        used = frozenset({name, *modules}.intersection(self._course.exercises))
+        key = (name, used, *files_read)
         if key not in self._known:
             names = list(used | self._shared_imports)
-            for name in names:
-                names += self._of_exercise(name)[1].difference(names)
+            for each in names:
+                names += self._of_own_files(each)[1].difference(names)
             self._known[key] = digest(
+                name,
                 self._common,
-                *(self._of_exercise(name)[0] for name in self._course.exercises if name in names),
-                self._of_files(self._course.root / path for path in result.files_read),
+                *(self._of_own_files(name)[0] for name in self._course.exercises if name in names),
+                self._of_files(self._course.root / path for path in files_read),
             )
         return self._known[key]
 
-    def _of_exercise(self, name: str) -> tuple[str, set[str]]:
+    def _of_own_files(self, name: str) -> tuple[str, set[str]]:
         """Its digest, and the exercises that its files import."""
         if name not in self._exercises:
             exercise = self._course.exercises[name]

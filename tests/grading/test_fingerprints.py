@@ -6,10 +6,9 @@ import pytest
 from msgspec.structs import replace
 from support import TOY_COURSE, write_files
 
-from grader.classroom import fingerprints
-from grader.classroom.fingerprints import Fingerprints
 from grader.course import load_course
-from grader.grading import Options
+from grader.grading import Options, fingerprints
+from grader.grading.fingerprints import Fingerprints
 from grader.results.model import ExerciseResult
 from grader.source import SourceFile, Work
 
