@@ -3,6 +3,7 @@
 import difflib
 import pickle
 import shutil
+import sys
 import threading
 import time
 from collections.abc import Callable, MutableMapping
