@@ -31,9 +31,7 @@ def margin():
     axes.fill_between(x, -x, 2 - x, color="#f2f2f2")
     for score, name in [(-1, "−1"), (0, "0"), (1, "+1")]:
         axes.plot(x, 1 + score - x, "--" if score else "-", color="black", lw=1.2)
-        text(
-            axes, score - 1, 2, f"score {name}", rotation=-45, backgroundcolor="white", size=9
-        )
+        text(axes, score - 1, 2, f"score {name}", rotation=-45, backgroundcolor="white", size=9)
 
     arrow(axes, (1.2, -0.2), (1.7, 0.3))
     text(axes, 2.35, 0.25, r"$1/\Vert w \Vert$")
