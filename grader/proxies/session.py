@@ -3,6 +3,7 @@
 import functools
 import inspect
 import io
+import io
 import itertools
 import pickle
 import sys
@@ -123,6 +124,7 @@ class Session:
         request.kwargs = {key: argument(value) for key, value in kwargs.items()}
         if self._mirrored.values:
             request.changes = self._mirrored.changes()
+            request.added_objects = self._pickled_objects()
             request.added, self._unsent = self._unsent, {}
         if self.attempt.lasting_fixture is not None or self.attempt.conventions.stepwise:
             request.lifetime = "worker" if self._of_student else "check"
@@ -131,6 +133,28 @@ class Session:
         if self._files:
             request.files = self._files.to_send()
         return request
+
+    def _pickled_objects(self) -> bytes:
+        """Takes them out of `_unsent`. Their parameters are mirrored each on its own."""
+        objects = {key: value for key, value in self._unsent.items() if not mirror.is_data(value)}
+        if not objects:
+            return b""
+
+        def key_of(part: Any) -> int | None:
+            key = self._mirrored.key_of(part) if hasattr(part, "__dict__") else None
+            if key is None and mirror.needs_gradient(part):
+                self._mirrored.add(key := next(self._keys), part)
+                self._unsent[key] = part
+            return None if key in objects else key
+
+        pickler = type("Pickler", (pickle.Pickler,), {"persistent_id": staticmethod(key_of)})
+        try:
+            pickler(data := io.BytesIO()).dump(objects)
+        except (pickle.PicklingError, TypeError, AttributeError):
+            # They may still cross as functions to call back.
+            return b""
+        self._unsent = {key: value for key, value in self._unsent.items() if key not in objects}
+        return data.getvalue()
 
     def _is_mirrored(self, value: Any, operation: str) -> bool:
         if not mirror.is_data(value):

@@ -113,6 +113,8 @@ class Request(Record):
     """Changes to the working folder; None if the check has no use for it."""
     keeps_result: bool = False
     """Answer with a handle, even for data."""
+    added_objects: bytes = b""
+    """As `added`, for libraries' objects: one pickle, so that what they share stays shared."""
 
 
 class Returned(Record):

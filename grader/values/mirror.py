@@ -1,7 +1,9 @@
 """Keeps the two sides' copies of mutable values, and of files, alike."""
 
 import contextlib
+import inspect
 import os
+from collections import OrderedDict
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -12,6 +14,7 @@ from grader.values.codec import CannotCross, encode
 from grader.values.handles import Handle
 from grader.values.kinds import find_kind
 
+_MAX_PARTS = 10_000
 _ANY_OBJECT = Handle(0, "")
 
 
@@ -64,7 +67,7 @@ def assign(old: Any, new: Any) -> Any:
     elif cls is list:
         old[:] = [*map(assign, old, new), *new[len(old) :]]
     elif is_mutable(old) and (kind := find_kind(old)[0]) and kind.assign:
-        if cls is dict:
+        if cls in (dict, OrderedDict):
             new = {key: assign(old[key], new[key]) if key in old else new[key] for key in new}
         kind.assign(old, new)
     else:
@@ -100,35 +103,58 @@ class MirroredValues:
             if is_data(value):
                 assign(value, changes[key])
             elif isinstance(changes[key], dict):
-                _set_attributes(value, changes[key])
+                _set_contents(value, changes[key])
             self.add(key, value)
 
 
 def _contents(value: Any) -> Any:
-    """Data as it is. For a library's object, those of its attributes that are data."""
+    """Data as it is. For a library's object, the data anywhere in it, by the path that leads there."""
     if is_data(value):
         return value
-    if hasattr(value, "named_parameters"):
-        return {"training": value.training, **value.state_dict(keep_vars=True)}
-    attributes = getattr(value, "__dict__", {}).items()
-    return {name: part for name, part in attributes if is_data(part) and _is_only_data(part)}
+    return {path: holder[path[-1]] for path, holder in _places_of_data(value).items()}
+
+
+def _places_of_data(root: Any) -> dict[tuple[Any, ...], Any]:
+    """The dict or list that holds each piece of data, by path."""
+    places, seen, waiting = {}, {id(root)}, [((), root)]
+    for path, value in waiting:
+        holder = value if type(value) in (dict, OrderedDict, list) else vars(value)
+        for key, part in enumerate(holder) if type(holder) is list else holder.items():
+            if type(key) not in (str, int):
+                continue
+            if _is_only_data(part):
+                places[(*path, key)] = holder
+            elif id(part) not in seen and len(seen) < _MAX_PARTS and _has_parts(part):
+                seen.add(id(part))
+                waiting.append(((*path, key), part))
+    return places
+
+
+def _has_parts(value: Any) -> bool:
+    is_code = inspect.isroutine(value) or inspect.isclass(value) or inspect.ismodule(value)
+    is_object = not is_code and type(getattr(value, "__dict__", None)) is dict
+    return type(value) in (dict, OrderedDict, list) or is_object
 
 
 def _is_only_data(value: object) -> bool:
     with contextlib.suppress(CannotCross):
-        return bool(encode(value))
+        return is_data(value) and bool(encode(value))
     return False
 
 
-def _set_attributes(target: Any, contents: dict[Any, Any]) -> None:
-    old = _contents(target)
-    if hasattr(target, "named_parameters"):
-        target.train(bool(contents.get("training")))
-        assign(old, contents)
-        return
-    for name, part in contents.items():
-        if isinstance(name, str) and not hasattr(type(target), name) and _is_only_data(part):
-            vars(target)[name] = assign(old.get(name), part)
+def _set_contents(target: Any, contents: dict[Any, Any]) -> None:
+    """Only data is replaced or added, so a worker cannot put anything in the place of a method."""
+    places = _places_of_data(target)
+    holders = {path[:-1]: holder for path, holder in places.items()} | {(): vars(target)}
+    for path, part in contents.items():
+        if type(path) is not tuple or not path or not _is_only_data(part):
+            continue
+        if path in places:
+            places[path][path[-1]] = assign(places[path][path[-1]], part)
+        elif type(holder := holders.get(path[:-1])) is dict and not hasattr(
+            type(target), str(path[-1])
+        ):
+            holder.setdefault(path[-1], part)
 
 
 class MirroredFolder:

@@ -150,6 +150,11 @@ def train(model, x, y):
         nn.functional.mse_loss(model(x), y).backward()
         optimiser.step()
 
+def step(model, optimiser):
+    optimiser.zero_grad()
+    model(torch.ones(1, 1)).sum().backward()
+    optimiser.step()
+
 def batches(n):
     return [batch.tolist() for batch in DataLoader(range(n), batch_size=2, num_workers=2)]
 """
@@ -187,6 +192,14 @@ def test_optimiser_in_the_check(student):
 def test_model_of_the_check(student):
     student.train(model := torch.nn.Linear(2, 1), X, Y)
     assert_close(model(X), Y, atol=0.2)
+
+def test_model_and_optimiser_of_the_check(student):
+    model = torch.nn.Sequential(torch.nn.Linear(1, 1, bias=False))
+    torch.nn.init.zeros_(model[0].weight)
+    optimiser = torch.optim.SGD(model.parameters(), lr=1, momentum=0.5)
+    for _ in range(2):
+        student.step(model, optimiser)
+    assert_close(model[0].weight, [[-2.5]])
 
 def test_loader(student):
     assert student.batches(3) == [[0, 1], [2]]

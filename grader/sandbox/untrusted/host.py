@@ -1,6 +1,7 @@
 """Answers requests about one loaded module."""
 
 import difflib
+import io
 import pickle
 import shutil
 import sys
@@ -29,6 +30,13 @@ _SPECIAL = [
     for name in (*operations.OPERATIONS, "call", "bool", "complex")
     for side in ("", "r")
 ]
+
+
+class _Unpickler(pickle.Unpickler):
+    known: dict[int, Any]
+
+    def persistent_load(self, pid: int) -> Any:
+        return self.known[pid]
 
 
 class Host:
@@ -102,6 +110,11 @@ class Host:
     def _receive(self, request: Request) -> None:
         for key, value in request.added.items():
             self._mirrored.add(key, value)
+        if request.added_objects:
+            unpickler = _Unpickler(io.BytesIO(request.added_objects))
+            unpickler.known = self._mirrored.values
+            for key, value in unpickler.load().items():
+                self._mirrored.add(key, value)
         self._mirrored.apply(request.changes)
         if request.random_states:
             operations.set_random_states(request.random_states)
