@@ -22,7 +22,7 @@ def record(examiner: Examiner, *, stand_in_data: bool) -> Recording:
     key, exercise = examiner.key, examiner.exercise
     seen: set[int] = set()
     with warnings.catch_warnings(action="ignore"), contextlib.closing(key):
-        key.compute_baselines(examiner.checks)
+        key.compute_baselines(examiner.checks, mistakes=True)
         for check in sorted(examiner.checks, key=lambda check: not check.is_cheap):
             baseline = key.baseline(check)
             if not baseline.passed:

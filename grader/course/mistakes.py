@@ -1,9 +1,10 @@
 """Known mistakes: each is the reference with one function swapped for a wrong one."""
 
 import ast
-import copy
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, partial
 
 from msgspec import Struct
 
@@ -27,11 +28,16 @@ class Mistake(Struct, frozen=True):
     """The function or class that it is made in."""
 
 
-class Variant(Struct, frozen=True):
+@dataclass(frozen=True)
+class Variant:
     name: str
     mistake: Mistake
-    source: str
-    """A whole submission that makes this mistake and no other."""
+    _write: Callable[[], str]
+
+    @cached_property
+    def source(self) -> str:
+        """A whole submission that makes this mistake and no other."""
+        return self._write()
 
 
 def read_variants(exercise: Exercise) -> list[Variant]:
@@ -57,7 +63,7 @@ def read_variants(exercise: Exercise) -> list[Variant]:
         home = target.partition(".")[0]
         loops = max(1, loop_depth(node, {})) if options.get("slow") else 0
         mistake = Mistake(name, hints[name], users[home], loops, home)
-        source = _swapped(reference, definitions[target], target, node, shared)
+        source = partial(_swapped, reference, definitions[target], target, node, shared)
         variants.append(Variant(node.name, mistake, source))
     return variants
 
@@ -88,7 +94,8 @@ def _spliced(source: str, old: ast.stmt, code: str) -> str:
 def _swapped(
     reference: str, old: ast.stmt, target: str, wrong: ast.FunctionDef, shared: list[ast.stmt]
 ) -> str:
-    function = copy.deepcopy(wrong)
+    function = ast.parse(ast.unparse(wrong)).body[0]
+    assert isinstance(function, ast.FunctionDef)
     function.name, function.decorator_list = target.rpartition(".")[2], []
     function.body = function.body[ast.get_docstring(wrong) is not None :] or [ast.Pass()]
     for node in ast.walk(function):
@@ -123,6 +130,7 @@ def _binds(node: ast.stmt) -> set[str]:
     return {node.name} if isinstance(node, ast.FunctionDef | ast.ClassDef) else _names(node)
 
 
+@lru_cache(maxsize=256)
 def _names(node: ast.AST) -> set[str]:
     return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
 

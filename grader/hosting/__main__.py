@@ -36,7 +36,7 @@ def rehearse() -> None:
     from grader.hosting.settings import Settings
     from grader.hosting.smoke_test import smoke_test
 
-    for name, cost in smoke_test(Path.cwd(), Settings.read(Path.cwd())).items():
+    for name, cost in smoke_test(Path.cwd(), Settings.read(Path.cwd()), store_answers=True).items():
         click.echo(f"{name}: full marks, {cost.cpu_seconds:.1f} s of CPU, {cost.megabytes:.0f} MB")
 
 

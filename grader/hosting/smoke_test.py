@@ -15,7 +15,10 @@ from grader.text import one_line
 _SECONDS_BETWEEN_SAMPLES = 0.05
 
 
-def smoke_test(package: Path, settings: Settings) -> dict[str, Usage]:
+def smoke_test(
+    package: Path, settings: Settings, *, store_answers: bool = False
+) -> dict[str, Usage]:
+    """With `store_answers`, later runs on this image need not compute the known mistakes'."""
     course, costs = load_course(package / "course"), {}
     options = Options(confinement=Confinement.IF_POSSIBLE, stand_in_data=settings.stand_in_data)
     with Grader(course, course.select(settings.exercises), options) as grader:
@@ -35,6 +38,8 @@ def smoke_test(package: Path, settings: Settings) -> dict[str, Usage]:
                     )
                 seconds = samples[-1].cpu_seconds - samples[0].cpu_seconds
                 costs[name] = Usage(max(0, seconds), max(each.megabytes for each in samples))
+        if store_answers:
+            grader.precompute_reference(settings.exercises, mistakes=True)
     return costs
 
 
