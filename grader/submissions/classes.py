@@ -200,6 +200,8 @@ class _Finder:
         started = [exercise for each in parts for exercise in self._answers(each)[1]]
         if len(names) < 2 or len(started) > len(set(started)) or not (packed or all(named)):
             return False
+        if all(named):
+            return True
         self.notes.append(
             f"{listed(names)} answer different exercises, so they were taken as one student's "
             "work. If they are several students, put their ids in a roster."

@@ -308,3 +308,9 @@ def test_a_notebook_exercise_is_known_by_its_name_or_its_cells(tmp_path, name):
 def test_a_written_exercise_needs_no_code(tmp_path):
     work = read_for_own_course(tmp_path, {"why.md": "Because."})
     assert "essay" in work.missing and "fit" in work.unclear
+
+
+def test_files_named_for_their_exercises_need_no_note(tmp_path):
+    write_files(tmp_path, {"s01.zip": zipped({"knn/knn.py": KNN, "distances.py": DISTANCES})})
+    found = find_submissions(tmp_path, WANTED)
+    assert ([each.id for each in found.submissions], found.notes) == (["s01"], [])
