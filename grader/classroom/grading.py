@@ -8,6 +8,7 @@ from typing import TypeVar
 from grader.classroom.jobs import Job
 from grader.classroom.planning import Plan
 from grader.grading import Grader
+from grader.parallel import forked_map, usable_jobs
 from grader.results.model import ExerciseResult
 
 Saved = TypeVar("Saved")
@@ -21,9 +22,10 @@ def grade_here(
     processes: int | None,
 ) -> Iterator[Saved]:
     """Each forked process plans, grades and saves, so only what `save` returns travels back."""
-    from grader.parallel import forked_map, usable_jobs
     from grader.report import page
 
+    if usable_jobs(processes, sys.maxsize) > len(jobs):
+        return _grade_by_assignment(grader, list(map(plan, jobs)), save, processes)
     processes = usable_jobs(processes, len(jobs))
     if processes > 1:
         sample = map(plan, jobs[: 4 * processes])
@@ -41,6 +43,39 @@ def grade_here(
         return save(planned, [grader.grade(work, name) for name in planned.to_grade if work])
 
     return forked_map(grade, jobs, processes, at_exit=grader.close)
+
+
+def _grade_by_assignment(
+    grader: Grader,
+    plans: Sequence[Plan],
+    save: Callable[[Plan, Sequence[ExerciseResult]], Saved],
+    processes: int | None,
+) -> Iterator[Saved]:
+    """With fewer submissions than cores, each is shared out too.
+
+    An assignment's exercises stay together, since one may need an earlier one's result.
+    """
+    assignment = {name: one.name for one in grader.course.assignments for name in one.exercises}
+    parts: dict[tuple[int, str], list[str]] = {}
+    for index, planned in enumerate(plans):
+        handed_in = planned.work.modules if planned.work else {}
+        for name in planned.to_grade:
+            part = assignment.get(name, name) if name in handed_in else ""
+            parts.setdefault((index, part), []).append(name)
+    with_code = [key for key in parts if key[1]]
+
+    def grade(key: tuple[int, str]) -> list[ExerciseResult]:
+        work = plans[key[0]].work
+        return [grader.grade(work, name) for name in parts[key] if work]
+
+    gc.freeze()
+    # Later assignments tend to take longer, so they start first.
+    order = [*reversed(with_code), *(key for key in parts if not key[1])]
+    results: list[list[ExerciseResult]] = [[] for _ in plans]
+    graded = forked_map(grade, order, usable_jobs(processes, len(with_code)), at_exit=grader.close)
+    for (index, _), found in zip(order, graded, strict=True):
+        results[index] += found
+    return map(save, plans, results)
 
 
 def with_progress(saved: Iterable[Saved], total: int) -> Iterable[Saved]:

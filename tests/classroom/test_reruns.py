@@ -120,3 +120,12 @@ def test_an_exercise_graded_by_mistake_leaves_the_total_again(school):
     assert result_of(school / "out", "s1")["max_score"] == 6
     assert "no longer include later" in grade(school, "--assignment", "first").stdout
     assert result_of(school / "out", "s1")["max_score"] == 5
+
+
+def test_one_student_on_several_cores_gets_the_same_result(school):
+    write_files(school, {"course/course.toml": 'title = "No assignments"'})
+    shutil.rmtree(school / "class/s1")
+    grade(school)
+    alone = result_of(school / "out", "s2")
+    grader("grade", "class", "--out", "out", "--course", "course", "--force", "-j2", cwd=school)
+    assert result_of(school / "out", "s2") == alone and alone["score"] == 4
