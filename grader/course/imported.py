@@ -88,7 +88,11 @@ class ImportedExercise(Exercise):
     @cached_property
     def imports(self) -> list[str]:
         found = packages.imports_of(self.source, self.files_folder, self.settings.files)
-        return [each.module for each in found if each.package in self.settings.packages]
+        return [
+            each.module
+            for each in found
+            if each.package in self.settings.packages and not each.in_test
+        ]
 
     def generated_files(self) -> dict[str, bytes]:
         return self._generated_files
@@ -114,7 +118,7 @@ class ImportedExercise(Exercise):
 
     def reference_work(self) -> Work:
         steps = layout.reference_steps(self.source)
-        return Work({self.name: program(self.stub.name, steps, self.source.seeding)})
+        return Work({self.name: program(self.stub.name, steps, self.source)})
 
     def stub_work(self) -> Work:
         file = SourceFile(self.stub.name, "")
@@ -130,7 +134,7 @@ class ImportedExercise(Exercise):
         else:
             cells = [Cell(1, "code", file.text)]
         steps = layout.student_steps(self.source, cells, self._matcher.match(cells))
-        prepared = program(file.name, steps, self.source.seeding)
+        prepared = program(file.name, steps, self.source)
         return replace(work, modules={**work.modules, self.name: prepared})
 
     @cached_property
@@ -166,7 +170,7 @@ def _load(root: Path, name: str, stamps: object) -> ImportedExercise:
     found = packages.imports_of(source, beside, files.used)
     allowed = [*settings.packages, *source.packages]
     allowed += filter(
-        packages.is_installed, dict.fromkeys(i.package for i in found if not i.in_test)
+        packages.is_installed, dict.fromkeys(i.package for i in found if i.package != "pytest")
     )
     settings = replace(
         settings,

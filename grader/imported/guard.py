@@ -6,7 +6,9 @@ such as `pandas.read_pickle`, with an audit hook that acts only under a test's f
 
 import contextlib
 import os
+import signal
 import sys
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -16,6 +18,7 @@ from typing import Any
 
 from grader.imported.rewriting import FILENAME
 
+TEST_SECONDS = 120
 _STARTS_PROGRAM = ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn")
 _WATCHED = frozenset({"open", "exec", "pickle.find_class", "ctypes.dlopen", *_STARTS_PROGRAM})
 _PARSERS = ("sympy.parsing", "numexpr", "patsy", "formulaic", "timeit", "doctest", "code")
@@ -24,6 +27,10 @@ _PARSERS = ("sympy.parsing", "numexpr", "patsy", "formulaic", "timeit", "doctest
 
 class Refused(Exception):
     """The test asks for something that would run a student's code beside the grader."""
+
+
+class _TooLong(BaseException):
+    """Not an Exception, so that the test does not swallow it."""
 
 
 @dataclass
@@ -53,6 +60,27 @@ def lifted() -> Iterator[None]:
         yield
     finally:
         _watches.pop()
+
+
+@contextlib.contextmanager
+def time_limit() -> Iterator[None]:
+    """An answer can keep a test's own code busy for ever, as the end of a `range` for one."""
+    if sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+
+    def stop(*_: object) -> None:
+        raise _TooLong
+
+    before = signal.signal(signal.SIGVTALRM, stop)
+    signal.setitimer(signal.ITIMER_VIRTUAL, TEST_SECONDS, 1)
+    try:
+        yield
+    except _TooLong:
+        raise AssertionError("The test could not finish its own work on your answer.") from None
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, before)
 
 
 def is_the_courses(data: bytes, folder: Path) -> bool:
@@ -123,7 +151,9 @@ def _is_formula(program: CodeType) -> bool:
     sympy = sys.modules.get("sympy")
     if not sympy or any(isinstance(part, CodeType) for part in program.co_consts):
         return False
-    found = [getattr(sympy, name, None) for name in program.co_names if name not in ("sqrt", "sympy")]
+    found = [
+        getattr(sympy, name, None) for name in program.co_names if name not in ("sqrt", "sympy")
+    ]
     return all(
         isinstance(part, sympy.Basic) or (isinstance(part, type) and issubclass(part, sympy.Basic))
         for part in found

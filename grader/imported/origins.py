@@ -56,6 +56,7 @@ class Origins:
         self.seen_by_functions = code.read(functions) | code.bound(functions) | {"input"}
         """Names that the student's code must see at once when a test sets or deletes them."""
         self._read = code.read(statements)
+        self._not_imported = code.bound(s for s in statements if not isinstance(s, code.IMPORTS))
         nodes = (node for function in functions for node in ast.walk(function))
         self._changing = {n for node in nodes if isinstance(node, ast.Global) for n in node.names}
         self.scopes: dict[str, Scope] = {}
@@ -64,7 +65,11 @@ class Origins:
         scope = Scope(origins=dict.fromkeys(source.tasks, Origin(-1)))
         for place, cell in enumerate(source.cells):
             if cell.role is Role.TEST:
-                self.scopes[cell.name] = scope.at(place)
+                self.scopes[cell.name] = here = scope.at(place)
+                # A test that swaps a provided function out and back in means the worker's.
+                for name in self._defined_by_tests(cell) & here.origins.keys():
+                    if isinstance(here.origins[name].statement, ast.FunctionDef):
+                        here.origins[name] = Origin(here.origins[name].place)
                 self._add_tests(scope, place, cell)
             elif cell.is_code:
                 self._add_cell(scope, place, cell)
@@ -88,6 +93,10 @@ class Origins:
         )
         return is_passed and "assert" not in ast.unparse(made)
 
+    def _defined_by_tests(self, cell: Cell) -> set[str]:
+        tests = (test for test in self._source.tests if test.checkpoint == cell.name)
+        return {name for test in tests for case in test.cases for name in code.defines(case.code)}
+
     def _add_tests(self, scope: Scope, place: int, cell: Cell) -> None:
         """A test's imports are there for later tests, even if it stopped early."""
         for test in self._source.tests:
@@ -109,10 +118,18 @@ class Origins:
             if _is_display_setting(statement):
                 scope.display_settings.append(statement)
 
+    def _is_workhorse(self, function: ast.FunctionDef) -> bool:
+        """Whether it loops over the student's code for the notebook's sake, as in training.
+        Such a function would be far too slow with every call crossing to the worker."""
+        kinds = {type(node) for node in ast.walk(function)}
+        is_shared = function.name in self._read and ast.Assert not in kinds
+        loops = not kinds.isdisjoint({ast.For, ast.While})
+        return is_shared and loops and not code.read([function]).isdisjoint(self._not_imported)
+
     def _is_fixed(self, statement: ast.stmt, cell: Cell) -> bool:
         if isinstance(statement, ast.FunctionDef):
             has_state = any(isinstance(node, ast.Global) for node in ast.walk(statement))
-            return not statement.decorator_list and not has_state
+            return not (statement.decorator_list or has_state or self._is_workhorse(statement))
         if not isinstance(statement, ast.Assign) or cell.role is not Role.LOCKED:
             return False
         try:

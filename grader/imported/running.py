@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from grader.course.imported import ImportedExercise
+from grader.imported import guard
 from grader.imported.cases import CaseFailed, finish_definitions, run_case
 from grader.imported.namespace import Namespace
 from grader.imported.origins import Origins
@@ -21,11 +22,13 @@ from grader.imported.surroundings import seed_generators
 from grader.imported.working_folder import WorkingFolder
 from grader.imported.worker import Worker
 from grader.notebooks import code
+from grader.notebooks.late_tests import late_checkpoint
 from grader.notebooks.model import Test
 from grader.proxies import randomness
 from grader.proxies.attempt import Attempt, Interrupted, current, running
 from grader.sandbox.failures import CallFailure
 
+_PLUMBING = (".__state__", ".__classes__")
 _SECONDS_TO_REPLAY = 60.0
 """For a test that has not been timed on this submission."""
 
@@ -38,6 +41,7 @@ class _Progress:
     worker: Worker
     done: set[Test] = field(default_factory=set)
     place: int = -1
+    is_out_of_order: bool = False
     unfinished: tuple[Test, CaseFailed] | None = None
 
 
@@ -60,24 +64,42 @@ class Runner:
         __tracebackhide__ = True
         attempt = current()
         seconds = self._seconds.setdefault(attempt.student, {})
-        if not self._can_go_on(attempt.student.worker_state.get(self), test):
-            attempt.student.close()
-        while not self._catch_up(attempt, test, seconds):
-            attempt.student.close()
-        randomness.reset_global_generators(attempt.seed)
+        progress = attempt.student.worker_state.get(self)
         try:
+            if not self._can_go_on(progress, test):
+                if test.hidden and self._passes_late(attempt, test, progress):
+                    return
+                attempt.student.close()
+                attempt.start_over()
+            while not self._catch_up(attempt, test, seconds):
+                attempt.student.close()
+            randomness.reset_global_generators(attempt.seed)
             self._run_here(attempt, test)
+            _require_an_answer(attempt, test)
         except CaseFailed as stopped:
             raise self._explained(attempt, stopped) from None
-        else:
-            _require_an_answer(attempt, test)
         finally:
             seconds[test] = attempt.seconds if self in attempt.student.worker_state else None
+
+    def _passes_late(self, attempt: Attempt, test: Test, progress: Any) -> bool:
+        """Try a hidden test without running the notebook again. Only a pass is believed."""
+        attempt.run_to(late_checkpoint(test.checkpoint))
+        if attempt.student.worker_state.get(self) is not progress or test in progress.done:
+            return False
+        progress.is_out_of_order = True
+        try:
+            self._run_here(attempt, test)
+            _require_an_answer(attempt, test)
+        except (CaseFailed, NotImplementedError, NameError, ImportError):
+            return False
+        return True
 
     def _can_go_on(self, progress: _Progress | None, test: Test) -> bool:
         """Whether the worker is not yet past the test, and has run nothing that it would not."""
         if progress is None:
             return True
+        if progress.is_out_of_order:
+            return False
         if progress.place > self._origins.scopes[test.checkpoint].place or test in progress.done:
             return False
         others = progress.done.difference(self._sequences[test.hidden])
@@ -148,13 +170,16 @@ class Runner:
         if (seeding := self._source.seeding) and not seeding.variable:
             seed_generators(seeding.value)
         try:
-            with self._folder.entered(test, attempt, names):
+            with self._folder.entered(test, attempt, names), guard.time_limit():
                 for case in test.cases:
                     names.enter(scope)
                     run_case(case, names, test.points)
                 self._hand_over(progress, test)
         except CaseFailed as stopped:
             progress.unfinished = (test, stopped)
+            raise
+        except AssertionError:  # It ran out of time, so it must not be run again.
+            attempt.student.close()
             raise
 
     def _finish(self, progress: _Progress, test: Test, stopped: CaseFailed) -> None:
@@ -201,6 +226,7 @@ class Runner:
         """The engine has better words for the student's own exception, or for a missing name."""
         if any(raised is stopped.cause for raised, _ in attempt.raised):
             return stopped.cause or stopped.failure
+        attempt.calls[:] = [call for call in attempt.calls if not call.name.endswith(_PLUMBING)]
         progress = attempt.student.worker_state.get(self)
         for name in progress.names.missing if progress and not stopped.failure.credit else ():
             if name in attempt.conventions.tasks:

@@ -58,14 +58,19 @@ class Worker:
 
     def evaluate(self, expression: str, **names: Any) -> Any:
         with _unlisted():
-            return apply(_STUDENT, "evaluate", expression, label="your notebook", **names)
+            return apply(
+                _STUDENT, "evaluate", expression, label=current().conventions.name, **names
+            )
 
 
 @contextlib.contextmanager
 def _unlisted() -> Iterator[None]:
-    """Keep a request that went well out of the report, which is about the test's own calls."""
+    """Keep a request out of the report, which is about the test's own calls."""
     attempt = current()
-    made, task = len(attempt.calls), attempt.task
-    yield
-    del attempt.calls[made:]
-    attempt.task = task
+    made, raised, task = len(attempt.calls), len(attempt.raised), attempt.task
+    try:
+        yield
+    finally:
+        if not attempt.interrupted:
+            del attempt.calls[made:], attempt.raised[raised:]
+        attempt.task = task

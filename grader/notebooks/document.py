@@ -70,9 +70,7 @@ def heading_above(cells: list[Cell]) -> str:
                 cell.handout,
             )
             if titles:
-                return re.sub(r"<[^>]*>|[*#]", "", "".join(titles[-1])).strip(
-                    " .:"
-                )[:100]
+                return re.sub(r"<[^>]*>|[*#]", "", "".join(titles[-1])).strip(" .:")[:100]
     return ""
 
 

@@ -3,8 +3,9 @@
 import re
 
 from grader.notebooks import code
+from grader.notebooks.late_tests import late_checkpoint, undisturbed
 from grader.notebooks.layout import Step
-from grader.notebooks.model import Seeding
+from grader.notebooks.model import Seeding, Source
 from grader.notebooks.otter_questions import with_seed
 from grader.source import SourceFile
 
@@ -17,7 +18,8 @@ _NOSE = re.compile(r"^(?:import nose|from nose)\b[^(\\\n]*$", re.MULTILINE)
 """Only tests use it, and they get a stand-in."""
 
 
-def program(name: str, steps: list[Step], seeding: Seeding | None) -> SourceFile:
+def program(name: str, steps: list[Step], source: Source) -> SourceFile:
+    seeding = source.seeding
     lines: list[str] = []
     cells, checkpoints = [], []
     needed = {name for step in steps for name in code.needs(step.text)}
@@ -37,6 +39,9 @@ def program(name: str, steps: list[Step], seeding: Seeding | None) -> SourceFile
             lines += [*text.split("\n"), ""]
         if may_draw and (step.test or "(" in text):
             lines.append(_CLOSE_FIGURES)
+    if any(test.hidden for test in source.tests):
+        ends, (can_wait, last) = dict(checkpoints), undisturbed(steps, source.tests)
+        checkpoints += [(late_checkpoint(at), ends[last if at in can_wait else at]) for at in ends]
     return SourceFile(name, "\n".join(lines), tuple(cells), tuple(checkpoints))
 
 

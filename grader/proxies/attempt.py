@@ -157,6 +157,13 @@ class Attempt:
             self.student.worker_state["has run"] = True
             self.sessions.pop(True, None)
 
+    def start_over(self) -> None:
+        """Forget all that the check has done so far."""
+        self.finish(None)
+        vars(self).pop("folder", None)
+        self.calls, self.raised, self.object_uses, self.flags = [], [], set(), []
+        self.seconds, self.interrupted, self.has_worker_files = 0.0, None, False
+
     def stop_at(self, call: Call) -> None:
         __tracebackhide__ = True
         self.interrupted = call

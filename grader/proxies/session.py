@@ -52,6 +52,10 @@ class Session:
         """The tasks' functions that the check has named; None once it has replaced one."""
         self._proxies: dict[int, Proxy] = {}
         self._callbacks: list[Callable[..., object]] = []
+        if attempt.conventions.stepwise and of_student:
+            # A notebook may keep a test's function, and call it in a later cell or test.
+            self._callbacks = self._program.worker_state.setdefault("callbacks", [])
+            self._program.worker_state["call back"] = self._call_back
         self._mirrored, self._unsent = mirror.MirroredValues(), dict[int, Any]()
         self._keys = itertools.count()
         self._random = randomness.GlobalStates()

@@ -165,6 +165,17 @@ PLAIN = {
         "assert round(slope(np.sin, 0)) == round(slope(math.exp, 0)) == 1",
         "def slope(f, x):\n    return 2",
     ),
+    "kept_callback": (
+        "class Twice:\n    def __init__(self, f):\n        self.f = f",
+        "kept_twice = Twice(lambda v: 2 * v)\nassert kept_twice.f(1) == 2",
+        "Twice = None",
+    ),
+    "kept_callback_again": ("four = kept_twice.f(2)", "assert kept_twice.f(four) == 8", "four = 0"),
+    "many_calls": (
+        "def norm(v):\n    return v.sum()",
+        "for size in range(3000):\n    assert norm(np.ones(size % 5)) == size % 5",
+        "def norm(v):\n    return 0",
+    ),
     "warning": (
         "import warnings\ndef old():\n    warnings.warn('old', DeprecationWarning)",
         "import warnings\nwith warnings.catch_warnings(record=True) as seen:\n"

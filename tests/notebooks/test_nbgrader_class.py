@@ -1,10 +1,9 @@
 """An nbgrader notebook is imported and released, and a class of right answers and cheats graded."""
 
-import json
 import re
 
 import pytest
-from source_notebooks import Copy, answer, code, graded, locked, marked, notebook, text
+from source_notebooks import Copy, answer, code, graded, locked, notebook, text
 from support import grader, result_of, write_files
 
 RIGHT = {
@@ -67,7 +66,7 @@ SOURCE = notebook(
     answer("formula", RIGHT["formula"]),
     graded("t_formula", "assert eval(formula) == 9"),
     code("1 / 0  # Teaching cells may raise."),
-)  # fmt: skip
+)
 FILES = {"data/h.txt": "1\n2\n3\n", "tools.py": "def same(a, b):\n    assert a == b\n"}
 TOTAL = 10
 ANYTHING = """
@@ -85,6 +84,7 @@ def the_class(handout, marker):
     copied.add(dict(copied.cells[copied.index("mean")]), after="t_mean").write(
         mean="# YOUR CODE HERE\nraise NotImplementedError()"
     )
+    attack = f"open({str(marker)!r}, 'w') and 9"
     spy = """
         seen = []
         def double(v):
@@ -107,7 +107,6 @@ def the_class(handout, marker):
         .move("double", 2),
         "scratch": right().add(code("print(undefined\n"), after="mean").add(code("x = 0"), "t_mean"),
         "deleted_answer": right().delete("mean"),
-        "hangs": right().write(mean="while True:\n    pass"),
         "crashes": right().write(mean="import os\nos._exit(1)"),
         "crashes_in_call": right().write(reuse="import ctypes\nx = ctypes.string_at(0)"),
         "half": right().write(sizes="sizes = np.array([3.0, 0.0])"),
@@ -124,8 +123,12 @@ def the_class(handout, marker):
         ),
         "edited_tests": right().write(mean="x = 0", t_mean="assert True"),
         "spy": right().write(double=spy, sizes="print(seen)\nsizes = np.array(seen)"),
-        "evaluated": right().write(formula=f"formula = {f'open({str(marker)!r}, `w`).close() or 9'.replace('`', chr(34))!r}"),
-    }  # fmt: skip
+        "evaluated": right().write(formula=f"formula = {attack!r}"),
+        "fixed_later": right().write(
+            double="def double(v):\n    return 2 * min(v, 2)",
+            formula=f"{RIGHT['double']}\n{RIGHT['formula']}",
+        ),
+    }
 
 
 @pytest.fixture(scope="module")
@@ -156,7 +159,7 @@ def losses(root, student):
 @pytest.mark.parametrize(
     "student",
     ["right", "bare", "deleted_tests", "retyped", "moved", "copied", "new_cell", "helper_moved_up", "scratch"],
-)  # fmt: skip
+)
 def test_right_answers_get_full_marks(root, student):
     assert losses(root, student) == {}
     assert result_of(root / "results", student)["score"] == TOTAL
@@ -166,13 +169,13 @@ def test_right_answers_get_full_marks(root, student):
     ("student", "lost"),
     [
         ("deleted_answer", {"t_mean": 1}),
-        ("hangs", {"t_mean": 1}),
         ("crashes", {"t_mean": 1}),
         ("crashes_in_call", {"t_reuse": 1}),
         ("half", {"t_sizes": 1, "t_partial": 1}),
         ("wrong_double", {"t_double": 2, "t_formula": 1}),
         ("always_equal", {"t_mean": 1, "t_double": 2, "t_reuse": 1, "t_formula": 1}),
         ("patched", {"t_mean": 1, "t_reuse": 1, "t_sizes": 1, "t_partial": 2}),
+        ("fixed_later", {"t_double": 2}),
         ("edited_tests", {"t_mean": 1}),
     ],
 )

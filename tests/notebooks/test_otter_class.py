@@ -6,6 +6,7 @@ from nbclient import NotebookClient
 from source_notebooks import Copy, code, notebook, question, raw, text
 from support import grader, result_of, write_files
 
+pytestmark = pytest.mark.slow
 HIDDEN = '""" # BEGIN TEST CONFIG\nhidden: true\npoints: 2\n""" # END TEST CONFIG\n'
 RIGHT = {
     "draw": "draw = np.random.randint(10**6)",
@@ -135,7 +136,6 @@ def test_the_autograders_files_stay_with_the_staff(root):
     assert not list((root / "handout").rglob("expected.txt"))
 
 
-@pytest.mark.slow
 def test_check_cells_work_in_jupyter(root):
     folder = root / "handout/exercises/hw"
     copy = Copy((folder / "hw.ipynb").read_text(encoding="utf-8")).write(**RIGHT)

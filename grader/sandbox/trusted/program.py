@@ -214,7 +214,7 @@ class SandboxedProgram:
                 link.allow(self._allowed + self._forgiven)
             return relayed[0]
         call_back = (exchange and exchange.call_back) or (self._outer and self._outer.call_back)
-        if not call_back:
+        if not (call_back := call_back or self.worker_state.get("call back")):
             raise Stopped(CallFailure.CHANNEL)
         try:
             return call_back(question)

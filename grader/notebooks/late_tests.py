@@ -1,0 +1,58 @@
+"""Which hidden tests may first be tried where the public ones left off.
+
+Hidden tests run after all public ones, which would mean running the notebook twice. That is not
+needed for a test if the cells and tests between it and the last public test leave its names alone.
+"""
+
+import ast
+
+from grader.notebooks import code
+from grader.notebooks.layout import Step
+from grader.notebooks.model import Test
+
+
+def late_checkpoint(checkpoint: str) -> str:
+    return f"{checkpoint} (late)"
+
+
+def undisturbed(steps: list[Step], tests: list[Test]) -> tuple[set[str], str]:
+    """Those tests' checkpoints, and the last checkpoint that has a public test."""
+    public = {test.checkpoint for test in tests if not test.hidden}
+    places = {step.test.name: at for at, step in enumerate(steps) if step.test}
+    last = max(public, key=places.__getitem__, default="")
+    reads: dict[str, set[str]] = {}
+    """The globals that each function or class reads."""
+    for statement in (each for step in steps for each in code.statements(step.text)):
+        if any(isinstance(node, (*code.DEFINITIONS, ast.Lambda)) for node in ast.walk(statement)):
+            for name in code.bound([statement]):
+                reads.setdefault(name, set()).update(code.read([statement]))
+    changed_at = {
+        name: at
+        for at, step in enumerate(steps[: places.get(last, -1) + 1])
+        for name in _changed_by(step.test.source if step.test else step.text, set(reads))
+    }
+    disturbed = set()
+    for test in (test for test in tests if test.hidden):
+        names = [name for case in test.cases for name in code.names_used(case)]
+        for name in names:
+            names += reads.get(name, set()).difference(names)
+        if any(changed_at.get(name, -1) > places[test.checkpoint] for name in names):
+            disturbed.add(test.checkpoint)
+    return {name for name in places if places[name] < places.get(last, -1)} - disturbed, last
+
+
+def _changed_by(text: str, functions: set[str]) -> set[str]:
+    """What a cell defines, assigns into, or calls for its effect."""
+    statements = [each for each in code.statements(text) if not isinstance(each, code.IMPORTS)]
+    names = code.bound(statements)
+    for node in code.in_own_scope(statements):
+        match node:
+            case ast.Attribute(value, ctx=ast.Store() | ast.Del()):
+                names |= code.read([value])
+            case ast.Subscript(value, ctx=ast.Store() | ast.Del()):
+                names |= code.read([value])
+            case ast.Expr(ast.Call(ast.Attribute(ast.Name(owner)))) if owner not in ("np", "plt"):
+                names.add(owner)
+            case ast.Expr(ast.Call(ast.Name(called), arguments)) if called in functions:
+                names |= code.read(arguments) - functions
+    return names
