@@ -28,6 +28,7 @@ from grader.imported.checks import checks_of
 
 globals().update(checks_of(__file__))
 '''
+_DECORATION = {".css", ".html", ".js", ".mplstyle"}
 _ANYWAY = "or import without it by adding --keep-going"
 
 
@@ -72,7 +73,8 @@ def import_notebook(course: Course, notebook: Path, name: str | None, keep_going
             _update_settings(public, files=sorted(found))
             proof = _prove(draft, name)
         for cell, file in () if keep_going else proof.missing_files:
-            raise _missing_file(notebook, cell, file)
+            if proof.lost or Path(file).suffix not in _DECORATION:
+                raise _missing_file(notebook, cell, file)
         _update_settings(public, left_out=list(proof.lost))
         if again:
             write_whole(again.folder / "exercise.toml", (public / "exercise.toml").read_bytes())

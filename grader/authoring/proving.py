@@ -36,7 +36,7 @@ def prove(grader: Grader, exercise: ImportedExercise) -> Proof:
             proof.lost.setdefault(test.name, _reason(test, check))
             missed = _files_missed(check.message)
             proof.missing_files += [(f"cell {test.number}", name) for name in missed]
-    if not proof.missing_files:
+    if not (proof.missing_files and proof.lost):
         blank = grader.grade(exercise.stub_work(), exercise.name)
         earning = (
             tests[check.id].name for check in blank.checks if check.score and check.id in tests

@@ -1,6 +1,7 @@
 """An exercise that is an nbgrader or Otter notebook. All of it is derived from that notebook."""
 
 import functools
+import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
@@ -55,15 +56,22 @@ class ImportedExercise(Exercise):
     @cached_property
     def helper_folders(self) -> list[Path]:
         """Where its modules are: beside it, and in the folders that it adds to `sys.path`."""
-        added = [
-            line
-            for cell in self.source.cells
-            for line in cell.source.split("\n")
-            if "sys.path" in line
-        ]
+        text = "\n".join(cell.source for cell in self.source.cells if cell.is_code)
+        extends_path = re.search(r"\bpath(\.(append|insert|extend)\(| *\+=)", text)
         folders = {Path(name).parent for name in self.all_files if name.endswith(".py")} - {Path()}
-        named = [folder for folder in sorted(folders) if any(folder.name in line for line in added)]
+        named = [folder for folder in sorted(folders) if extends_path and folder.name in text]
         return [self.files_folder / folder for folder in (Path(), *named)]
+
+    @cached_property
+    def provided_modules(self) -> frozenset[str]:
+        modules = [path for path in self.provided_files.values() if path.suffix == ".py"]
+        names = {
+            path.relative_to(folder).parts[0].removesuffix(".py")
+            for folder in self.helper_folders
+            for path in modules
+            if path.is_relative_to(folder)
+        }
+        return frozenset(names - {self.name})
 
     @cached_property
     def task_kinds(self) -> dict[str, str]:

@@ -162,6 +162,9 @@ class AnswerKey:
             if call.reply.message and not check.time_limit
         ]
         passed, seconds = run.verdict.status is Status.PASSED, sum(c.reply.computing for c in calls)
+        if self._exercise.is_stepwise:
+            # Its tests may make thousands of calls, and carrying each is charged to the student.
+            seconds = max(seconds, run.attempt.seconds / 10)
         return Trace(passed, run.verdict.message, seconds, answers, sorted(run.attempt.object_uses))
 
 

@@ -137,7 +137,10 @@ def _helper_code(path: str, source: bytes) -> CodeType:
 def _helper_names(roots: tuple[Path, ...]) -> frozenset[str]:
     entries = (entry for root in roots if root.is_dir() for entry in root.iterdir())
     return frozenset(
-        entry.stem for entry in entries if entry.suffix == ".py" or any(entry.rglob("*.py"))
+        entry.stem
+        for entry in entries
+        if entry.suffix == ".py"
+        or (entry.name not in sys.stdlib_module_names and any(entry.rglob("*.py")))
     )
 
 

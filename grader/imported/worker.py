@@ -23,11 +23,18 @@ _UNNAMED = {
 class Worker:
     def __init__(self) -> None:
         self.lookups_that_failed: dict[str, Call] = {}
+        self._read: dict[str, Any] = {}
+        """What has been read since the student's code last ran."""
+        self._read_at: object = None
 
     def get(self, name: str) -> Any:
         attempt = current()
+        if self._read_at != (attempt, attempt.actions):
+            self._read_at, self._read = (attempt, attempt.actions), {}
         try:
-            return getattr(_STUDENT, name)
+            if name not in self._read:
+                self._read[name] = getattr(_STUDENT, name)
+            return self._read[name]
         except (AttributeError, Interrupted):
             call = attempt.calls[-1] if attempt.calls else None
             if call and call.name == name:

@@ -75,6 +75,8 @@ class Attempt:
     """The first name that the check used."""
     has_asked: bool = False
     calls: list[Call] = field(default_factory=list)
+    actions: int = 0
+    """How many requests did more than read."""
     seconds: float = 0.0
     interrupted: Call | None = None
     error: BaseException | None = None
@@ -126,6 +128,7 @@ class Attempt:
             allowed = min(allowed, _SECONDS_WHEN_STUCK)
         # Listed first: a function that the check passed in may fail it before any reply comes.
         self.calls.append(call)
+        self.actions += call.operation is not Operation.GET
         replay_key = None
         if self.lasting_fixture is not None and not self.student.is_local:
             made = (self.lasting_fixture, exchange.message.digest())
@@ -161,6 +164,7 @@ class Attempt:
         """Forget all that the check has done so far."""
         self.finish(None)
         vars(self).pop("folder", None)
+        self.actions += 1
         self.calls, self.raised, self.object_uses, self.flags = [], [], set(), []
         self.seconds, self.interrupted, self.has_worker_files = 0.0, None, False
 

@@ -124,7 +124,8 @@ class Session:
                 self._unsent[key] = value
             return value if key is None else Shared(key)
 
-        request = Request(operation, owner, name, tuple(map(argument, args)))
+        dropped = self._mirrored.prune() if self._of_student and not self._unsent else []
+        request = Request(operation, owner, name, tuple(map(argument, args)), dropped=dropped)
         request.kwargs = {key: argument(value) for key, value in kwargs.items()}
         if self._mirrored.values:
             request.changes = self._mirrored.changes()

@@ -115,6 +115,8 @@ class Request(Record):
     """Answer with a handle, even for data."""
     added_objects: bytes = b""
     """As `added`, for libraries' objects: one pickle, so that what they share stays shared."""
+    dropped: list[int] = []
+    """Keys of values that need be mirrored no longer."""
 
 
 class Returned(Record):

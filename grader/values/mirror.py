@@ -3,6 +3,7 @@
 import contextlib
 import inspect
 import os
+import sys
 from collections import OrderedDict
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
@@ -15,6 +16,7 @@ from grader.values.handles import Handle
 from grader.values.kinds import find_kind
 
 _MAX_PARTS = 10_000
+_FEW_VALUES, _MOST_VALUES = 8, 64
 _ANY_OBJECT = Handle(0, "")
 
 
@@ -88,6 +90,23 @@ class MirroredValues:
     def add(self, key: int, value: object) -> None:
         """The other side has the same already."""
         self.values[key], self._digests[key] = value, digest(_contents(value))
+
+    def prune(self) -> list[int]:
+        """Drop what nothing else here refers to, and the oldest of too many. Gives their keys.
+
+        Every value is compared at every call, so a loop of calls would take quadratic time.
+        """
+        if len(self.values) <= _FEW_VALUES:
+            return []
+        self.values[-1] = object()
+        references = {key: sys.getrefcount(self.values[key]) for key in self.values}
+        del self.values[-1]
+        alone = references.pop(-1)
+        keys = [key for key, value in self.values.items() if not needs_gradient(value)]
+        dropped = [key for key in keys if references[key] <= alone] or keys[:-_MOST_VALUES]
+        for key in dropped:
+            del self.values[key], self._digests[key]
+        return dropped
 
     def changes(self) -> dict[int, Any]:
         """The contents of each value that has changed here since the other side last heard."""

@@ -116,6 +116,8 @@ class Host:
             for key, value in unpickler.load().items():
                 self._mirrored.add(key, value)
         self._mirrored.apply(request.changes)
+        for key in request.dropped:
+            self._mirrored.values.pop(key, None)
         if request.random_states:
             operations.set_random_states(request.random_states)
         if request.files is not None and self._root:
