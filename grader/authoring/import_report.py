@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from grader.authoring.importing import Imported
-from grader.text import count, number
+from grader.text import count, number, one_line
 
 _MOST_LISTED = 8
 
@@ -34,8 +34,9 @@ def report(imported: Imported) -> Iterator[str]:
             yield f"  - {name} (cell {test.number}, worth {number(test.points)}): {reason}"
         yield f"  Once they are mended, run `grader import {path}` to put them back."
     if proof.stopped:
-        yield "The solution stops at these lines, which cost nothing in themselves:"
-        yield from (f"  - {line}" for line in proof.stopped[:_MOST_LISTED])
+        yield "These cells of the solution raise, which costs nothing in itself:"
+        for cell, error in list(proof.stopped.items())[:_MOST_LISTED]:
+            yield f"  - cell {cell}: {one_line(error)}"
     yield from _listed("A blank copy earns points on", proof.free, None)
     yield from source.remarks
 

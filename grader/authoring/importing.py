@@ -75,6 +75,15 @@ def import_notebook(course: Course, notebook: Path, name: str | None, keep_going
         for cell, file in () if keep_going else proof.missing_files:
             if proof.lost or Path(file).suffix not in _DECORATION:
                 raise _missing_file(notebook, cell, file)
+        if (
+            proof.lost
+            and not source.hand_marked
+            and {t.name for t in source.tests} <= {*proof.lost}
+        ):
+            test, reason = next(iter(proof.lost.items()))
+            raise GraderError(
+                f"{notebook}: its own solution passes none of its tests. Mend {test} first: {reason}"
+            )
         _update_settings(public, left_out=list(proof.lost))
         if again:
             write_whole(again.folder / "exercise.toml", (public / "exercise.toml").read_bytes())
@@ -124,7 +133,8 @@ def _write_exercise(source: Source, notebook: Path, public: Path, staff: Path) -
     name = public.name
     opening = "\n".join(c.handout or "" for c in source.cells[:5] if c.type == "markdown")
     heading = re.search(r"(?m)^# +(\S.*)", opening)
-    settings = {"title": re.sub(r"<[^>]*>|\*", "", heading[1]).strip() if heading else notebook.stem}
+    title = re.sub(r"<[^>]*>|\*", "", heading[1]).strip() if heading else notebook.stem
+    settings = {"title": title}
     other_names = {"also_named": [notebook.stem]} if notebook.stem != name else {}
     write_whole(
         public / "exercise.toml", tomlkit.dumps({**settings, **other_names, "imported": {}})

@@ -1,5 +1,6 @@
 """Runs an imported notebook's own solution and its blank copy through its tests."""
 
+import contextlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -7,7 +8,7 @@ from dataclasses import dataclass, field
 from grader.course.imported import ImportedExercise
 from grader.grading import Grader
 from grader.notebooks.model import Style, Test
-from grader.results.model import CheckResult, ExerciseResult, Status
+from grader.results.model import CheckResult, Status
 from grader.text import one_line
 
 _NO_FILE = re.compile(r"FileNotFoundError[^'\"]*['\"]([^'\"]+)['\"]|FileNotFoundError: (\S+) not f")
@@ -19,19 +20,18 @@ class Proof:
     """By name: the tests that the solution does not pass, each with the reason."""
     free: list[str] = field(default_factory=list)
     """The tests on which the blank copy earns points."""
-    stopped: list[str] = field(default_factory=list)
-    """Where the solution's own cells raised, other than on purpose."""
+    stopped: dict[int, str] = field(default_factory=dict)
+    """By cell: the first error of the solution itself, unless it is raised on purpose."""
     missing_files: list[tuple[str, str]] = field(default_factory=list)
     """Each with the cell that asks for it."""
 
 
 def prove(grader: Grader, exercise: ImportedExercise) -> Proof:
     proof, tests = Proof(), {_id_of(test): test for test in exercise.source.tests}
-    solution = grader.grade(exercise.reference_work(), exercise.name)
-    for cell, message in _errors(solution, exercise):
-        proof.stopped.append(f"cell {cell}: {message}")
+    for cell, message in _errors(grader, exercise):
+        proof.stopped.setdefault(cell, message)
         proof.missing_files += [(f"cell {cell}", name) for name in _files_missed(message)]
-    for check in solution.checks:
+    for check in grader.grade(exercise.reference_work(), exercise.name).checks:
         if check.status is not Status.PASSED and (test := tests.get(check.id)):
             proof.lost.setdefault(test.name, _reason(test, check))
             missed = _files_missed(check.message)
@@ -49,14 +49,17 @@ def _id_of(test: Test) -> str:
     return f"{'hidden' if test.hidden else 'public'}::test_{test.name}"
 
 
-def _errors(result: ExerciseResult, exercise: ImportedExercise) -> Iterator[tuple[int, str]]:
+def _errors(grader: Grader, exercise: ImportedExercise) -> Iterator[tuple[int, str]]:
+    """Of the whole notebook, also below its last test."""
     on_purpose = {cell.number for cell in exercise.source.cells if cell.raises}
-    for note in result.notes:
-        if note.location and note.location.module == exercise.name:
-            starts = result.sources[exercise.name].cells
-            cell = next((n for first, n in reversed(starts) if first <= note.location.line), 1)
-            if cell not in on_purpose:
-                yield cell, note.message.removeprefix("This line was passed over: ")
+    work = exercise.reference_work()
+    with contextlib.closing(grader.examiner(exercise.name).start_staff_program(work)) as program:
+        program.run_to(None)
+    for module, line, message in program.loaded.notes:
+        starts = work.modules[exercise.name].cells
+        cell = next((number for first, number in reversed(starts) if first <= line), 1)
+        if module == exercise.name and cell not in on_purpose:
+            yield cell, message.removeprefix("This line was passed over: ")
 
 
 def _files_missed(message: str) -> list[str]:

@@ -40,6 +40,12 @@ def record(examiner: Examiner, *, stand_in_data: bool) -> Recording:
     ]
     if exercise.top_level_is_work:
         key.top_level_seconds()
+    variables = {name for name, kind in exercise.task_kinds.items() if kind == "variable"}
+    for check in examiner.checks:
+        # A variable's value is the answer itself, even where the check only asks for its type.
+        answers = key.baseline(check).answers
+        if exercise.is_stepwise or any(a.name.partition(".")[0] in variables for a in answers):
+            answers.clear()
     ids = {check.id for check in examiner.checks}
     return replace(
         key.recording,

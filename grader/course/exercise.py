@@ -93,7 +93,7 @@ class Exercise:
         return path.read_bytes() if path.is_file() else self.generated_files().get(file)
 
     def prepare(self, work: Work) -> Work:
-        """A submission as it is to run. Where it has a provided module, the course's copy counts."""
+        """A submission as it is to run. Of a provided module, the course's copy counts."""
         if not self.provided_modules:
             return work
         own = {

@@ -13,6 +13,7 @@ from typing import Any
 
 from grader.checks.failure import NOTHING, Failure
 from grader.errors import GraderError
+from grader.imported.guard import Refused
 from grader.imported.namespace import Namespace
 from grader.imported.rewriting import FILENAME, Statement, statements_of
 from grader.imported.surroundings import surroundings
@@ -193,7 +194,9 @@ def _failure(case: Case, names: Namespace, error: BaseException, printed: str) -
         (n for n in nodes[::-1] if isinstance(n, ast.stmt) and n.lineno == line), None
     )
     reason = " ".join(str(error).split())[:600]
-    if isinstance(node, ast.Raise) or node is None:
+    if refused := next((e for e in (error, error.__cause__) if isinstance(e, Refused)), None):
+        message = f"The test cannot run outside the sandbox, since {refused}."
+    elif isinstance(node, ast.Raise) or node is None:
         message = reason or f"The test raised {type(error).__name__}."
     elif isinstance(error, AssertionError):
         message = f"{_quoted(node.test if isinstance(node, ast.Assert) else node)} fails. {reason}"

@@ -34,7 +34,7 @@ def _check(test: Test, runner: Runner, task: str) -> Callable[[], None]:
         runner.run(test)
 
     check.__doc__ = test.title
-    return pytest.mark.task(task)(pytest.mark.points(test.points)(check))  # type: ignore[no-any-return]
+    return pytest.mark.task(task)(pytest.mark.points(test.points)(check))
 
 
 def _task_of(test: Test, exercise: ImportedExercise) -> str:

@@ -5,6 +5,7 @@ side. Whatever else a cell defines is the student's.
 """
 
 import ast
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -92,6 +93,25 @@ class Origins:
             if isinstance(node, ast.Call)
         )
         return is_passed and "assert" not in ast.unparse(made)
+
+    def may_leave_state(self, test: Test) -> bool:
+        """Not if it only reads, and calls nothing but libraries and builtins."""
+        origins = self.scopes[test.checkpoint].origins
+        for case in test.cases:
+            statements = [s for s in code.statements(case.code) if not isinstance(s, code.IMPORTS)]
+            if code.bound(statements) or re.search(r"seed|open\(|next\(|eval|exec", case.code):
+                return True
+            for node in (node for statement in statements for node in ast.walk(statement)):
+                if not isinstance(getattr(node, "ctx", ast.Load()), ast.Load):
+                    return True
+                called = code.read([node.func]) if isinstance(node, ast.Call) else ()
+                if any(
+                    not isinstance(origins[n].statement, code.IMPORTS)
+                    for n in called
+                    if n in origins
+                ):
+                    return True
+        return False
 
     def _defined_by_tests(self, cell: Cell) -> set[str]:
         tests = (test for test in self._source.tests if test.checkpoint == cell.name)

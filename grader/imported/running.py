@@ -5,9 +5,7 @@ earlier ones that this worker has not seen are run again, and their outcomes ign
 is never among those of a public test.
 """
 
-import ast
 import contextlib
-import re
 import weakref
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -19,8 +17,8 @@ from grader.imported.cases import CaseFailed, finish_definitions, run_case
 from grader.imported.namespace import Namespace
 from grader.imported.origins import Origins
 from grader.imported.surroundings import seed_generators
-from grader.imported.working_folder import WorkingFolder
 from grader.imported.worker import Worker
+from grader.imported.working_folder import WorkingFolder
 from grader.notebooks import code
 from grader.notebooks.late_tests import late_checkpoint
 from grader.notebooks.model import Test
@@ -51,7 +49,7 @@ class Runner:
         self._origins, self._folder = Origins(source), WorkingFolder(exercise)
         self._exercise = exercise
         hidden = {test.name for test in source.tests if test.hidden}
-        self._leave_state = {test for test in source.tests if self._may_leave_state(test)}
+        self._leave_state = {test for test in source.tests if self._origins.may_leave_state(test)}
         self._sequences = {
             False: [test for test in source.tests if not test.hidden],
             True: [test for test in source.tests if test.hidden or test.name not in hidden],
@@ -64,9 +62,9 @@ class Runner:
         __tracebackhide__ = True
         attempt = current()
         seconds = self._seconds.setdefault(attempt.student, {})
-        progress = attempt.student.worker_state.get(self)
+        progress = self._progress(attempt)
         try:
-            if not self._can_go_on(progress, test):
+            if progress and not self._can_go_on(progress, test):
                 if test.hidden and self._passes_late(attempt, test, progress):
                     return
                 attempt.student.close()
@@ -81,10 +79,10 @@ class Runner:
         finally:
             seconds[test] = attempt.seconds if self in attempt.student.worker_state else None
 
-    def _passes_late(self, attempt: Attempt, test: Test, progress: Any) -> bool:
+    def _passes_late(self, attempt: Attempt, test: Test, progress: _Progress) -> bool:
         """Try a hidden test without running the notebook again. Only a pass is believed."""
         attempt.run_to(late_checkpoint(test.checkpoint))
-        if attempt.student.worker_state.get(self) is not progress or test in progress.done:
+        if self._progress(attempt) is not progress or test in progress.done:
             return False
         progress.is_out_of_order = True
         try:
@@ -94,10 +92,8 @@ class Runner:
             return False
         return True
 
-    def _can_go_on(self, progress: _Progress | None, test: Test) -> bool:
+    def _can_go_on(self, progress: _Progress, test: Test) -> bool:
         """Whether the worker is not yet past the test, and has run nothing that it would not."""
-        if progress is None:
-            return True
         if progress.is_out_of_order:
             return False
         if progress.place > self._origins.scopes[test.checkpoint].place or test in progress.done:
@@ -139,6 +135,9 @@ class Runner:
                     seconds[each] = None
                     return False
         return True
+
+    def _progress(self, attempt: Attempt) -> _Progress | None:
+        return attempt.student.worker_state.get(self)
 
     def _new_progress(self) -> _Progress:
         worker = Worker()
@@ -203,33 +202,13 @@ class Runner:
             for name, value in values.items():
                 progress.worker.set(name, value)
 
-    def _may_leave_state(self, test: Test) -> bool:
-        """Not if it only reads, and calls nothing but libraries and builtins."""
-        origins = self._origins.scopes[test.checkpoint].origins
-        for case in test.cases:
-            statements = [s for s in code.statements(case.code) if not isinstance(s, code.IMPORTS)]
-            if code.bound(statements) or re.search(r"seed|open\(|next\(|eval|exec", case.code):
-                return True
-            for node in (node for statement in statements for node in ast.walk(statement)):
-                if not isinstance(getattr(node, "ctx", ast.Load()), ast.Load):
-                    return True
-                called = code.read([node.func]) if isinstance(node, ast.Call) else ()
-                if any(
-                    not isinstance(origins[n].statement, code.IMPORTS)
-                    for n in called
-                    if n in origins
-                ):
-                    return True
-        return False
-
     def _explained(self, attempt: Attempt, stopped: CaseFailed) -> BaseException:
         """The engine has better words for the student's own exception, or for a missing name."""
         if any(raised is stopped.cause for raised, _ in attempt.raised):
             return stopped.cause or stopped.failure
         attempt.calls[:] = [call for call in attempt.calls if not call.name.endswith(_PLUMBING)]
-        progress = attempt.student.worker_state.get(self)
-        for name in progress.names.missing if progress and not stopped.failure.credit else ():
-            if name in attempt.conventions.tasks:
+        if (progress := self._progress(attempt)) and not stopped.failure.credit:
+            for name in filter(attempt.conventions.tasks.__contains__, progress.names.missing):
                 call = progress.worker.lookups_that_failed.get(name)
                 attempt.interrupted = attempt.interrupted or call
         return stopped.failure
@@ -239,9 +218,9 @@ def _require_an_answer(attempt: Attempt, test: Test) -> None:
     """`pytest.raises(Exception)` must not pass on code that is not there."""
     for error, call in attempt.raised:
         is_expected = any(type(error).__name__ in case.code for case in test.cases)
-        if call.reply.failure is not CallFailure.EXCEPTION and not is_expected:
-            if call.reply.failure is not CallFailure.MISSING:
-                raise error
+        is_ordinary = call.reply.failure in (CallFailure.EXCEPTION, CallFailure.MISSING)
+        if not (is_ordinary or is_expected):
+            raise error
 
 
 def _is_a_value(value: Any) -> bool:

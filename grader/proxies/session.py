@@ -3,7 +3,6 @@
 import functools
 import inspect
 import io
-import io
 import itertools
 import pickle
 import sys
@@ -268,6 +267,8 @@ class Session:
         if inspect.isroutine(value) or isinstance(value, functools.partial | np.ufunc):
             return False
         cls = value if inspect.isclass(value) else type(value)
+        if cls.__module__ == "unittest.mock":  # It must hear of each call, so it stays here.
+            return False
         package = cls.__module__.partition(".")[0]
         return package in self.attempt.conventions.packages or package in sys.stdlib_module_names
 

@@ -1,5 +1,7 @@
 """What real test cells do. Each entry is a right answer, a test, and a wrong answer."""
 
+# ruff: noqa: E501
+
 PLAIN = {
     "input": (
         "def ask():\n    print(int(input('n? ')) * 2)",

@@ -30,8 +30,14 @@ def listing(*names):
     [
         ("print(1)", "hw.ipynb is not a notebook"),
         (notebook(code("x = 1")), "hw.ipynb is not a source notebook"),
-        (notebook(answer("a", "# BEGIN SOLUTION"), GOOD[1]), "cell 1: BEGIN SOLUTION is never closed"),
-        (notebook(code("import no_such_package"), *GOOD), "cell 1: `no_such_package` cannot be imported"),
+        (
+            notebook(answer("a", "# BEGIN SOLUTION"), GOOD[1]),
+            "cell 1: BEGIN SOLUTION is never closed",
+        ),
+        (
+            notebook(code("import no_such_package"), *GOOD),
+            "cell 1: `no_such_package` cannot be imported",
+        ),
         (notebook(*GOOD, code("open('data/a.csv')")), "cell 3: data/a.csv is missing"),
         (listing("a.csv"), "lists a.csv, which is missing"),
         (listing("../a.csv"), "lists ../a.csv, a path that leaves its folder"),
@@ -122,7 +128,9 @@ def test_a_hang_costs_one_question(course, tmp_path):
 
 @pytest.mark.slow
 def test_the_page_does_what_it_says(tmp_path):
-    solution = "def mean_height():\n    ### BEGIN SOLUTION\n    return heights.mean()\n    ### END SOLUTION"
+    solution = (
+        "def mean_height():\n    # BEGIN SOLUTION\n    return heights.mean()\n    # END SOLUTION"
+    )
     source = notebook(
         text("# Heights"),
         code("import numpy as np\nheights = np.loadtxt('heights.csv')"),
@@ -138,7 +146,11 @@ def test_the_page_does_what_it_says(tmp_path):
         "submitted/ada/ps1/problem1.ipynb": work.saved(),
     }
     write_files(tmp_path / "old-course", old)
-    page, here, printed = (REPOSITORY / "docs/importing.md").read_text(encoding="utf-8"), tmp_path, ""
+    page, here, printed = (
+        (REPOSITORY / "docs/importing.md").read_text(encoding="utf-8"),
+        tmp_path,
+        "",
+    )
     for language, block in re.findall(r"```(sh|text)\n(.*?)```", page, re.DOTALL):
         if language == "text":
             assert block == printed

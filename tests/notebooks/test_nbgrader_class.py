@@ -27,7 +27,9 @@ RIGHT = {
 }
 SOURCE = notebook(
     text("# Warm-up"),
-    locked("setup", "import numpy as np\nfrom tools import same\nheights = np.loadtxt('data/h.txt')"),
+    locked(
+        "setup", "import numpy as np\nfrom tools import same\nheights = np.loadtxt('data/h.txt')"
+    ),
     locked("given", "def near(a, b):\n    return abs(a - b) < 1e-9"),
     text("## The mean"),
     answer("mean", RIGHT["mean"]),
@@ -105,7 +107,9 @@ def the_class(handout, marker):
         "helper_moved_up": right()
         .write(mean="x = double(1.0)", setup="heights = None\nimport math")
         .move("double", 2),
-        "scratch": right().add(code("print(undefined\n"), after="mean").add(code("x = 0"), "t_mean"),
+        "scratch": right()
+        .add(code("print(undefined\n"), after="mean")
+        .add(code("x = 0"), "t_mean"),
         "deleted_answer": right().delete("mean"),
         "crashes": right().write(mean="import os\nos._exit(1)"),
         "crashes_in_call": right().write(reuse="import ctypes\nx = ctypes.string_at(0)"),
@@ -158,7 +162,17 @@ def losses(root, student):
 
 @pytest.mark.parametrize(
     "student",
-    ["right", "bare", "deleted_tests", "retyped", "moved", "copied", "new_cell", "helper_moved_up", "scratch"],
+    [
+        "right",
+        "bare",
+        "deleted_tests",
+        "retyped",
+        "moved",
+        "copied",
+        "new_cell",
+        "helper_moved_up",
+        "scratch",
+    ],
 )
 def test_right_answers_get_full_marks(root, student):
     assert losses(root, student) == {}

@@ -136,6 +136,11 @@ def test_the_autograders_files_stay_with_the_staff(root):
     assert not list((root / "handout").rglob("expected.txt"))
 
 
+def test_a_public_test_does_not_give_the_answer_away(root):
+    files = (root / "handout/exercises").rglob("*.*")
+    assert [path for path in files if b"71530" in path.read_bytes()] == []
+
+
 def test_check_cells_work_in_jupyter(root):
     folder = root / "handout/exercises/hw"
     copy = Copy((folder / "hw.ipynb").read_text(encoding="utf-8")).write(**RIGHT)
