@@ -1,10 +1,12 @@
 """The grader as users get it: from a wheel, and from a handout."""
 
 import os
+import re
 import site
 import subprocess
 import sys
 import sysconfig
+import tomllib
 import venv
 import zipfile
 from pathlib import Path
@@ -45,7 +47,18 @@ def test_the_wheel_is_one_package_and_its_demo_runs(installed, tmp_path):
     run, names, packages = installed
     assert {name.partition("/")[0] for name in names if ".dist-info/" not in name} == {"grader"}
     assert str(packages / "grader/builtin") in run("doctor")
-    assert "report.html" in run("demo", "--out", tmp_path)
+    printed = dict(re.findall(r"(?m)^([^:\n]+): (.*)", run("demo", "--out", tmp_path)))
+    for line, phrase in {
+        "A named mistake": "half of the gradient",
+        "A bug charged once": "not charged for it",
+        "An imported nbgrader notebook": "Scaling features",
+        "An answer to mark": "waiting for a marker",
+    }.items():
+        assert phrase in Path(printed[line]).read_text(encoding="utf-8")
+    results = Path(printed["Mark it in a browser"].removeprefix("grader review "))
+    for student, points in {"careful": 3, "wrong-axis": 0}.items():
+        (exercise,) = result_of(results, student)["exercises"]
+        assert sum(check["score"] for check in exercise["checks"]) == points
 
     def checks(student):
         return [c for e in result_of(tmp_path, student)["exercises"] for c in e["checks"]]
@@ -76,10 +89,17 @@ def test_solutions_in_site_packages_cannot_be_read(installed, tmp_path):
 def test_a_handout_installs_without_secrets(tmp_path):
     name = "linear_regression"
     grader("release", "--out", tmp_path / "handout", "--exercise", name)
-    run, names, _ = install(tmp_path / "handout", tmp_path / "laptop")
+    run, names, packages = install(tmp_path / "handout", tmp_path / "laptop")
     assert not [path for path in names if "solutions/" in path or path.endswith("test_hidden.py")]
     elsewhere = write_files(tmp_path / "elsewhere", {f"{name}.py": reference_source(name)})
-    assert "4 of 4" in run("check", cwd=elsewhere)
+    staff_only = "anyascii babel flask latex2mathml markdown_it mdit_py_plugins nh3 waitress yaml"
+    absent = f"import sys; sys.modules.update(dict.fromkeys({staff_only.split()}))"
+    blocker = write_files(packages, {"absent.pth": absent}) / "absent.pth"
+    assert "4 of 4" in run("check", "--html", "r.html", "--junit", "j.xml", cwd=elsewhere)
+    assert "submission.zip" in run("submit", cwd=elsewhere)
+    blocker.unlink()
+    project = tomllib.loads((tmp_path / "handout/pyproject.toml").read_text())["project"]
+    assert "flask" not in str(project["dependencies"])
     write_files(tmp_path / "handout", {f"exercises/{name}/{name}.py": reference_source(name)})
     script = write_files(
         tmp_path / "handout/exercises/next", {"next.py": f"from {name} import fit"}

@@ -6,11 +6,12 @@ import json
 import shutil
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import msgspec
 import tomlkit
+from packaging.requirements import Requirement
 
 from grader import __version__, manifest
 from grader.authoring.leaks import refuse_leaks
@@ -26,6 +27,12 @@ from grader.runner.suite import HANDOUT_CONFTEST
 from grader.source import Work
 from grader.templating import environment
 
+STAFF_ONLY = frozenset(
+    {"anyascii", "babel", "flask", "latex2mathml", "markdown-it-py", "mdit-py-plugins", "nh3"}
+    | {"pyyaml", "waitress"}
+)
+"""Dependencies that no student's command imports. A handout has them as its `staff` extra."""
+
 
 def release(
     course: Course,
@@ -34,6 +41,7 @@ def release(
     *,
     notebooks: bool,
     stand_in_data: bool,
+    progress: Callable[[str], None] = lambda line: None,
 ) -> None:
     course.require_solutions()
     _refuse_work_in(out)
@@ -45,8 +53,8 @@ def release(
             confinement=Confinement.IF_POSSIBLE, hidden=False, stand_in_data=stand_in_data
         )
         with Grader(course, exercises, options) as grader:
-            _write_course(grader, draft)
-            _write_tooling(course, exercises, draft, notebooks)
+            _write_course(grader, draft, progress)
+            _write_tooling(grader, draft, notebooks)
             _write_datasets(grader, draft)
             reference = grader.reference_work()
         if notebooks:
@@ -54,6 +62,7 @@ def release(
 
             for exercise in exercises:
                 write_notebook(exercise, draft / "exercises" / exercise.name)
+        progress("Verifying the handout")
         refuse_leaks(course, exercises, draft)
         _refuse_unpassable(reference, draft, options)
         for cache in list(draft.rglob("__pycache__")):
@@ -79,14 +88,22 @@ def requirements() -> list[str]:
     ]
 
 
-def _write_course(grader: Grader, draft: Path) -> None:
+def _is_notebook_only(exercise: Exercise) -> bool:
+    """Whether it is imported, or its author wrote a notebook for students and no stub."""
+    notebook, script = (exercise.folder / f"{exercise.name}{end}" for end in (".ipynb", ".py"))
+    return exercise.stub == notebook or (notebook.is_file() and not script.is_file())
+
+
+def _write_course(grader: Grader, draft: Path, progress: Callable[[str], None]) -> None:
     root = grader.course.root
     grader.prepare()
-    for exercise in grader.exercises:
+    for nth, exercise in enumerate(grader.exercises, 1):
+        progress(f"Writing {exercise.name} ({nth} of {len(grader.exercises)})")
         folder, examiner = draft / "exercises" / exercise.name, grader.examiner(exercise.name)
         copy_folder(exercise.folder, folder)
         for name, content in exercise.generated_files().items():
-            write_whole(folder / name, content)
+            if not (name == f"{exercise.name}.py" and _is_notebook_only(exercise)):
+                write_whole(folder / name, content)
         _leave_out_mark_schemes(folder / "exercise.toml")
         for name in answer_files_of(exercise):
             if (folder / name).is_file():
@@ -131,9 +148,8 @@ def _write_datasets(grader: Grader, draft: Path) -> None:
             file.write("\n" + tomlkit.dumps({"datasets": declared}))
 
 
-def _write_tooling(
-    course: Course, exercises: Sequence[Exercise], draft: Path, notebooks: bool
-) -> None:
+def _write_tooling(grader: Grader, draft: Path, notebooks: bool) -> None:
+    course, exercises = grader.course, grader.exercises
     copy_grader(draft / manifest.TOOLING)
     if (overrides := course.root / "templates").is_dir() and not overrides.samefile(TEMPLATES):
         copy_folder(overrides, draft / "templates")
@@ -144,6 +160,8 @@ def _write_tooling(
         if (released := [name for name in assignment.exercises if name in names])
     ]
     packages = {package for exercise in exercises for package in exercise.settings.packages}
+    for_staff = [line for line in requirements() if Requirement(line).name in STAFF_ONLY]
+    for_students = [line for line in requirements() if line not in for_staff]
     for name in ("course.toml", "pyproject.toml", "README.md", "conftest.py"):
         text = (
             environment(course.root)
@@ -154,7 +172,10 @@ def _write_tooling(
                 assignments=assignments,
                 notebooks=notebooks,
                 version=__version__,
-                requirements=requirements() + distributions(packages),
+                requirements=for_students + distributions(packages),
+                staff_requirements=for_staff,
+                is_notebook_only=_is_notebook_only,
+                downloads=[dataset.name for dataset in grader.datasets() if dataset.is_remote],
                 quoted=lambda value: json.dumps(value, ensure_ascii=False),
             )
         )

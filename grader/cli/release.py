@@ -34,7 +34,12 @@ def release(
     course = find_course(course_folder)
     exercises = course.select(exercise_names, assignment)
     handout.release(
-        course, exercises, out.absolute(), notebooks=notebooks, stand_in_data=stand_in_data
+        course,
+        exercises,
+        out.absolute(),
+        notebooks=notebooks,
+        stand_in_data=stand_in_data,
+        progress=lambda line: click.echo(for_log(line), err=True),
     )
     click.echo(for_log(f"Wrote {count(len(exercises), 'exercise')} to {out}."))
     click.echo("Verified: it holds no solution, hidden check, mistake's code or seed.")
