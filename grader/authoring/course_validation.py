@@ -9,7 +9,7 @@ from grader.datasets import MissingData
 from grader.errors import GraderError
 from grader.grading import Confinement, Grader, Options
 from grader.parallel import forked_map, usable_jobs
-from grader.text import count
+from grader.text import count, number
 
 
 class Findings(NamedTuple):
@@ -30,17 +30,17 @@ def validate_course(
     def validate(exercise: Exercise) -> Findings:
         problems: dict[str, int] = {}
         summary, advice = exercise.name, list[str]()
-        for number in range(1, seeds + 1):
-            seed = secret if number == 1 else f"{secret} {number}"
+        for nth in range(1, seeds + 1):
+            seed = secret if nth == 1 else f"{secret} {nth}"
             try:
                 grader = shared.with_seed([exercise], seed)
                 grader.prepare()
                 summary = _summary(grader, exercise)
                 validation = Validation(grader, exercise.name)
-                for problem in validation.problems(first_seed=number == 1):
-                    problems.setdefault(problem, number)
+                for problem in validation.problems(first_seed=nth == 1):
+                    problems.setdefault(problem, nth)
                 grader.save_answers()
-                advice = advice if number > 1 else list(validation.advice())
+                advice = advice if nth > 1 else list(validation.advice())
             except MissingData:
                 raise
             except GraderError as error:
@@ -57,8 +57,13 @@ def validate_course(
 def _summary(grader: Grader, exercise: Exercise) -> str:
     examiner = grader.examiner(exercise.name)
     hidden = [check for check in examiner.checks if check.hidden]
+    checked = sum(check.points for check in examiner.checks if not check.bonus)
+    by_hand = sum(item.points for item in exercise.settings.manual)
+    bonus = sum(check.points for check in examiner.checks if check.bonus)
     parts = (
-        count(sum(check.points for check in examiner.checks if not check.bonus), "point"),
+        count(checked + by_hand, "point")
+        + f" ({number(by_hand)} marked by hand)" * bool(by_hand)
+        + f" and {count(bonus, 'bonus point')}" * bool(bonus),
         f"{len(examiner.checks) - len(hidden)} public and {count(len(hidden), 'hidden check')}",
         count(len(exercise.right_answers), "other right answer"),
         count(len({mistake.id for mistake in examiner.key.mistakes}), "known mistake"),

@@ -53,14 +53,17 @@ class Validation:
         if imported := exercise.settings.imported:
             if imported.left_out:
                 again = f"once mended, `grader import solutions/{self._name}/{self._name}.ipynb`"
-                yield f"these tests are left out: {', '.join(imported.left_out)}; {again} restores them"
+                tests = ", ".join(imported.left_out)
+                yield f"these tests are left out: {tests}; {again} restores them"
             return
-        if not (exercise.folder / "README.md").is_file():
+        if not any((exercise.folder / n).is_file() for n in ("README.md", f"{self._name}.ipynb")):
             yield "there is no README.md for students"
         if len(exercise.right_answers) < _RIGHT_ANSWERS:
-            yield f"{_RIGHT_ANSWERS} other right answers in its solutions' right/ folder would show that it is fair"
-        if not self._key.variants:
-            yield "known mistakes in its solutions' mistakes.py would give students hints"
+            folder = f"solutions/{self._name}/right/"
+            yield f"{_RIGHT_ANSWERS} other right answers in {folder} would show that it is fair"
+        # A known mistake replaces a function or a method.
+        if not self._key.variants and set(exercise.task_kinds.values()) - {"variable"}:
+            yield f"known mistakes in solutions/{self._name}/mistakes.py would give students hints"
         if not any(check.hidden for check in self._checks):
             yield "it has no hidden check, so hard-coded answers earn full marks"
         if self._only_hidden:

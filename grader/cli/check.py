@@ -68,7 +68,8 @@ def check(
 
         if watch:
             click.clear()
-        click.echo(render_terminal(result, course.assignments, checker.next_up()))
+        by_hand = [item for exercise in checker.exercises for item in exercise.settings.manual]
+        click.echo(render_terminal(result, course.assignments, checker.next_up(), by_hand))
         if html and is_whole:
             from grader.report.page import render_report
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from grader.checks import display
 from grader.checks.failure import NOTHING, Failure
+from grader.checks.reading import RESULT
 from grader.grading.check_run import CheckRun
 from grader.grading.patterns import Diagnosis
 from grader.proxies.attempt import Attempt, Call
@@ -50,7 +51,7 @@ def check_result(
         status=verdict.status,
         score=round(check.points * verdict.credit, 6) if is_graded else None,
         max_score=check.points,
-        message=plain(verdict.message, 2000),
+        message=plain(_message(run, call), 2000),
         mistake=named[0].id if named else None,
         hint=named[0].hint if named else None,
         more_mistakes=named[1:],
@@ -63,6 +64,19 @@ def check_result(
         evidence=evidence(attempt, sources) if call else None,
         pictures=[] if check.hidden else _pictures(attempt),
     )
+
+
+def _message(run: CheckRun, call: Call | None) -> str:
+    """Comparisons speak of "the result". A variable goes by its name."""
+    message, compared = run.verdict.message, getattr(run.attempt.error, "returned", NOTHING)
+    is_variable = call and _reads_variable(call) and compared is not NOTHING
+    if call and is_variable and display.shown(compared) == display.shown(call.reply.value):
+        return re.sub(rf"(?i)\b{RESULT}\b", lambda _: f"`{call.name}`", message, count=1)
+    return message
+
+
+def _reads_variable(call: Call) -> bool:
+    return call.operation is Operation.GET and call.owner is None
 
 
 def located(sources: Mapping[str, SourceFile], module: str, line: int) -> Location | None:
@@ -123,7 +137,7 @@ def evidence(attempt: Attempt, sources: Mapping[str, SourceFile]) -> Evidence | 
     inputs: dict[str, str] = {}
     written = ".".join(_written(attempt, step, inputs) for step in _chain(attempt, call))
     return Evidence(
-        call=plain(written, 400),
+        call="" if _reads_variable(call) else plain(written, 400),
         inputs=list(inputs.items()),
         expected="" if failure.expected is NOTHING else display.shown(failure.expected, digits),
         returned="" if returned is NOTHING else display.shown(returned, digits),
@@ -154,19 +168,23 @@ def _written(attempt: Attempt, call: Call, inputs: dict[str, str]) -> str:
     """`fit(X, y, lam=0.1)`, with the values that are too long for that added to `inputs`."""
     if call.operation is Operation.GET:
         return call.name.rpartition(".")[2]
-    parts = []
-    named = [*zip(parameter_names(attempt, call), call.args, strict=True), *call.kwargs.items()]
-    for name, value in named:
+    names = parameter_names(attempt, call)
+    all_are_named = all(name.isidentifier() for name in names)
+    parts, by_keyword = [], False
+    for at, (name, value) in enumerate([*zip(names, call.args, strict=True), *call.kwargs.items()]):
         if value is call.owner and value is not None:
             continue
-        name, text = plain(name), display.shown(value)
-        if issubclass(type(value), int | float | str | np.generic | type(None)):
-            parts.append(f"{name}={text}" if name.isidentifier() else text)
-            continue
-        while name in inputs:
-            name += "2"
-        inputs[name] = text
-        parts.append(name)
+        name = plain(name) if name.isidentifier() else f"argument{at + 1}"
+        is_short = issubclass(type(value), int | float | str | np.generic | type(None))
+        # Python allows no positional argument after a keyword.
+        by_keyword |= at >= len(names) or (is_short and all_are_named)
+        text = display.shown(value)
+        if not is_short:
+            label = name
+            while label in inputs:
+                label += "2"
+            inputs[label], text = text, label
+        parts.append(f"{name}={text}" if by_keyword else text)
     return f"{call.name.rpartition('.')[2]}({', '.join(parts)})"
 
 

@@ -7,7 +7,9 @@ from collections.abc import Iterator, Sequence
 import click
 
 from grader.course import Assignment
+from grader.course.settings import ManualItem
 from grader.report import summary, wording
+from grader.report.meters import meter
 from grader.report.summary import Problem
 from grader.results.model import CheckResult, Evidence, ExerciseResult, Result, Status
 from grader.text import count, for_log, number
@@ -18,7 +20,10 @@ _COLOURS = {"passed": "green", "not_started": None, "not_graded": "yellow", "par
 
 
 def render_terminal(
-    result: Result, assignments: Sequence[Assignment] = (), next_up: str | None = None
+    result: Result,
+    assignments: Sequence[Assignment] = (),
+    next_up: str | None = None,
+    hand_marked: Sequence[ManualItem] = (),
 ) -> str:
     """`next_up` is the exercise to turn to once all of these pass."""
     focus = _focus(result)
@@ -29,6 +34,9 @@ def render_terminal(
     if problems:
         lines += [*describe(problems[0]), "", *_others(problems[1:])]
     lines += _totals(result)
+    for item in hand_marked:
+        worth = f"{count(item.points, 'more point')}{f', in {item.answer}' * bool(item.answer)}"
+        lines.append(for_log(f"Marked by a person ({worth}): {item.title or item.name}"))
     return "\n".join([*lines, _styled(f"Next: {_next_step(problems, next_up)}", bold=True)])
 
 
@@ -62,7 +70,8 @@ def describe(problem: Problem) -> Iterator[str]:
         )
     if replay := wording.replay_line(exercise, check):
         yield ""
-        yield from _field("Replay", replay)
+        yield from _field("In Python", f"import grader; case = {replay}")
+        yield from _field("", "Then case.run() repeats the call, and case.debug() steps into it.")
 
 
 def _evidence(evidence: Evidence) -> Iterator[str]:
@@ -70,9 +79,11 @@ def _evidence(evidence: Evidence) -> Iterator[str]:
     for name, value in evidence.inputs:
         yield from _field(name, value)
     yield from _field("Compared", evidence.compared)
-    yield from _side_by_side(evidence.expected, evidence.returned)
+    yield from _side_by_side(evidence)
     yield from _field("Traceback", evidence.traceback)
-    yield from _field("Operands", "\n".join(f"{name}: {kind}" for name, kind in evidence.operands))
+    if evidence.operands:
+        yield "  On that line"
+        yield from _field("", "\n".join(f"{name}: {kind}" for name, kind in evidence.operands))
     yield from _field("Printed", "\n".join(evidence.output.splitlines()[:15]))
 
 
@@ -117,12 +128,20 @@ def _progress(
         yield _styled(exercise.title, bold=True)
         for task, checks in _by_task(exercise).items():
             yield _row(task or exercise.name, checks)
+            yield from _measured(checks)
         return
     owner = {name: item.title or item.name for item in assignments for name in item.exercises}
     for title, group in itertools.groupby(result.exercises, lambda item: owner.get(item.name)):
         yield _styled(title or result.course, bold=True)
         for exercise in group:
             yield _row(exercise.name, exercise.checks) + "  <- here" * (exercise is focus)
+
+
+def _measured(checks: Sequence[CheckResult]) -> Iterator[str]:
+    for check in checks:
+        for found in check.measurements:
+            bar = meter(found)
+            yield for_log(f"    {found.name}: {bar.value}{f' ({bar.goal})' * bool(bar.goal)}")
 
 
 def _by_task(exercise: ExerciseResult) -> dict[str, list[CheckResult]]:
@@ -135,6 +154,8 @@ def _by_task(exercise: ExerciseResult) -> dict[str, list[CheckResult]]:
 def _row(name: str, checks: Sequence[CheckResult]) -> str:
     passed = sum(check.status is Status.PASSED for check in checks)
     label, colour = _state(checks)
+    if checks and all(check.bonus for check in checks) and "bonus" not in label:
+        label += " (bonus)"
     state = click.style(for_log(label), fg=colour)
     return f"  {for_log(name):<26}{f'{passed}/{len(checks)}':>6}  {state}"
 
@@ -179,15 +200,19 @@ def _others(problems: Sequence[Problem]) -> Iterator[str]:
 
 def _totals(result: Result) -> Iterator[str]:
     checks = [check for exercise in result.exercises for check in exercise.checks]
-    earned = sum(check.score or 0 for check in checks)
+    earned = sum(check.score or 0 for check in checks if not check.bonus)
+    extra = ""
+    if bonus := [check for check in checks if check.bonus]:
+        worth = count(sum(check.max_score for check in bonus), "bonus point")
+        extra = f", and {number(sum(check.score or 0 for check in bonus))} of {worth}"
     if result.max_score:
-        yield f"Public checks: {number(earned)} of {count(result.max_score, 'point')}."
+        yield f"Public checks: {number(earned)} of {count(result.max_score, 'point')}{extra}."
     if unrun := sum(check.max_score for check in checks if check.score is None):
         yield f"Checks worth {count(unrun, 'point')} could not be run."
     if hidden := sum(exercise.hidden_points_not_run for exercise in result.exercises):
         yield (
             f"Hidden checks are worth {count(hidden, 'more point')}. They try other inputs, "
-            "and every edge that the docstrings name."
+            "and every special case that the task names."
         )
     if result.stand_in_data:
         yield "Generated data stood in for a data set."
@@ -196,7 +221,7 @@ def _totals(result: Result) -> Iterator[str]:
 def _next_step(problems: Sequence[Problem], next_up: str | None) -> str:
     if not problems:
         then = f"go on with `grader check {next_up}`" if next_up else "run `grader submit`"
-        return f"reread the docstrings for cases that no public check tries, then {then}."
+        return f"reread the tasks for cases that no public check tries, then {then}."
     problem = problems[0]
     lead, again = problem.lead, f"run `grader check {problem.exercise.name}`"
     if lead.status is Status.NOT_GRADED:
@@ -234,13 +259,15 @@ def _field(name: str, value: str) -> Iterator[str]:
         yield for_log(f"  {name if at == 0 else '':<10} {line}")
 
 
-def _side_by_side(expected: str, returned: str) -> Iterator[str]:
+def _side_by_side(evidence: Evidence) -> Iterator[str]:
+    expected, returned = evidence.expected, evidence.returned
+    yours = "Returned" if evidence.call else "Yours"
     left, right = expected.splitlines(), returned.splitlines()
     width = max(map(len, [*left, "Expected"]))
     if min(len(left), len(right)) < 2 or width + max(map(len, right)) > _WIDTH - 18:
         yield from _field("Expected", expected)
-        yield from _field("Returned", returned)
+        yield from _field(yours, returned)
         return
-    rows = itertools.zip_longest(["Expected", *left], ["Returned", *right], fillvalue="")
+    rows = itertools.zip_longest(["Expected", *left], [yours, *right], fillvalue="")
     yield ""
     yield from _field("", "\n".join(f"{first:<{width}}    {second}" for first, second in rows))
