@@ -131,6 +131,19 @@ def entropy(y):
     return total
 """,
     ),
+    "broken-entropy-given-lists": (
+        "decision_tree",
+        9,
+        {"not_in_bits"},
+        """
+def entropy(y):
+    return -sum(n / len(y) * np.log(n / len(y)) for n in Counter(y).values())
+
+def information_gain(column, y):
+    groups = [[label for at, label in zip(column, y) if at == value] for value in set(column)]
+    return entropy(list(y)) - sum(len(group) / len(y) * entropy(group) for group in groups)
+""",
+    ),
     "broken-gradient": (
         "logistic_regression",
         8.75,

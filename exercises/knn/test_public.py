@@ -57,12 +57,18 @@ def assert_finds_equal_points(answer, rng):
     assert_close(answer(X_train, X_train), np.arange(30))
 
 
-def assert_follows_l1(answer):
-    """`answer(X_train, X)` tells which row of X_train is nearest to each row of X under L1."""
+def assert_follows_metric(answer):
+    """`answer(X_train, X, metric)` tells which row of X_train is nearest to each row of X."""
     # Ten groups, far apart. In each, L1, L2 and the largest difference pick different points.
-    X = np.column_stack([100.0 * np.arange(10), np.zeros(10)])
-    X_train = (X[:, None] + [[3, 3], [4, 1], [4.5, 0]]).reshape(30, 2)
-    assert_close(answer(X_train, X), ROWS[2::3])
+    X, starts = np.column_stack([100.0 * np.arange(10), np.zeros(10)]), ROWS[::3]
+    steps = [np.roll([[4.5, 0], [4, 1], [3, 3]], group, axis=0) for group in range(10)]
+    X_train = (X[:, None] + steps).reshape(30, 2)
+    under_l1, under_l2 = (starts + (np.arange(10) + place) % 3 for place in (0, 1))
+    assert_close(answer(X_train, X, "l2"), under_l2)
+    found = answer(X_train, X, "l1")
+    if is_close(found, under_l2):
+        suspect("l2_for_l1")
+    assert_close(found, under_l1)
 
 
 @points(0.25)
@@ -149,7 +155,7 @@ def test_defaults(student, rng):
 @points(0.25)
 def test_vote(student):
     """The metric chooses the neighbours, and their majority wins."""
-    assert_follows_l1(lambda X_train, X: predictions(student, X_train, ROWS, X, 1, "l1"))
+    assert_follows_metric(lambda X_train, X, name: predictions(student, X_train, ROWS, X, 1, name))
     assert_equal(predictions(student, X_TRAIN, LABELS, QUERIES, 4), [2, 2, 1])
     assert_equal(predictions(student, X_TRAIN, LABELS, QUERIES, 6), [1, 1, 1])
 
@@ -236,7 +242,7 @@ def test_accuracy(student, data, metric):
 def test_regress(student):
     """The mean target of the neighbours, with L2 by default and with L1."""
     assert_close(student.knn_regress(X_TRAIN, TARGETS, QUERIES, 4), [4.4375, 4.4375, 7.625])
-    assert_follows_l1(lambda X_train, X: student.knn_regress(X_train, ROWS, X, 1, "l1"))
+    assert_follows_metric(lambda X_train, X, name: student.knn_regress(X_train, ROWS, X, 1, name))
     assert_close(student.knn_regress(X_TRAIN, TARGETS, QUERIES, 1), [1, 10, 20])
 
 

@@ -76,7 +76,7 @@ def assert_takes_every_step(student, reference, X, y, sizes):
     # On separable points w never stops growing, although the gradient starts large and ends tiny.
     separable = np.column_stack([np.ones(3), sizes * [1, -1, 1]]), np.array([1, 0, 1])
     for arguments, tolerance in [
-        ((X, y, 1e-6, 30), {"atol": 1e-9}),
+        ((X, y, 1e-12, 30), {"atol": 1e-15}),
         ((*separable, 0.5, 200), {"rtol": 1e-3, "atol": 1e-3}),
     ]:
         expected = reference.fit(*arguments)

@@ -15,6 +15,7 @@ def k_fold(n: int, k: int) -> list[tuple[np.ndarray, np.ndarray]]:
 
 def cross_validate(score: Callable[..., float], X: np.ndarray, y: np.ndarray, k: int) -> float:
     """The mean score over the folds."""
+    X, y = np.asarray(X), np.asarray(y)
     scores = [score(X[train], y[train], X[val], y[val]) for train, val in k_fold(len(X), k)]
     return float(np.mean(scores))
 

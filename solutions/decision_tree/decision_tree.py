@@ -10,7 +10,7 @@ Tree = str | dict
 
 def entropy(y: np.ndarray) -> float:
     """−Σ p log₂ p over the labels that occur."""
-    return sum(count / len(y) * log2(len(y) / count) for count in Counter(y.tolist()).values())
+    return sum(count / len(y) * log2(len(y) / count) for count in Counter(y).values())
 
 
 def information_gain(column: np.ndarray, y: np.ndarray) -> float:
@@ -20,6 +20,7 @@ def information_gain(column: np.ndarray, y: np.ndarray) -> float:
 
 def best_attribute(X: np.ndarray, y: np.ndarray, attributes: list[int]) -> int:
     """All start from the same entropy, so the one that leaves the least gains the most."""
+    X = np.asarray(X)
     return min(attributes, key=lambda attribute: _remainder(X[:, attribute], y))
 
 
@@ -35,6 +36,7 @@ def predict(tree: Tree, X: np.ndarray) -> np.ndarray:
 
 def _remainder(column: np.ndarray, y: np.ndarray) -> float:
     """The groups' entropies, weighted by their sizes."""
+    column, y = np.asarray(column), np.asarray(y)
     sizes = Counter(column.tolist())
     return sum(size / len(y) * entropy(y[column == value]) for value, size in sizes.items())
 

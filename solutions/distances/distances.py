@@ -7,23 +7,23 @@ TOLERANCE = 1e-9
 
 def l1(a: np.ndarray, b: np.ndarray) -> float:
     """Σ |a − b|, in floats, since uint8 wraps around."""
-    return float(np.abs(a.astype(float) - b).sum())
+    return float(np.abs(np.subtract(a, b, dtype=float)).sum())
 
 
 def l2(a: np.ndarray, b: np.ndarray) -> float:
     """√Σ (a − b)²."""
-    return float(np.sqrt(np.square(a.astype(float) - b).sum()))
+    return float(np.sqrt(np.square(np.subtract(a, b, dtype=float)).sum()))
 
 
 def pairwise_l1(A: np.ndarray, B: np.ndarray) -> np.ndarray:
     """One row of A at a time, so that no (n, m, d) array is built."""
-    B = B.astype(float)
+    B = np.asarray(B, float)
     return np.array([np.abs(a - B).sum(axis=1) for a in A])
 
 
 def pairwise_l2(A: np.ndarray, B: np.ndarray) -> np.ndarray:
     """‖a − b‖² = ‖a‖² − 2a·b + ‖b‖², and one matrix product gives every a·b."""
-    A, B = A.astype(float), B.astype(float)
+    A, B = np.asarray(A, float), np.asarray(B, float)
     squares = (A**2).sum(axis=1)[:, None] - 2 * A @ B.T + (B**2).sum(axis=1)
     # Rounding can leave the square for equal rows just below zero.
     return np.sqrt(np.maximum(squares, 0))

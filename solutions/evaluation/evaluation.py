@@ -5,12 +5,12 @@ import numpy as np
 
 def accuracy(y_true: np.ndarray, y_pred: np.ndarray) -> float:
     """The fraction of labels that agree."""
-    return float(np.mean(y_true == y_pred))
+    return float(np.mean(np.equal(y_true, y_pred)))
 
 
 def mse(y_true: np.ndarray, y_pred: np.ndarray) -> float:
     """The mean of the squared errors."""
-    return float(np.mean((y_pred.astype(float) - y_true) ** 2))
+    return float(np.mean(np.subtract(y_pred, y_true, dtype=float) ** 2))
 
 
 def average_log_probability(p: np.ndarray) -> float:

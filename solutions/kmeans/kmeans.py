@@ -10,6 +10,7 @@ def init_centroids(X: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarra
 
 def assign(X: np.ndarray, centroids: np.ndarray) -> np.ndarray:
     """The nearest centroid. In ‖x − c‖² = ‖x‖² − 2x·c + ‖c‖², the first term can be left out."""
+    centroids = np.asarray(centroids)
     scores = X @ (-2 * centroids.T)
     scores += np.sum(centroids**2, axis=1)
     return scores.argmin(axis=1)
@@ -17,9 +18,9 @@ def assign(X: np.ndarray, centroids: np.ndarray) -> np.ndarray:
 
 def update(X: np.ndarray, labels: np.ndarray, centroids: np.ndarray) -> np.ndarray:
     """Each cluster's mean, or its old centroid if it is empty."""
-    k = len(centroids)
+    k, labels = len(centroids), np.asarray(labels, int)
     sizes = np.bincount(labels, minlength=k)[:, None]
-    sums = np.column_stack([np.bincount(labels, column, minlength=k) for column in X.T])
+    sums = np.column_stack([np.bincount(labels, column, minlength=k) for column in np.transpose(X)])
     return np.where(sizes > 0, sums / np.maximum(sizes, 1), centroids)
 
 

@@ -9,7 +9,8 @@ BLOCK_ENTRIES = 200_000
 
 def nearest_neighbors(X_train: np.ndarray, X: np.ndarray, k: int, metric: str = "l2") -> np.ndarray:
     """For each row of X, the indices of the k nearest training rows, nearest first."""
-    return np.argsort(_distances(X_train, X, metric), axis=1, kind="stable")[:, :k]
+    table = _distances(np.asarray(X_train), np.asarray(X), metric)
+    return np.argsort(table, axis=1, kind="stable")[:, :k]
 
 
 class KNNClassifier:
@@ -20,7 +21,7 @@ class KNNClassifier:
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
         """There is nothing to learn: the model is the training set."""
-        self.X, self.y = X, y
+        self.X, self.y = np.asarray(X), np.asarray(y, int)
         return self
 
     def predict(self, X: np.ndarray) -> np.ndarray:

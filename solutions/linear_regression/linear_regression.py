@@ -10,7 +10,7 @@ def add_bias(X: np.ndarray) -> np.ndarray:
 
 def predict(w: np.ndarray, X: np.ndarray) -> np.ndarray:
     """w·x for each row x."""
-    return X @ w
+    return np.dot(X, w)
 
 
 def mse_gradient(w: np.ndarray, X: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -6,12 +6,12 @@ import numpy as np
 def sigmoid(z: np.ndarray) -> np.ndarray:
     """1 / (1 + e⁻ᶻ), arranged so that no exponent is positive."""
     small = np.exp(-np.abs(z))
-    return np.where(z >= 0, 1, small) / (1 + small)
+    return np.where(np.greater_equal(z, 0), 1, small) / (1 + small)
 
 
 def predict_proba(w: np.ndarray, X: np.ndarray) -> np.ndarray:
     """The probability of class 1 for each row."""
-    return sigmoid(X @ w)
+    return sigmoid(np.dot(X, w))
 
 
 def predict(w: np.ndarray, X: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ def _sigmoid(z: np.ndarray) -> np.ndarray:
 
 def neuron(w: np.ndarray, b: float, x: np.ndarray) -> float:
     """One neuron's output."""
-    return float(_sigmoid(w @ x + b))
+    return float(_sigmoid(np.dot(w, x) + b))
 
 
 def init_params(sizes: list[int], rng: np.random.Generator) -> Params:
@@ -27,9 +27,9 @@ def init_params(sizes: list[int], rng: np.random.Generator) -> Params:
 
 def forward(params: Params, x: np.ndarray) -> list[np.ndarray]:
     """The input, then each layer's output."""
-    activations = [x]
+    activations = [np.asarray(x)]
     for W, b in params:
-        activations.append(_sigmoid(W @ activations[-1] + b))
+        activations.append(_sigmoid(np.dot(W, activations[-1]) + b))
     return activations
 
 
@@ -46,7 +46,7 @@ def backprop(params: Params, x: np.ndarray, target: np.ndarray) -> Params:
     for (W, _), (before, after) in zip(params[::-1], [*pairwise(activations)][::-1], strict=True):
         delta = error * after * (1 - after)
         gradients.append((np.outer(delta, before), delta))
-        error = W.T @ delta
+        error = delta @ W
     return gradients[::-1]
 
 

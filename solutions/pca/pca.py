@@ -5,7 +5,7 @@ import numpy as np
 
 def covariance(X: np.ndarray) -> np.ndarray:
     """The sample covariance of the columns."""
-    centred = X - X.mean(axis=0)
+    centred = X - np.mean(X, axis=0)
     return centred.T @ centred / (len(X) - 1)
 
 

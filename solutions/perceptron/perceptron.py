@@ -5,7 +5,7 @@ import numpy as np
 
 def predict(w: np.ndarray, X: np.ndarray) -> np.ndarray:
     """+1 where w·x ≥ 0, else −1."""
-    return np.where(X @ w >= 0, 1, -1)
+    return np.where(np.dot(X, w) >= 0, 1, -1)
 
 
 def zero_one_loss(w: np.ndarray, X: np.ndarray, y: np.ndarray) -> int:

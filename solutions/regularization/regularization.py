@@ -5,17 +5,17 @@ import numpy as np
 
 def polynomial_features(x: np.ndarray, degree: int) -> np.ndarray:
     """The powers 0 to `degree` of x, as columns."""
-    return np.vander(x.astype(float), degree + 1, increasing=True)
+    return np.vander(np.asarray(x, float), degree + 1, increasing=True)
 
 
 def weight_decay_loss(w: np.ndarray, X: np.ndarray, y: np.ndarray, lam: float) -> float:
     """MSE + λwᵀw."""
-    return _mse(w, X, y) + lam * float(w @ w)
+    return _mse(w, X, y) + lam * float(np.dot(w, w))
 
 
 def fit_weight_decay(X: np.ndarray, y: np.ndarray, lam: float) -> np.ndarray:
     """Solves (XᵀX + nλI)w = Xᵀy as least squares with d more rows, to avoid forming XᵀX."""
-    n, d = X.shape
+    n, d = np.shape(X)
     rows = np.vstack([X, np.sqrt(n * lam) * np.eye(d)])
     w, *_ = np.linalg.lstsq(rows, np.concatenate([y, np.zeros(d)]))
     return w
@@ -40,4 +40,4 @@ def capacity_curve(
 
 
 def _mse(w: np.ndarray, X: np.ndarray, y: np.ndarray) -> float:
-    return float(np.mean((X @ w - y) ** 2))
+    return float(np.mean((np.dot(X, w) - y) ** 2))

@@ -5,7 +5,7 @@ import numpy as np
 
 def predict(w: np.ndarray, b: float, X: np.ndarray) -> np.ndarray:
     """+1 on or above the hyperplane, −1 below it."""
-    return np.where(X @ w - b >= 0, 1, -1)
+    return np.where(np.dot(X, w) - b >= 0, 1, -1)
 
 
 def margin(w: np.ndarray) -> float:
@@ -15,7 +15,7 @@ def margin(w: np.ndarray) -> float:
 
 def hinge_loss(w: np.ndarray, b: float, X: np.ndarray, y: np.ndarray) -> np.ndarray:
     """How far each point falls short of its edge of the margin."""
-    return np.maximum(0, 1 - y * (X @ w - b))
+    return np.maximum(0, 1 - y * (np.dot(X, w) - b))
 
 
 def objective(w: np.ndarray, b: float, X: np.ndarray, y: np.ndarray, lam: float) -> float:
@@ -53,7 +53,7 @@ def fit_soft_margin(X: np.ndarray, y: np.ndarray, lam: float) -> tuple[np.ndarra
 
 def solve_dual(K: np.ndarray, y: np.ndarray) -> np.ndarray:
     """The hard margin's Lagrange multipliers."""
-    return np.abs(_smo(K, y)[0])
+    return np.abs(_smo(np.asarray(K), np.asarray(y))[0])
 
 
 def fit_hard_margin(X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, float]:
@@ -71,7 +71,7 @@ def support_vectors(
 
 def rbf_kernel(A: np.ndarray, B: np.ndarray, gamma: float) -> np.ndarray:
     """exp(−γ‖a − b‖²) for every pair of rows."""
-    return np.exp(-gamma * ((A[:, None].astype(float) - B) ** 2).sum(axis=2))
+    return np.exp(-gamma * ((np.asarray(A, float)[:, None] - B) ** 2).sum(axis=2))
 
 
 def kernel_classify(
