@@ -150,7 +150,9 @@ def _write_datasets(grader: Grader, draft: Path) -> None:
 
 def _write_tooling(grader: Grader, draft: Path, notebooks: bool) -> None:
     course, exercises = grader.course, grader.exercises
-    copy_grader(draft / manifest.TOOLING)
+    copy_grader(tooling := draft / manifest.TOOLING)
+    # The wheel needs this module in two places, and hatchling gives each file only one.
+    shutil.copyfile(PACKAGE / "exercise_imports.py", tooling / "_numgrade_exercises.py")
     if (overrides := course.root / "templates").is_dir() and not overrides.samefile(TEMPLATES):
         copy_folder(overrides, draft / "templates")
     names = [exercise.name for exercise in exercises]
