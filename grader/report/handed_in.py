@@ -99,7 +99,7 @@ class Listings:
     def _html(self, name: str, part: Part) -> Markup:
         """A line is an `<i>`, which the style sheet numbers."""
         text = plain(part.text.replace("\r\n", "\n").rstrip("\n"))
-        lines = highlighted_lines(text) if part.is_python else escape(text).split("\n")
+        lines = highlighted_lines(text) if part.is_python else str(escape(text)).split("\n")
         marked = self._marked.get((name, part.cell), {})
         rows = [
             f'<i id="{marked[number]}">{line}\n</i>' if number in marked else f"<i>{line}\n</i>"

@@ -18,6 +18,14 @@ LONGEST_LINE = 200
 
 _DEFINITION = re.compile(r"\s*(?:async\s+def|def|class)\s")
 _COMMENT_OR_LONG_STRING = re.compile(r"#.*|(\"\"\"|''')(?s:.*?)(?:\1|\Z)")
+_LONGEST_KEPT = 4000
+# A line, with those that its triple-quoted strings run on to.
+_LONG_STRING_OR_LINE = re.compile(
+    r"""(?: [^\n"'\#]++ | \#.*+
+          | \"\"\"(?s:.*?)(?:\"\"\"|(?=\n\Z)) | '''(?s:.*?)(?:'''|(?=\n\Z))
+          | "(?:\\.|[^"\n])*+"? | '(?:\\.|[^'\n])*+'? )*+ \n""",
+    re.VERBOSE,
+)
 # A group's name is its CSS class. Pygments would cost a class more than all its other rendering.
 _TOKEN = re.compile(
     rf"""(?P<c>\#.*)
@@ -103,13 +111,23 @@ def _inside_long_strings(text: str, first_line: int) -> set[int]:
 
 @functools.lru_cache(maxsize=4096)
 def highlighted(line: str) -> Markup:
-    return highlighted_lines(line)[0]
+    return Markup(highlighted_lines(line)[0])
 
 
-def highlighted_lines(text: str) -> list[Markup]:
+def highlighted_lines(text: str) -> list[str]:
     """Each line of Python source as HTML. The source need not parse."""
-    lines = _TOKEN.sub(_as_span, escape(text, quote=False)).split("\n")
-    return [Markup(line) for line in lines]
+    html = []
+    for part in _LONG_STRING_OR_LINE.findall(text + "\n"):
+        html.append(_highlighted_part(part) if len(part) <= _LONGEST_KEPT else _as_html(part))
+    return "".join(html).split("\n")[:-1]
+
+
+def _as_html(code: str) -> str:
+    return _TOKEN.sub(_as_span, escape(code, quote=False))
+
+
+_highlighted_part = functools.lru_cache(maxsize=4096)(_as_html)
+"""A class has most of its lines in common, and all of the stub's docstrings."""
 
 
 def _as_span(token: re.Match[str]) -> str:

@@ -1,9 +1,10 @@
 """A student's report: one HTML file that needs no network and no JavaScript."""
 
 import functools
+import operator
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import msgspec
 
@@ -16,7 +17,8 @@ from grader.results.model import CheckResult, ExerciseResult, Location, Result, 
 from grader.text import plain
 
 MOST_REMEMBERED = 256
-_passed_tasks: dict[object, str] = {}
+Made = TypeVar("Made")
+_passed_markup: dict[object, str] = {}
 
 
 class Code(NamedTuple):
@@ -35,11 +37,15 @@ class Row(NamedTuple):
     code: Code | None = None
 
 
+Listed = tuple[Task, list[Row], bool]
+"""A task with its rows, and whether it starts unfolded."""
+_passed_tasks: dict[object, list[Listed]] = {}
+
+
 class Section(NamedTuple):
     exercise: ExerciseResult
     status: Status
-    tasks: list[tuple[Task, list[Row], bool]]
-    """Each with its rows, and whether it starts unfolded."""
+    tasks: list[Listed]
 
 
 def render_report(
@@ -59,17 +65,13 @@ def render_report(
     def code_at(exercise: ExerciseResult, at: Location | None, raised: bool = True) -> Code | None:
         return _code(exercise, at, raised, listings)
 
-    fixes = best_fixes(result)
+    checks = [check for exercise in result.exercises for check in exercise.checks]
+    unpassed = [check for check in checks if check.status is not Status.PASSED]
+    fixes = best_fixes(result) if unpassed else []
     linked = {id(fix.lead) for fix in fixes}
     sections = [_section(exercise, linked, listings) for exercise in result.exercises]
-    checks = [check for exercise in result.exercises for check in exercise.checks]
-    anchors = {
-        id(check): check_anchor(exercise.name, position)
-        for exercise in result.exercises
-        for position, check in enumerate(exercise.checks)
-    }
     required = [check for check in checks if not check.bonus]
-    ungraded = [check for check in checks if check.status is Status.NOT_GRADED]
+    ungraded = [check for check in unpassed if check.status is Status.NOT_GRADED]
     return render(
         "report.html",
         course_root,
@@ -78,7 +80,7 @@ def render_report(
         sections=sorted(sections, key=lambda section: summary.urgency(section.status)),
         fixes=fixes,
         checks=len(required),
-        passed=sum([check.status is Status.PASSED for check in required]),
+        passed=len(required) - sum([not check.bonus for check in unpassed]),
         mended=list(dict.fromkeys(name for check in checks for name in check.mended)),
         not_graded=len(ungraded),
         why_not_graded=list(dict.fromkeys(check.message for check in ungraded if check.message)),
@@ -93,7 +95,7 @@ def render_report(
         status_names=wording.STATUS_NAMES,
         wording=wording,
         once_for_class=functools.partial(_once_for_class, (course_root, staff)),
-        anchor=lambda check: anchors[id(check)],
+        anchor=functools.partial(_anchor, result),
         code_at=code_at,
         meter=meter,
         percent=percent,
@@ -108,16 +110,35 @@ def warm_up(course_root: Path | None) -> None:
     render_report(Result(student="", score=0, max_score=0, exercises=[]), course_root, staff=True)
 
 
-def _once_for_class(kind_of_page: object, task: Task, caller: Callable[[], str]) -> str:
-    """A passed task looks the same for every student, so its markup is kept."""
-    if any(check.status is not Status.PASSED or check.measurements for check in task.checks):
-        return caller()
-    key = kind_of_page, msgspec.msgpack.encode(task.checks)
-    if key not in _passed_tasks:
-        if len(_passed_tasks) >= MOST_REMEMBERED:
-            _passed_tasks.clear()
-        _passed_tasks[key] = caller()
-    return _passed_tasks[key]
+def _once_for_class(
+    kind_of_page: object, part: Task | ExerciseResult, caller: Callable[[], str]
+) -> str:
+    return _kept(_passed_markup, (kind_of_page, type(part)), part.checks, caller)
+
+
+def _kept(
+    known: dict[object, Made], kind: object, checks: list[CheckResult], make: Callable[[], Made]
+) -> Made:
+    """Passed checks look the same for every student, so what is made of them is kept."""
+    if any([check.status is not Status.PASSED or check.measurements for check in checks]):
+        return make()
+    key = kind, msgspec.msgpack.encode(checks)
+    if key not in known:
+        if len(known) >= MOST_REMEMBERED:
+            known.clear()
+        known[key] = make()
+    return known[key]
+
+
+def _anchor(result: Result, check: CheckResult) -> str:
+    """By identity, since two exercises may have equal checks. A kept row's check is only equal."""
+    return next(
+        check_anchor(exercise.name, position)
+        for matches in (operator.is_, operator.eq)
+        for exercise in result.exercises
+        for position, own in enumerate(exercise.checks)
+        if matches(own, check)
+    )
 
 
 def _exercise_points(exercise: ExerciseResult) -> str:
@@ -143,10 +164,13 @@ def _code(
 def _section(
     exercise: ExerciseResult, linked: set[int], listings: handed_in.Listings | None
 ) -> Section:
-    tasks = summary.tasks(exercise)
-    causes = {id(c): found for task in tasks for found in task.problems for c in found.checks}
-    listed = [(task, _rows(task, causes, listings), _has_news(task, linked)) for task in tasks]
-    return Section(exercise, tasks[0].status if tasks else Status.PASSED, listed)
+    def list_tasks() -> list[Listed]:
+        tasks = summary.tasks(exercise)
+        causes = {id(c): found for task in tasks for found in task.problems for c in found.checks}
+        return [(task, _rows(task, causes, listings), _has_news(task, linked)) for task in tasks]
+
+    listed = _kept(_passed_tasks, None, exercise.checks, list_tasks)
+    return Section(exercise, listed[0][0].status if listed else Status.PASSED, listed)
 
 
 def _has_news(task: Task, linked: set[int]) -> bool:
@@ -161,6 +185,8 @@ def _has_news(task: Task, linked: set[int]) -> bool:
 
 def _rows(task: Task, causes: dict[int, Problem], listings: handed_in.Listings | None) -> list[Row]:
     """Each problem's checks together, then failures that another task explains, then passes."""
+    if not task.problems and not any([id(check) in causes for check in task.checks]):
+        return list(map(Row, task.checks))
     rows, places = [], set()
     for problem in sorted(task.problems, key=lambda found: summary.urgency(found.lead.status)):
         lead = problem.lead
