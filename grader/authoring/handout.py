@@ -195,7 +195,8 @@ def _refuse_unpassable(reference: Work, draft: Path, options: Options) -> None:
     """The reference must pass the handout's checks with nothing but the handout to go by."""
     handout = load_course(draft)
     with Grader(handout, list(handout.exercises.values()), options) as grader:
-        for name in handout.exercises:
+        # An imported notebook's tests may need files that only grading has.
+        for name in (each.name for each in handout.exercises.values() if not each.is_stepwise):
             cheap = [check for check in grader.checks(name) if check.is_cheap]
             for check in grader.grade(reference, name, cheap).checks:
                 if check.status is not Status.PASSED:

@@ -55,7 +55,6 @@ FLAWS = {
         "def center(Z): raise NotImplementedError",
         "`center(Z)`",
     ),
-    "one_right_answer": ("solutions/{0}/right/float32.py", None, "needs 2 other right answers"),
     "unfair_check": (
         "solutions/{0}/test_hidden.py",
         HIDDEN
@@ -101,7 +100,8 @@ def test_validate_names_each_flaw(tmp_path):
             (folder / "sound.py").rename(folder / f"{name}.py")
         (tmp_path / path.format(name)).unlink()
         write_files(tmp_path, {path.format(name): content} if content else {})
+    (tmp_path / "solutions/sound/right/float32.py").unlink()
     said = grader("validate", cwd=tmp_path, expect=1).stdout
-    assert "ok sound:" in said
+    assert "ok sound:" in said and "advice: 2 other right answers in solutions/sound/right/" in said
     for name, (_, _, cause) in FLAWS.items():
         assert cause in re.search(rf"FAILED {name}\b.*\n(  - .*\n)+", said)[0], name
