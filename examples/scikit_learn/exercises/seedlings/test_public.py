@@ -28,6 +28,8 @@ def test_histogram(student):
 
 
 def test_pipeline(student):
-    """The model is a pipeline that ends in five nearest neighbours."""
+    """The model is a fitted pipeline that ends in five nearest neighbours."""
     expect(isinstance(student.model, Pipeline), "`model` should be a Pipeline.")
     assert_equal(student.model[-1].n_neighbors, 5, what="the number of neighbours")
+    cared_for = pd.DataFrame({"water_ml": [400], "light_hours": [12]})
+    assert_equal(student.model.predict(cared_for), [1], what="the prediction")
