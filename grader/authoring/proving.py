@@ -9,6 +9,7 @@ from grader.course.imported import ImportedExercise
 from grader.grading import Grader
 from grader.notebooks.model import Style, Test
 from grader.results.model import CheckResult, Status
+from grader.sandbox.protocol import Place
 from grader.text import one_line
 
 _NO_FILE = re.compile(r"FileNotFoundError[^'\"]*['\"]([^'\"]+)['\"]|FileNotFoundError: (\S+) not f")
@@ -28,10 +29,18 @@ class Proof:
 
 def prove(grader: Grader, exercise: ImportedExercise) -> Proof:
     proof, tests = Proof(), {_id_of(test): test for test in exercise.source.tests}
-    for cell, message in _errors(grader, exercise):
+    solution = grader.grade(exercise.reference_work(), exercise.name)
+    places = [(note.location, note.message) for note in solution.notes]
+    notes = [(place.module, place.line, message) for place, message in places if place]
+    for cell, message in _by_cell(notes, exercise):
         proof.stopped.setdefault(cell, message)
-        proof.missing_files += [(f"cell {cell}", name) for name in _files_missed(message)]
-    for check in grader.grade(exercise.reference_work(), exercise.name).checks:
+    # Grading stops at the last test, but the cells below it need their files too.
+    tests_text = "\n".join(case.code for test in tests.values() for case in test.cases)
+    for cell, message in _by_cell([*notes, *_notes_of_whole_run(grader, exercise)], exercise):
+        for name in _files_missed(message):
+            if cell in proof.stopped or name not in tests_text:
+                proof.missing_files.append((f"cell {cell}", name))
+    for check in solution.checks:
         if check.status is not Status.PASSED and (test := tests.get(check.id)):
             proof.lost.setdefault(test.name, _reason(test, check))
             missed = _files_missed(check.message)
@@ -49,14 +58,17 @@ def _id_of(test: Test) -> str:
     return f"{'hidden' if test.hidden else 'public'}::test_{test.name}"
 
 
-def _errors(grader: Grader, exercise: ImportedExercise) -> Iterator[tuple[int, str]]:
-    """Of the whole notebook, also below its last test."""
-    on_purpose = {cell.number for cell in exercise.source.cells if cell.raises}
-    work = exercise.reference_work()
-    with contextlib.closing(grader.examiner(exercise.name).start_staff_program(work)) as program:
+def _notes_of_whole_run(grader: Grader, exercise: ImportedExercise) -> list[Place]:
+    examiner = grader.examiner(exercise.name)
+    with contextlib.closing(examiner.start_staff_program(exercise.reference_work())) as program:
         program.run_to(None)
-    for module, line, message in program.loaded.notes:
-        starts = work.modules[exercise.name].cells
+    return program.loaded.notes
+
+
+def _by_cell(notes: list[Place], exercise: ImportedExercise) -> Iterator[tuple[int, str]]:
+    on_purpose = {cell.number for cell in exercise.source.cells if cell.raises}
+    starts = exercise.reference_work().modules[exercise.name].cells
+    for module, line, message in notes:
         cell = next((number for first, number in reversed(starts) if first <= line), 1)
         if module == exercise.name and cell not in on_purpose:
             yield cell, message.removeprefix("This line was passed over: ")

@@ -106,6 +106,11 @@ class Exercise:
     @cached_property
     def stub_source(self) -> str:
         """As it is written, or else as it is generated from the reference."""
+        if self.solution_folder.is_dir() and not (self.stub.exists() or self.reference.exists()):
+            raise GraderError(
+                f"{self.reference} is missing. Write the reference solution there, "
+                "or add an nbgrader or Otter notebook with `grader import`."
+            )
         if self.stub.exists() or not self.reference.exists():
             return read_source(self.stub)
         return stubs.generate(self.reference, self.names_in_checks)

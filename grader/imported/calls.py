@@ -25,6 +25,7 @@ _PATCHED = re.compile(
 _JUDGES = re.compile(r"assert|equal|close|approx|raises", re.IGNORECASE)
 _KEPT_APART = ("builtins", "sys", "__main__")
 """`surroundings` deals with patches to these."""
+_CALLS_KEPT = 4
 _MOST_BLOCKS = 20_000
 _SHOW_WARNINGS = """(
     saved := __import__('warnings').catch_warnings(), saved.__enter__(),
@@ -50,6 +51,7 @@ class Calls:
             return function
         if target_of(function):
             self._has_called = True
+            _forget_old_calls()
             return self._with_patches(function) if self._patches else function
         if self._has_called and (owner := _generator_of(function)):
             self._has_called = False
@@ -147,6 +149,13 @@ class Calls:
             theirs = self._student.evaluate("__import__('random').getstate()")
             if _leads_to(random.getstate()[1][:-1], theirs[1][:-1]):
                 random.setstate(theirs)
+
+
+def _forget_old_calls() -> None:
+    """A test may make thousands, and each keeps its arguments and answer for the report."""
+    if len(calls := current().calls) > 2 * _CALLS_KEPT:
+        middle = slice(_CALLS_KEPT, -_CALLS_KEPT)
+        calls[middle] = [call for call in calls[middle] if call.reply.uses][:_CALLS_KEPT]
 
 
 def _generator_of(function: Any) -> str | None:

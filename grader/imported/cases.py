@@ -5,23 +5,19 @@ import builtins
 import contextlib
 import io
 import numbers
-import re
 import sys
-import traceback
 from collections.abc import Iterator
 from typing import Any
 
-from grader.checks.failure import NOTHING, Failure
+from grader.checks.failure import Failure
 from grader.errors import GraderError
-from grader.imported.guard import Refused
+from grader.imported.explaining import comparable, failure_of, wrong_output
 from grader.imported.namespace import Namespace
-from grader.imported.rewriting import FILENAME, Statement, statements_of
+from grader.imported.rewriting import Statement, statements_of
 from grader.imported.surroundings import surroundings
 from grader.notebooks import code
 from grader.notebooks.model import Case, Style
 from grader.sandbox.failures import SandboxFault
-
-_NUMPY_SCALAR = re.compile(r"np\.(True|False)_|np\.(?:u?int|float|complex|str_)\d*\(([^()]*)\)")
 
 
 class CaseFailed(Exception):
@@ -66,9 +62,9 @@ def run_case(case: Case, names: Namespace, points: float) -> None:
     except (GraderError, SandboxFault):
         raise
     except (Exception, SystemExit, _pytest_failure()) as error:
-        raise CaseFailed(_failure(case, names, error, output.own), error, waiting) from None
+        raise CaseFailed(failure_of(case, names, error, output.own), error, waiting) from None
     if case.style is Style.DOCTEST and not _is_expected(case, output, value):
-        raise CaseFailed(_wrong_output(case, names, output.getvalue()), None, [])
+        raise CaseFailed(wrong_output(case, names, output.getvalue()), None, [])
     if case.style is Style.CELL:
         if errors.getvalue().strip():
             raise CaseFailed(Failure(errors.getvalue().strip()), None, [])
@@ -133,18 +129,12 @@ def _require_full_score(value: object, points: float, printed: str) -> None:
     raise CaseFailed(Failure(message.strip(), credit=score / points), None, [])
 
 
-def _comparable(text: str) -> str:
-    """Without what varies with NumPy's version, or with IPython's wrapping of long lists."""
-    text = _NUMPY_SCALAR.sub(lambda found: found[1] or found[2], text)
-    return "\n".join(map(str.rstrip, re.sub(r",\n +", ", ", text).strip("\n").split("\n")))
-
-
 def _is_expected(case: Case, output: _Output, value: object) -> bool:
-    expected = _comparable(case.expected)
-    if _comparable(output.getvalue()) == expected:
+    expected = comparable(case.expected)
+    if comparable(output.getvalue()) == expected:
         return True
     # What a student prints for debugging costs nothing, unless silence is all that is tested.
-    if (expected or "assert" in case.code) and _comparable(output.own) == expected:
+    if (expected or "assert" in case.code) and comparable(output.own) == expected:
         return True
     if type(value) is set:  # Its order varies from run to run.
         with contextlib.suppress(ValueError, SyntaxError):
@@ -155,62 +145,3 @@ def _is_expected(case: Case, output: _Output, value: object) -> bool:
 def _class_name(kind: type) -> str:
     """As IPython shows a class."""
     return f"{kind.__module__}.{kind.__qualname__}".removeprefix("builtins.")
-
-
-class _Text(str):
-    """Output, to be shown without quotes."""
-
-    __repr__ = str.__str__
-
-
-def _wrong_output(case: Case, names: Namespace, printed: str) -> Failure:
-    nodes = code.statements(case.code)
-    last, expected = _quoted(nodes[-1]), _comparable(case.expected)
-    if expected == "True" and _comparable(printed).endswith("False"):
-        return _with_operands(f"{last} is false.", case, names, FILENAME, nodes[-1].lineno)
-    said = "should show something else" if expected else "should show nothing"
-    message = f"{last} {said}. {case.failure_message}".strip()
-    return Failure(message, returned=_Text(printed.strip("\n")), expected=_Text(expected))
-
-
-def _quoted(node: ast.AST) -> str:
-    text = " ".join(ast.unparse(node).split("\n")[0].split())
-    return f"`{text[:200]}{'…' * (len(text) > 200)}`".replace("``", "`")
-
-
-def _failure(case: Case, names: Namespace, error: BaseException, printed: str) -> Failure:
-    frames = [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__)]
-    line = next((line for file, line in frames if file == FILENAME), 0)
-    nodes = [node for statement in code.statements(case.code) for node in ast.walk(statement)]
-    lines = [line for file, line in frames if file == FILENAME] or [line]
-    around = [
-        node
-        for node in nodes
-        if isinstance(node, ast.stmt) and node.lineno <= lines[-1] <= (node.end_lineno or 0)
-    ]
-    # Of a function that an earlier test defined, only the call is in this test.
-    node = around[-1] if (around and len(lines) == 1) or case.style is Style.FUNCTION else None
-    node = node or next(
-        (n for n in nodes[::-1] if isinstance(n, ast.stmt) and n.lineno == line), None
-    )
-    reason = " ".join(str(error).split())[:600]
-    if refused := next((e for e in (error, error.__cause__) if isinstance(e, Refused)), None):
-        message = f"The test cannot run outside the sandbox, since {refused}."
-    elif isinstance(node, ast.Raise) or node is None:
-        message = reason or f"The test raised {type(error).__name__}."
-    elif isinstance(error, AssertionError):
-        message = f"{_quoted(node.test if isinstance(node, ast.Assert) else node)} fails. {reason}"
-    else:
-        message = f"{_quoted(node)} stops with {type(error).__name__}: {reason}"
-    message = f"{message.strip()} {printed.strip()[-600:]}".strip()
-    noted = {place[:2] for place in names.operands} if isinstance(error, AssertionError) else ()
-    places = [*frames, (FILENAME, node.lineno if node else 0)]
-    return _with_operands(message, case, names, *next((p for p in places if p in noted), ("", 0)))
-
-
-def _with_operands(message: str, case: Case, names: Namespace, file: str, line: int) -> Failure:
-    return Failure(
-        f"{message} {case.failure_message}".strip(),
-        returned=names.operands.get((file, line, False), NOTHING),
-        expected=names.operands.get((file, line, True), NOTHING),
-    )

@@ -17,6 +17,7 @@ from grader.imported.origins import Origins, Scope
 from grader.imported.rewriting import compiled_statement
 from grader.imported.student import Student
 from grader.notebooks.code import statements
+from grader.proxies.target import target_of
 
 _ABSENT = object()
 
@@ -77,10 +78,20 @@ class Namespace(dict[str, Any]):
         if not origin and name in self.builtins:
             return self.builtins[name]
         try:
-            return self.student.get(name)
+            value = self.student.get(name)
         except KeyError:
             self.missing.append(name)
             raise
+        handle = (target := target_of(value)) and target.handle
+        is_module = handle and handle.type_name == "module"
+        return self._same_module(value) if is_module else value
+
+    def _same_module(self, theirs: Any) -> Any:
+        """Ours, if the course imports it too. A handout does not know the solution's aliases."""
+        name = str(theirs.__name__)
+        if name not in self.origins.modules:
+            return theirs
+        return self.modules.import_(name, fromlist=["__name__"])
 
     def _made_by(self, statement: ast.stmt) -> dict[str, Any]:
         if statement not in self._courses:

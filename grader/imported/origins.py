@@ -54,8 +54,15 @@ class Origins:
         self.needed_by_cells = {name for cell in cells for name in code.needs(cell.source)}
         statements = [statement for cell in cells for statement in code.statements(cell.source)]
         functions = [node for node in statements if isinstance(node, code.DEFINITIONS)]
-        self.seen_by_functions = code.read(functions) | code.bound(functions) | {"input"}
-        """Names that the student's code must see at once when a test sets or deletes them."""
+        self.seen_by_functions = {*source.seen_by_functions, "input"}
+        imports = [node for node in statements if isinstance(node, ast.Import)]
+        self.modules = {alias.name for node in imports for alias in node.names}
+        self.modules |= {
+            f"{node.module}.{alias.name}"
+            for node in statements
+            if isinstance(node, ast.ImportFrom)
+            for alias in node.names
+        }
         self._read = code.read(statements)
         self._not_imported = code.bound(s for s in statements if not isinstance(s, code.IMPORTS))
         nodes = (node for function in functions for node in ast.walk(function))

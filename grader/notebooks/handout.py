@@ -84,6 +84,7 @@ def public_part(source: Source) -> Source:
         [replace(item, scheme="") for item in source.hand_marked],
         seeding,
         tasks=[name for name in source.tasks if name in words],
+        seen_by_functions=[name for name in source.seen_by_functions if name in words],
     )
 
 

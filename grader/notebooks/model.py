@@ -110,6 +110,8 @@ class Source(Struct):
     """For the author: what the old tool did that is not done here."""
     tasks: list[str] = []
     """The names that answers define and tests read."""
+    seen_by_functions: list[str] = []
+    """Names that the notebook's functions must see at once when a test sets or deletes them."""
     format: int = FORMAT
 
 

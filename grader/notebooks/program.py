@@ -26,7 +26,7 @@ def program(name: str, steps: list[Step], source: Source) -> SourceFile:
     may_draw = any(_MAY_DRAW.search(step.text) for step in steps)
     for step in steps:
         text = step.text
-        if seeding:
+        if seeding and (step.test or code.statements(text)):
             lines.append(_seed_line(seeding))
             text = with_seed(text, seeding)
         if step.test:

@@ -35,6 +35,10 @@ def read_source_notebook(path: Path) -> Source:
             "question. Name the instructor's notebook, the one with solutions and tests."
         )
     source.tasks = _tasks(source)
+    cells = [cell for cell in source.cells if cell.is_code and cell.role is not Role.TEST]
+    statements = [each for cell in cells for each in code.statements(cell.source)]
+    functions = [each for each in statements if isinstance(each, code.DEFINITIONS)]
+    source.seen_by_functions = sorted(code.read(functions) | code.bound(functions))
     return source
 
 

@@ -1,4 +1,4 @@
-"""A check's dealings with one program: each use of a proxy as a request, and its reply as a value."""
+"""Turns each use of a proxy into a request to one program, and the reply into a value."""
 
 import functools
 import inspect
@@ -75,7 +75,7 @@ class Session:
         subject: Proxy | None = None,
         is_copy: bool = False,
     ) -> Any:
-        """`subject` is the object that this is done to. With `is_copy`, the answer is not mirrored."""
+        """`subject` is the object acted on. With `is_copy`, the answer is not mirrored."""
         __tracebackhide__ = True
         attempt, kwargs = self.attempt, kwargs or {}
         request = self._request(operation, owner, name, args, kwargs)

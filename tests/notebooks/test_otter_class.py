@@ -114,6 +114,7 @@ def exercise(root, student, name):
         ("blank", "hw", [0, 0, 0, 0, 0, 0]),
         ("wrong", "hw", [1, 0, 0, 0, 0, 0]),
         ("right", "lab", [1]),
+        ("blank", "lab", [0]),
         ("wrong", "lab", [0]),
     ],
 )

@@ -1,0 +1,77 @@
+"""Says why a test case failed: the line, its message and the values that it compared."""
+
+import ast
+import re
+import traceback
+
+from grader.checks.failure import NOTHING, Failure
+from grader.imported.guard import Refused
+from grader.imported.namespace import Namespace
+from grader.imported.rewriting import FILENAME
+from grader.notebooks import code
+from grader.notebooks.model import Case, Style
+
+_NUMPY_SCALAR = re.compile(r"np\.(True|False)_|np\.(?:u?int|float|complex|str_)\d*\(([^()]*)\)")
+
+
+def comparable(text: str) -> str:
+    """Without what varies with NumPy's version, or with IPython's wrapping of long lists."""
+    text = _NUMPY_SCALAR.sub(lambda found: found[1] or found[2], text)
+    return "\n".join(map(str.rstrip, re.sub(r",\n +", ", ", text).strip("\n").split("\n")))
+
+
+class _Text(str):
+    """Output, to be shown without quotes."""
+
+    __repr__ = str.__str__
+
+
+def wrong_output(case: Case, names: Namespace, printed: str) -> Failure:
+    nodes = code.statements(case.code)
+    last, expected = _quoted(nodes[-1]), comparable(case.expected)
+    if expected == "True" and comparable(printed).endswith("False"):
+        return _with_operands(f"{last} is false.", case, names, FILENAME, nodes[-1].lineno)
+    said = "should show something else" if expected else "should show nothing"
+    message = f"{last} {said}. {case.failure_message}".strip()
+    return Failure(message, returned=_Text(printed.strip("\n")), expected=_Text(expected))
+
+
+def _quoted(node: ast.AST) -> str:
+    text = " ".join(ast.unparse(node).split("\n")[0].split())
+    return f"`{text[:200]}{'…' * (len(text) > 200)}`".replace("``", "`")
+
+
+def failure_of(case: Case, names: Namespace, error: BaseException, printed: str) -> Failure:
+    frames = [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__)]
+    lines = [line for file, line in frames if file == FILENAME] or [0]
+    # Deeper frames may be those of a function that an earlier test defined.
+    node = _statement_at(lines[-1 if case.style is Style.FUNCTION else 0], case)
+    reason, printed = " ".join(str(error).split())[:600], printed.strip()[-600:]
+    if refused := next((e for e in (error, error.__cause__) if isinstance(e, Refused)), None):
+        message = f"The test cannot run outside the sandbox, since {refused}."
+    elif isinstance(node, ast.Raise) or node is None:
+        message = reason if reason or printed else f"The test raised {type(error).__name__}."
+    elif isinstance(error, AssertionError):
+        message = f"{_quoted(node.test if isinstance(node, ast.Assert) else node)} fails. {reason}"
+    else:
+        message = f"{_quoted(node)} stops with {type(error).__name__}: {reason}"
+    noted = {place[:2] for place in names.operands} if isinstance(error, AssertionError) else ()
+    places = [*frames, (FILENAME, node.lineno if node else 0)]
+    file, line = next((place for place in places if place in noted), ("", 0))
+    return _with_operands(f"{message.strip()} {printed}".strip(), case, names, file, line)
+
+
+def _statement_at(line: int, case: Case) -> ast.stmt | None:
+    """The innermost one."""
+    nodes = (node for statement in code.statements(case.code) for node in ast.walk(statement))
+    statements = (node for node in nodes if isinstance(node, ast.stmt))
+    around = [node for node in statements if node.lineno <= line <= (node.end_lineno or 0)]
+    return around[-1] if around else None
+
+
+def _with_operands(message: str, case: Case, names: Namespace, file: str, line: int) -> Failure:
+    return Failure(
+        f"{message} {case.failure_message}".strip(),
+        returned=names.operands.get((file, line, False), NOTHING),
+        expected=names.operands.get((file, line, True), NOTHING),
+    )
