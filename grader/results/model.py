@@ -119,6 +119,8 @@ class CheckResult(Struct, frozen=True, kw_only=True):
     """For a hidden check: the same failure on a throwaway input, which the student may see."""
     bonus: bool = False
     """Its score counts, but its `max_score` is in no total."""
+    broken_rule: str = ""
+    """The ban or required call that failed this check, in words that hold nothing of its input."""
     signature: str = ""
     """For staff: equal for submissions that fail this check in the same way."""
 
@@ -292,6 +294,8 @@ _HIDDEN_MESSAGES = {
 
 
 def _hidden_message(check: CheckResult, exercise: ExerciseResult) -> str:
+    if check.broken_rule:
+        return check.broken_rule
     # With no code to run, the message only repeats the note on what was handed in.
     if not exercise.sources and Note(check.message) in exercise.notes:
         return check.message
