@@ -5,6 +5,7 @@
 
 import shutil
 
+import numpy as np
 import pytest
 from support import REPOSITORY, grader, result_of
 
@@ -54,3 +55,10 @@ def test_a_handout_checks_answers(released):
 @pytest.mark.slow
 def test_a_course_validates(released):
     grader("validate", "--seeds", "1", cwd=released / "course")
+
+
+def test_what_copies_of_the_released_built_in_course_import_is_there():
+    from grader.checks.display import kind_of
+    from grader.datasets.images import frozen
+
+    assert not frozen(np.ones(2)).flags.writeable and kind_of(None) == "`None`"

@@ -152,11 +152,13 @@ def _plain(value: Any) -> Any:
 
 def _typed(array: NDArray[Any], value: Any, dtype: type, wanted: str, what: str) -> NDArray[Any]:
     __tracebackhide__ = True
-    items = [
-        item.item() if isinstance(item, np.ndarray) and not item.ndim else item
-        for item in array.ravel().tolist()
-    ]
-    for kind in set(map(type, items)):
+    items = array.ravel().tolist()
+    if np.ndarray in (kinds := set(map(type, items))):
+        items = [
+            item.item() if type(item) is np.ndarray and not item.ndim else item for item in items
+        ]
+        kinds = set(map(type, items))
+    for kind in kinds:
         if issubclass(kind, list | tuple | np.ndarray):
             raise _uneven(value, wanted, what)
         if not issubclass(kind, str if dtype is str else _NUMBER):
@@ -168,7 +170,7 @@ def _typed(array: NDArray[Any], value: Any, dtype: type, wanted: str, what: str)
     if dtype is str and max(map(len, items), default=0) * len(items) > 1 << 24:
         raise Failure(f"{sentence_case(what)} holds far too much text.", of_form=True)
     typed = np.array(items)
-    if typed.dtype.kind in "fO" and items and all(isinstance(item, int) for item in items):
+    if typed.dtype.kind in "fO" and items and kinds <= {int, bool}:
         # Integers that no integer type holds together.
         return np.array(items, object).reshape(array.shape)
     try:

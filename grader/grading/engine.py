@@ -23,6 +23,7 @@ from grader.grading.options import Options
 from grader.grading.points import scaled_points
 from grader.grading.sandboxes import NoSandbox, Sandboxes
 from grader.grading.staff_hints import with_staff_hints
+from grader.grading.transcripts import Transcripts
 from grader.results.model import ExerciseResult, Note, Status
 from grader.runner.check import Check
 from grader.runner.suite import Suite
@@ -39,6 +40,7 @@ class Engine:
         self._seed = (options.seed or course.secret_seed()) if options.hidden else ""
         self.data = DataSource(course, self._seed, options.stand_in_data)
         self._examiners: dict[str, Examiner] = {}
+        self._transcripts = Transcripts()
         self._outlines: dict[str, ExerciseResult] = {}
         self._reads: dict[str, tuple[int, list[str]]] = {}
         self._work: Work | None = None
@@ -180,7 +182,13 @@ class Engine:
         suite = Suite(self._course, exercises, self.data.datasets.keys())
         for exercise in exercises:
             examiner = Examiner(
-                self._course, exercise, suite, self._sandboxes, self.data, self._seed
+                self._course,
+                exercise,
+                suite,
+                self._sandboxes,
+                self.data,
+                self._seed,
+                self._transcripts,
             )
             if self._cache and not self._options.seed and (kept := self._cache.load(exercise.name)):
                 examiner.key.take_stored(kept[0])

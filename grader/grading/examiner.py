@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from typing import Any
 
 from grader.checks.failure import NOTHING
@@ -13,6 +14,7 @@ from grader.grading.check_run import CheckRun
 from grader.grading.data_source import DataSource
 from grader.grading.remembered import REFERENCE_SECONDS
 from grader.grading.sandboxes import Sandboxes
+from grader.grading.transcripts import Transcripts
 from grader.proxies.attempt import Attempt, Conventions
 from grader.results.model import Status
 from grader.runner.check import Check
@@ -39,10 +41,12 @@ class Examiner:
         sandboxes: Sandboxes,
         data: DataSource,
         seed: str,
+        transcripts: Transcripts | None = None,
     ) -> None:
         """With no suite, pytest itself runs the checks, and this only prepares each attempt."""
         self.course, self.exercise, self.suite = course, exercise, suite
         self._sandboxes, self._data, self._seed = sandboxes, data, seed
+        self._transcripts = transcripts or Transcripts()
         self.checks: list[Check] = suite.checks[exercise.name] if suite else []
         self.key = AnswerKey(course, exercise, self.run, self.start_staff_program)
         kinds, settings = exercise.task_kinds, exercise.settings
@@ -73,7 +77,7 @@ class Examiner:
         """A reference's or a known mistake's. Bans do not bind it, and so do not slow it."""
         work = self.exercise.prepare(work)
         settings = programs.load_settings(self.exercise, work)
-        settings.forbid, settings.watch_code = [], False
+        settings.forbid, settings.watch_loops = [], False
         settings.top_level_is_work = settings.is_secret = True
         return programs.sandboxed(
             self._sandboxes, self.exercise, work, settings, lambda: REFERENCE_SECONDS
@@ -111,6 +115,19 @@ class Examiner:
         assert self.suite
         attempt = self.attempt(check, program, limit, stuck)
         return CheckRun(check, attempt, self.suite.run(check, attempt))
+
+    def _run_student(
+        self, check: Check, program: Program, limit: float, stuck: Collection[str]
+    ) -> CheckRun:
+        assert self.suite
+        if self.suite.is_plain(check) and not (
+            stuck or program.is_local or self.exercise.is_stepwise
+        ):
+            attempt = self.attempt(check, program, limit)
+            if run := self._transcripts.run(check, attempt, partial(self.suite.run, check)):
+                return run
+            program.close()
+        return self.run(check, program, limit, stuck)
 
     def limit(self, check: Check) -> float:
         times, least = check.time_limit or (GENEROUS, self.exercise.settings.seconds)
@@ -169,7 +186,7 @@ class Examiner:
         least = check.time_limit[1] if check.time_limit else self.exercise.settings.seconds
         is_timed = check.time_limit or (self.key.is_live and self.key.of(check).baseline)
         limit = self.limit(check) if is_timed else least
-        run = self.run(check, program, limit, stuck)
+        run = self._run_student(check, program, limit, stuck)
         # A busy machine adds some CPU time too, so what could be noise is tried again, afresh.
         for _ in range(2 if limit < 0.25 else 1):
             failure = run.attempt.interrupted.reply.failure if run.attempt.interrupted else None

@@ -26,7 +26,8 @@ def load_settings(exercise: Exercise, work: Work, checks: Sequence[Check] = ()) 
         exact=exercise.is_stepwise,
         may_change_arguments=exercise.settings.may_change_arguments,
         forbid=rules.watched_names(exercise, checks),
-        watch_code=rules.needs_code_watched(exercise, checks),
+        watch_loops=rules.forbids_loops(exercise, checks),
+        must_call=[name for task in exercise.settings.tasks.values() for name in task.must_call],
     )
 
 

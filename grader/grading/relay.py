@@ -79,7 +79,7 @@ class ReferenceRelay:
             program.close()
 
     def _refuse_if_prying(self, request: Request, handle: Handle | None) -> None:
-        if request.operation is Operation.CALL:
+        if request.operation is Operation.CALL and not request.name:
             return
         name = str(request.args[1]) if request.name == "setattr" else request.name
         is_allowed = request.operation is Operation.GET or request.name in _ALLOWED

@@ -18,12 +18,7 @@ _NONE = TaskRules()
 def watched_names(exercise: Exercise, checks: Sequence[Check]) -> list[str]:
     owners = (exercise.settings, *exercise.settings.tasks.values(), *checks)
     names = {name for owner in owners for name in owner.forbid}  # type: ignore[attr-defined]
-    return sorted(names.union(_LOOPS) if _forbids_loops(exercise, checks) else names)
-
-
-def needs_code_watched(exercise: Exercise, checks: Sequence[Check]) -> bool:
-    must_call = any(rules.must_call for rules in exercise.settings.tasks.values())
-    return must_call or _forbids_loops(exercise, checks)
+    return sorted(names.union(_LOOPS) if forbids_loops(exercise, checks) else names)
 
 
 def apply_bans(exercise: Exercise, run: CheckRun, work: Work) -> None:
@@ -66,6 +61,6 @@ def apply_required_calls(exercise: Exercise, runs: Sequence[CheckRun]) -> None:
                     run.verdict = Verdict(Status.FAILED, f"`{task}` must call your own `{name}`.")
 
 
-def _forbids_loops(exercise: Exercise, checks: Sequence[Check]) -> bool:
+def forbids_loops(exercise: Exercise, checks: Sequence[Check]) -> bool:
     in_a_task = any(not rules.loops for rules in exercise.settings.tasks.values())
     return in_a_task or any(check.forbids_loops for check in checks)

@@ -114,6 +114,11 @@ class Attempt:
     def has_folder(self) -> bool:
         return "folder" in vars(self)
 
+    @property
+    def seconds_left(self) -> float:
+        """A call may overrun a little, so that the report can say by how much."""
+        return self.limit + min(self.limit, 0.5) - self.seconds
+
     def ask_student(self, call: Call, exchange: Exchange) -> Reply:
         __tracebackhide__ = True
         self.task, self.has_asked = self.task or call.task, True
@@ -122,8 +127,7 @@ class Attempt:
             if self.interrupted:
                 self.stop_at(self.interrupted)
             raise AssertionError("The test stopped inside one of your functions.")
-        # A call may overrun a little, so that the report can say by how much.
-        allowed = self.limit + min(self.limit, 0.5) - self.seconds
+        allowed = self.seconds_left
         if call.name in self.stuck:
             allowed = min(allowed, _SECONDS_WHEN_STUCK)
         # Listed first: a function that the check passed in may fail it before any reply comes.

@@ -81,7 +81,11 @@ class Module:
             session.functions[name] = make_proxy(Target(self._numgrade_of_student, name, None))
         if (function := session.functions.get(name)) is not None:
             return function
-        return session.send(Operation.GET, None, name, label=name)
+        value = session.send(Operation.GET, None, name, label=name)
+        is_class = (found := target_of(value)) and found.is_class
+        if is_class and name not in session.functions and not session.attempt.conventions.stepwise:
+            session.functions[name] = value
+        return value
 
     def __setattr__(self, name: str, value: object) -> None:
         __tracebackhide__ = True
@@ -111,6 +115,10 @@ class Remote(Proxy):
         is_machinery = name.startswith(("__", *_PROBES)) and name not in _READABLE
         if not running or (is_machinery and name not in _handle(self, look_up=False).special):
             raise AttributeError(name)
+        if target.handle and name in target.handle.methods:
+            method = Target(target.of_student, f"{target.label}.{name}", None)
+            method.bound_to, method.is_expected = self, target.is_expected
+            return make_proxy(method)
         return read(self, name, is_copy=False)
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -282,7 +290,7 @@ def _call(proxy: Proxy, /, *args: Any, **kwargs: Any) -> Any:
     target = proxy._numgrade
     if not target.is_expected and not all(map(target_of, (*args, *kwargs.values()))):
         _note_use(proxy, f"`{target.label.partition('.')[2] or '__call__'}`")
-    owner, name = (None, target.label) if target.handle is None else (proxy, "")
+    owner, name = target.unlooked if target.handle is None else (proxy, "")
     is_definition = target.is_routine or target.is_class
     label = target.label if is_definition else f"{target.label}.__call__"
     subject = target.bound_to if is_definition else proxy

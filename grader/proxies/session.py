@@ -256,7 +256,7 @@ class Session:
 
     def look_up(self, function: Proxy) -> Handle:
         target = function._numgrade
-        found = self.send(Operation.GET, None, target.label, label=target.label)
+        found = self.send(Operation.GET, *target.unlooked, label=target.label)
         if not target_of(found):
             raise AssertionError(f"`{target.label}` should be a function.")
         handle: Handle = found._numgrade.handle

@@ -18,11 +18,16 @@ class Proxy:
 class Target:
     def __init__(self, of_student: bool, label: str, handle: Handle | None) -> None:
         self.of_student, self.label, self.handle = of_student, label, handle
-        """A task's function has no handle until one is needed."""
+        """A task's function, or a method, has no handle until one is needed."""
         self.origin: Call | None = None
         self.bound_to: Proxy | None = None
         self.is_expected = handle is None
         """The check surely expects an object here, and not data."""
+
+    @property
+    def unlooked(self) -> tuple[Proxy | None, str]:
+        """For a function that has no handle yet: its object, if it is a method, and its name."""
+        return self.bound_to, self.label.rpartition(".")[2]
 
     @property
     def is_routine(self) -> bool:

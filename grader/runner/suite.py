@@ -127,6 +127,10 @@ class Suite:
         functions = (found.func for found in pytest_internals.fixtures_of(check.item).values())
         return {Path(function.__code__.co_filename) for function in functions}
 
+    def is_plain(self, check: Check) -> bool:
+        """Whether it uses only our fixtures and parameters."""
+        return check.item in self._plain
+
     def shares_generator(self, check: Check) -> bool:
         """Whether a fixture that outlasts the check draws from `rng`."""
         if check.item in self._plain:

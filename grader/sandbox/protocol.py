@@ -61,8 +61,8 @@ class Load(Record):
     """See `codec.encode`."""
     may_change_arguments: bool = False
     forbid: list[str] = []
-    watch_code: bool = False
-    """Report the loops that run, and the tasks that are called."""
+    watch_loops: bool = False
+    """Report the loops that run."""
     replaced: list[tuple[str, str, Any]] = []
     """A module, a name in it, and the handle to put in its place."""
     skipped: list[Place] = []
@@ -71,6 +71,10 @@ class Load(Record):
     """Pass over the experiments that follow a skipped statement too."""
     is_secret: bool = False
     """The replies may go in a handout, so they must tell nothing of the code."""
+    reports_time: bool = True
+    """Whether replies say how long a call took. Without that, equal answers are equal bytes."""
+    must_call: list[str] = []
+    """Report when these functions are called."""
 
 
 class Advance(Record):

@@ -34,7 +34,7 @@ class _NotebookLoader(ModuleLoader):
 
     def __init__(self, exercise: Exercise, work: Work) -> None:
         self._settings = load_settings(exercise, work)
-        self._settings.forbid, self._settings.watch_code = [], False
+        self._settings.forbid, self._settings.watch_loops = [], False
         self._settings.stepwise = False
 
     def create_module(self, spec: ModuleSpec) -> ModuleType:

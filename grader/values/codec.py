@@ -50,7 +50,7 @@ class Message(NamedTuple):
 
     def detached(self) -> "Message":
         """With buffers that no later change to the encoded arrays can reach."""
-        return Message(self.tree, [b.copy() if b.flags.writeable else b for b in self.buffers])
+        return Message(self.tree, [frozen(b) if b.flags.writeable else b for b in self.buffers])
 
     def digest(self) -> bytes:
         return hashlib.sha256(b"".join([self.tree, *map(buffer_digest, self.buffers)])).digest()
@@ -113,7 +113,7 @@ def buffer_digest(buffer: Buffer) -> bytes:
     # An array over `bytes` cannot change, and its address is its own while we hold those bytes.
     key = (buffer.ctypes.data, len(buffer))
     if key not in _frozen_digests:
-        if len(_frozen_digests) >= 64:
+        if sum(size for _, size in _frozen_digests) > 256 << 20:
             _frozen_digests.clear()
         _frozen_digests[key] = (owner, hashlib.sha256(buffer.data).digest())
     return _frozen_digests[key][1]

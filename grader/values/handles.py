@@ -13,6 +13,8 @@ class Handle:
     """Its class and that class's bases, as `module:name`. The submission's own have no module."""
     special: tuple[str, ...] = ("__call__",)
     """The special methods that it has, beyond those of `object`."""
+    methods: tuple[str, ...] = ()
+    """Some of its other methods, which need not be looked up before they are called."""
 
     @property
     def is_own(self) -> bool:

@@ -161,7 +161,7 @@ def test_the_handout_has_a_stub_the_files_and_the_bans(school, tmp_path):
     )
     write_files(handout, {"exercises/ex/ex.py": REFERENCE + BANNED["loop"][0]})
     said = grader("check", cwd=handout, expect=1).stdout
-    assert "a loop" in said and "5 of 6 points" in said
+    assert "a loop" in said and "4 of 6 points" in said
 
 
 @pytest.mark.parametrize(

@@ -108,3 +108,13 @@ def test_they_work_in_a_handout_too(school, tmp_path):
 def test_what_cannot_work_is_refused_with_the_reason(tmp_path, check, reason):
     write_course(tmp_path, REFERENCE, check)
     assert reason in grader("check", cwd=tmp_path, expect=2).stderr
+
+
+def test_a_check_with_unseeded_inputs_grades_each_student_truly(tmp_path):
+    """Its requests differ from run to run, so no earlier run can speak for it."""
+    check = "def test_echo(student):\n    x = np.random.default_rng().random()\n"
+    write_course(tmp_path, REFERENCE, check + "    assert_close(student.echo(x), x)")
+    answers = {"a": "", "b": "echo = lambda x: x + 1e-9", "c": "echo = lambda x: 2 * x", "d": ""}
+    write_class(tmp_path, REFERENCE, answers)
+    failed = {student for student, checks in grade(tmp_path, "-j1").items() if lost(checks)}
+    assert failed == {"c"}

@@ -13,7 +13,7 @@ from grader.files import CACHE
 if TYPE_CHECKING:
     from numpy.random import Generator
 
-    from grader.datasets.cifar10.images import Images
+    from grader.datasets.images import Images
 
 URL = "https://www.cs.toronto.edu/~kriz/cifar-10-binary.tar.gz"
 SHA256 = "c4a38c50a1bc5f3a1c5537f2155ab9d68f9f25eb1ed8d9ddda3db29a59bca1dd"

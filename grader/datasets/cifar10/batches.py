@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from grader.datasets.cifar10.images import PIXELS, TEST, TRAIN, Images
 from grader.datasets.fetching import MissingData
+from grader.datasets.images import PIXELS, TEST, TRAIN, Images
 from grader.values.codec import frozen
 
 CLASS_NAMES = (

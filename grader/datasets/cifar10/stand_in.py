@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from grader.datasets.cifar10.images import PIXELS, TEST, TRAIN, Images
+from grader.datasets.images import PIXELS, TEST, TRAIN, Images
 from grader.values.codec import frozen
 
 _CLASSES = 10

@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -37,6 +37,8 @@ class Exchange:
     is_hidden: bool = False
     passes_function: bool = False
     """The check has given the worker a function of its own, on which the answer may depend."""
+    known: Collection[bytes] = ()
+    """The digests of replies that are understood already."""
 
 
 class Program(Protocol):
@@ -147,6 +149,7 @@ class SandboxedProgram:
             try:
                 if not self._is_loaded:
                     self._is_loaded, self._line = True, 0
+                    self._settings.reports_time = self._settings.is_secret or link.lap() is None
                     self.top_level.restart()
                     skipped, hurried = self.top_level.skipped, self.top_level.is_hurried
                     self._run_top_level(
@@ -190,6 +193,8 @@ class SandboxedProgram:
         link.send(exchange.message, exchange.new_check)
         for _ in range(limits.MAX_CALLBACKS):
             message = link.receive()
+            if exchange.known and (digest := message.digest()) in exchange.known:
+                return Reply(message=message, known_as=digest)
             if not message.tree.startswith(b'["tuple","request"'):
                 record = _decoded(message, exchange.resolve)
                 if not isinstance(record, protocol.Returned | Raised):

@@ -37,6 +37,8 @@ class Reply:
     operands: Sequence[tuple[str, str]] = ()
     message: Message | None = None
     """The bytes it came from, for a copy of the value that no check has touched."""
+    known_as: bytes | None = None
+    """Its digest, if that is among `Exchange.known`. It was then not decoded."""
 
     @property
     def could_be_the_machine(self) -> bool:

@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable, MutableMapping
 from pathlib import Path
+from types import FunctionType
 from typing import Any, cast
 
 from grader.sandbox import protocol
@@ -53,7 +54,7 @@ class Host:
         self._objects: list[object] = []
         self._numbers: dict[int, int] = {}
         self._lasting = 0
-        self._described: dict[type, tuple[tuple[str, ...], tuple[str, ...]]] = {}
+        self._described: dict[type, tuple[tuple[str, ...], ...]] = {}
         self._mirrored = mirror.MirroredValues()
         self._folder: mirror.MirroredFolder | None = None
         self._proxies = Proxies(self._ask, lambda: self.loader.settings.may_change_arguments)
@@ -85,7 +86,11 @@ class Host:
 
     def answer(self, request: Request, pristine: Message) -> Message:
         """`pristine` is the request's message, in buffers that the code cannot have written to."""
-        stopwatch, threads, is_ours = _stopwatch(), threading.active_count(), True
+        stopwatch, threads, is_ours = (
+            _stopwatch() if self.loader.settings.reports_time else float,
+            threading.active_count(),
+            True,
+        )
         try:
             self._receive(request)
             is_ours = False
@@ -143,7 +148,9 @@ class Host:
             return self._operation(name), args, kwargs
         if request.operation is Operation.GET:
             return (self._global, [name], {}) if owner is None else (getattr, [owner, name], {})
-        return self._global(name) if owner is None else owner, args, kwargs
+        if owner is None:
+            return self._global(name), args, kwargs
+        return getattr(owner, name) if name else owner, args, kwargs
 
     def _operation(self, name: str) -> Callable[..., Any]:
         own: dict[str, Callable[..., Any]] = {
@@ -244,7 +251,12 @@ class Host:
         if cls not in self._described:
             defined = {name for base in cls.__mro__[:-1] for name in vars(base)}
             special = tuple(name for name in _SPECIAL if name in defined)
-            self._described[cls] = (exceptions.class_names(cls, self._own_modules()), special)
+            classes = exceptions.class_names(cls, self._own_modules())
+            own = vars(cls).items() if classes and classes[0].startswith(":") else ()
+            methods = tuple(
+                name for name, member in own if type(member) is FunctionType and name[0] != "_"
+            )
+            self._described[cls] = (classes, special, methods)
         return Handle(self._numbers[id(value)], cls.__name__, *self._described[cls])
 
     def _resolve(self, kept: Reference) -> object:

@@ -32,17 +32,18 @@ class Watcher:
         self._modules: list[str] = []
         self._methods: list[tuple[type, str, str]] = []
         self.words = {name.rpartition(".")[2] for name in settings.forbid}
+        self.must_call = settings.must_call
         self.imported: set[str] = set()
         for name in settings.forbid:
             self._forbid(name)
 
     def instrumented(self, module: str, statement: ast.stmt) -> ast.stmt:
-        if not (self._settings.forbid or self._settings.watch_code):
+        if not (self._settings.forbid or self._settings.watch_loops or self._settings.must_call):
             return statement
         for node in ast.walk(statement):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 self.imported.update(bound_names(node))
-        rewriter = _Rewriter(self, module, self._settings.watch_code)
+        rewriter = _Rewriter(self, module, self._settings.watch_loops)
         rewritten: ast.stmt = rewriter.visit(copy.deepcopy(statement))
         return ast.fix_missing_locations(rewritten)
 
@@ -129,8 +130,8 @@ def _find(name: str) -> Any:
 
 
 class _Rewriter(ast.NodeTransformer):
-    def __init__(self, watcher: Watcher, module: str, watch_code: bool) -> None:
-        self._watcher, self._module, self._watch_code = watcher, module, watch_code
+    def __init__(self, watcher: Watcher, module: str, watch_loops: bool) -> None:
+        self._watcher, self._module, self._watch_loops = watcher, module, watch_loops
 
     def _through(self, method: Callable[..., Any], node: ast.expr) -> ast.expr:
         function = ast.Attribute(ast.Name(_NAME, ast.Load()), method.__name__, ast.Load())
@@ -172,14 +173,14 @@ class _Rewriter(ast.NodeTransformer):
         is_plain_builtin = hasattr(builtins, name) and name not in self._watcher.words
         is_watched = self._watcher.words and not is_plain_builtin
         node.func = self._through(Watcher.callee, function) if is_watched else function
-        maps = name == "map" and self._watch_code and len(node.args) > 1
+        maps = name == "map" and self._watch_loops and len(node.args) > 1
         if maps and not isinstance(node.args[1], ast.Starred):
             node.args[1] = self._through(Watcher.items, node.args[1])
         return self._through(Watcher.value, node) if name == "getattr" else node
 
     def visit_For(self, node: ast.For | ast.comprehension) -> ast.AST:
         self.generic_visit(node)
-        if self._watch_code and not getattr(node, "is_async", False):
+        if self._watch_loops and not getattr(node, "is_async", False):
             node.iter = self._through(Watcher.items, node.iter)
         return node
 
@@ -187,13 +188,13 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_While(self, node: ast.While) -> ast.AST:
         self.generic_visit(node)
-        if self._watch_code:
+        if self._watch_loops:
             node.test = self._through(Watcher.condition, node.test)
         return node
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
         self.generic_visit(node)
-        if self._watch_code:
+        if node.name in self._watcher.must_call:
             name = ast.copy_location(ast.Constant(node.name), node)
             entering = ast.copy_location(ast.Expr(self._through(Watcher.enter, name)), node)
             node.body.insert(ast.get_docstring(node) is not None, entering)

@@ -7,6 +7,9 @@ from numpy.typing import NDArray
 
 from grader.values.codec import frozen
 
+# Courses copied from the built-in one of release 0.1 import `frozen` from here.
+__all__ = ["PIXELS", "TEST", "TRAIN", "Images", "frozen"]
+
 TRAIN, TEST, PIXELS = 4000, 1000, 3072
 
 

@@ -1,0 +1,147 @@
+"""Spares a class the work of a check that has already passed on the very same replies.
+
+A check is a function of its seed and of the replies that it gets. So the requests of a run that
+passed are kept, and are sent to the next student's worker as they are. If every reply is the same
+to the byte, the check would pass again, and its code need not run. At the first that differs, the
+check runs after all, and is given the replies so far.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from grader.grading.check_run import CheckRun
+from grader.proxies.attempt import Attempt, Call
+from grader.results.model import Status
+from grader.runner.check import Check
+from grader.runner.verdict import Verdict
+from grader.sandbox.trusted import replies
+from grader.sandbox.trusted.program import Exchange, Program
+from grader.sandbox.trusted.replies import Reply
+from grader.values.codec import Message
+
+_RUNS_PER_CHECK = 16
+_KEPT_BYTES = 96 << 20
+
+
+@dataclass
+class _Step:
+    """Either the next request and what followed each reply to it, or the end of a run."""
+
+    exchange: Exchange | None = None
+    digest: bytes = b""
+    after: dict[bytes, "_Step"] = field(default_factory=dict)
+    passed: Attempt | None = None
+
+
+class _Diverged(BaseException):
+    """The check asked something else this time, so it is not a function of its replies."""
+
+
+class Transcripts:
+    def __init__(self) -> None:
+        self._first: dict[Check, _Step] = {}
+        self._room: dict[Check, int] = {}
+        self._messages: dict[bytes, Message] = {}
+        self._bytes = 0
+
+    def run(
+        self, check: Check, attempt: Attempt, run: Callable[[Attempt], Verdict]
+    ) -> CheckRun | None:
+        """None if the check must start again, in a fresh worker."""
+        program, step = attempt.student, self._first.setdefault(check, _Step())
+        program.begin_check()
+        recorder = _Recorder(program)
+        while step.exchange:
+            reply = program.call(step.exchange, attempt.seconds_left)
+            recorder.heard.append((step, reply))
+            attempt.seconds += reply.seconds
+            if reply.known_as is None or attempt.seconds > attempt.limit:
+                break
+            step = step.after[reply.known_as]
+        else:
+            if step.passed:
+                same = replace(
+                    step.passed, student=program, seconds=attempt.seconds, limit=attempt.limit
+                )
+                same.flags = list(same.flags)
+                return CheckRun(check, same, Verdict(Status.PASSED, credit=1.0))
+        attempt.student, attempt.seconds = recorder, 0.0
+        verdict = run(attempt)
+        attempt.student = program
+        if isinstance(attempt.error, _Diverged):
+            self._first[check], self._room[check] = _Step(), 0
+            return None
+        if verdict.status is Status.PASSED and recorder.is_plain and not attempt.has_folder:
+            self._keep(check, recorder, attempt)
+        return CheckRun(check, attempt, verdict)
+
+    def _keep(self, check: Check, recorder: "_Recorder", attempt: Attempt) -> None:
+        room = self._room.setdefault(check, _RUNS_PER_CHECK)
+        new = {
+            digest: each.message
+            for each, digest, _ in recorder.steps
+            if digest not in self._messages
+        }
+        size = sum(message.size for message in new.values())
+        if not room or self._bytes + size > _KEPT_BYTES:
+            return
+        self._room[check], self._bytes = room - 1, self._bytes + size
+        self._messages |= new
+        step = self._first[check]
+        for exchange, digest, reply in recorder.steps:
+            if step.exchange is None:
+                message = self._messages[digest]
+                step.exchange = Exchange(message, new_check=exchange.new_check, known=step.after)
+                step.exchange.is_hidden, step.digest = exchange.is_hidden, digest
+            step = step.after.setdefault(reply, _Step())
+        # Nothing looks at the values of a check that passed.
+        calls = [Call(c.name, c.operation, (), {}, Reply(uses=c.reply.uses)) for c in attempt.calls]
+        step.passed = replace(attempt, calls=calls, raised=[], flags=list(attempt.flags))
+
+
+class _Recorder:
+    """A program that first gives the replies that were heard already, and notes all that passes."""
+
+    is_local = False
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self.loaded, self.worker_state = program.loaded, program.worker_state
+        self.heard: list[tuple[_Step, Reply]] = []
+        self.steps: list[tuple[Exchange, bytes, bytes]] = []
+        """Each exchange, with the digests of its request and of its reply."""
+        self.is_plain = True
+        self._at = self._bytes = 0
+
+    def call(self, exchange: Exchange, seconds: float) -> Reply:
+        self._bytes += exchange.message.size
+        self.is_plain &= not exchange.passes_function and self._bytes < _KEPT_BYTES // 2
+        is_heard = self._at < len(self.heard)
+        if self.is_plain or is_heard:
+            sent = replace(exchange, message=exchange.message.detached())
+            digest = sent.message.digest()
+        if is_heard:
+            step, reply = self.heard[self._at]
+            self._at += 1
+            if step.digest != digest:
+                raise _Diverged
+            if reply.message:
+                reply = replace(
+                    replies.parse(reply.message, exchange.resolve), seconds=reply.seconds
+                )
+        else:
+            reply = self._program.call(sent if self.is_plain else exchange, seconds)
+        self.is_plain &= bool(reply.message) and not reply.threads_linger
+        if self.is_plain and reply.message:
+            self.steps.append((sent, digest, reply.message.digest()))
+        return reply
+
+    def run_to(self, checkpoint: str | None) -> Reply:
+        self.is_plain = False
+        return self._program.run_to(checkpoint)
+
+    def begin_check(self) -> None:
+        """It has begun already."""
+
+    def close(self) -> None:
+        self._program.close()
