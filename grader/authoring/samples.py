@@ -84,10 +84,10 @@ def _read_demo(course: Course) -> _Demo:
 def _source_notebook(notebook: _Notebook) -> str:
     unset = {"schema_version": 3, "grade": False, "solution": False, "locked": False}
     cells = [
-        (v4.new_code_cell if cell.code else v4.new_markdown_cell)(
-            cell.code or cell.markdown,
-            metadata={"nbgrader": unset | cell.nbgrader} if cell.nbgrader else {},
-        )
+        v4.new_code_cell(cell.code) if cell.code else v4.new_markdown_cell(cell.markdown)
         for cell in notebook.cells
     ]
+    for made, cell in zip(cells, notebook.cells, strict=True):
+        if cell.nbgrader:
+            made.metadata["nbgrader"] = unset | cell.nbgrader
     return str(nbformat.writes(v4.new_notebook(cells=cells)))
