@@ -58,6 +58,7 @@ def check_result(
         mended=list(run.mended),
         mend_first=list(run.mend_first),
         bonus=check.bonus,
+        broken_rule=_broken_rule(run),
         signature=_signature(run, call) if call else "",
         location=located(sources, *run.broken_rule[:2]) if run.broken_rule else location,
         measurements=measurements,
@@ -73,6 +74,17 @@ def _message(run: CheckRun, call: Call | None) -> str:
     if call and is_variable and display.shown(compared) == display.shown(call.reply.value):
         return re.sub(rf"(?i)\b{RESULT}\b", lambda _: f"`{call.name}`", message, count=1)
     return message
+
+
+def _broken_rule(run: CheckRun) -> str:
+    """Made of the course's own words only, so a hidden check may show it."""
+    if not run.broken_rule:
+        return ""
+    used = run.broken_rule[2]
+    if used.startswith("call "):
+        return f"This task must call your own `{used.removeprefix('call ')}`."
+    what = "a loop" if used == "loop" else f"`{used}`"
+    return f"Your code uses {what}, which this task does not allow."
 
 
 def _reads_variable(call: Call) -> bool:
