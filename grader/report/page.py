@@ -120,7 +120,7 @@ def _kept(
     known: dict[object, Made], kind: object, checks: list[CheckResult], make: Callable[[], Made]
 ) -> Made:
     """Passed checks look the same for every student, so what is made of them is kept."""
-    if any([check.status is not Status.PASSED or check.measurements for check in checks]):
+    if any(check.status is not Status.PASSED or check.measurements for check in checks):
         return make()
     key = kind, msgspec.msgpack.encode(checks)
     if key not in known:
@@ -185,7 +185,7 @@ def _has_news(task: Task, linked: set[int]) -> bool:
 
 def _rows(task: Task, causes: dict[int, Problem], listings: handed_in.Listings | None) -> list[Row]:
     """Each problem's checks together, then failures that another task explains, then passes."""
-    if not task.problems and not any([id(check) in causes for check in task.checks]):
+    if not task.problems and not any(id(check) in causes for check in task.checks):
         return list(map(Row, task.checks))
     rows, places = [], set()
     for problem in sorted(task.problems, key=lambda found: summary.urgency(found.lead.status)):
