@@ -98,7 +98,9 @@ class Display:
                     "\n".join(plain(one[2], _LONGEST_LINE) for one in kept)
                 )
                 for (_, number, text), html in zip(kept, coloured, strict=False):
-                    block.lines.append(CodeLine(number, html, index if text.strip() else None))
+                    block.lines.append(
+                        CodeLine(number, Markup(html), index if text.strip() else None)
+                    )
                     index += bool(text.strip())
                 if (room := room - len(lines)) < 0:
                     block.outputs.append(Markup("<p>Download the file to see the rest.</p>"))

@@ -23,7 +23,9 @@ def test_a_rubric_marks_groups_and_a_change_rescores_them(place):
         review.open("why", "di").send(points=0)
         review.open("why", "cy", alone=True).send(ticked=[vague], adjustment=0.5)
         assert "from 0 to 3" in review.open("why", "ada").send(points=30)["error"]
-        review.open("style", "bo").send(points=1, lines={2: "Floor division"})
+        code = review.open("style", "bo")
+        assert '<span class="k">return</span>' in code.text
+        code.send(points=1, lines={2: "Floor division"})
         bob = review.new_client("bob")
         review.open("why", "ada", bob).send("rubric", id=vague, points=-2, text="=Too vague")
     results = {name: result_of(place.out, name) for name in ("ada", "bo", "cy", "di", "flo", "hal")}
