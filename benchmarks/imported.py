@@ -20,7 +20,7 @@ from pathlib import Path
 from assignment import CHECKS, HEADER, SOLUTION, submission
 from compare import PEERS, peer_environment
 from peers import Nbgrader, Otter
-from running import Cost, Venv, require_full_marks, timed, write
+from running import Venv, require_full_marks, timed, write
 
 COMPUTING = "\nwork = sum(i * i for i in range({steps}))"
 
@@ -124,14 +124,14 @@ def main() -> None:
             venv = Venv(peer_environment(options.venvs / name, PEERS[name][1]), root / "home")
             old = kind(venv, root / name, options.submissions, options.steps)
             ours = Imported(Venv(Path(sys.prefix), root / "home"), root / "course", old)
-            rounds = [(timed(old.grade), timed(ours.grade)) for _ in range(options.rounds)]
+            rounds = [
+                (timed(old.grade).wall, timed(ours.grade).wall) for _ in range(options.rounds)
+            ]
         theirs, mine = (
-            Cost(*map(statistics.median, zip(*costs, strict=True))).per(options.submissions)
-            for costs in zip(*rounds, strict=True)
+            statistics.median(times) / options.submissions for times in zip(*rounds, strict=True)
         )
-        for clock, before, after in zip(Cost._fields, theirs, mine, strict=True):
-            times = f"{before * 1000:>7.0f} ms, numgrade {after * 1000:>6.0f} ms a student"
-            print(f"{clock:<5}{name:<9}{times}: {before / after:.1f} ×")
+        times = f"{theirs * 1000:>7.0f} ms, numgrade {mine * 1000:>6.0f} ms a student"
+        print(f"{name:<9}{times}: {theirs / mine:.1f} ×")
 
 
 if __name__ == "__main__":

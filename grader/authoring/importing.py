@@ -82,7 +82,7 @@ def import_notebook(course: Course, notebook: Path, name: str | None, keep_going
         ):
             test, reason = next(iter(proof.lost.items()))
             raise GraderError(
-                f"{notebook}: its own solution passes none of its tests. Mend {test} first: {reason}"
+                f"{notebook}: its solution passes none of its tests. Mend {test} first: {reason}"
             )
         _update_settings(public, left_out=list(proof.lost))
         if again:

@@ -51,7 +51,9 @@ def run_case(case: Case, names: Namespace, points: float) -> None:
     try:
         with surroundings(case, names), _captured(names, output, errors):
             if case.style is Style.FUNCTION:
-                waiting = [part for part in waiting if isinstance(part.node, code.DEFINITIONS)][:1]
+                # What follows the test's function is only the author's call of it.
+                while not isinstance(waiting[-1].node, code.DEFINITIONS):
+                    waiting.pop()
             while waiting:
                 statement = waiting.pop(0)
                 value = _run(statement, case, names)

@@ -171,7 +171,8 @@ class Runner:
         try:
             with self._folder.entered(test, attempt, names), guard.time_limit():
                 for case in test.cases:
-                    names.enter(scope)
+                    if not case.continues:
+                        names.enter(scope)
                     run_case(case, names, test.points)
                 self._hand_over(progress, test)
         except CaseFailed as stopped:

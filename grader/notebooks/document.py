@@ -30,8 +30,8 @@ class _SourceCell(_Cell):
     outputs: list[_Output] = []
 
 
-def read_document(data: bytes, *, outputs: bool) -> tuple[list[Cell], str]:
-    """The cells and the language. Raises ValueError if this is not a notebook."""
+def read_document(data: bytes, *, outputs: bool) -> tuple[list[Cell], dict[str, Any]]:
+    """The cells and the metadata. Raises ValueError if this is not a notebook."""
     document = json.loads(data)
     if not isinstance(document, dict) or not document.keys() & {"cells", "worksheets"}:
         raise ValueError("it has no cells")
@@ -41,9 +41,8 @@ def read_document(data: bytes, *, outputs: bool) -> tuple[list[Cell], str]:
         document = nbformat.reads(json.dumps(document), as_version=4)
     kind: Any = list[_SourceCell] if outputs else list[_Cell]
     stored: list[_Cell] = msgspec.convert(document["cells"], kind)
-    kernel = table(table(document.get("metadata")).get("kernelspec"))
     cells = [_cell(number, cell) for number, cell in enumerate(stored, 1)]
-    return cells, str(kernel.get("language") or "python")
+    return cells, table(document.get("metadata"))
 
 
 def nearest(name: str, folder: Path) -> Path:

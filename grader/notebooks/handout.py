@@ -51,8 +51,8 @@ def students_notebook(source: Source) -> bytes:
 
 def _stored(cell: Cell, text: str, identifier: str) -> dict[str, Any]:
     metadata = {key: cell.metadata[key] for key in _KEPT_METADATA if key in cell.metadata}
-    if tags(cell):
-        metadata["tags"] = tags(cell)
+    if kept := [tag for tag in tags(cell) if tag != "otter_assign_solution_cell"]:
+        metadata["tags"] = kept
     if marks := table(cell.metadata.get("nbgrader")):
         metadata["nbgrader"] = {key: marks[key] for key in _KEPT_NBGRADER if key in marks}
         metadata["nbgrader"] |= {"grade_id": cell.name} if cell.name else {}

@@ -9,8 +9,8 @@ from grader.notebooks import code
 from grader.notebooks.handout import cell_ids
 from grader.notebooks.model import Cell, Role, Source
 from grader.notebooks.nbgrader import grade_id
+from grader.notebooks.otter_cells import CHECK_CALL
 
-_CHECK_CALL = re.compile(r"""\b(?:grader(?:\.imported)?\.check|ok\.grade)\(\s*["']([^"']+)["']""")
 _ADDED_BY_OTTER = re.compile(r"<!--.*?-->|_Points:_ *[\d.]+", re.DOTALL)
 _ALIKE = 0.6
 
@@ -52,7 +52,7 @@ class Matcher:
 
     def _claims(self, cell: Cell) -> list[int]:
         is_check = cell.is_code and not code.statements(cell.source)
-        checked = _CHECK_CALL.search(cell.source) if is_check else None
+        checked = CHECK_CALL.search(cell.source) if is_check else None
         for place in (
             self._by_name.get(grade_id(cell)),
             self._by_name.get(checked[1]) if checked else None,

@@ -57,6 +57,8 @@ class Case(Struct, frozen=True, omit_defaults=True):
     """A doctest's output."""
     failure_message: str = ""
     success_message: str = ""
+    continues: bool = False
+    """It is the next example of the doctest before it, and sees the names that that defined."""
 
 
 class Test(Struct, frozen=True):

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from grader.notebooks import otter_cells
 from grader.notebooks.model import BadCell, Cell, Role, Source
-from grader.notebooks.otter_questions import Builder, Question
+from grader.notebooks.otter_questions import WRITTEN_STUB, Builder, Question
 
 _BOUNDARY = re.compile(
     r"\s*#\s+(?:(begin|end)\s+(question|prompt|solution|tests)|assignment\s+config)", re.IGNORECASE
@@ -16,7 +16,6 @@ _BOUNDARY = re.compile(
 _OTTER_FENCE = re.compile(r"(?ms)^ *```otter *\n(.*?)^ *``` *$")
 _V0_FENCE = re.compile(r"(?ms)^ *``` *\n *BEGIN (QUESTION|ASSIGNMENT) *\n(.*?)^ *``` *$")
 _V0_TEST = re.compile(r"\s*#+\s*(hidden\s*)?test\b", re.IGNORECASE)
-_V0_WRITTEN = re.compile(r"(?im)^(<strong>|\*\*)solution:?(</strong>|\*\*)")
 
 
 def read_otter(cells: list[Cell], folder: Path) -> Source | None:
@@ -94,7 +93,9 @@ def _read_v0(cells: list[Cell], builder: Builder) -> None:
     answered = False
     for cell in cells:
         fence = _V0_FENCE.search(cell.source) if cell.type == "markdown" else None
-        is_written = cell.type == "markdown" and bool(_V0_WRITTEN.search(cell.source))
+        is_written = cell.type == "markdown" and bool(
+            otter_cells.WRITTEN_SOLUTION.search(cell.source)
+        )
         if cell.is_code and (
             _V0_TEST.match(cell.source) or otter_cells.TEST_CONFIG.match(cell.source)
         ):
@@ -122,6 +123,6 @@ def _read_v0(cells: list[Cell], builder: Builder) -> None:
         if cell.source or not fence:
             builder.add(cell)
         if is_written:
-            cell.handout, cell.role = "_Type your answer here, replacing this text._", Role.ANSWER
+            cell.handout, cell.role = WRITTEN_STUB, Role.ANSWER
     if question:
         builder.finish(question)

@@ -10,6 +10,8 @@ from grader.notebooks import code
 from grader.notebooks.model import BadCell, Case, Cell, Style
 
 TEST_CONFIG = re.compile(r"""(?:.\s*=\s*)?["']{1,4}\s*#\s*BEGIN\s*TEST\s*CONFIG""", re.IGNORECASE)
+CHECK_CALL = re.compile(r"""\b(?:grader(?:\.imported)?\.check|ok\.grade)\(\s*["']([^"']+)["']""")
+WRITTEN_SOLUTION = re.compile(r"(?im)^(<strong>|\*\*)solution:?(</strong>|\*\*)")
 _END_TEST_CONFIG = re.compile(r"""["']{1,4};?\s*#\s*END\s*TEST\s*CONFIG""", re.IGNORECASE)
 _DROPPED = re.compile(r"# ?(?:SOLUTION NO PROMPT|BEGIN PROMPT|END PROMPT|SEED)\s*$")
 _SOLUTION = re.compile(r"# ?SOLUTION\b")
@@ -18,7 +20,7 @@ _TARGET = re.compile(r"\s*[\w(\[*](?:[\w.,*() ]|\[[^#]*?\])*?(?::[\w\[\]., |]+)?
 
 class OtterCase(Struct):
     number: int
-    case: Case
+    parts: tuple[Case, ...]
     hidden: bool
     points: float | None
 
@@ -102,7 +104,7 @@ def read_case(cell: Cell, *, doctest: bool) -> OtterCase:
         str(config.get("success_message") or ""),
     )
     points = None if config.get("points") is None else number(cell, config["points"])
-    return OtterCase(cell.number, case, bool(config.get("hidden", hidden)), points)
+    return OtterCase(cell.number, (case,), bool(config.get("hidden", hidden)), points)
 
 
 def number(cell: Cell, points: object) -> float:

@@ -9,7 +9,7 @@ from grader.notebooks.document import heading_above, table, tags
 from grader.notebooks.model import BadCell, Cell, HandMarked, Role, Seeding, Source, Test
 from grader.notebooks.otter_cells import number
 
-_WRITTEN_STUB = "_Type your answer here, replacing this text._"
+WRITTEN_STUB = "_Type your answer here, replacing this text._"
 _FILE_KEYS = ("files", "student_files")
 
 
@@ -19,6 +19,8 @@ class Question:
             raise BadCell(cell, "the question has no name. Add a line such as `name: q1`.")
         self.cell, self.settings, self.name = cell, settings, str(settings["name"])
         self.tests: list[Cell] = []
+        self.cases: list[otter_cells.OtterCase] = []
+        """If they come from a test file, and not from the cells."""
         self.answers: list[Cell] = []
         self.has_prompt = False
 
@@ -62,7 +64,7 @@ class Builder:
     def add_answer(self, question: Question, cell: Cell, *, is_prompt: bool = False) -> None:
         is_written = not cell.is_code and not is_prompt and "otter_include" not in tags(cell)
         if is_written and question.is_manual and not question.has_prompt:
-            stub = Cell(cell.number, "markdown", _WRITTEN_STUB)
+            stub = Cell(cell.number, "markdown", WRITTEN_STUB)
             self.add_answer(question, stub, is_prompt=True)
         question.has_prompt |= is_prompt
         self.add(cell, Role.ANSWER)
@@ -89,7 +91,9 @@ class Builder:
         source, settings = self.source, self.settings
         doctest = table(settings.get("tests")).get("ok_format", True)
         for question, heading in self._finished:
-            cases = [otter_cells.read_case(cell, doctest=doctest) for cell in question.tests]
+            cases = question.cases or [
+                otter_cells.read_case(c, doctest=doctest) for c in question.tests
+            ]
             # The points of a question that is marked by hand are the marker's to give.
             points = [0.0] * len(cases) if question.is_manual else _points(question, cases)
             source.tests += _tests(question, cases, points)
@@ -179,12 +183,12 @@ def _tests(
                 case.number,
                 worth,
                 case.hidden,
-                (case.case,),
+                case.parts,
             )
             for n, (case, worth) in enumerate(zip(cases, points, strict=True), 1)
         ]
-    public = tuple(case.case for case in cases if not case.hidden)
-    every, first = tuple(case.case for case in cases), cases[0].number
+    public = tuple(part for case in cases if not case.hidden for part in case.parts)
+    every, first = tuple(part for case in cases for part in case.parts), cases[0].number
     whole = Test(name, f"{name}, all tests", name, first, sum(points), public != every, every)
-    part = Test(name, f"{name}, public tests", name, first, 0, False, public)
-    return [part, whole] if public and whole.hidden else [whole]
+    shown = Test(name, f"{name}, public tests", name, first, 0, False, public)
+    return [shown, whole] if public and whole.hidden else [whole]

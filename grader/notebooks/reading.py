@@ -4,20 +4,24 @@ from pathlib import Path
 
 from grader.errors import GraderError
 from grader.notebooks import code, nbgrader
-from grader.notebooks.document import nearest, read_document
+from grader.notebooks.document import nearest, read_document, table
 from grader.notebooks.model import BadCell, Role, Source
 from grader.notebooks.otter import read_otter
+from grader.notebooks.otter_generated import read_generated
 from grader.text import one_line
 
 
 def read_source_notebook(path: Path) -> Source:
     try:
-        cells, language = read_document(path.read_bytes(), outputs=True)
+        cells, metadata = read_document(path.read_bytes(), outputs=True)
     except FileNotFoundError:
         raise GraderError(f"{path} is missing. Check the path, or restore the file.") from None
+    except IsADirectoryError:
+        raise GraderError(f"{path} is a folder. Import each notebook in it by its name.") from None
     except (ValueError, RecursionError) as error:
         cause = f"{path} is not a notebook ({one_line(str(error), 100)})"
         raise GraderError(f"{cause}. Name an .ipynb file that Jupyter opens.") from error
+    language = str(table(metadata.get("kernelspec")).get("language") or "python")
     if not language.lower().startswith("python"):
         raise GraderError(f"{path} is written in {language}. Only Python notebooks can be graded.")
     try:
@@ -25,6 +29,7 @@ def read_source_notebook(path: Path) -> Source:
         if source is None and nbgrader.is_nbgrader(cells):
             markers = nbgrader.changed_markers(nearest(nbgrader.CONFIG, path.parent))
             source = nbgrader.read_nbgrader(cells, nbgrader.Markers(**markers), path.parent)
+        source = source or read_generated(cells, metadata, path.parent)
     except BadCell as error:
         raise GraderError(f"{path}, {error}") from error
     except ValueError as error:

@@ -158,6 +158,22 @@ def test_otter_v0(read):
     assert "SECRET" not in "".join(handout(source))
 
 
+def test_otter_test_files(read, tmp_path):
+    ok = {"name": "q1", "points": 3, "suites": [{"cases": [
+        {"code": ">>> y = x\n>>> y\n2\n>>> y > 0\nTrue", "hidden": False, "points": 1},
+        {"code": ">>> x\n2"},
+    ]}]}  # fmt: skip
+    functions = "name = 'q2'\nimport math\n@test_case(points=4)\ndef test_it(x):\n    assert x"
+    files = {"tests/q1.py": f"test = {ok}", "tests/q2.py": functions}
+    source = read(code("x = 2 # SOLUTION"), code("grader.check('q1')"), code("x = 3"), files=files)
+    assert worth(source) == {("q1_1", False): 1, ("q1_2", True): 2, ("q2_1", False): 4}
+    assert [case.expected for case in source.tests[0].cases] == ["", "2\n", "True\n"]
+    assert [cell.name or cell.handout for cell in source.cells] == ["x = ...", "q1", "x = 3", "q2"]
+    assert find_files(source, tmp_path / "hw.ipynb").staff == list(files)
+    with pytest.raises(GraderError, match="no line of it is marked"):
+        read(code("x = ..."), code("grader.check('q1')"))
+
+
 @pytest.mark.parametrize(
     ("cells", "message"),
     [
