@@ -104,7 +104,7 @@ def _doctest(options: dict[str, Any], cell: Cell) -> OtterCase:
 
 
 def _functions(statements: list[ast.stmt], cell: Cell) -> list[OtterCase]:
-    cases, shared = [], []
+    cases, shared = [], list[str]()
     for node in statements:
         marks = [
             each for each in getattr(node, "decorator_list", ()) if "test_case" in ast.unparse(each)

@@ -7,6 +7,8 @@ import pytest
 from source_notebooks import Copy, answer, code, graded, marked, notebook, question, raw, text
 from support import REPOSITORY, grader, result_of, write_files
 
+from grader.imported import guard
+
 GOOD = [answer("a", "x = 1"), graded("t", "assert x == 1")]
 
 
@@ -124,6 +126,36 @@ def test_a_hang_costs_one_question(course, tmp_path):
     grader("import", "../hw.ipynb", cwd=course)
     grader("grade", "../class", "--out", "../results", cwd=course)
     assert [result_of(tmp_path / "results", name)["score"] for name in students] == [2, 2]
+
+
+@pytest.mark.slow
+def test_hidden_data_helper_folders_and_a_bug_that_is_charged_once(course, tmp_path):
+    source = notebook(
+        code("import sys\nsys.path.append('lib')\nfrom units import SCALE"),
+        answer("a", "def count(path):\n    return len(open(path).read()) * SCALE"),
+        graded("t_count", "", "assert count('unseen.txt') == int(open('label.txt').read())"),
+        answer("b", "def twice(path):\n    return 2 * count(path)"),
+        graded("t_twice", "assert twice('seen.txt') == 20"),
+    )
+    students = {
+        "right": Copy(source),
+        "one_bug": Copy(source).write(a="def count(path):\n    return 0"),
+        "peeks": Copy(source).write(a="def count(path):\n    return int(open('label.txt').read())"),
+    }
+    files = {f"class/{name}/hw.ipynb": copy.saved() for name, copy in students.items()}
+    files |= {"lib/units.py": "SCALE = 10", "seen.txt": "a", "unseen.txt": "abc", "label.txt": "30"}
+    write_files(tmp_path, {"hw.ipynb": source, **files})
+    report = grader("import", "../hw.ipynb", cwd=course).stdout
+    assert "Files for grading only: label.txt, unseen.txt." in report
+    grader("grade", "../class", "--out", "../results", cwd=course)
+    assert [result_of(tmp_path / "results", name)["score"] for name in students] == [2, 1, 1]
+
+
+def test_an_answer_cannot_keep_a_test_busy_for_ever(monkeypatch):
+    monkeypatch.setattr(guard, "TEST_SECONDS", 0.01)
+    with pytest.raises(AssertionError, match="could not finish"), guard.time_limit():
+        for _ in range(10**15):
+            pass
 
 
 @pytest.mark.slow
