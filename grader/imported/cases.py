@@ -17,6 +17,8 @@ from grader.imported.rewriting import Statement, statements_of
 from grader.imported.surroundings import surroundings
 from grader.notebooks import code
 from grader.notebooks.model import Case, Style
+from grader.proxies.attempt import current
+from grader.proxies.target import target_of
 from grader.sandbox.failures import SandboxFault
 
 
@@ -60,6 +62,8 @@ def run_case(case: Case, names: Namespace, points: float) -> None:
             if case.style is Style.FUNCTION:
                 _call_with_names(names.pop(statement.node.name), names)  # type: ignore[attr-defined]
             elif case.style is Style.DOCTEST and value is not None:
+                if target_of(value):  # Anything can call itself "True".
+                    current().object_uses.add("its `repr`")
                 output.print(repr(value))
     except (GraderError, SandboxFault):
         raise

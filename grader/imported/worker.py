@@ -58,7 +58,7 @@ class Worker:
             return _UNNAMED[exact]
         if (package := re.split("[.:]", exact)[0]) in conventions.packages:
             importlib.import_module(package)
-        return known_class(exact) or self.evaluate("value.__class__", value=value)
+        return known_class(exact) or self.evaluate("(0).__class__.__class__(value)", value=value)
 
     def special(self, value: Any, name: str) -> Any:
         return read(value, name, is_copy=True) if target_of(value) else getattr(value, name)
