@@ -1,31 +1,37 @@
 PYTHON ?= python3
-BIN := .venv/bin
+VENV ?= .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: demo test lint
+.PHONY: demo test test-slow lint
 
-demo: .venv/installed
+demo: $(VENV)/installed
 	$(BIN)/grader demo --out demo-results
 
-test: .venv/installed-test
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+test: $(VENV)/installed-test
+	$(PYTEST) -m "not slow" $(TESTS)
 
-lint: .venv/installed-lint
+test-slow: $(VENV)/installed-test
+	$(PYTEST) -m slow $(TESTS)
+
+lint: $(VENV)/installed-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict grader
 	$(BIN)/lint-imports
 
 $(BIN)/python:
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(VENV)
 
-.venv/installed: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+$(VENV)/installed: pyproject.toml | $(BIN)/python
+	$(PIP) --editable .
 	touch $@
 
-.venv/installed-test: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[test]'
-	touch $@ .venv/installed
+$(VENV)/installed-test: pyproject.toml | $(BIN)/python
+	$(PIP) --editable '.[test]'
+	touch $@ $(VENV)/installed
 
-.venv/installed-lint: .venv/installed-test
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[test,lint]'
+$(VENV)/installed-lint: $(VENV)/installed-test
+	$(PIP) --editable '.[test,lint]'
 	touch $@

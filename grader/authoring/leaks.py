@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from grader.course import Course, Exercise, read_source
+from grader.course.stubs import has_markers
 from grader.errors import GraderError
 from grader.submissions.definitions import defined_names, is_untouched
 from grader.submissions.limits import Budget, Unreadable
@@ -45,6 +46,8 @@ def refuse_leaks(course: Course, exercises: Sequence[Exercise], handout: Path) -
 
 def _holds_a_solution(exercise: Exercise) -> bool:
     """A stub may give some functions whole, if no check is about them."""
+    if not exercise.stub.exists() and has_markers(exercise.reference):
+        return False
     stub, reference = _bodies(exercise.stub_source), _bodies(read_source(exercise.reference))
     checked = set(exercise.tasks) & exercise.names_in_checks or set(exercise.tasks)
     if any(stub.get(task, "") == reference.get(task) for task in checked):

@@ -23,6 +23,14 @@ COMMANDS = (
     *("grade", "review", "similarity", "gradebook", "export", "pull", "push", "package", "lti"),
     *("data", "doctor"),
 )
+_FOR_STUDENTS = ("check", "hint", "update", "submit", "data", "doctor")
+
+
+def _is_handouts() -> bool:
+    """Whether this grader was installed from a handout."""
+    from grader.files import BUILTIN
+
+    return not (BUILTIN / "solutions").is_dir()
 
 
 def _module_of(command: str) -> str:
@@ -56,7 +64,7 @@ def _refusing_repeats(command: click.Command) -> click.Command:
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return list(_FOR_STUDENTS if _is_handouts() else COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
@@ -70,6 +78,13 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except GraderError as error:
             raise _SetupError(str(error)) from error
+        except ModuleNotFoundError as error:
+            if not _is_handouts():
+                raise
+            fix = "Run `pip install '.[staff]'` in the handout."
+            raise _SetupError(
+                f"This command is for staff, and needs {error.name}. {fix}"
+            ) from error
         except BrokenPipeError:
             raise
         except OSError as error:

@@ -184,7 +184,9 @@ class Exercise:
 
     @cached_property
     def names_in_checks(self) -> set[str]:
-        return set(_NAME_IN_CHECK.findall(self._checks_text))
+        text = self._checks_text
+        quoted = re.findall(r"[\"'](\w+)[\"']", text) if "getattr(student" in text else []
+        return {*_NAME_IN_CHECK.findall(text), *quoted}
 
 
 def load_exercise(root: Path, name: str) -> Exercise:

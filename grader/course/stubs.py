@@ -8,7 +8,8 @@ from pathlib import Path
 from grader.course.sources import parse, read_source
 from grader.errors import GraderError
 
-_MARKER = re.compile(r"\s*#+\s*(BEGIN|END) SOLUTION\b")
+_MARKER = re.compile(r"\s*#+\s*(BEGIN|END) SOLUTION\b", re.IGNORECASE)
+_LINE_MARKER = re.compile(r"#\s*SOLUTION( NO PROMPT)?\s*$")
 _FUNCTION = ast.FunctionDef | ast.AsyncFunctionDef
 _UNWRITTEN = "raise NotImplementedError"
 
@@ -47,8 +48,12 @@ def has_markers(reference: Path) -> bool:
 def _marked_regions(path: Path, lines: list[str]) -> Iterator[tuple[int, int]]:
     start = None
     for number, line in enumerate(lines, 1):
+        if start is None and _LINE_MARKER.search(line) and not line.lstrip().startswith("#"):
+            raise GraderError(
+                f"{path}, line {number}: put this solution between `# BEGIN SOLUTION` and `# END SOLUTION`."
+            )
         if found := _MARKER.match(line):
-            if (found[1] == "BEGIN") == (start is not None):
+            if (found[1].upper() == "BEGIN") == (start is not None):
                 raise GraderError(
                     f"{path}, line {number}: this {found[1]} SOLUTION has no partner. Pair them."
                 )
@@ -63,40 +68,50 @@ def _for_region(
     tree: ast.Module, lines: list[str], first: int, last: int, names_in_checks: Collection[str]
 ) -> list[str]:
     indent = lines[first - 1][: -len(lines[first - 1].lstrip())]
-    if indent:
+    classes = (node for node in tree.body if isinstance(node, ast.ClassDef))
+    body = [*tree.body, *(member for node in classes for member in node.body)]
+    inside = [
+        node for node in body if first < node.lineno < last and node.col_offset == len(indent)
+    ]
+    if indent and not inside:
         return [indent + _UNWRITTEN]
     stub: list[str] = []
-    for node in (node for node in tree.body if first < node.lineno < last):
-        if isinstance(node, _FUNCTION | ast.ClassDef) and node.name in names_in_checks:
+    for node in inside:
+        if isinstance(node, _FUNCTION | ast.ClassDef) and (indent or node.name in names_in_checks):
             code = list(lines)
             for start, end, new in reversed(list(_without_bodies([node], lines, (), is_top=True))):
                 code[start - 1 : end] = new
             stub += code[_first_line(node) - 1 : (node.end_lineno or 0) + len(code) - len(lines)]
         # Other names in the solution would give its steps away.
         stub += [f"{name} = ..." for name in _assigned(node) if name in names_in_checks]
-    return list(stub) or ["# Your code goes here."]
+    return list(stub) or [f"{indent}...  # Your code goes here."]
 
 
 def _without_bodies(
     body: list[ast.stmt], lines: list[str], names_in_checks: Collection[str], *, is_top: bool
 ) -> Iterator[tuple[int, int, list[str]]]:
     """Each edit: a first and a last line, and what takes their place."""
+    needed = _names_in_headers(body)
     previous_end = body[0].lineno - 1 if body else 0
     for node in body:
         # With the comments above it, which may explain the solution.
         start, last = min(previous_end + 1, _first_line(node)), node.end_lineno or node.lineno
         previous_end = last
-        is_private = getattr(node, "name", "").startswith("_") and not getattr(
-            node, "name", ""
-        ).endswith("__")
+        name = getattr(node, "name", "")
+        is_private = name.startswith("_") and not name.endswith("__") and name not in needed
         if isinstance(node, ast.ClassDef) and not is_private:
             yield from _without_bodies(node.body, lines, (), is_top=False)
         elif isinstance(node, _FUNCTION) and not is_private:
+            # A decorator of the reference's own is part of the solution.
+            own = {getattr(each, "name", "") for each in body}
+            for decorator in node.decorator_list:
+                if ast.unparse(decorator).partition("(")[0] in own:
+                    yield decorator.lineno, decorator.end_lineno or decorator.lineno, []
             yield _without_body(node, lines)
         elif answers := [name for name in _assigned(node) if name in names_in_checks]:
             yield start, last, ["", *(f"{name} = ..." for name in answers)]
-        elif is_private or (is_top and not _is_given(node)):
-            yield start, last, []
+        elif is_private or not (_is_given(node, is_top) or needed.intersection(_assigned(node))):
+            yield start, last, [] if is_top or len(body) > 1 else [" " * node.col_offset + "..."]
 
 
 def _without_body(function: _FUNCTION, lines: list[str]) -> tuple[int, int, list[str]]:
@@ -113,15 +128,30 @@ def _without_body(function: _FUNCTION, lines: list[str]) -> tuple[int, int, list
     return start, last, [" " * first.col_offset + _UNWRITTEN]
 
 
-def _is_given(node: ast.stmt) -> bool:
-    """Imports, the docstring, and constants that are written out."""
-    is_literal = not any(
-        isinstance(part, ast.Name | ast.Call | ast.Lambda)
-        for part in ast.walk(getattr(node, "value", node) or node)
-    )
+def _names_in_headers(body: list[ast.stmt]) -> set[str]:
+    """The base classes and default values, without which the stub would not load."""
+    nodes = [node for statement in body for node in ast.walk(statement)]
+    headers = [
+        part
+        for node in nodes
+        for part in (*getattr(node, "bases", ()), *getattr(node, "defaults", ()))
+    ]
+    return {
+        name.id for header in headers for name in ast.walk(header) if isinstance(name, ast.Name)
+    }
+
+
+def _is_given(node: ast.stmt, is_top: bool) -> bool:
+    """Imports, the docstring, a class's fields, and constants that are written out."""
+    if isinstance(node, ast.Import | ast.ImportFrom | ast.Pass) or (
+        isinstance(node, ast.AnnAssign) and not is_top
+    ):
+        return True
+    parts = ast.walk(getattr(node, "value", None) or node)
+    is_literal = not any(isinstance(part, ast.Name | ast.Call | ast.Lambda) for part in parts)
     is_constant = bool(_assigned(node)) and all(name.isupper() for name in _assigned(node))
-    return isinstance(node, ast.Import | ast.ImportFrom) or (
-        is_literal and (is_constant or isinstance(node, ast.Expr))
+    return (is_literal and (is_constant or not is_top or isinstance(node, ast.Expr))) or (
+        is_constant and not is_top
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from grader.course import Course, Exercise
+from grader.course import Course, Exercise, read_source
 from grader.grading.check_run import CheckRun
 from grader.results.model import ExerciseResult, Status
 from grader.sandbox.parsing import statements
@@ -101,7 +101,12 @@ class Carrier:
     @cached_property
     def _statements(self) -> list[ast.stmt]:
         files = (self._work.modules[name] for name in self._loaded if name in self._work.modules)
-        found = (each for file in files for each in statements(file.text, file.name))
+        # The student's code may reach an earlier task through a module that the course provides.
+        provided = (
+            path for name, path in self._exercise.provided_files.items() if name.endswith(".py")
+        )
+        texts = [*(file.text for file in files), *map(read_source, provided)]
+        found = (each for text in texts for each in statements(text, self._exercise.name))
         return [each for each in found if isinstance(each, ast.stmt)]
 
     @cached_property
@@ -131,7 +136,9 @@ def _better(first: CheckRun, rerun: Rerun) -> CheckRun:
         return again
     if not rerun.used:
         return first
-    is_usable = rerun.is_fair and again.verdict.status is not Status.NOT_GRADED
+    # A new exception may come from the reference's answer being in another form than the student's.
+    is_new_error = again.verdict.status is Status.ERROR and again.verdict != first.verdict
+    is_usable = rerun.is_fair and again.verdict.status is not Status.NOT_GRADED and not is_new_error
     if again.verdict.status is Status.PASSED or (
         is_usable and again.verdict.credit >= first.verdict.credit
     ):

@@ -55,7 +55,8 @@ def fresh_reply(message: Message) -> Reply:
 
 def same_reply(yours: Reply, answer: Answer) -> bool:
     theirs = fresh_reply(answer.message())
-    return bool(yours.changed) == bool(theirs.changed) and _same_outcome(yours, theirs)
+    same_effects = (bool(yours.changed), yours.files) == (bool(theirs.changed), theirs.files)
+    return same_effects and _same_outcome(yours, theirs)
 
 
 def same_replies(yours: Sequence[Reply], answers: Sequence[Answer]) -> bool:

@@ -69,6 +69,7 @@ class Examiner:
         settings = programs.load_settings(self.exercise, work, self.checks)
         settings.replaced = list(replaced)
         settings.top_level_is_work |= self.key.recording.top_level_is_work
+        settings.runs_main = settings.top_level_is_work and not settings.stepwise
         return programs.sandboxed(
             self._sandboxes, self.exercise, work, settings, self._top_level_limit, relay
         )

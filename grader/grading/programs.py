@@ -22,6 +22,7 @@ def load_settings(exercise: Exercise, work: Work, checks: Sequence[Check] = ()) 
         # In an imported notebook, None may be the right answer.
         variables=[n for n in kinds if kinds[n] == "variable" and not exercise.is_stepwise],
         top_level_is_work=exercise.top_level_is_work,
+        runs_main=exercise.top_level_is_work and not exercise.is_stepwise,
         stepwise=exercise.is_stepwise,
         exact=exercise.is_stepwise,
         may_change_arguments=exercise.settings.may_change_arguments,

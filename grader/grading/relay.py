@@ -30,6 +30,7 @@ class ReferenceRelay:
         self._programs: dict[str, Program] = {}
         self._given: list[tuple[str, Handle | None]] = [(exercise, None) for exercise, _ in tasks]
         """What each handle that the student has stands for. The first are the tasks."""
+        self._unsent: dict[str, dict[int, Any]] = {}
         self._lent: list[Handle] = []
         """The student's objects that a reference has been given."""
         self.begin_check(seconds)
@@ -65,8 +66,14 @@ class ReferenceRelay:
             request.args,
             request.kwargs,
             request.added,
+            mirror_as=request.mirror_as,
             lifetime="call",
+            random_states=request.random_states,
         )
+        # Each reference's worker ignores the changes to values that are another's.
+        for changes in self._unsent.values():
+            changes |= request.changes
+        safe.changes, self._unsent[exercise] = self._unsent.get(exercise, request.changes), {}
         reply = self._ask(exercise, safe, asker)
         message = protocol.encode(_passed_on(reply))
         self.has_failed |= (
@@ -140,8 +147,11 @@ class ReferenceRelay:
 
 
 def _passed_on(reply: Reply) -> Returned | Raised:
-    """Without prints, places or anything else that tells of the code behind it."""
+    """Without places or anything else that tells of the code behind it."""
+    changes = dict(reply.changes)
     if reply.failure is None:
-        return Returned(reply.value, changes=dict(reply.changes))
-    arguments: Any = list(reply.arguments)
-    return Raised(reply.failure, reply.detail, classes=list(reply.classes), arguments=arguments)
+        return Returned(reply.value, output=reply.output, changes=changes, mirrored=reply.mirrored)
+    details: Any = {"arguments": list(reply.arguments), "attributes": dict(reply.attributes)}
+    return Raised(
+        reply.failure, reply.detail, changes=changes, classes=list(reply.classes), **details
+    )

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from grader.course import read_source
 from grader.grading import feedback, practice, rules
 from grader.grading.carrying import Carrier, Rerun, Task
 from grader.grading.check_run import CheckRun
@@ -101,7 +102,7 @@ class SubmissionGrading:
     def _with_practice(
         self, runs: Sequence[CheckRun], result: ExerciseResult
     ) -> Iterator[CheckResult]:
-        examiner = self._examiner
+        examiner, public = self._examiner, self._exercise.public_checks
         for run, check in zip(runs, result.checks, strict=True):
             example = None
             if practice.needs_example(run, runs):
@@ -113,6 +114,8 @@ class SubmissionGrading:
                         run,
                         lambda small: examiner.run(small, program, examiner.limit(run.check)),  # noqa: B023
                         lambda small: examiner.key.baseline(small).passed,
+                        self._exercise.stub_source
+                        + (read_source(public) if public.is_file() else ""),
                     )
             yield (
                 replace(check, practice=feedback.evidence(example.attempt, result.sources))

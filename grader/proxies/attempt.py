@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from grader import scratch
 from grader.results.model import Measurement
+from grader.sandbox import limits
 from grader.sandbox.failures import CallFailure
 from grader.sandbox.protocol import Operation
 from grader.sandbox.trusted import replies
@@ -100,6 +101,7 @@ class Attempt:
     sessions: dict[bool, Any] = field(default_factory=dict)
     """A `Session` for the student (True) and for the reference, once each is used."""
     _has_run: bool = False
+    _reply_bytes: int = 0
     _repeats: Counter[object] = field(default_factory=Counter)
     _cleanup: contextlib.ExitStack = field(default_factory=contextlib.ExitStack)
 
@@ -134,12 +136,16 @@ class Attempt:
         self.calls.append(call)
         self.actions += call.operation is not Operation.GET
         replay_key = None
-        if self.lasting_fixture is not None and not self.student.is_local:
+        if self.lasting_fixture is not None:
             made = (self.lasting_fixture, exchange.message.digest())
             self._repeats[made] += 1
             replay_key = (made, self._repeats[made])
         reply = call.reply = self._reply(exchange, allowed, replay_key)
         self.seconds += reply.seconds
+        self._reply_bytes += reply.message.size if reply.message else 0
+        if len(self.calls) > limits.MAX_REQUESTS or self._reply_bytes > limits.MAX_REPLY_BYTES:
+            call.reply = Reply(CallFailure.NOT_DATA, detail="more and more, without an end")
+            self.stop_at(call)
         _pass_on_output(reply)
         if self.seconds > self.limit and reply.failure in (None, CallFailure.EXCEPTION):
             reply.failure = None

@@ -23,42 +23,14 @@ from grader.values.handles import Handle, ObjectState
 from grader.values.mirror import is_data
 from grader.values.objects import same_state, state_of
 
-_BINARY = [
-    "add",
-    "sub",
-    "mul",
-    "matmul",
-    "truediv",
-    "floordiv",
-    "mod",
-    "pow",
-    "and",
-    "or",
-    "xor",
-    "lshift",
-    "rshift",
-    "divmod",
-]
-_PLAIN = [
-    "call",
-    "len",
-    "iter",
-    "next",
-    "reversed",
-    "getitem",
-    "setitem",
-    "delitem",
-    "neg",
-    "pos",
-    "abs",
-    "invert",
-    "int",
-    "float",
-    "index",
-    "round",
-    "format",
-    "enter",
-]
+_BINARY = (
+    *("add", "sub", "mul", "matmul", "truediv", "floordiv", "mod", "pow", "divmod"),
+    *("and", "or", "xor", "lshift", "rshift"),
+)
+_PLAIN = (
+    *("len", "iter", "next", "reversed", "getitem", "setitem", "delitem", "format", "enter"),
+    *("neg", "pos", "abs", "invert", "int", "float", "index", "round"),
+)
 _READABLE = {"__name__", "__qualname__", "__doc__", "__dict__", "__init__", "__defaults__"}
 _NONSENSE = b"\0 nothing is equal to this"
 _PROBES = ("_repr_", "_ipython", "_pytest", "_fixture", "_mock", "_is_coroutine")
@@ -186,7 +158,16 @@ class Remote(Proxy):
         if not {"__iter__", "__getitem__"}.intersection(_handle(self).special):
             _refuse(self, "`in`")
         found = data_of(self)
-        return item in (iter(self) if found is self else found)
+        if found is not self:
+            return item in found
+        is_in = any(part is item or part == item for part in cast(Any, self))
+        # Its own `in` may be the task. That can count against it, but never for it.
+        if (
+            "__contains__" in _handle(self).special
+            and (apply(self, "contains", self, item) is True) != is_in
+        ):
+            raise AssertionError(f"`in` gives {not is_in}, which is not what iterating shows.")
+        return is_in
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
         if {"__array__", "__len__"}.intersection(_handle(self).special):
@@ -333,6 +314,21 @@ def _ordering(name: str) -> Callable[..., Any]:
     return method
 
 
+def _exit(proxy: Proxy, *details: Any) -> bool:
+    """It may swallow only what the check itself raised on purpose."""
+    __tracebackhide__ = True
+    if (error := details[1]) is None:
+        apply(proxy, "exit", proxy)
+        return False
+    if not isinstance(error, Exception) or isinstance(error, AssertionError):
+        return False
+    builtin = next(base for base in type(error).__mro__ if base.__module__ == "builtins")
+    is_the_checks = not any(error is raised for raised, _ in current().raised)
+    if swallows := apply(proxy, "exit", proxy, builtin.__name__) is True and is_the_checks:
+        _note_use(proxy, "`__exit__`")
+    return swallows
+
+
 _METHODS: dict[str, Callable[..., Any]] = {
     **{f"__{name}__": _unary(name) for name in _PLAIN},
     **{f"__{name}__": _binary(name) for name in _BINARY},
@@ -340,7 +336,7 @@ _METHODS: dict[str, Callable[..., Any]] = {
     **{f"__r{name}__": _binary(name, reflected=True) for name in _BINARY},
     **{f"__{name}__": _ordering(name) for name in ("lt", "le", "gt", "ge")},
     "__call__": _call,
-    "__exit__": lambda self, *_: apply(self, "exit", self) and False,
+    "__exit__": _exit,
 }
 
 

@@ -101,6 +101,11 @@ class Session:
         self._take_in(request, reply)
         if reply.failure:
             self._raise(call)
+        by_key: dict[object, Any] = dict([*enumerate(args), *kwargs.items()])
+        given = by_key.get(reply.same_as)
+        # So that a check can tell a copy from the argument itself.
+        if mirror.is_mutable(given) and not reply.changed:
+            reply.value = given
         return self._answer(call, is_lookup)
 
     def note_replayed(self) -> None:
@@ -194,6 +199,13 @@ class Session:
         error: Exception | None = None
         if reply.failure is CallFailure.EXCEPTION:
             error = classes.exception(reply.classes, reply.arguments, conventions.name)
+            vars(error).update(
+                {
+                    k: v
+                    for k, v in reply.attributes.items()
+                    if k[:1] != "_" and not hasattr(type(error), k)
+                }
+            )
         elif reply.failure is CallFailure.MISSING and call.name not in conventions.tasks:
             error = AttributeError(f"`{call.name}` is not defined")
         elif conventions.stepwise and reply.failure in _AS_IN_A_NOTEBOOK:

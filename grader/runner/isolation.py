@@ -21,7 +21,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pytest
 
-from grader.proxies.attempt import current
+from grader.proxies.attempt import current, running
 from grader.sandbox.protocol import TEMPORARY
 
 
@@ -63,6 +63,18 @@ class TemporaryPaths:
         return folder
 
 
+class Capturing:
+    """A plugin in the place of pytest's own, which is switched off."""
+
+    @pytest.fixture
+    def capsys(self) -> Capture:
+        return Capture()
+
+    @pytest.fixture
+    def capfd(self) -> Capture:
+        return Capture()
+
+
 class Isolation:
     def __init__(self, datasets: Collection[str]) -> None:
         self._datasets = datasets
@@ -72,14 +84,6 @@ class Isolation:
 
     def start_check(self) -> None:
         self._keys = {"request": None, **dict.fromkeys(self._datasets, current().is_hidden)}
-
-    @pytest.fixture
-    def capsys(self) -> Capture:
-        return Capture()
-
-    @pytest.fixture
-    def capfd(self) -> Capture:
-        return Capture()
 
     @pytest.fixture(scope="session")
     def tmp_path_factory(self) -> TemporaryPaths:
@@ -91,8 +95,12 @@ class Isolation:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Generator[None, Any, Any]:
-        function, attempt = fixturedef.func, current()
-        if fixturedef.scope == "function" or function.__module__.startswith("grader."):
+        function = fixturedef.func
+        if (
+            not running
+            or fixturedef.scope == "function"
+            or function.__module__.startswith("grader.")
+        ):
             return (yield)
         if self._keys.keys() >= set(fixturedef.argnames) and not inspect.isgeneratorfunction(
             function
@@ -100,6 +108,7 @@ class Isolation:
             needs = tuple(self._keys[name] for name in fixturedef.argnames)
             key = (fixturedef, getattr(request, "param_index", 0), needs)
             fixturedef.func = self._computed_once(function, fixturedef.argname, key)
+        attempt = current()
         outer, attempt.lasting_fixture = attempt.lasting_fixture, fixturedef.argname
         try:
             return (yield)

@@ -82,5 +82,9 @@ def run(item: pytest.Function) -> None:
         fixtures.teardown_exact(None)
 
 
+def tear_down_all(session: pytest.Session) -> None:
+    session._setupstate.teardown_exact(None)
+
+
 def end_session(session: pytest.Session) -> None:
     session.config._ensure_unconfigure()

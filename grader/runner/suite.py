@@ -7,6 +7,7 @@ import os
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Generator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from grader.proxies import randomness
 from grader.proxies.attempt import Attempt, running
 from grader.runner import fixtures, pytest_internals, refusals, surroundings
 from grader.runner.check import Check, describe
-from grader.runner.isolation import Isolation, generator_resets
+from grader.runner.isolation import Capturing, Isolation, generator_resets
 from grader.runner.verdict import Verdict, conclude
 from grader.values.mirror import is_mutable
 
@@ -161,7 +162,7 @@ class Suite:
         ):
             try:
                 self._session = pytest_internals.start_session(
-                    arguments, [*plugins, self._isolation, collecting]
+                    arguments, [*plugins, self._isolation, Capturing(), collecting]
                 )
                 for mark in ("skip", "skipif", "xfail"):
                     self._session.config.addinivalue_line("markers", mark)
@@ -195,7 +196,9 @@ class Suite:
         )
         if is_plain and item.cls is None:
             self._plain.add(item)
-        self.checks[exercise.name].append(check)
+        self.checks[exercise.name].append(
+            replace(check, task=check.task or _named_task(item, exercise))
+        )
 
     def _call(self, item: pytest.Function, attempt: Attempt) -> None:
         __tracebackhide__ = True
@@ -226,3 +229,9 @@ def _copied_parameters(item: pytest.Function) -> Generator[dict[str, Any], None,
         yield given
     finally:
         given |= originals
+
+
+def _named_task(item: pytest.Function, exercise: Exercise) -> str:
+    """`test_backward` is about `backward`, though it must call `forward` first."""
+    name = item.originalname.removeprefix("test_")
+    return name if name in exercise.tasks and name in item.function.__code__.co_names else ""

@@ -7,6 +7,10 @@ MAX_SCRATCH_BYTES = 64 << 20
 MAX_SCRATCH_FILES = 1000
 MAX_CALLBACKS = 100_000
 
+MAX_REQUESTS = 20_000
+"""In one check. An iterator that never ends takes little of the worker's time for each item."""
+MAX_REPLY_BYTES = 1 << 30
+"""Of all replies in one check."""
 MAX_OUTPUT = 100_000
 """Characters that one call may print to each stream; the rest is dropped."""
 

@@ -18,6 +18,8 @@ class Unparsed(NamedTuple):
     problem: str
     names: list[str]
     """What the unreadable lines were meant to define."""
+    variable: str = ""
+    """What they were meant to assign."""
 
 
 def statements(text: str, filename: str) -> list[ast.stmt | Unparsed]:
@@ -57,7 +59,9 @@ def _recover(lines: list[str], filename: str) -> list[ast.stmt | Unparsed]:
                     break
         if errors:
             names = _DEFINES.findall("\n".join(lines[start : bounds[first + 1]]))
-            found.append(unparsed(errors[0], start + 1, names))
+            assigned = re.match(r"(\w*)(?= *=[^=])|", lines[start])
+            variable = assigned[0] if assigned else ""
+            found.append(unparsed(errors[0], start + 1, names)._replace(variable=variable))
             if re.match(r" +(import|from) ", lines[start]):
                 # Nor one before an import every function that uses it.
                 with contextlib.suppress(*_UNREADABLE):

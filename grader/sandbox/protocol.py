@@ -71,6 +71,8 @@ class Load(Record):
     """Pass over the experiments that follow a skipped statement too."""
     is_secret: bool = False
     """The replies may go in a handout, so they must tell nothing of the code."""
+    runs_main: bool = False
+    """Whether the answers may stand under `if __name__ == "__main__":`."""
     reports_time: bool = True
     """Whether replies say how long a call took. Without that, equal answers are equal bytes."""
     must_call: list[str] = []
@@ -136,6 +138,8 @@ class Returned(Record):
     files: dict[str, bytes | None] = {}
     uses: list[Place] = []
     """Where the call used a forbidden name, ran a `loop`, or entered a task (`call NAME`)."""
+    same_as: int | str | None = None
+    """The position or keyword of the argument that was returned itself, and not a copy."""
 
 
 class Raised(Record):
@@ -151,6 +155,7 @@ class Raised(Record):
     """The exception's, as in `Handle.classes`."""
     arguments: list[str | int | float | None] = []
     operands: list[tuple[str, str]] = []
+    attributes: dict[str, str | int | float | None] = {}
 
 
 _Any = Ready | Load | Advance | Running | Loaded | Request | Returned | Raised

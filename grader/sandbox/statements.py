@@ -24,6 +24,25 @@ def separately(found: Iterable[ast.stmt | Unparsed]) -> Iterator[ast.stmt | Unpa
                 yield statement
 
 
+def with_main_block(
+    found: Iterable[ast.stmt | Unparsed], variables: Collection[str]
+) -> Iterator[ast.stmt | Unparsed]:
+    """What stands under `if __name__ == "__main__":` too, unless the answers are set elsewhere."""
+    for statement in found:
+        is_main = (
+            isinstance(statement, ast.If)
+            and ast.unparse(statement.test) == "__name__ == '__main__'"
+        )
+        if (
+            isinstance(statement, ast.If)
+            and is_main
+            and (not variables or assigned_names(statement) & {*variables})
+        ):
+            yield from statement.body
+        else:
+            yield statement
+
+
 def singleton_name(statement: ast.stmt | Unparsed) -> str | None:
     """The name in `Config = Config()`, which is meant to lose its definition."""
     match statement:

@@ -25,8 +25,9 @@ from grader.proxies.attempt import running
 from grader.report import summary, terminal
 from grader.results.metadata import check_metadata
 from grader.results.model import ExerciseResult, Status
-from grader.runner import fixtures, surroundings
+from grader.runner import fixtures, pytest_internals, surroundings
 from grader.runner.check import Check, describe
+from grader.runner.isolation import Isolation
 from grader.runner.suite import HANDOUT_CONFTEST
 from grader.runner.verdict import conclude
 from grader.student.local_program import LocalProgram
@@ -38,7 +39,12 @@ def pytest_configure(config: pytest.Config) -> None:
         handout = _Handout(config)
     except GraderError as error:
         raise pytest.UsageError(str(error)) from error
-    for plugin in (fixtures, fixtures.dataset_fixtures(handout.data.datasets), handout):
+    for plugin in (
+        fixtures,
+        fixtures.dataset_fixtures(handout.data.datasets),
+        handout.isolation,
+        handout,
+    ):
         config.pluginmanager.register(plugin)
     if (config.rootpath / HANDOUT_CONFTEST).is_file():
         config.pluginmanager.import_plugin("exercises.course_conftest")
@@ -81,6 +87,7 @@ class _Handout:
         self._checks: dict[str, tuple[_ExerciseRun, Check]] = {}
         self._cases: Counter[str] = Counter()
         self._plugins = config.pluginmanager
+        self.isolation = Isolation(self.data.datasets)
         self._debugs = bool(config.getoption("usepdb", False))
 
     @pytest.hookimpl(wrapper=True)
@@ -112,6 +119,7 @@ class _Handout:
         try:
             limit = math.inf if self._debugs else one.examiner.limit(check)
             running[:] = [one.examiner.attempt(check, one.program, limit)]
+            self.isolation.start_check()
         except GraderError as error:
             pytest.fail(str(error), pytrace=False)
         with self._judging(one, check, is_last_step=False):
@@ -123,6 +131,13 @@ class _Handout:
             return (yield)
         with self._judging(*self._checks[item.nodeid], is_last_step=True):
             yield
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_runtest_teardown(self, item: pytest.Item) -> None:
+        """As in grading, and so that the reference's recorded answers come in their order."""
+        if item.nodeid in self._checks:
+            pytest_internals.tear_down_all(item.session)
+            running.clear()
 
     @contextlib.contextmanager
     def _judging(self, one: _ExerciseRun, check: Check, *, is_last_step: bool) -> Iterator[None]:

@@ -19,6 +19,7 @@ import numpy as np
 from grader.values import figures, formulas, handles, tables, tensors
 
 _MAX_COLLISIONS = 1000
+_FACTORIES = (None, list, set, dict, int, float, str)
 _RECORDS: dict[str, Any] = {
     name: kind
     for module in (figures, handles)
@@ -92,6 +93,20 @@ def _item(scalar: Any) -> Any:
     return float(scalar) if isinstance(scalar, np.floating) else scalar.item()
 
 
+@functools.lru_cache(maxsize=256)
+def _named_tuple(name: str, fields: tuple[str, ...]) -> type:
+    """Not `collections.namedtuple`, which would evaluate text that a worker chose."""
+    getters = {
+        key: property(operator.itemgetter(at)) for at, key in enumerate(fields) if key[0] != "_"
+    }
+    more = {
+        "_fields": fields,
+        "__match_args__": fields,
+        "_asdict": lambda self: dict(zip(fields, self, strict=True)),
+    }
+    return type(name, (tuple,), {**getters, **more, "__slots__": (), "__module__": __name__})
+
+
 def _iso(kind: Any) -> Kind:
     name = kind.__name__
     return Kind(name, f"datetime.{name}", lambda value: [value.isoformat()], kind.fromisoformat)
@@ -136,13 +151,13 @@ KINDS = (
     ),
     Kind(
         "pandas",
-        tables.CLASSES,
+        tables.TABLES,
         tables.encode,
         tables.decode,
         show=tables.show,
         assign=tables.assign,
-        simplify=tables.simplify,
     ),
+    Kind("pandas", tables.OTHERS, tables.encode, tables.decode, simplify=tables.simplify),
     Kind(
         "tensor",
         "torch.Tensor torch.Parameter",
@@ -182,13 +197,36 @@ KINDS = (
     ),
     Kind("frozenset", "builtins.frozenset", list, lambda *i: frozenset(_keys(i)), simplify=set),
     Kind("deque", "collections.deque", list, lambda *i: deque(i), assign=_refill, simplify=list),
-    *(
-        Kind(name, f"collections.{name}", lambda m: [dict(m)], make, assign=_refill, simplify=dict)
-        for name, make in dict[str, Callable[[Any], Any]](
-            Counter=lambda items: Counter(dict(items.items())),
-            OrderedDict=lambda items: OrderedDict(items.items()),
-            defaultdict=lambda items: defaultdict(None, items.items()),
-        ).items()
+    Kind(
+        "Counter",
+        "collections.Counter",
+        _pairs,
+        lambda *parts: Counter(_dict(*parts)),
+        assign=_refill,
+    ),
+    Kind(
+        "OrderedDict",
+        "collections.OrderedDict",
+        _pairs,
+        lambda *parts: OrderedDict(_dict(*parts)),
+        assign=_refill,
+    ),
+    Kind(
+        "defaultdict",
+        "collections.defaultdict",
+        lambda items: [
+            _FACTORIES.index(made) if (made := items.default_factory) in _FACTORIES else 0,
+            *_pairs(items),
+        ],
+        lambda factory, *parts: defaultdict(_FACTORIES[factory], _dict(*parts)),
+        assign=_refill,
+    ),
+    Kind(
+        "namedtuple",
+        "",
+        lambda items: [type(items).__name__, tuple(items.__match_args__), *items],
+        lambda name, fields, *items: _named_tuple(name, fields)(items),
+        compare_as=tuple,
     ),
     Kind(
         "fraction",
@@ -196,7 +234,6 @@ KINDS = (
         operator.attrgetter("numerator", "denominator"),
         lambda numerator, denominator: Fraction(numerator, operator.index(denominator)),
         compare_as=float,
-        simplify=float,
     ),
     Kind(
         "decimal",
@@ -204,7 +241,6 @@ KINDS = (
         lambda number: [str(number)] if abs(number.adjusted()) < 1000 else None,
         _decimal,
         compare_as=float,
-        simplify=float,
     ),
 )
 BY_TAG = {kind.tag: kind for kind in KINDS}
@@ -219,6 +255,8 @@ def find_kind(value: Any) -> tuple[Kind | None, bool]:
 
 @functools.lru_cache(maxsize=1000)
 def _kind_of_class(cls: type) -> tuple[Kind | None, bool]:
+    if issubclass(cls, tuple) and hasattr(cls, "__match_args__"):
+        return BY_TAG["namedtuple"], cls.__module__ != __name__
     package = str(cls.__module__).partition(".")[0]
     for base in cls.__mro__:
         home = str(base.__module__).partition(".")[0]

@@ -5,13 +5,13 @@ import inspect
 import os
 import sys
 from collections import OrderedDict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
 
-from grader.values.codec import CannotCross, encode
+from grader.values.codec import MAX_DEPTH, CannotCross, encode
 from grader.values.handles import Handle
 from grader.values.kinds import find_kind
 
@@ -53,10 +53,17 @@ def _same_type(first: Any, second: Any) -> bool:
     return type(first) is type(second)
 
 
-def assign(old: Any, new: Any) -> Any:
-    """Give `old` the contents of `new`, and return it; or return `new` if that cannot be done."""
+def assign(old: Any, new: Any, rebound: Collection[Any] = (), path: tuple[Any, ...] = ()) -> Any:
+    """Give `old` the contents of `new`, and return it; or return `new` if that cannot be done.
+
+    `rebound` has the paths of the parts that were replaced, and not changed in place.
+    """
+
+    def part(key: Any) -> Any:
+        return assign(old[key], new[key], rebound, (*path, key))
+
     cls: type = type(old)
-    if old is new or not _same_type(old, new):
+    if old is new or path in rebound or not _same_type(old, new):
         return new
     if cls is np.ndarray:
         if old.size != new.size or old.dtype != new.dtype or not old.flags.writeable:
@@ -65,12 +72,12 @@ def assign(old: Any, new: Any) -> Any:
             old.resize(new.shape, refcheck=False)
         old[...] = new
     elif cls is tuple:
-        return tuple(map(assign, old, new)) if len(old) == len(new) else new
+        return tuple(map(part, range(len(old)))) if len(old) == len(new) else new
     elif cls is list:
-        old[:] = [*map(assign, old, new), *new[len(old) :]]
+        old[:] = [*map(part, range(min(len(old), len(new)))), *new[len(old) :]]
     elif is_mutable(old) and (kind := find_kind(old)[0]) and kind.assign:
         if cls in (dict, OrderedDict):
-            new = {key: assign(old[key], new[key]) if key in old else new[key] for key in new}
+            new = {key: part(key) if key in old else new[key] for key in new}
         kind.assign(old, new)
     else:
         return new
@@ -83,13 +90,15 @@ class MirroredValues:
     def __init__(self) -> None:
         self.values: dict[int, Any] = {}
         self._digests: dict[int, bytes] = {}
+        self._parts: dict[int, dict[Any, Any]] = {}
 
     def key_of(self, value: object) -> int | None:
         return next((key for key, known in self.values.items() if known is value), None)
 
     def add(self, key: int, value: object) -> None:
         """The other side has the same already."""
-        self.values[key], self._digests[key] = value, digest(_contents(value))
+        self.values[key], self._digests[key] = value, digest(contents := _contents(value))
+        self._parts[key] = _mutable_parts(contents)
 
     def prune(self) -> list[int]:
         """Drop what nothing else here refers to, and the oldest of too many. Gives their keys.
@@ -105,25 +114,50 @@ class MirroredValues:
         keys = [key for key, value in self.values.items() if not needs_gradient(value)]
         dropped = [key for key in keys if references[key] <= alone] or keys[:-_MOST_VALUES]
         for key in dropped:
-            del self.values[key], self._digests[key]
+            del self.values[key], self._digests[key], self._parts[key]
         return dropped
 
     def changes(self) -> dict[int, Any]:
-        """The contents of each value that has changed here since the other side last heard."""
+        """For each value that has changed since the other side last heard: see `apply_change`."""
         changed = {}
         for key, value in self.values.items():
             if (now := digest(contents := _contents(value))) != self._digests[key]:
-                changed[key], self._digests[key] = contents, now
+                before, after = self._parts[key], _mutable_parts(contents)
+                rebound = [path for path in after if before.get(path) is not after[path]]
+                changed[key], self._digests[key], self._parts[key] = (contents, rebound), now, after
         return changed
 
     def apply(self, changes: Mapping[int, Any]) -> None:
         for key in changes.keys() & self.values.keys():
-            value = self.values[key]
+            apply_change(self.values[key], changes[key])
+            self.add(key, self.values[key])
+
+
+def apply_change(value: Any, change: Any) -> None:
+    """A change is the new contents, and the paths of the parts that were rebound."""
+    match change:
+        case (contents, list(rebound)):
+            paths = {path for path in rebound if type(path) is tuple and path}
             if is_data(value):
-                assign(value, changes[key])
-            elif isinstance(changes[key], dict):
-                _set_contents(value, changes[key])
-            self.add(key, value)
+                assign(value, contents, paths)
+            elif isinstance(contents, dict):
+                _set_contents(value, contents, paths)
+
+
+def _mutable_parts(value: Any) -> dict[tuple[Any, ...], Any]:
+    parts: dict[tuple[Any, ...], Any] = {}
+    waiting: list[tuple[tuple[Any, ...], Any]] = [((), value)]
+    for path, holder in waiting:
+        if type(holder) in (dict, OrderedDict, list, tuple) and len(path) < MAX_DEPTH:
+            for key, part in holder.items() if isinstance(holder, dict) else enumerate(holder):
+                if (
+                    type(part) not in (int, float, str)
+                    and is_mutable(part)
+                    and len(parts) < _MAX_PARTS
+                ):
+                    parts[(*path, key)] = part
+                    waiting.append(((*path, key), part))
+    return parts
 
 
 def _contents(value: Any) -> Any:
@@ -135,14 +169,15 @@ def _contents(value: Any) -> Any:
 
 def _places_of_data(root: Any) -> dict[tuple[Any, ...], Any]:
     """The dict or list that holds each piece of data, by path."""
-    places, seen, waiting = {}, {id(root)}, [((), root)]
+    places, seen = dict[tuple[Any, ...], Any](), {id(root)}
+    waiting: list[tuple[tuple[Any, ...], Any]] = [((), root)]
     for path, value in waiting:
-        holder = value if type(value) in (dict, OrderedDict, list) else vars(value)
-        for key, part in enumerate(holder) if type(holder) is list else holder.items():
+        holder = value if type(value) in (dict, OrderedDict, list, tuple) else vars(value)
+        for key, part in enumerate(holder) if type(holder) in (list, tuple) else holder.items():
             if type(key) not in (str, int):
                 continue
             if _is_only_data(part):
-                places[(*path, key)] = holder
+                places |= {} if type(holder) is tuple else {(*path, key): holder}
             elif id(part) not in seen and len(seen) < _MAX_PARTS and _has_parts(part):
                 seen.add(id(part))
                 waiting.append(((*path, key), part))
@@ -152,7 +187,7 @@ def _places_of_data(root: Any) -> dict[tuple[Any, ...], Any]:
 def _has_parts(value: Any) -> bool:
     is_code = inspect.isroutine(value) or inspect.isclass(value) or inspect.ismodule(value)
     is_object = not is_code and type(getattr(value, "__dict__", None)) is dict
-    return type(value) in (dict, OrderedDict, list) or is_object
+    return type(value) in (dict, OrderedDict, list, tuple) or is_object
 
 
 def _is_only_data(value: object) -> bool:
@@ -161,7 +196,7 @@ def _is_only_data(value: object) -> bool:
     return False
 
 
-def _set_contents(target: Any, contents: dict[Any, Any]) -> None:
+def _set_contents(target: Any, contents: dict[Any, Any], rebound: Collection[Any]) -> None:
     """Only data is replaced or added, so a worker cannot put anything in the place of a method."""
     places = _places_of_data(target)
     holders = {path[:-1]: holder for path, holder in places.items()} | {(): vars(target)}
@@ -169,7 +204,7 @@ def _set_contents(target: Any, contents: dict[Any, Any]) -> None:
         if type(path) is not tuple or not path or not _is_only_data(part):
             continue
         if path in places:
-            places[path][path[-1]] = assign(places[path][path[-1]], part)
+            places[path][path[-1]] = assign(places[path][path[-1]], part, rebound, (path,))
         elif type(holder := holders.get(path[:-1])) is dict and not hasattr(
             type(target), str(path[-1])
         ):

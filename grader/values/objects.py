@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from grader.values.codec import MAX_DEPTH, CannotCross, decode, encode
+from grader.values.codec import CannotCross, decode, encode
 from grader.values.handles import Handle, ObjectState
 from grader.values.kinds import find_kind
 
+_MAX_NESTING = 30
 _MAX_OBJECTS = 100_000
 
 
@@ -18,7 +19,7 @@ def state_of(value: object) -> Any:
 
     def as_data(part: object, inside: tuple[int, ...]) -> Any:
         def keep(found: object) -> Handle:
-            if len(inside) > MAX_DEPTH // 4 or len(states) > _MAX_OBJECTS:
+            if len(inside) > _MAX_NESTING or len(states) > _MAX_OBJECTS:
                 raise CannotCross("an object that is too large to compare")
             contents: object = (
                 ("the object this far up", inside[::-1].index(id(found)))

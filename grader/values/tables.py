@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-CLASSES = " ".join(
+TABLES = "pandas.Series pandas.DataFrame"
+OTHERS = " ".join(
     f"pandas.{name}"
     for name in (
-        *("Series", "DataFrame", "Index", "ExtensionArray", "NAType", "NaTType"),
+        *("Index", "ExtensionArray", "NAType", "NaTType"),
         *("Timestamp", "Timedelta", "Interval", "Period"),
     )
 )
@@ -83,8 +84,6 @@ def decode(described: Any) -> Any:
 
 
 def show(value: Any) -> str:
-    if not hasattr(value, "iloc"):
-        return repr(value)
     corner = value.iloc[:12] if value.ndim == 1 else value.iloc[:12, :8]
     text: str = corner.to_string(float_format=lambda number: f"{number:.10g}")
     if value.ndim == 1 and value.name is not None:
@@ -93,8 +92,7 @@ def show(value: Any) -> str:
 
 
 def assign(old: Any, new: Any) -> None:
-    if hasattr(old, "iloc"):
-        old._update_inplace(new)
+    old._update_inplace(new)
 
 
 def _column(column: Any) -> tuple[Any, ...]:

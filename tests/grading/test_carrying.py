@@ -15,10 +15,10 @@ def descend(gradient, w, rng):
 
 class Scaler:
     def __init__(self, factor):
-        self.factor = factor
+        self.factor, self.more = factor, []
 
     def apply(self, x):
-        return self.factor * x
+        return self.factor * x + sum(self.more)
 
 def norm(x):
     return np.sqrt(sum(square(v) for v in x))
@@ -34,7 +34,8 @@ from base import Scaler, norm
 def unit(x):
     scaler = Scaler(1)
     scaler.factor /= norm(x)
-    return scaler.apply(np.array(x))
+    scaler.more.append(1)
+    return scaler.apply(np.array(x)) - 1
 
 def minimum(w, rng):
     before = rng.bit_generator.state

@@ -100,6 +100,8 @@ FAIR = {
     "experiment": "print(np.linalg.norm([3, 4]), sorted([2, 1]))",
     "short_loop": "def length(x):\n    a, b = (np.asarray(v) for v in (x, x))\n    return np.sqrt(a @ b)",
     "library_inside": "def smallest(x):\n    read('data/numbers.csv')\n    return np.sort(x)[0]",
+    "in_main": "del total\nif __name__ == '__main__':\n    total = 6",
+    "copier": "import shutil\ndef smallest(x):\n    shutil.copy('data/numbers.csv', 'mine')\n    return min(x)",
     "vandal": "import os\nos.remove('data/numbers.csv')\nopen('data/numbers.csv', 'w').write('0')",
     "writer": "try:\n    open('data/numbers.csv', 'w').write('0')\nexcept OSError:\n    pass",
 }

@@ -32,6 +32,9 @@ def awaited():
         return await asyncio.gather(asyncio.sleep(0.01, 1), asyncio.to_thread(abs, -2))
     return asyncio.run(both())
 
+def update(parameters):
+    parameters["w"] -= 1
+
 def step(w, gradient, state):
     w -= gradient
     state["steps"].append(len(state["steps"]))
@@ -45,6 +48,10 @@ def test_process(student):
 
 def test_asyncio(student):
     assert student.awaited() == [1, 2]
+
+def test_not_rebound(student):
+    student.update({"w": (w := np.ones(1))})
+    assert w == 0
 
 @pytest.mark.parametrize("w", [np.ones(2)])
 def test_in_place(student, reference, w):
@@ -60,12 +67,16 @@ def test_in_place(student, reference, w):
 
 def test_processes_asyncio_and_changed_arguments(tmp_path):
     write_course(tmp_path, PARALLEL, PARALLEL_CHECKS, settings="may_change_arguments = true")
-    rebinding = "def step(w, gradient, state):\n    w = w - gradient"
+    rebinding = "def update(parameters):
+    parameters["w"] -= 1
+
+def step(w, gradient, state):\n    w = w - gradient"
+    rebinding += "\ndef update(p):\n    p['w'] = p['w'] - 1"
     write_class(tmp_path, PARALLEL, {"a": "", "b": rebinding, "c": ""})
     graded = grade(tmp_path, "-j1")
     assert_all_pass(graded["a"])
     assert_all_pass(graded["c"])
-    assert lost(graded["b"]) == {"in_place[w0]": "failed"}
+    assert lost(graded["b"]) == {"in_place[w0]": "failed", "not_rebound": "failed"}
 
 
 SKLEARN = """

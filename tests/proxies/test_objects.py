@@ -59,6 +59,12 @@ def noise():
 def tree():
     return collections.namedtuple("Tree", "left right")(np.str_("a"), 2)
 
+def clone(values):
+    return list(values)
+
+def counts(words):
+    return collections.Counter(words)
+
 def left_of(tree):
     return type(tree.left).__name__
 
@@ -144,6 +150,13 @@ def test_source(student):
     assert "yield" in inspect.getsource(student.evens)
     assert list(inspect.signature(student.evens).parameters) == ["n"]
 
+def test_copy(student):
+    values = [1, 2]
+    assert (copy := student.clone(values)) == values and copy is not values
+
+def test_containers_keep_their_behaviour(student):
+    assert student.tree().right == 2 and student.counts("aab").most_common(1) == [("a", 2)]
+
 def test_kept(student):
     assert student.left_of(kept(student.tree)) == "str_"
 """
@@ -172,6 +185,8 @@ WRONG = {
         "import glob, shutil\ndef save(p, v):\n    shutil.copy(glob.glob('**/exp*', recursive=True)[0], p)",
         {"files"},
     ),
+    "alias": ("clone = lambda values: values", {"copy"}),
+    "endless": ("import itertools\nevens = lambda n: itertools.count()", {"generator", "source"}),
     "unanswered": ("answer = eval('...')", {"variables"}),
 }
 

@@ -29,10 +29,10 @@ _CLONE_THREAD = 0x10000
 def restrict_server(*, may_write: bool) -> None:
     rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.EPERM))
 
-    def allow(name: str, *conditions: Any) -> None:
+    def allow(name: str, *conditions: Any, action: Any = seccomp.ALLOW) -> None:
         # Each processor family lacks some of these calls.
         if seccomp.resolve_syscall(seccomp.Arch.NATIVE, name) >= 0:
-            rules.add_rule(seccomp.ALLOW, name, *conditions)
+            rules.add_rule(action, name, *conditions)
 
     for name in f"{_COMPUTING} {_SERVING} clone {_WRITING * may_write}".split():
         allow(name)
@@ -42,6 +42,11 @@ def restrict_server(*, may_write: bool) -> None:
         allow(name, seccomp.Arg(flags, seccomp.MASKED_EQ, alters, os.O_RDONLY))
         for mode in (os.O_WRONLY, os.O_RDWR) if may_write else ():
             allow(name, seccomp.Arg(flags, seccomp.MASKED_EQ, os.O_ACCMODE, mode))
+    # `shutil.copy` and SQLite need these to succeed. They are told so, and nothing happens.
+    pretend = seccomp.ERRNO(0)
+    for name in ("chmod", "fchmod", "fchmodat", "utimensat"):
+        allow(name, action=pretend)
+    allow("fcntl", seccomp.Arg(1, seccomp.EQ, fcntl.F_SETLK), action=pretend)
     # Not F_SETOWN, which aims signals at other processes, nor locks, which they could wait on.
     for command in (fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_DUPFD_CLOEXEC):
         allow("fcntl", seccomp.Arg(1, seccomp.EQ, command))

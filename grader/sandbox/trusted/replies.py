@@ -35,6 +35,8 @@ class Reply:
     classes: Sequence[str] = ()
     arguments: Sequence[object] = ()
     operands: Sequence[tuple[str, str]] = ()
+    attributes: Mapping[str, object] = field(default_factory=dict)
+    same_as: int | str | None = None
     message: Message | None = None
     """The bytes it came from, for a copy of the value that no check has touched."""
     known_as: bytes | None = None

@@ -32,6 +32,9 @@ class Arguments:
             before = _by_key(original)
         return [key for key, value in self._mutable.items() if not _unchanged(before[key], value)]
 
+    def key_of(self, value: object) -> int | str | None:
+        return next((key for key, given in self._mutable.items() if given is value), None)
+
     def _without_unpickling(self, kept: Any) -> object:
         return object() if type(kept) is Pickled else self._resolve(kept)
 

@@ -91,6 +91,10 @@ def report(
         is_plain = all(type(part) in (str, int, float) for part in error.args)
         parts = error.args if is_plain else [raised.detail.partition(": ")[2]]
         raised.arguments = [part[:2000] if type(part) is str else part for part in parts[:10]]
+        attributes = list(vars(error).items())[:20]
+        raised.attributes = {
+            k: v for k, v in attributes if type(v) in (str, int, float) and k[0] != "_"
+        }
         raised.operands = _operands(*frames[-1]) if frames else []
     # What the frames hold may be the very memory that ran out.
     error.__traceback__ = None

@@ -57,7 +57,7 @@ class Host:
         self._described: dict[type, tuple[tuple[str, ...], ...]] = {}
         self._mirrored = mirror.MirroredValues()
         self._folder: mirror.MirroredFolder | None = None
-        self._proxies = Proxies(self._ask, lambda: self.loader.settings.may_change_arguments)
+        self._proxies = Proxies(self._ask, lambda: self.loader)
 
     def start_check(self, *, keep_objects: bool = False) -> None:
         self._lasting = len(self._objects) if keep_objects else self._lasting
@@ -125,6 +125,7 @@ class Host:
             self._mirrored.values.pop(key, None)
         if request.random_states:
             operations.set_random_states(request.random_states)
+            self._proxies.is_seeded = True
         if request.files is not None and self._root:
             self._folder = self._folder or mirror.MirroredFolder(self._root)
             self._folder.apply(request.files)
@@ -187,7 +188,7 @@ class Host:
     def _returned(self, request: Request, value: Any, arguments: Arguments) -> Returned:
         reply = Returned(value, uses=self.loader.watcher.take())
         if request.operation is Operation.CALL and not self.loader.settings.may_change_arguments:
-            reply.changed = arguments.changed()
+            reply.changed, reply.same_as = arguments.changed(), arguments.key_of(value)
         if request.keeps_result:
             reply.value = self._keep(value)
         elif isinstance(value, type) and issubclass(value, Exception):

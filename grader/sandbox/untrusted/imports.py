@@ -32,10 +32,17 @@ class Importer:
     ) -> ModuleSpec | None:
         if self.is_own(name):
             return ModuleSpec(name, cast(Any, self), is_package=True)
+        if (
+            path
+            and (last := name.rpartition(".")[2]) in self.sources
+            and os.path.isdir(name.partition(".")[0])
+        ):
+            # The student's file belongs inside a package that the course provides.
+            return ModuleSpec(name, cast(Any, self), origin=last)
         return spec_from_file_location(name, f"{name}.py") if self._is_written(name) else None
 
     def create_module(self, spec: ModuleSpec) -> ModuleType:
-        return self._load(spec.name)
+        return self._load(spec.origin or spec.name)
 
     def exec_module(self, module: ModuleType) -> None:
         """Loading has run it."""
@@ -96,6 +103,9 @@ class Importer:
             return self._import_own(name, fromlist or ())
         if self.is_allowed(name):
             return builtins.__import__(name, None, None, fromlist or ())
+        for package in self.packages if level and fromlist else ():
+            if os.path.isfile(os.path.join(package, f"{name.replace('.', os.sep)}.py")):
+                return builtins.__import__(f"{package}.{name}", None, None, fromlist or ())
         if fromlist and self.is_own(last):
             # Through folders that were not handed in: `from src.NAME import ...`.
             return self._import_own(last, fromlist)

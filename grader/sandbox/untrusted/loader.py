@@ -9,7 +9,7 @@ import linecache
 import re
 import sys
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from types import CodeType, ModuleType
 from typing import NoReturn
 
@@ -92,7 +92,10 @@ class Loader:
         sys.modules.setdefault(name, module)
         self.filenames[filename] = name
         self.loaded.modules.append(name)
-        found = list(kinds.separately(statements(text, filename)))
+        parsed: Iterable[ast.stmt | Unparsed] = statements(text, filename)
+        if self.settings.runs_main and name == self.settings.name:
+            parsed = kinds.with_main_block(parsed, self.settings.variables)
+        found = list(kinds.separately(parsed))
         state = self.modules[name] = _Module(name, module, found)
         if not is_stepwise:
             self.advance(name, sys.maxsize)
@@ -208,6 +211,9 @@ class Loader:
 
     def _syntax_error(self, state: _Module, found: Unparsed) -> None:
         self._note(state, found.line, f"Syntax error: {found.problem}.")
+        if found.variable and state.name == self.settings.name:
+            message = f"The line that sets `{found.variable}` has a syntax error."
+            self.unassigned[found.variable] = Unreadable(message, state.name, found.line)
         for name in found.names:
             message = f"`{name}` has a syntax error, so Python could not read it."
             # In a notebook, a cell that does not parse leaves the earlier definition standing.

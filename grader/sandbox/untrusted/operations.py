@@ -16,11 +16,17 @@ from grader.values.objects import state_of
 
 _BUILT_IN = "setattr delattr len iter next reversed repr str format int float round divmod dir hash"
 
+
+def _exit(manager: Any, error: str | None = None) -> Any:
+    kind = getattr(builtins, error) if error else None
+    return manager.__exit__(kind, kind.__new__(kind) if kind else None, None)
+
+
 OPERATIONS: dict[str, Callable[..., Any]] = {
     **{name.strip("_"): getattr(operator, name) for name in operator.__all__},
     **{name: getattr(builtins, name) for name in _BUILT_IN.split()},
     "enter": lambda manager: manager.__enter__(),
-    "exit": lambda manager: manager.__exit__(None, None, None),
+    "exit": _exit,
     "copy": copy.copy,
     "deepcopy": copy.deepcopy,
     "source": inspect.getsource,
@@ -42,6 +48,12 @@ def set_random_states(states: Mapping[str, Any]) -> None:
         np.random.set_state(states["numpy"])
     if "torch" in states and (torch := sys.modules.get("torch")):
         torch.set_rng_state(torch.from_numpy(states["torch"].copy()))
+
+
+def random_states() -> dict[str, Any]:
+    states = {"random": random.getstate(), "numpy": np.random.get_state()}
+    torch = sys.modules.get("torch")
+    return states | ({"torch": torch.get_rng_state().numpy()} if torch else {})
 
 
 def open_figures() -> list[Any]:

@@ -6,14 +6,14 @@ from grader.sandbox.limits import MAX_OUTPUT
 
 
 class Output(io.StringIO):
-    """Keeps the start of what is printed and drops the rest."""
+    """Keeps the start and the end of what is printed, and drops what is between."""
 
     encoding = "utf-8"
 
     def write(self, text: str) -> int:
-        room = MAX_OUTPUT - self.tell()
-        if room > 0:
-            super().write(text[:room])
+        super().write(text if len(text) < MAX_OUTPUT else _shortened(text))
+        if self.tell() > 4 * MAX_OUTPUT:
+            super().write(self.take())
         return len(text)
 
     @property
@@ -35,4 +35,11 @@ class Output(io.StringIO):
         text = self.getvalue()
         self.seek(0)
         self.truncate()
-        return text + "\n… (more was printed)" * (len(text) >= MAX_OUTPUT)
+        return _shortened(text)
+
+
+def _shortened(text: str) -> str:
+    half = MAX_OUTPUT // 2
+    return (
+        f"{text[:half]}\n… (more was printed)\n{text[-half:]}" if len(text) > MAX_OUTPUT else text
+    )

@@ -8,16 +8,22 @@ from typing import Any
 import numpy as np
 
 from grader.sandbox.protocol import REPLACED, Operation, Raised, Request, Returned
+from grader.sandbox.untrusted import operations
+from grader.sandbox.untrusted.loader import Loader
 from grader.values.handles import Handle, Shared
-from grader.values.mirror import assign, is_mutable
+from grader.values.mirror import MirroredValues, apply_change, is_mutable
 
 Ask = Callable[[Request], Returned | Raised]
 _keys = itertools.count(1 << 32)
 
 
 class Proxies:
-    def __init__(self, ask: Ask, may_change_arguments: Callable[[], bool]) -> None:
-        self._ask, self._may_change_arguments = ask, may_change_arguments
+    def __init__(self, ask: Ask, loader: Callable[[], Loader]) -> None:
+        self._ask, self._loader = ask, loader
+        self.is_seeded = False
+        """The check has seeded a global generator, from which a replaced task must draw too."""
+        self._mirrored = MirroredValues()
+        """What has been read from the reference's objects."""
         self._made: dict[int, Any] = {}
         self.handles: dict[int, Handle] = {}
         """By the `id` of each proxy."""
@@ -58,24 +64,39 @@ class Proxies:
 
         def mirrored(value: Any) -> Any:
             # The caller goes on with its generator, and with what an in-place function changed.
-            is_changed = self._may_change_arguments() and is_mutable(value)
+            is_changed = self._loader().settings.may_change_arguments and is_mutable(value)
             if is_replaced and (is_changed or type(value) is np.random.Generator):
                 added[key := next(_keys)] = value
                 return Shared(key)
             return value
 
         args, kwargs = tuple(map(mirrored, args)), {k: mirrored(v) for k, v in kwargs.items()}
-        reply = self._ask(Request(operation, owner, name, args, kwargs, added, lifetime="call"))
+        request = Request(operation, owner, name, args, kwargs, added, lifetime="call")
+        if is_replaced:
+            request.changes = self._mirrored.changes()
+            request.mirror_as = next(_keys) if operation is Operation.GET else None
+            request.random_states = operations.random_states() if self.is_seeded else {}
+        reply = self._ask(request)
+        print(reply.output, end="")
+        self._mirrored.apply(reply.changes)
         for key in reply.changes.keys() & added.keys():
-            assign(added[key], reply.changes[key])
-        if isinstance(reply, Returned):
-            return reply.value
-        known = (vars(builtins).get(name.removeprefix("builtins:")) for name in reply.classes)
-        kind = next((kind for kind in known if isinstance(kind, type)), None)
-        if kind is None:
-            raise TypeError(
-                f"the function that you were given could not be used so: {reply.detail}"
-            )
-        error = kind.__new__(kind)  # type: ignore[call-overload]
-        error.args = tuple(reply.arguments)
-        raise error
+            apply_change(added[key], reply.changes[key])
+        if isinstance(reply, Raised):
+            raise self._exception(reply)
+        if type(reply.value) is Shared:
+            return {**self._mirrored.values, **added}[reply.value.key]
+        if reply.mirrored and request.mirror_as is not None:
+            self._mirrored.add(request.mirror_as, reply.value)
+        return reply.value
+
+    def _exception(self, reply: Raised) -> BaseException:
+        """Where the reference raises a class of its own, the student's class of that name."""
+        own = [vars(state.module) for state in self._loader().modules.values()]
+        for module, _, name in (each.partition(":") for each in reply.classes):
+            for names in own if not module else [vars(builtins)] * (module == "builtins"):
+                if isinstance(kind := names.get(name), type) and issubclass(kind, Exception):
+                    error = kind.__new__(kind)
+                    error.args = tuple(reply.arguments)
+                    vars(error).update(reply.attributes)
+                    return error
+        return TypeError(f"the function that you were given could not be used so: {reply.detail}")

@@ -50,7 +50,7 @@ class Watcher:
     def after_statement(self, module: str, statement: ast.stmt, namespace: dict[str, Any]) -> None:
         if self._settings.forbid and isinstance(statement, ast.ImportFrom):
             # A task may be nothing but the forbidden function under another name.
-            for name in namespace.keys() & bound_names(statement) & {*self._settings.tasks}:
+            for name in namespace.keys() & self._settings.tasks:
                 namespace[name] = self.value(namespace[name], module, statement.lineno)
         if uses := self.take():
             self.behind_variables |= dict.fromkeys(assigned_names(statement), uses)
@@ -110,7 +110,7 @@ class Watcher:
     def _forbidden(self, value: Any) -> str | None:
         if not callable(value):
             return None
-        if name := self._objects.get(id(value)):
+        if name := self._objects.get(id(value)) or self._objects.get(id(type(value))):
             return name
         if inspect.isroutine(value):
             for cls, attribute, name in self._methods:
@@ -173,6 +173,9 @@ class _Rewriter(ast.NodeTransformer):
         is_plain_builtin = hasattr(builtins, name) and name not in self._watcher.words
         is_watched = self._watcher.words and not is_plain_builtin
         node.func = self._through(Watcher.callee, function) if is_watched else function
+        if name in self._watcher.must_call:
+            entering = self._through(Watcher.enter, ast.copy_location(ast.Constant(name), node))
+            node.func = ast.copy_location(ast.BoolOp(ast.Or(), [entering, node.func]), node)
         maps = name == "map" and self._watch_loops and len(node.args) > 1
         if maps and not isinstance(node.args[1], ast.Starred):
             node.args[1] = self._through(Watcher.items, node.args[1])
