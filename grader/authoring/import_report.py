@@ -27,6 +27,8 @@ def report(imported: Imported) -> Iterator[str]:
     yield from _listed("Files for grading only", exercise.files.unreleased + exercise.files.staff)
     yield from _listed("Not copied, since no cell names them", imported.not_copied)
     yield from _listed("Listed, but missing", exercise.files.missing)
+    asked = dict.fromkeys(f"{file} (cell {cell})" for cell, file in proof.missing_files)
+    yield from _listed("Read by the notebook, but missing", list(asked))
     if proof.lost:
         yield "Left out, since the notebook's own solution does not pass them here:"
         for name, reason in proof.lost.items():

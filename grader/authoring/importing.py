@@ -73,7 +73,7 @@ def import_notebook(course: Course, notebook: Path, name: str | None, keep_going
             _update_settings(public, files=sorted(found))
             proof = _prove(draft, name)
         for cell, file in () if keep_going else proof.missing_files:
-            if proof.lost or Path(file).suffix not in _DECORATION:
+            if _matters(cell, file, source, proof):
                 raise _missing_file(notebook, cell, file)
         if (
             proof.lost
@@ -118,14 +118,21 @@ def _refuse_what_is_missing(
             )
 
 
-def _missing_file(notebook: Path, cell: str, file: str) -> GraderError:
+def _matters(cell: int, file: str, source: Source, proof: Proof) -> bool:
+    """Real notebooks have side examples whose files are long gone. Those are only reported."""
+    is_setup = all(cell < test.number for test in source.tests)
+    costs_tests = any(test.name in proof.lost and test.number >= cell for test in source.tests)
+    return costs_tests or (is_setup and Path(file).suffix not in _DECORATION)
+
+
+def _missing_file(notebook: Path, cell: int, file: str) -> GraderError:
     if Path(file).is_absolute() or ".." in Path(file).parts:
         return GraderError(
-            f"{notebook}, {cell}: {file} is outside the notebook's folder. "
+            f"{notebook}, cell {cell}: {file} is outside the notebook's folder. "
             f"Put it there and change the path, {_ANYWAY}."
         )
     return GraderError(
-        f"{notebook}, {cell}: {file} is missing. Put it beside the notebook, {_ANYWAY}."
+        f"{notebook}, cell {cell}: {file} is missing. Put it beside the notebook, {_ANYWAY}."
     )
 
 

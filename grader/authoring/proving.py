@@ -23,7 +23,7 @@ class Proof:
     """The tests on which the blank copy earns points."""
     stopped: dict[int, str] = field(default_factory=dict)
     """By cell: the first error of the solution itself, unless it is raised on purpose."""
-    missing_files: list[tuple[str, str]] = field(default_factory=list)
+    missing_files: list[tuple[int, str]] = field(default_factory=list)
     """Each with the cell that asks for it."""
 
 
@@ -39,18 +39,15 @@ def prove(grader: Grader, exercise: ImportedExercise) -> Proof:
     for cell, message in _by_cell([*notes, *_notes_of_whole_run(grader, exercise)], exercise):
         for name in _files_missed(message):
             if cell in proof.stopped or name not in tests_text:
-                proof.missing_files.append((f"cell {cell}", name))
+                proof.missing_files.append((cell, name))
     for check in solution.checks:
         if check.status is not Status.PASSED and (test := tests.get(check.id)):
             proof.lost.setdefault(test.name, _reason(test, check))
             missed = _files_missed(check.message)
-            proof.missing_files += [(f"cell {test.number}", name) for name in missed]
-    if not (proof.missing_files and proof.lost):
-        blank = grader.grade(exercise.stub_work(), exercise.name)
-        earning = (
-            tests[check.id].name for check in blank.checks if check.score and check.id in tests
-        )
-        proof.free = [name for name in earning if name not in proof.lost]
+            proof.missing_files += [(test.number, name) for name in missed]
+    blank = grader.grade(exercise.stub_work(), exercise.name)
+    earning = (tests[check.id].name for check in blank.checks if check.score and check.id in tests)
+    proof.free = [name for name in earning if name not in proof.lost]
     return proof
 
 

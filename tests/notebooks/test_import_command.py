@@ -40,7 +40,7 @@ def listing(*names):
             notebook(code("import no_such_package"), *GOOD),
             "cell 1: `no_such_package` cannot be imported",
         ),
-        (notebook(*GOOD, code("open('data/a.csv')")), "cell 3: data/a.csv is missing"),
+        (notebook(code("open('data/a.csv')"), *GOOD), "cell 1: data/a.csv is missing"),
         (listing("a.csv"), "lists a.csv, which is missing"),
         (listing("../a.csv"), "lists ../a.csv, a path that leaves its folder"),
         pytest.param(
@@ -62,10 +62,11 @@ def test_bad_input_gets_one_line_and_changes_nothing(course, source, message):
 @pytest.mark.slow
 def test_the_report_lists_what_is_lost_and_an_edit_restores_it(course):
     cells = [*GOOD, graded("free", "print(1)"), graded("stale", "assert x == 2", points=3)]
-    write_files(course.parent, {"hw.ipynb": notebook(*cells)})
+    write_files(course.parent, {"hw.ipynb": notebook(*cells, code("open('aside.csv')"))})
     report = grader("import", "../hw.ipynb", cwd=course).stdout
     assert "2 of 3 tests carried over, worth 2 points" in report
     assert "stale (cell 4, worth 3): `x == 2` fails." in report
+    assert "Read by the notebook, but missing: aside.csv (cell 5)." in report
     assert "A blank copy earns points on: free." in report
     assert "left out: stale" in grader("validate", cwd=course).stdout
     assert "already has hw" in grader("import", "../hw.ipynb", cwd=course, expect=2).stderr
