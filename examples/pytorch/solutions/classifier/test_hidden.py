@@ -37,13 +37,16 @@ def test_epochs(student, batch):
     expect(orders[0] != orders[1], "Two epochs had the same order.")
 
 
+def train(code, model, batch):
+    optimizer = torch.optim.SGD(model.parameters(), lr=0.5)
+    return [code.training_step(model, optimizer, *batch) for _ in range(3)]
+
+
 @points(3)
 def test_three_steps(student, reference, batch):
-    """Three steps with momentum."""
+    """Three steps in a row."""
     yours = nn.Sequential(nn.Linear(4, 5), nn.Tanh(), nn.Linear(5, 3))
     expected = copy.deepcopy(yours)
-    for code, model in [(student, yours), (reference, expected)]:
-        optimizer = torch.optim.SGD(model.parameters(), lr=0.5, momentum=0.9)
-        for _ in range(3):
-            code.training_step(model, optimizer, *batch)
+    losses = train(student, yours, batch), train(reference, expected, batch)
+    assert_close(*losses, what="the losses")
     assert_close(yours.state_dict(), expected.state_dict(), what="the parameters")
