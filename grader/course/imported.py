@@ -126,7 +126,7 @@ class ImportedExercise(Exercise):
 
     def reference_work(self) -> Work:
         steps = layout.reference_steps(self.source)
-        return Work({self.name: program(self.stub.name, steps, self.source)})
+        return Work({self.name: self._program(self.stub.name, steps)})
 
     def stub_work(self) -> Work:
         file = SourceFile(self.stub.name, "")
@@ -142,8 +142,16 @@ class ImportedExercise(Exercise):
         else:
             cells = [Cell(1, "code", file.text)]
         steps = layout.student_steps(self.source, cells, self._matcher.match(cells))
-        prepared = program(file.name, steps, self.source)
+        prepared = self._program(file.name, steps)
         return replace(work, modules={**work.modules, self.name: prepared})
+
+    def _program(self, name: str, steps: list[layout.Step]) -> SourceFile:
+        return program(name, steps, self.source, imports_otter=self._helpers_import_otter)
+
+    @cached_property
+    def _helpers_import_otter(self) -> bool:
+        helpers = (path for path in self.provided_files.values() if path.suffix == ".py")
+        return any(re.search(rb"(?m)^\s*(import|from) otter ?\b", p.read_bytes()) for p in helpers)
 
     @cached_property
     def _matcher(self) -> Matcher:

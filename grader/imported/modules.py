@@ -47,6 +47,8 @@ class Modules:
         top, fromlist = name.partition(".")[0], fromlist or ()
         if level or top in _helper_names(self._roots):
             return builtins.__import__(name, scope, None, fromlist, level)
+        if top == "otter":
+            return builtins.__import__("unittest.mock").mock.MagicMock()
         if top == "nose":
             return _nose_tools() if name == "nose.tools" and fromlist else _nose()
         if name == "pickle":

@@ -14,13 +14,15 @@ _CLOSE_FIGURES = (
     'getattr(__import__("sys").modules.get("matplotlib.pyplot"), "close", str)("all")'
     "  # As Jupyter does."
 )
+_NO_OTTER = '__import__("sys").modules["otter"] = __import__("unittest.mock").mock.MagicMock()'
 _NOSE = re.compile(r"^(?:import nose|from nose)\b[^(\\\n]*$", re.MULTILINE)
 """Only tests use it, and they get a stand-in."""
 
 
-def program(name: str, steps: list[Step], source: Source) -> SourceFile:
+def program(name: str, steps: list[Step], source: Source, *, imports_otter: bool) -> SourceFile:
+    """`imports_otter` is for a helper module that does, since no worker has Otter."""
     seeding = source.seeding
-    lines: list[str] = []
+    lines = [_NO_OTTER] * imports_otter
     cells, checkpoints = [], []
     needed = {name for step in steps for name in code.needs(step.text)}
     may_draw = any(_MAY_DRAW.search(step.text) for step in steps)

@@ -144,7 +144,12 @@ def test_hidden_data_helper_folders_and_a_bug_that_is_charged_once(course, tmp_p
         "peeks": Copy(source).write(a="def count(path):\n    return int(open('label.txt').read())"),
     }
     files = {f"class/{name}/hw.ipynb": copy.saved() for name, copy in students.items()}
-    files |= {"lib/units.py": "SCALE = 10", "seen.txt": "a", "unseen.txt": "abc", "label.txt": "30"}
+    files |= {
+        "lib/units.py": "import otter\ngrader = otter.Notebook()\nSCALE = 10",
+        "seen.txt": "a",
+        "unseen.txt": "abc",
+        "label.txt": "30",
+    }
     write_files(tmp_path, {"hw.ipynb": source, **files})
     report = grader("import", "../hw.ipynb", cwd=course).stdout
     assert "Files for grading only: label.txt, unseen.txt." in report
