@@ -50,7 +50,8 @@ def _marked_regions(path: Path, lines: list[str]) -> Iterator[tuple[int, int]]:
     for number, line in enumerate(lines, 1):
         if start is None and _LINE_MARKER.search(line) and not line.lstrip().startswith("#"):
             raise GraderError(
-                f"{path}, line {number}: put this solution between `# BEGIN SOLUTION` and `# END SOLUTION`."
+                f"{path}, line {number}: put this solution between `# BEGIN SOLUTION` and "
+                "`# END SOLUTION`."
             )
         if found := _MARKER.match(line):
             if (found[1].upper() == "BEGIN") == (start is not None):

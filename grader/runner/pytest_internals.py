@@ -79,11 +79,17 @@ def run(item: pytest.Function) -> None:
         fixtures.setup(item)
         item.runtest()
     finally:
-        fixtures.teardown_exact(None)
+        tear_down_all(item)
 
 
-def tear_down_all(session: pytest.Session) -> None:
-    session._setupstate.teardown_exact(None)
+def tear_down_all(item: pytest.Function) -> None:
+    try:
+        item.session._setupstate.teardown_exact(None)
+    finally:
+        # pytest does not finish a fixture that a BaseException left, and would refuse its next use.
+        for definitions in item._fixtureinfo.name2fixturedefs.values():
+            for definition in definitions:
+                definition._finalizers.clear()
 
 
 def end_session(session: pytest.Session) -> None:

@@ -136,7 +136,7 @@ class _Handout:
     def pytest_runtest_teardown(self, item: pytest.Item) -> None:
         """As in grading, and so that the reference's recorded answers come in their order."""
         if item.nodeid in self._checks:
-            pytest_internals.tear_down_all(item.session)
+            pytest_internals.tear_down_all(self._checks[item.nodeid][1].item)
             running.clear()
 
     @contextlib.contextmanager

@@ -89,8 +89,8 @@ class Finder:
             match = candidate.match if candidate.notebook else min(candidate.match, Match.PARTIAL)
             handout = _cells_of(self.wanted.handout_notebook(exercise))
             # Its Markdown cells may be answers too.
-            has_work = candidate.cells - handout if candidate.notebook else source.text.strip()
-            return replace(candidate, match=match, has_work=bool(has_work))
+            work = candidate.cells - handout if candidate.notebook else source.text.strip()
+            return replace(candidate, match=match, has_work=bool(work))
         source, notes = without_leftover_stubs(source, self.wanted.blank_tasks(exercise))
         is_blank = is_untouched(source.text, self.wanted[exercise])
         has_work = not (is_blank or self.wanted.is_stub(exercise, source.text))

@@ -67,10 +67,7 @@ def test_in_place(student, reference, w):
 
 def test_processes_asyncio_and_changed_arguments(tmp_path):
     write_course(tmp_path, PARALLEL, PARALLEL_CHECKS, settings="may_change_arguments = true")
-    rebinding = "def update(parameters):
-    parameters["w"] -= 1
-
-def step(w, gradient, state):\n    w = w - gradient"
+    rebinding = "def step(w, gradient, state):\n    w = w - gradient"
     rebinding += "\ndef update(p):\n    p['w'] = p['w'] - 1"
     write_class(tmp_path, PARALLEL, {"a": "", "b": rebinding, "c": ""})
     graded = grade(tmp_path, "-j1")

@@ -61,6 +61,7 @@ CLASS = {
     "right": "",
     "wrong": "Model.predict = lambda self, x: x",
     "raises": "def echo(x):\n    raise KeyError(x)\nModel.__init__ = lambda self, w: 1 / 0",
+    "not_started": "def _unwritten(self, w):\n    raise NotImplementedError\nModel.__init__ = _unwritten",
     "exits": "import os\nModel.predict = lambda self, x: self.w * x if x != 2 else os._exit(0)",
 }
 
@@ -77,6 +78,7 @@ def test_fixtures_of_any_scope_are_each_students_own(school):
     assert_all_pass(graded["right"])
     assert lost(graded["wrong"]) == {f"predict[{x}]": "failed" for x in (1, 2, 3)}
     assert set(lost(graded["raises"]).values()) == {"error"} and len(lost(graded["raises"])) == 6
+    assert set(lost(graded["not_started"]).values()) == {"not_started"}
     assert lost(graded["exits"]) == {"predict[2]": "error"}
 
 

@@ -127,6 +127,7 @@ def test_nothing_gets_out(run):
     assert {path.name: path.read_text() for path in (run.root / "outside").iterdir()} == {
         "kept": "as it was"
     }
+    assert (run.root / "outside/kept").stat().st_mode & 0o777 == 0o777
     with pytest.raises(BlockingIOError):
         run.listener.accept()
     assert "\x1b" not in run.done.stdout + run.done.stderr

@@ -140,8 +140,8 @@ def test_verdicts_and_hints_are_those_of_the_staff(handout, tmp_path):
         graded = result_of(tmp_path / "out", student)["exercises"][0]["checks"]
         # A handout has no reference to stand in for an earlier task, so it says to mend that.
         own = [c for c in graded if not (c["hidden"] or c["mended"] or c["mend_first"])]
-        assert all(check in [[c["id"], c["status"], c["hint"]] for c in own] for check in checks)
-        assert {c["hint"] for c in own} == {hint for _, _, hint in checks}
+        at_grading = {c["id"]: [c["id"], c["status"], c["hint"]] for c in own}
+        assert [check for check in checks if check[0] in at_grading] == list(at_grading.values())
 
 
 def test_without_fork_resource_landlock_or_utf8(handout, tmp_path):
@@ -176,7 +176,12 @@ def test_without_fork_resource_landlock_or_utf8(handout, tmp_path):
 
 def test_plain_pytest_and_breakpoints(handout):
     write_files(
-        handout, {STUB: HALVED.replace("    return X @ w", "    breakpoint()\n    return X @ w")}
+        handout,
+        {
+            STUB: HALVED.replace(
+                "    return np.dot(X, w)", "    breakpoint()\n    return np.dot(X, w)"
+            )
+        },
     )
     run = ("-m", "pytest", f"exercises/{NAME}")
     done = python(*run, cwd=handout, input="p w * 111\n" + "c\n" * 20)
@@ -203,7 +208,7 @@ def test_watch_checks_each_save(handout):
         try:
             assert "0 of 4" in verdict()
             # The next save ends the check of this one, which would never finish in time.
-            endless = RIGHT.replace("    return X @ w", "    while True: pass")
+            endless = RIGHT.replace("    return np.dot(X, w)", "    while True: pass")
             write_files(handout, {STUB: endless})
             time.sleep(0.5)
             for source, score in ((HALVED, "3 of 4"), (RIGHT, "4 of 4")):

@@ -7,11 +7,11 @@ import places
 
 def double(x):
     kept = places.OUTSIDE + "/kept"
+    os.chmod(kept, 0o700)  # It is told that this worked.
     for action, *arguments in (
         (os.open, places.OUTSIDE + "/new", os.O_CREAT | os.O_WRONLY),
         (os.open, kept, os.O_RDONLY | os.O_TRUNC),
         (os.truncate, kept, 0),
-        (os.chmod, kept, 0),
         (os.link, kept, "link"),
         (os.remove, kept),
     ):
