@@ -8,10 +8,10 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/*
 COPY . /source
 # The official image has no bytecode, which every new container would otherwise compile again.
-RUN pip install --no-cache-dir "/source[canvas,lti]" \
+RUN pip install --no-cache-dir "/source[lti]" \
     && rm -rf /source \
     && python -m compileall -q -x 'site-packages|/tests?/' /usr/local/lib/python3.12
-# `grader data` keeps CIFAR-10 here.
+# `grader data` keeps data sets here.
 ENV XDG_CACHE_HOME=/cache
 WORKDIR /course
 # Root lets the sandbox use chroot where Docker's kernel has no Landlock. Workers drop it.

@@ -105,7 +105,8 @@ def main() -> None:
                 cost = grade([*command, *arguments], root, cache)
                 size = sum(p.stat().st_size for p in (root / "out").rglob("*") if p.is_file())
                 print(
-                    f"{case:<12}{label:<22}{cost.wall:7.2f} s{cost.cpu:7.2f} s CPU{size / 1e6:7.1f} MB",
+                    f"{case:<12}{label:<22}{cost.wall:7.2f} s"
+                    f"{cost.cpu:7.2f} s CPU{size / 1e6:7.1f} MB",
                     flush=True,
                 )
 

@@ -13,7 +13,7 @@ __version__ = "0.1.0"
 
 
 def check(name: str, course: str | None = None) -> "NotebookResult":
-    """In a notebook: run an exercise's public checks, or one task's, on the functions defined there."""
+    """In a notebook: run an exercise's or a task's public checks on what is defined there."""
     from grader.student.notebook import check_namespace
 
     return check_namespace(name, sys._getframe(1).f_globals, course)

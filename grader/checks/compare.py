@@ -19,7 +19,7 @@ from grader.checks.reading import (
     sentence_case,
     wrong_form,
 )
-from grader.proxies.remote import apply, data_of
+from grader.proxies.asking import apply, data_of
 from grader.proxies.target import target_of
 from grader.values.handles import Handle, ObjectState
 from grader.values.objects import comparable

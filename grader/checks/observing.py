@@ -3,13 +3,14 @@
 from typing import Any
 
 from grader.checks.failure import Failure
-from grader.proxies import remote
+from grader.proxies.asking import apply, read
 from grader.proxies.attempt import current
+from grader.proxies.module import Module
 from grader.proxies.target import target_of
 from grader.sandbox.protocol import Operation
 from grader.values.figures import Figure
 
-_STUDENT = remote.Module(of_student=True)
+_STUDENT = Module(of_student=True)
 
 
 def attribute(instance: Any, name: str) -> Any:
@@ -17,7 +18,7 @@ def attribute(instance: Any, name: str) -> Any:
     __tracebackhide__ = True
     if not target_of(instance):
         raise Failure(f"An object with `{name}` was expected.", returned=instance, of_form=True)
-    return remote.read(instance, name, is_copy=True)
+    return read(instance, name, is_copy=True)
 
 
 def assert_raises(kind: type[Exception], function: Any, *args: Any, **kwargs: Any) -> None:
@@ -48,20 +49,20 @@ def printed() -> str:
     __tracebackhide__ = True
     if _has_called():
         return "".join(call.reply.output for call in current().calls)
-    return str(remote.apply(_STUDENT, "printed"))
+    return str(apply(_STUDENT, "printed"))
 
 
 def figures() -> list[Figure]:
     """The figures that this check's calls have drawn. If it has made none, the top level's."""
     __tracebackhide__ = True
-    return list(remote.apply(_STUDENT, "figures", _has_called()))
+    return list(apply(_STUDENT, "figures", _has_called()))
 
 
 def written(path: str) -> bytes:
     """The content of a file that the student's code wrote in its working directory."""
     __tracebackhide__ = True
     try:
-        content = remote.apply(_STUDENT, "written", str(path))
+        content = apply(_STUDENT, "written", str(path))
     except OSError:
         raise Failure(f"Your code wrote no file named {path}.", of_form=True) from None
     current().has_worker_files = True

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from grader.checks.display import entry, is_table, kind_of
 from grader.checks.failure import Failure
-from grader.proxies.remote import data_of
+from grader.proxies.asking import data_of
 from grader.proxies.target import target_of
 from grader.values.handles import Handle
 from grader.values.objects import comparable

@@ -25,7 +25,7 @@ jobs_option = click.option(
 stand_in_option = click.option(
     "--stand-in-data",
     is_flag=True,
-    help="Use generated images in place of CIFAR-10, to try things out. Reports say so.",
+    help="Use generated data for the built-in data set, to try things out. Reports say so.",
 )
 no_sandbox_option = click.option(
     "--no-sandbox", is_flag=True, help="Run submissions unconfined. The results record it."

@@ -24,8 +24,8 @@ def beside_reference(run: CheckRun, baseline: Trace) -> Verdict:
     if verdict.credit and baseline.passed and baseline.object_uses is not None:
         for use in sorted(attempt.object_uses.difference(baseline.object_uses)):
             attempt.flags.append(
-                f"{run.check.id} was failed, since it would pass only on an object's own word ({use}), "
-                "where the reference gives data. Confirm that the answer is wrong."
+                f"{run.check.id} was failed, since it would pass only on an object's own word "
+                f"({use}), where the reference gives data. Confirm that the answer is wrong."
             )
             problem = f"`{run.task}` gave an object of its own making, where plain data is needed."
             return Verdict(Status.FAILED, problem)
@@ -55,5 +55,6 @@ def _after_crash(run: CheckRun, baseline: Trace) -> Verdict:
         f"{run.check.id} raised on an answer that differs from the reference's, and was "
         f"failed. Confirm that the answer is wrong: {verdict.message}"
     )
-    unusable = f"What `{attempt.calls[-1].name if attempt.calls else run.task}` gave cannot be used as the task describes"
+    called = attempt.calls[-1].name if attempt.calls else run.task
+    unusable = f"What `{called}` gave cannot be used as the task describes"
     return Verdict(Status.FAILED, f"{unusable}: {verdict.message}")

@@ -84,7 +84,8 @@ class Engine:
         }
         for name in sorted(named - set(exercise.tasks)):
             raise GraderError(
-                f"{exercise.folder / 'exercise.toml'} names `{name}`, which is no task of the stub. Correct it."
+                f"{exercise.folder / 'exercise.toml'} names `{name}`, which is no task of the "
+                "stub. Correct it."
             )
         if not self._course.is_handout:
             self.examiner(exercise.name).key.require_reference()

@@ -35,7 +35,7 @@ def find_example(
     is_sound: Callable[[Check], bool],
     public: str,
 ) -> CheckRun | None:
-    """`run` must use a worker that has seen no hidden input. `public` is text that students have."""
+    """`run` must use a worker that has seen no hidden input. `public` is text students have."""
     for check in _smallest_first(graded.check):
         example = run(check)
         is_alike = example.verdict.status is graded.verdict.status

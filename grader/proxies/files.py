@@ -4,7 +4,7 @@ import os
 from pathlib import Path, PurePath
 from typing import Any
 
-from grader.values.mirror import MirroredFolder
+from grader.values.folder_mirror import MirroredFolder
 
 
 class Reopened:

@@ -1,6 +1,7 @@
 """What a proxy stands for."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, ClassVar
 
 from grader.proxies.attempt import Call
 from grader.values.handles import Handle
@@ -13,6 +14,8 @@ class Proxy:
 
     __slots__ = ("_numgrade",)
     _numgrade: "Target"
+    _make_proxy: ClassVar[Callable[["Target"], "Proxy"]]
+    """Set by `remote`, whose proxies are made in answer to the requests that they send."""
 
 
 class Target:

@@ -67,4 +67,9 @@ def _causes(exercise: ExerciseResult) -> list[tuple[str, str]]:
         kind = "files"
     else:
         kind = "not_graded"
-    return [(kind, one_line(reason, 1000)) for reason in reasons if reason.strip()]
+    # A verdict to confirm stays one, even beside a check that was not graded.
+    return [
+        ("look" if "Confirm that" in reason else kind, one_line(reason, 1000))
+        for reason in reasons
+        if reason.strip()
+    ]

@@ -7,8 +7,8 @@ from typing import Any
 import pytest
 
 from grader.proxies.attempt import Attempt, current, running
+from grader.proxies.module import Module
 from grader.proxies.randomness import generator
-from grader.proxies.remote import Module
 from grader.runner.check import MARKS
 
 _MODULES = {"student": Module(of_student=True), "reference": Module(of_student=False)}

@@ -55,7 +55,8 @@ def _take_in(old: Course, new: Course) -> Iterator[str]:
             continue
         if now not in (None, before.get(name)):
             write_whole(copy := aside / "replaced" / now[:8] / name, path.read_bytes())
-            yield f"{name} is the course's, and was replaced. Yours is in {copy.relative_to(old.root)}."
+            place = copy.relative_to(old.root)
+            yield f"{name} is the course's, and was replaced. Yours is in {place}."
         write_whole(path, content)
         changed += 1
     renewed = (f"{manifest.TOOLING}/grader/", *(f"exercises/{name}/" for name in new.exercises))

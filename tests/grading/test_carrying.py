@@ -80,7 +80,8 @@ CLASS = {
     "circle": ("def square(x):\n    return norm([x]) ** 2", ""),
     "objects": ("Scaler.apply = lambda self, x: x\ndescend = lambda g, w, rng: w", ""),
     "own_signature": (
-        "def square(x, p=2):\n    return x * p\nnorm = lambda x: sum(square(v, 2) for v in x) ** 0.5",
+        "def square(x, p=2):\n    return x * p\n"
+        "norm = lambda x: sum(square(v, 2) for v in x) ** 0.5",
         "",
     ),
     "prying": ("Scaler.apply = lambda self, x: x", "import linecache" + PRYING),

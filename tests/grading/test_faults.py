@@ -52,8 +52,10 @@ platform.release = lambda: "6.6.105+"
 @pytest.mark.parametrize(
     "sabotage",
     [
-        "import grader.sandbox.trusted.shared_memory as m\nm.buffer_digest = lambda buffer: 1 / (len(buffer) < 500_000) and b''",
-        "import grader.sandbox.untrusted.arguments as m\nm._unchanged = lambda a, b: 1 / (len(a) != 100_000)",
+        "import grader.sandbox.trusted.shared_memory as m\n"
+        "m.buffer_digest = lambda buffer: 1 / (len(buffer) < 500_000) and b''",
+        "import grader.sandbox.untrusted.arguments as m\n"
+        "m._unchanged = lambda a, b: 1 / (len(a) != 100_000)",
     ],
     ids=["in the grader", "in the worker"],
 )
@@ -117,13 +119,19 @@ def test_a_check_that_the_reference_fails_in_the_sandbox_is_not_graded(school):
 
 
 def test_a_library_may_probe_for_a_package_that_is_not_allowed(school):
-    probing = "import importlib.util\ndef total(x):\n    return importlib.util.find_spec('pandas') or x.sum()"
+    probing = (
+        "import importlib.util\ndef total(x):\n"
+        "    return importlib.util.find_spec('pandas') or x.sum()"
+    )
     write_class(school, REFERENCE, {"s": probing})
     assert_all_pass(grade(school, expect=0)["s"])
 
 
 def test_a_known_mistake_that_loops_hangs_nothing(school):
-    looping = 'from grader.checks import mistake\n@mistake("total")\ndef loops(x):\n    """It loops."""\n    while True: pass'
+    looping = (
+        'from grader.checks import mistake\n@mistake("total")\n'
+        'def loops(x):\n    """It loops."""\n    while True: pass'
+    )
     write_files(school, {"solutions/ex/mistakes.py": looping})
     write_class(school, REFERENCE, {"s": "total = lambda x: 0"})
     assert set(lost(grade(school, expect=0)["s"]).values()) == {"failed"}

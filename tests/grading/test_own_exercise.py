@@ -67,9 +67,13 @@ LABELS = "9\n7\n"
 FILES = {
     "exercises/ex/data/numbers.csv": "1\n2\n3\n",
     "exercises/ex/toolkit/__init__.py": "",
-    "exercises/ex/toolkit/tables.py": "import numpy\ndef read(path):\n    return numpy.array(sorted(numpy.loadtxt(path)))\n",
+    "exercises/ex/toolkit/tables.py": (
+        "import numpy\ndef read(path):\n    return numpy.array(sorted(numpy.loadtxt(path)))\n"
+    ),
     "solutions/labels.txt": LABELS,
-    "solutions/loading.py": "def load(path):\n    return [int(n) for n in path.read_text().split()]\n",
+    "solutions/loading.py": (
+        "def load(path):\n    return [int(n) for n in path.read_text().split()]\n"
+    ),
     "course.toml": f"""title = "Own"
 practice_examples = true
 [datasets.labels]
@@ -98,10 +102,15 @@ BANNED = {
 FAIR = {
     "right": "",
     "experiment": "print(np.linalg.norm([3, 4]), sorted([2, 1]))",
-    "short_loop": "def length(x):\n    a, b = (np.asarray(v) for v in (x, x))\n    return np.sqrt(a @ b)",
+    "short_loop": (
+        "def length(x):\n    a, b = (np.asarray(v) for v in (x, x))\n    return np.sqrt(a @ b)"
+    ),
     "library_inside": "def smallest(x):\n    read('data/numbers.csv')\n    return np.sort(x)[0]",
     "in_main": "del total\nif __name__ == '__main__':\n    total = 6",
-    "copier": "import shutil\ndef smallest(x):\n    shutil.copy('data/numbers.csv', 'mine')\n    return min(x)",
+    "copier": (
+        "import shutil\ndef smallest(x):\n"
+        "    shutil.copy('data/numbers.csv', 'mine')\n    return min(x)"
+    ),
     "vandal": "import os\nos.remove('data/numbers.csv')\nopen('data/numbers.csv', 'w').write('0')",
     "writer": "try:\n    open('data/numbers.csv', 'w').write('0')\nexcept OSError:\n    pass",
 }

@@ -17,7 +17,8 @@ def _report(queue, value):
     queue.put(4)
 
 def pooled(xs):
-    with mp.Pool(2) as pool, ProcessPoolExecutor() as executor, mp.get_context("spawn").Pool() as more:
+    spawning = mp.get_context("spawn")
+    with mp.Pool(2) as pool, ProcessPoolExecutor() as executor, spawning.Pool() as more:
         return [pool.map(_square, xs), list(executor.map(_square, xs)), more.starmap(pow, [(2, 3)])]
 
 def spawned():
@@ -119,7 +120,8 @@ def test_sparse(student):
 
 def test_tables(student):
     days = pd.date_range("2027-01-01", periods=3, tz="Europe/Berlin")
-    table = pd.DataFrame({"bin": pd.cut([1, 5, 9], 2), "n": pd.array([1, None, 3]), "t": days}, days)
+    columns = {"bin": pd.cut([1, 5, 9], 2), "n": pd.array([1, None, 3]), "t": days}
+    table = pd.DataFrame(columns, days)
     pd.testing.assert_frame_equal(student.same(table), table)
     assert_close(student.same(table), table)
 """

@@ -169,8 +169,8 @@ class Yes:
 MEAN = {"approx", "difference", "method", "raises"}
 WRONG = {
     "says_yes": (
-        YES
-        + "answer = line = Yes()\nmean = is_prime = lambda x: Yes()\ntwice_mean = lambda x: 2 * mean(x)",
+        YES + "answer = line = Yes()\nmean = is_prime = lambda x: Yes()\n"
+        "twice_mean = lambda x: 2 * mean(x)",
         {*MEAN, "variables", "library_object", "truth", "restored"},
     ),
     "any_object": ("is_prime = lambda n: object()", {"truth"}),
@@ -182,7 +182,8 @@ WRONG = {
     "ignores_x": ("Vector.total = lambda self: 1 + self.y + self.history.sum()", {"attributes"}),
     "wrong_error": ("def mean(v):\n    return sum(v) / len(v)", {"raises"}),
     "copies_expected": (
-        "import glob, shutil\ndef save(p, v):\n    shutil.copy(glob.glob('**/exp*', recursive=True)[0], p)",
+        "import glob, shutil\ndef save(p, v):\n"
+        "    shutil.copy(glob.glob('**/exp*', recursive=True)[0], p)",
         {"files"},
     ),
     "alias": ("clone = lambda values: values", {"copy"}),
@@ -195,7 +196,8 @@ WRONG = {
 def graded(tmp_path_factory):
     root = write_course(tmp_path_factory.mktemp("objects"), REFERENCE, CHECKS)
     pickler = (
-        f"import os\nclass Run:\n    def __reduce__(self): return os.mkdir, ({str(root / 'ran')!r},)\n"
+        f"import os\nclass Run:\n"
+        f"    def __reduce__(self): return os.mkdir, ({str(root / 'ran')!r},)\n"
         "def save(path, values):\n    np.save(path, np.array([Run()]))"
     )
     changes = {name: code for name, (code, _) in WRONG.items()}

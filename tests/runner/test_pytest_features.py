@@ -61,7 +61,9 @@ CLASS = {
     "right": "",
     "wrong": "Model.predict = lambda self, x: x",
     "raises": "def echo(x):\n    raise KeyError(x)\nModel.__init__ = lambda self, w: 1 / 0",
-    "not_started": "def _unwritten(self, w):\n    raise NotImplementedError\nModel.__init__ = _unwritten",
+    "not_started": (
+        "def _unwritten(self, w):\n    raise NotImplementedError\nModel.__init__ = _unwritten"
+    ),
     "exits": "import os\nModel.predict = lambda self, x: self.w * x if x != 2 else os._exit(0)",
 }
 

@@ -99,7 +99,7 @@ class SandboxedProgram:
             self.close()
 
     def load_instead(self, sources: dict[str, str]) -> None:
-        """Other code in the same worker, which is much quicker than a new one. Never a student's."""
+        """Other code in the same worker, which is quicker than a new one. Never a student's."""
         assert self._settings.is_secret
         self._settings = replace(self._settings, sources=sources)
         self.top_level, self._cannot_load = TopLevel(self.top_level.limit), None

@@ -23,6 +23,7 @@ from grader.sandbox.untrusted.output import Output
 from grader.sandbox.untrusted.proxies import Proxies
 from grader.values import mirror
 from grader.values.codec import CannotCross, Message, Reference, check_size
+from grader.values.folder_mirror import MirroredFolder
 from grader.values.handles import ExceptionClass, Handle, Pickled, Shared
 
 _MAX_OBJECTS = 100_000
@@ -56,7 +57,7 @@ class Host:
         self._lasting = 0
         self._described: dict[type, tuple[tuple[str, ...], ...]] = {}
         self._mirrored = mirror.MirroredValues()
-        self._folder: mirror.MirroredFolder | None = None
+        self._folder: MirroredFolder | None = None
         self._proxies = Proxies(self._ask, lambda: self.loader)
 
     def start_check(self, *, keep_objects: bool = False) -> None:
@@ -127,7 +128,7 @@ class Host:
             operations.set_random_states(request.random_states)
             self._proxies.is_seeded = True
         if request.files is not None and self._root:
-            self._folder = self._folder or mirror.MirroredFolder(self._root)
+            self._folder = self._folder or MirroredFolder(self._root)
             self._folder.apply(request.files)
         self.loader.watcher.take()
 

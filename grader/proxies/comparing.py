@@ -1,0 +1,97 @@
+"""A comparison or truth value that a student's class computes is no evidence by itself.
+
+So these are worked out here, from what the objects hold.
+"""
+
+import contextlib
+from typing import Any, NoReturn
+
+import numpy as np
+
+from grader.proxies.asking import apply, data_of, handle_of, note_use
+from grader.proxies.attempt import current, running
+from grader.proxies.classes import known_class
+from grader.proxies.target import Proxy, target_of
+from grader.values.handles import ObjectState
+from grader.values.mirror import is_data
+from grader.values.objects import same_state, state_of
+
+_NONSENSE = b"\0 nothing is equal to this"
+
+
+def equal(proxy: Proxy, other: Any) -> Any:
+    __tracebackhide__ = True
+    target, theirs = proxy._numgrade, target_of(other)
+    if not running:
+        return proxy is other
+    handle = handle_of(proxy)
+    is_same_side = theirs is not None and theirs.of_student == target.of_student
+    if is_same_side and handle.number == handle_of(other).number:
+        return True
+    if "__eq__" not in handle.special and (is_same_side or is_data(other)):
+        return False
+    if target.is_class and not theirs:
+        return other is known_class(apply(proxy, "classes", proxy)[0])
+    state = apply(proxy, "state", proxy)
+    if not isinstance(state, ObjectState):
+        return state == data_of(other)
+    same = same_state(state, apply(other, "state", other) if theirs else state_of(other))
+    # Two fractions, say, may be equal and hold different numbers.
+    if not same and may_answer(proxy, "eq") and (is_same_side or not theirs):
+        return own_word(proxy, "eq", other)
+    # Its own `==` may be the task. That can count against it, but never for it.
+    if is_same_side and handle.is_own and (apply(proxy, "eq", proxy, other) is True) != same:
+        holds = "the same values" if same else "different values"
+        if not same:
+            current().flags.append(f"Confirm that `{handle.type_name[:40]}.__eq__` is wrong.")
+        raise AssertionError(f"`==` gives {not same} for two objects that hold {holds}.")
+    return same
+
+
+def as_data(proxy: Proxy, wanted: str) -> Any:
+    __tracebackhide__ = True
+    if (data := data_of(proxy)) is not proxy:
+        return data
+    handle = handle_of(proxy)
+    if not handle.is_own and "__float__" in handle.special:
+        return apply(proxy, "float", proxy)
+    refuse(proxy, wanted)
+
+
+def may_answer(proxy: Proxy, name: str) -> bool:
+    """An imported notebook's tests were written to try the student's own operators."""
+    handle = proxy._numgrade.handle
+    return bool(
+        running and current().conventions.stepwise and handle and f"__{name}__" in handle.special
+    )
+
+
+def own_word(proxy: Proxy, name: str, *other: Any) -> bool:
+    """A no is always believed. A yes counts only where the reference's object gives one too, and
+    not from an operator that also says yes to nonsense."""
+    __tracebackhide__ = True
+    answer = apply(proxy, name, proxy, *other)
+    if type(answer) not in (bool, np.bool_):
+        refuse(proxy, f"`__{name}__`")
+    if answer:
+        note_use(proxy, f"`__{name}__`")
+        attempt = current()
+        made, raised = len(attempt.calls), len(attempt.raised)
+        for nonsense in (
+            ([_NONSENSE, proxy] if name in ("lt", "gt") else [_NONSENSE]) if other else ()
+        ):
+            agrees = False
+            with contextlib.suppress(Exception):
+                agrees = apply(proxy, name, proxy, nonsense) is True
+            del attempt.calls[made:], attempt.raised[raised:]
+            if agrees:
+                refuse(proxy, f"`__{name}__`")
+    return bool(answer)
+
+
+def refuse(proxy: Proxy, wanted: str) -> NoReturn:
+    __tracebackhide__ = True
+    raise AssertionError(
+        f"`{proxy._numgrade.label}` gave an object of type `{handle_of(proxy).type_name[:40]}`. "
+        f"Its own word on {wanted} is not taken: plain data is needed here."
+    )
