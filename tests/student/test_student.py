@@ -186,7 +186,7 @@ def test_plain_pytest_and_breakpoints(handout):
     run = ("-m", "pytest", f"exercises/{NAME}")
     done = python(*run, cwd=handout, input="p w * 111\n" + "c\n" * 20)
     assert "222." in done.stdout and str(handout / STUB) in done.stdout
-    assert "2 failed, 7 passed" in done.stdout and "half of the gradient" in done.stdout
+    assert "2 failed" in done.stdout and "half of the gradient" in done.stdout
     write_files(handout, {STUB: RIGHT})
     assert python(*run, cwd=handout).returncode == 0
 

@@ -56,6 +56,20 @@ def random_states() -> dict[str, Any]:
     return states | ({"torch": torch.get_rng_state().numpy()} if torch else {})
 
 
+def seed_generators() -> None:
+    """Code that draws unseeded random numbers must still get the same grade twice."""
+    random.seed(0)
+    np.random.seed(0)
+    seed_new_generators()
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(0)
+
+
+def seed_new_generators() -> None:
+    """`np.random.default_rng()` gets its seed from this."""
+    vars(np.random.bit_generator)["randbits"] = random.Random(0).getrandbits
+
+
 def open_figures() -> list[Any]:
     pyplot = sys.modules.get("matplotlib.pyplot")
     return [pyplot.figure(number) for number in pyplot.get_fignums()] if pyplot else []

@@ -4,15 +4,12 @@ import contextlib
 import importlib
 import io
 import os
-import random
 import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import BinaryIO
-
-import numpy as np
+from typing import Any, BinaryIO
 
 from grader.sandbox import frames, protocol
 from grader.sandbox.failures import CallFailure
@@ -53,21 +50,16 @@ def warm_up(packages: Sequence[str], modules: Sequence[str]) -> None:
         warnings.filterwarnings("ignore", "FigureCanvasAgg is non-interactive")
     warnings.filterwarnings("ignore", "This DataLoader will create")
     one_core.install()
-    # Code that draws unseeded random numbers must still get the same grade twice.
-    np.random.seed(0)
-    vars(np.random.bit_generator)["randbits"] = random.Random(0).getrandbits
-    if torch := sys.modules.get("torch"):
-        torch.manual_seed(0)
 
 
 class Worker:
     def __init__(self, receive: Receive, send: Callable[[bytes], object]) -> None:
         self._receive, self._send = receive, send
+        self._random_states: dict[str, Any] = {}
         self._asking = threading.RLock()
         self._host = Host(self._ask, Path.cwd())
 
     def serve(self) -> None:
-        random.seed(0)
         sys.stdin, sys.stdout, sys.stderr = io.StringIO(), self._host.output, self._host.errors
         sys.breakpointhook = lambda *args, **kwargs: None
         sys.path.insert(0, os.path.abspath("../files"))
@@ -86,6 +78,10 @@ class Worker:
             frame, pristine = self._receive()
             if frame.new_check:
                 self._host.start_check()
+                if self._random_states:
+                    # What one check draws must not depend on which checks ran before it.
+                    operations.set_random_states(self._random_states)
+                    operations.seed_new_generators()
             if pristine.tree.startswith((b'["tuple","returned"', b'["tuple","raised"')):
                 return pristine
             match self._host.decode(frame.message):
@@ -94,6 +90,12 @@ class Worker:
                 case Load() as settings:
                     with self._running_top_level():
                         self._load(settings)
+                    draws = any(
+                        "rand" in text or "torch" in text for text in settings.sources.values()
+                    )
+                    self._random_states = (
+                        operations.random_states() if draws and not settings.stepwise else {}
+                    )
                 case Advance(line):
                     with self._running_top_level():
                         self._host.loader.advance(self._host.loader.settings.name, line)
@@ -104,6 +106,7 @@ class Worker:
             # A warning quotes its line.
             warnings.showwarning = lambda *args, **kwargs: None
         self._host.unload()
+        operations.seed_generators()
         loader = self._host.loader = Loader(settings, self._say)
         sys.meta_path.append(loader.importer)
         module = loader.load(settings.name)
