@@ -191,6 +191,8 @@ def _decode(data: bytes) -> str:
     advice = "save it as UTF-8"
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):
         raise Unreadable(f"is saved as UTF-16, which Python cannot read; {advice}")
+    if b"\0" in data:
+        raise Unreadable(f"holds null bytes, so it is binary or UTF-16; {advice} text")
     try:
         text = decode_source(data)
         text.encode("utf-8")  # Some declared codecs can make lone surrogates.
@@ -201,6 +203,4 @@ def _decode(data: bytes) -> str:
     except (SyntaxError, ValueError, LookupError) as error:
         cause = one_line(str(error), 100)
         raise Unreadable(f"cannot be decoded by Python ({cause}); {advice}") from error
-    if "\0" in text:
-        raise Unreadable(f"holds null bytes, so it is binary or UTF-16; {advice} text")
     return text

@@ -1,5 +1,7 @@
 """Wrong usage and a broken course get one line from `grader grade`, and no results."""
 
+import sys
+
 import pytest
 from support import grader, write_files
 
@@ -22,7 +24,12 @@ from support import grader, write_files
         ),
         (["class", "--out", "out"], {"course/solutions/toy/toy.py": "def ("}, "toy.py, line 1"),
         (["class", "--out", "out"], {"course/solutions/seed.txt": ""}, "seed"),
-        (["class", "--out", "out"], {"course/course.toml": "due = 2027-03-01 17:00"}, "seconds"),
+        pytest.param(
+            ["class", "--out", "out"],
+            {"course/course.toml": "due = 2027-03-01 17:00"},
+            "seconds",
+            marks=pytest.mark.skipif(sys.version_info >= (3, 15), reason="valid in TOML 1.1"),
+        ),
         (
             ["class", "--out", "out"],
             {"course/exercises/toy/exercise.toml": "title = 'x'\npackages = ['scikit-learn']"},
