@@ -20,9 +20,8 @@ from assignment import script, submission
 from peers import write_course
 from running import write
 
-from grader.course import find_course
+from grader.course import find_course, read_source
 from grader.course.mistakes import read_variants
-from grader.course.model import read_source
 
 GRADER = str(Path(sys.executable).with_name("grader"))
 COURSE = find_course()

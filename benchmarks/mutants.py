@@ -13,8 +13,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from grader.course import find_course
-from grader.course.model import parse
+from grader.course import find_course, parse
 from grader.files import write_whole
 
 OPERATORS = {

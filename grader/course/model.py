@@ -8,27 +8,14 @@ from pathlib import Path
 
 from grader.course.exercise import Exercise, load_exercise
 from grader.course.settings import (
-    FORMAT,
     Assignment,
     CourseFile,
     DatasetSettings,
-    ManualItem,
     read_settings,
 )
-from grader.course.sources import parse, read_source
+from grader.course.sources import read_source
 from grader.errors import GraderError
 from grader.files import BUILTIN
-
-__all__ = [
-    "FORMAT",
-    "Course",
-    "Exercise",
-    "ManualItem",
-    "find_course",
-    "load_course",
-    "parse",
-    "read_source",
-]
 
 
 @dataclass(frozen=True)
