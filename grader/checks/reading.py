@@ -169,6 +169,9 @@ def _typed(array: NDArray[Any], value: Any, dtype: type, wanted: str, what: str)
             )
     if dtype is str and max(map(len, items), default=0) * len(items) > 1 << 24:
         raise Failure(f"{sentence_case(what)} holds far too much text.", of_form=True)
+    if dtype is str and any(item.endswith("\0") for item in items):  # NumPy would drop it.
+        message = f"{sentence_case(what)} holds text that ends in a null character."
+        raise Failure(message, returned=value)
     typed = np.array(items)
     if typed.dtype.kind in "fO" and items and kinds <= {int, bool}:
         # Integers that no integer type holds together.

@@ -62,6 +62,12 @@ def test_one_wrong_entry_fails_and_is_named(right, data):
         assert f"1 of {right.size} entries" in message and str(list(at)) in message
 
 
+@given(st.text("a\0", max_size=3), st.text("a\0", max_size=3))
+def test_text_is_close_only_when_equal(first, second):
+    assert is_close(first, second) == (first == second)
+    assert is_close(["b", first], ["b", second]) == (first == second)
+
+
 @given(tables)
 def test_shapes_are_never_broadcast(right):
     assert not is_close(right[..., None], right)
