@@ -26,6 +26,8 @@ from grader.course.mistakes import read_variants
 from grader.results.folder import ResultsFolder
 
 TERM_LENGTH = 10
+RUNAWAYS = ("pass", "print('x' * 1000)", "kept.append(np.ones(10**7))")
+"""Bodies of an endless loop: it spins, prints or allocates."""
 
 
 def run(label: str, root: Path, *arguments: str) -> None:
@@ -60,10 +62,15 @@ def disk_space(root: Path) -> None:
 
 
 def growth(root: Path, size: int) -> None:
-    """The 20-check assignment."""
+    """The 20-check assignment. Of every 1,000 students, three never return from one function."""
     write_course(root / "course")
     for number in range(size):
-        write(root / f"class/s{number}/knn.py", script(submission(number)))
+        functions = dict(submission(number))
+        if (kind := number % 1000) < len(RUNAWAYS):
+            functions["accuracy"] = (
+                f"def accuracy(y_true, y_pred):\n    kept = []\n    while True: {RUNAWAYS[kind]}"
+            )
+        write(root / f"class/s{number}/knn.py", script(functions))
     grade = ("grade", "class", "--course", "course", "--out", "out")
     run(f"grade {size}", root, *grade)
     run("  again, unchanged", root, *grade)
