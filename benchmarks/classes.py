@@ -8,7 +8,6 @@ process. The last two leave out the sandbox's workers.
 
 import argparse
 import os
-import random
 import subprocess
 import sys
 import tempfile
@@ -18,11 +17,11 @@ from pathlib import Path
 
 from assignment import script, submission
 from peers import write_course
+from realistic import write_neighbours
 from running import write
 
 from grader.classroom import reapply
-from grader.course import find_course, load_course, read_source
-from grader.course.mistakes import read_variants
+from grader.course import load_course
 from grader.results.folder import ResultsFolder
 
 TERM_LENGTH = 10
@@ -44,15 +43,7 @@ def run(label: str, root: Path, *arguments: str) -> None:
 
 
 def disk_space(root: Path) -> None:
-    """120 students on `neighbours`, with a known mistake in 45% of the files."""
-    rng = random.Random(0)
-    for exercise in find_course().select(assignment="neighbours"):
-        wrong = [variant.source for variant in read_variants(exercise)]
-        right = [read_source(path) for path in (exercise.reference, *exercise.right_answers)]
-        for number in range(120):
-            source = rng.choice(wrong if rng.random() < 0.45 else right)
-            write(root / f"class/s{number}/{exercise.name}.py", f"{source}\n# {number}\n")
-    run("grade 120", root, "grade", "class", "--out", "out", "--assignment", "neighbours")
+    run("grade 120", root, "grade", "class", "--out", "out", *write_neighbours(root))
     sizes = Counter[str]()
     for path in filter(Path.is_file, (root / "out").rglob("*")):
         top, *rest = path.relative_to(root / "out").parts

@@ -7,8 +7,6 @@ versions in one run. Needs Linux and the course's data.
 """
 
 import argparse
-import contextlib
-import ctypes
 import functools
 import json
 import os
@@ -18,16 +16,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from running import timed
+from running import adopt_orphans, timed, wait_for_orphans
 
 REPEATS = 3
-PR_SET_CHILD_SUBREAPER = 36
-
-
-def wait_for_orphans() -> None:
-    with contextlib.suppress(ChildProcessError):
-        while True:
-            os.wait()
 
 
 def unpack(grader: Path, root: Path, selection: list[str]) -> None:
@@ -64,8 +55,7 @@ def main() -> None:
     parser.add_argument("--assignment")
     options = parser.parse_args()
     selection = ["--assignment", options.assignment] if options.assignment else []
-    # The sandbox's processes outlive the grader for a moment, and their time must count too.
-    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    adopt_orphans()
     every = os.sched_getaffinity(0)
     for grader in options.graders or [Path(sys.executable).with_name("grader")]:
         with tempfile.TemporaryDirectory() as folder:

@@ -8,8 +8,6 @@ with py-spy, which must be on the path. Needs Linux and CIFAR-10.
 """
 
 import argparse
-import contextlib
-import ctypes
 import os
 import random
 import shutil
@@ -21,12 +19,10 @@ from pathlib import Path
 
 from assignment import script, submission
 from peers import write_course
-from running import Cost, children_cpu, write
+from running import Cost, adopt_orphans, children_cpu, wait_for_orphans, write
 
 from grader.course import find_course, read_source
 from grader.course.mistakes import read_variants
-
-_PR_SET_CHILD_SUBREAPER = 36
 
 
 def write_neighbours(root: Path) -> list[str]:
@@ -73,10 +69,7 @@ def grade(command: list[str], root: Path, cache: str) -> Cost:
     wall, cpu = time.perf_counter(), children_cpu()
     subprocess.run(command, cwd=root, env=environment, stdout=subprocess.DEVNULL, check=False)
     wall = time.perf_counter() - wall
-    # The sandbox's processes end up as ours, so that their time counts too.
-    with contextlib.suppress(ChildProcessError):
-        while True:
-            os.wait()
+    wait_for_orphans()
     return Cost(wall, children_cpu() - cpu)
 
 
@@ -86,7 +79,7 @@ def main() -> None:
     parser.add_argument("--beside", type=Path)
     parser.add_argument("--profile", type=Path)
     options = parser.parse_args()
-    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    adopt_orphans()
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:1])
     ours = [sys.executable, "-m", "grader"]
     for case in options.cases:

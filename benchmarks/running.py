@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import ctypes
 import os
 import resource
 import signal
@@ -13,6 +15,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from assignment import CHECKS
+
+_PR_SET_CHILD_SUBREAPER = 36
 
 
 def write(path: Path, text: str) -> Path:
@@ -42,6 +46,17 @@ def timed(action: Callable[[], object]) -> Cost:
     wall, cpu = time.perf_counter(), children_cpu()
     action()
     return Cost(time.perf_counter() - wall, children_cpu() - cpu)
+
+
+def adopt_orphans() -> None:
+    """The sandbox's processes outlive the grader for a moment, and their time must count too."""
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def wait_for_orphans() -> None:
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            os.wait()
 
 
 def require_full_marks(peer: str, scores: Sequence[float], count: int) -> None:
