@@ -116,10 +116,6 @@ def is_typed_entry(path: str) -> bool:
     return path.rpartition("/")[2] in ("text.html", "link.html", "onlinetext.html")
 
 
-def may_hold_code(name: str) -> bool:
-    return split(name)[1] is not Kind.OTHER
-
-
 def recency(path: str) -> float:
     """Higher for a file of a later attempt. Files that no other attempt replaced are highest."""
     found = re.match(rf"{OTHER_ATTEMPTS}/(\d{{1,6}})/", path)

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 import click
 
 from grader.platforms.common.check_text import check_name, check_text, remarks
+from grader.platforms.common.comments import points
 from grader.report import summary
 from grader.report.summary import Problem
 from grader.results.model import Result, Status, for_student
-from grader.text import count, for_log, number, one_line, plain
+from grader.text import count, for_log, one_line, plain
 
 # GitHub keeps ten annotations of a level, cuts each at 4,096 characters, and drops a summary
 # of over 1 MiB. A character takes up to four bytes.
@@ -42,14 +43,14 @@ def job_summary(result: Result) -> str:
 
 
 def _summary_lines(result: Result) -> Iterator[str]:
-    yield f"## Public checks: {_points(result.score, result.max_score)}\n"
+    yield f"## Public checks: {points(result.score, result.max_score)}\n"
     yield "| Exercise | Checks passed | Points | Status |\n|---|--:|--:|---|"
     for exercise in result.exercises:
         passed = sum(check.status is Status.PASSED for check in exercise.checks)
         cells = (
             _inline(exercise.title),
             f"{passed} of {len(exercise.checks)}",
-            _points(exercise.score, exercise.max_score),
+            points(exercise.score, exercise.max_score),
             summary.status_of(exercise.checks).replace("_", " "),
         )
         yield f"| {' | '.join(cells)} |"
@@ -96,10 +97,6 @@ def _command(level: str, problem: Problem) -> str:
 
 def _escaped(text: str) -> str:
     return for_log(text).replace("%", "%25").replace("\n", "%0A")
-
-
-def _points(score: float | None, max_score: float) -> str:
-    return "not graded" if score is None else f"{number(score)} of {number(max_score)}"
 
 
 def _inline(text: str) -> str:
