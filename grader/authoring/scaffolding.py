@@ -12,7 +12,7 @@ from grader.errors import GraderError
 from grader.files import BUILTIN, copy_folder, write_whole
 from grader.templating import environment
 
-_TAKEN = {
+_RESERVED_NAMES = {
     "numpy",
     "pandas",
     "matplotlib",
@@ -22,6 +22,11 @@ _TAKEN = {
     "support",
     "mistakes",
 }
+# What the documented commands leave in a course: students' work, grades, keys and built packages.
+_NOT_FOR_GIT = (
+    *("__pycache__/", "/.venv/", "*.pem"),
+    *("/class/", "/results/", "/similar/", "/handout/", "/*.zip", "/term.csv", "/term.html"),
+)
 
 
 def create_course(folder: Path, source: Path | None, *, empty: bool) -> None:
@@ -45,14 +50,14 @@ def create_course(folder: Path, source: Path | None, *, empty: bool) -> None:
             model.root / "solutions", folder / "solutions", model.seed_path.name, "demo.toml"
         )
     write_whole(load_course(folder).seed_path, secrets.token_hex(32) + "\n")
-    write_whole(folder / ".gitignore", "__pycache__/\n/results/\n/handout/\n/similar/\n")
+    write_whole(folder / ".gitignore", "\n".join(_NOT_FOR_GIT) + "\n")
 
 
 def require_free_name(course: Course, name: str) -> None:
     course.require_solutions()
     if not re.fullmatch(r"[a-z][a-z0-9_]*", name) or keyword.iskeyword(name):
         raise GraderError(f"{name!r} cannot name a module. Use lower-case letters, digits and _.")
-    if name in sys.stdlib_module_names | _TAKEN or name.startswith(("test_", "conftest")):
+    if name in sys.stdlib_module_names | _RESERVED_NAMES or name.startswith(("test_", "conftest")):
         raise GraderError(
             f"{name!r} already means something to Python or the grader. Pick another."
         )

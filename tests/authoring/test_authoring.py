@@ -1,6 +1,7 @@
 import re
 import shlex
 import shutil
+import subprocess
 
 from support import REPOSITORY, grader, result_of, write_files
 
@@ -36,6 +37,16 @@ def test_init_copies_the_course_with_a_fresh_seed(tmp_path):
     ):
         assert cause in grader("new", name, cwd=tmp_path / "one", expect=2).stderr
     assert "grader init" in grader("new", "fresh", cwd=tmp_path, expect=2).stderr
+
+
+def test_git_in_a_new_course_leaves_out_work_grades_and_keys(tmp_path):
+    grader("init", tmp_path, "--empty")
+    private = ("class/s01/knn.py", "submissions.zip", "results/grades.csv", "term.csv", "key.pem")
+    write_files(tmp_path, dict.fromkeys((*private, "marks/ann.csv"), ""))
+    subprocess.run(["git", "init", "--quiet"], cwd=tmp_path, check=True)
+    untracked = ["git", "ls-files", "--others", "--exclude-standard"]
+    kept = subprocess.check_output(untracked, cwd=tmp_path, text=True).split()
+    assert kept == [".gitignore", "course.toml", "marks/ann.csv", "solutions/seed.txt"]
 
 
 HIDDEN = (
