@@ -47,28 +47,36 @@ def test_the_wheel_is_one_package_and_its_demo_runs(installed, tmp_path):
     run, names, packages = installed
     assert {name.partition("/")[0] for name in names if ".dist-info/" not in name} == {"grader"}
     assert str(packages / "grader/builtin") in run("doctor")
-    printed = dict(re.findall(r"(?m)^([^:\n]+): (.*)", run("demo", "--out", tmp_path)))
-    for line, phrase in {
-        "A named mistake": "half of the gradient",
-        "A bug charged once": "not charged for it",
-        "An imported nbgrader notebook": "Scaling features",
-        "An answer to mark": "waiting for a marker",
-    }.items():
-        assert phrase in Path(printed[line]).read_text(encoding="utf-8")
-    results = Path(printed["Mark it in a browser"].removeprefix("grader review "))
+    printed = " ".join(run("demo", "--out", tmp_path).split())
+    tour = (tmp_path / "index.html").read_text(encoding="utf-8")
+    for heading, in_terminal, in_report in (
+        ("A named mistake", "half of the gradient", "half of the gradient"),
+        ("A bug charged once", "`mse_gradient` calls it, but keeps", "not charged for it"),
+        ("An imported notebook", "2 of 2 tests carried over", 'id="exercise-scaling"'),
+        ("An answer to mark", "2 answers left to mark", "waiting for a marker"),
+    ):
+        assert in_terminal in printed.partition(heading)[2]
+        page = re.search(rf'href="([^"#]+)[^"]*">{heading}', tour)[1]
+        assert in_report in (tmp_path / page).read_text(encoding="utf-8")
     for student, points in {"careful": 3, "wrong-axis": 0}.items():
-        (exercise,) = result_of(results, student)["exercises"]
-        assert sum(check["score"] for check in exercise["checks"]) == points
+        (notebook,) = (e for e in result_of(tmp_path, student)["exercises"] if e["manual"])
+        assert sum(check["score"] for check in notebook["checks"]) == points
 
     def checks(student):
         return [c for e in result_of(tmp_path, student)["exercises"] for c in e["checks"]]
 
-    assert result_of(tmp_path, "perfect")["score"] == 30
+    assert result_of(tmp_path, "perfect")["score"] == 35
     assert "uint8_wraparound" in {check["mistake"] for check in checks("uint8-wraparound")}
     unpassed = {(c["task"], c["status"]) for c in checks("infinite-loop") if not c["score"]}
     assert unpassed == {("add_bias", "timed_out")}
     report = (tmp_path / "students/perfect/report.html").read_text(encoding="utf-8")
     assert result_of(tmp_path, "perfect")["stand_in_data"] and "Generated data" in report
+
+    marks = "student,exercise,item,points\ncareful,scaling,which_mean,1\n"
+    write_files(tmp_path, {"course/marks/ann.csv": marks})
+    assert "careful 34 / 35" in " ".join(run("demo", "--out", tmp_path).split())
+    write_files(tmp_path, {"mine/course/course.toml": ""})
+    assert "a real course" in run("demo", "--out", tmp_path / "mine", expect=2)
 
 
 def test_solutions_in_site_packages_cannot_be_read(installed, tmp_path):

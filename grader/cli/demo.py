@@ -1,45 +1,92 @@
 import shlex
+import textwrap
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from grader.cli.options import PATH
+from grader.text import count, for_log
+
+if TYPE_CHECKING:
+    from grader.results.folder import ResultsFolder
 
 
 @click.command()
-@click.option("--out", type=PATH, default="demo-results", metavar="DIR", show_default=True)
+@click.option(
+    "--out",
+    type=PATH,
+    default="demo-results",
+    metavar="DIR",
+    show_default=True,
+    help="Where to put the course, the class and the results.",
+)
 def demo(out: Path) -> None:
-    """Grade a sample class and an imported notebook, offline."""
-    from grader.authoring.samples import write_notebook_class, write_sample_class
-    from grader.classroom.run import Settings, grade_class
-    from grader.cli.class_summary import print_summary, say, score_text
+    """Grade a sample class, offline, and show what to look at."""
+    from grader.authoring import import_report
+    from grader.authoring.demo import Demo
+    from grader.classroom import Settings, grade_class
+    from grader.cli.class_summary import score_text
     from grader.course import load_course
     from grader.errors import GraderError
     from grader.files import BUILTIN
     from grader.grading import Confinement
     from grader.results.folder import ResultsFolder
 
-    course, samples, results = load_course(BUILTIN), out / "sample-class", ResultsFolder(out)
-    if course.is_handout:
+    root, handed_in, results = out / "course", out / "sample-class", ResultsFolder(out)
+    if load_course(BUILTIN).is_handout:
         raise GraderError("A handout's grader has no sample class. Try `grader check`.")
-    if results.recorded() and not samples.is_dir():
-        raise GraderError(f"{out} holds real results. Name another folder with --out.")
-    exercises = course.select(write_sample_class(course, samples))
-    settings = Settings(confinement=Confinement.IF_POSSIBLE, stand_in_data=True, policy=samples)
-    summary = grade_class(course, exercises, samples, out, settings)
-    for one in summary.students:
-        score = f"{score_text(one.score)} / {score_text(one.max_score)}"
-        click.echo(f"{one.student:<22}{score:>12}  {results.report_path(one.student)}")
-    print_summary(summary, out)
-    click.echo()
-    say(f"A named mistake: {results.report_path('missing-factor')}")
-    say(f"A bug charged once: {results.report_path('one-bug')}")
+    if not handed_in.is_dir() and (results.recorded() or root.exists()):
+        raise GraderError(f"{out} holds a real course or results. Name another folder with --out.")
+    handed_in.mkdir(parents=True, exist_ok=True)
+    sample = Demo.read()
+    click.echo(f"Importing a notebook, and grading {count(len(sample.samples), 'sample student')}…")
+    imported = sample.write_course(root)
+    course = load_course(root)
+    sample.write_class(course, handed_in)
+    exercises = course.select([*sample.exercises, imported.exercise.name])
+    settings = Settings(confinement=Confinement.IF_POSSIBLE, stand_in_data=True, policy=root)
+    students = grade_class(course, exercises, handed_in, out, settings).students
 
-    folder = out / "imported-notebook"
-    imported = write_notebook_class(course, folder / "course", folder / "class")
-    results = ResultsFolder(folder / "results")
-    settings = Settings(confinement=Confinement.IF_POSSIBLE)
-    grade_class(imported, imported.select(), folder / "class", results.root, settings)
-    say(f"An imported nbgrader notebook: {results.report_path('wrong-axis')}")
-    say(f"An answer to mark: {results.staff_report_path('careful')}")
-    click.echo(f"Mark it in a browser: grader review {shlex.quote(str(results.root))}")
+    click.echo()
+    for one in students:
+        score = score_text(one.score, one.unmarked)
+        click.echo(f"  {one.student:<18}{score:>10} / {score_text(one.max_score)}")
+    _show_first_fix("A named mistake", results, "missing-factor")
+    _show_first_fix("A bug charged once", results, "one-bug")
+    _show(
+        "An imported notebook",
+        " ".join(f"{line.rstrip('.')}." for line in import_report.report(imported)),
+        str(results.report_path("wrong-axis")),
+    )
+    (question,) = imported.exercise.settings.manual
+    waiting = count(sum(one.unmarked for one in students), "answer")
+    _show(
+        "An answer to mark",
+        f"“{question.title}” has {waiting} left to mark. This opens them in your browser:",
+        f"grader review {shlex.quote(str(out))}",
+    )
+    _show(
+        "Start here",
+        "The class's dashboard links to all four:",
+        (out / "index.html").absolute().as_uri(),
+    )
+
+
+def _show_first_fix(heading: str, results: "ResultsFolder", student: str) -> None:
+    """The top of the student's report."""
+    from grader.report.fixes import best_fixes
+    from grader.report.wording import names
+
+    sentences = []
+    for fix in best_fixes(results.final_result(student), limit=1):
+        loss = f"{student} loses {count(fix.points, 'point')} in {names(fix.tasks)}"
+        sentences.append(f"{loss}, and reads: “{' '.join(fix.hints) or fix.lead.message}”")
+        if fix.right_once_mended:
+            sentences.append(f"{names(fix.right_once_mended)} calls it, but keeps its points.")
+    _show(heading, " ".join(sentences), str(results.report_path(student)))
+
+
+def _show(heading: str, text: str, next_step: str) -> None:
+    click.secho(f"\n{heading}", bold=True)
+    click.echo(for_log(textwrap.indent(f"{textwrap.fill(text, 78)}\n{next_step}", "  ")))

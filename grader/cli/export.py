@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from grader.cli.options import PATH
+from grader.cli.output import say
 from grader.platforms import EXPORTS
 
 
@@ -47,18 +48,18 @@ def export(
     from grader.platforms.common.exporting import check_request
     from grader.platforms.common.gradebook import ExportRequest
     from grader.results.folder import ResultsFolder
-    from grader.text import count, for_log, one_line
+    from grader.text import count
 
     request = ExportRequest(ResultsFolder(results), out, template, column, points)
     check_request(request)
     summary = EXPORTS[format_name](request)
-    lines = [
-        *summary.notes,
-        *(f"{student} left out: {reason}." for student, reason in sorted(set(summary.left_out))),
-        f"Wrote {out} for {count(summary.exported, 'student')}."
-        if summary.exported
-        else f"No student could be exported, so {out} was not written.",
-    ]
-    click.echo("\n".join(for_log(one_line(line, None)) for line in lines))
+    for note in summary.notes:
+        say(note)
+    for student, reason in sorted(set(summary.left_out)):
+        say(f"{student} left out: {reason}.")
+    if summary.exported:
+        say(f"Wrote {out} for {count(summary.exported, 'student')}.")
+    else:
+        say(f"No student could be exported, so {out} was not written.")
     if summary.left_out or not summary.exported:
         raise SystemExit(1)

@@ -3,8 +3,7 @@ from pathlib import Path
 import click
 
 from grader.cli.options import PATH, course_option
-
-_MOST_LISTED = 20
+from grader.cli.output import say, say_some
 
 
 @click.command()
@@ -25,7 +24,6 @@ def gradebook(results: tuple[Path, ...], out: Path, course_folder: Path | None) 
     because some work is not graded.
     """
     from grader.classroom import current_policy, current_results
-    from grader.cli.class_summary import say
     from grader.course import find_course
     from grader.errors import GraderError
     from grader.files import BUILTIN
@@ -53,13 +51,12 @@ def gradebook(results: tuple[Path, ...], out: Path, course_folder: Path | None) 
     say(f"{count(len(book.rows), 'student')}, {count(len(book.assignments), 'assignment')}.")
     for note in book.notes:
         say(f"Note: {note}")
-    waiting = book.waiting
-    for row in waiting[:_MOST_LISTED]:
+    waiting = []
+    for row in book.waiting:
         open_cells = (cell.score for cell in row.cells if cell.counts and cell.percent is None)
         causes = "; ".join(f"{score.assignment}: {score.problem}" for score in open_cells)
-        say(f"No total for {row.student} ({causes}).")
-    if len(waiting) > _MOST_LISTED:
-        say(f"… and {len(waiting) - _MOST_LISTED} more; see the page.")
+        waiting.append(f"No total for {row.student} ({causes}).")
+    say_some(waiting, "the page")
     say(f"Sheet: {out}")
     say(f"Page: {out.with_suffix('.html')}")
     raise SystemExit(1 if waiting else 0)

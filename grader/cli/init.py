@@ -18,4 +18,4 @@ def init(folder: Path, empty: bool, source: Path | None) -> None:
 
     create_course(folder, source, empty=empty)
     click.echo(for_log(f"Made a course in {folder}. Keep its solutions/ folder from students."))
-    click.echo("Next: in that folder, run `grader new NAME` or `grader validate`.")
+    click.echo("Next: in that folder, run `grader import NOTEBOOK` or `grader new NAME`.")

@@ -9,7 +9,6 @@ import click
 
 from grader.errors import GraderError
 from grader.platforms.common.entry import Subcommand
-from grader.text import for_log, one_line
 
 
 def for_each_platform(
@@ -43,7 +42,3 @@ def exclusive(lock: Path) -> Iterator[None]:
             yield
     except filelock.Timeout:
         raise GraderError(f"Another run is using {lock.parent}. Wait until it ends.") from None
-
-
-def say(line: str) -> None:
-    click.echo(for_log(one_line(line, None)))

@@ -4,8 +4,9 @@ from typing import Any
 
 import click
 
-from grader.cli.lms_options import exclusive, for_each_platform, say
+from grader.cli.lms_options import exclusive, for_each_platform
 from grader.cli.options import PATH
+from grader.cli.output import say
 from grader.platforms import PULLS
 from grader.platforms.common.entry import Subcommand
 

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from grader.cli.lms_options import exclusive, for_each_platform, say
+from grader.cli.lms_options import exclusive, for_each_platform
 from grader.cli.options import PATH
+from grader.cli.output import say
 from grader.platforms import PUSHES
 from grader.platforms.common.entry import Subcommand
 

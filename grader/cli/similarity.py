@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from grader.cli.options import PATH, assignment_option, course_option, exercise_option, jobs_option
+from grader.cli.output import say
 
 
 @click.command()
@@ -51,7 +52,7 @@ def similarity(
     from grader.similarity.compare import Comparison
     from grader.similarity.pages import write_pages
     from grader.submissions import find_submissions, wanted_by
-    from grader.text import count, for_log, one_line
+    from grader.text import count
 
     course = find_course(course_folder)
     course.require_solutions()
@@ -74,11 +75,10 @@ def similarity(
         where = ", ".join(answer.exercise for answer in group.answers)
         also = " and the reference solution" * group.has_reference
         names = ", ".join(student.id for student in group.students)
-        line = f"{len(group.students)} students{also} share one answer to {where}: {names}"
-        click.echo(for_log(one_line(line)))
+        say(f"{len(group.students)} students{also} share one answer to {where}: {names}", 200)
     for pair in pairs[:10]:
         where = ", ".join(f"{match.exercise} {match.share:.0%}" for match in pair.matches)
-        click.echo(for_log(one_line(f"{' and '.join(pair.names)}: {where}")))
+        say(f"{' and '.join(pair.names)}: {where}", 200)
     for note in comparison.notes[:5]:
-        click.echo(for_log(one_line(note)))
-    click.echo(for_log(f"Open {out / 'similarity.html'}"))
+        say(note, 200)
+    say(f"Open {out / 'similarity.html'}")
