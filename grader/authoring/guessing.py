@@ -26,18 +26,18 @@ def passed_by_guessing(examiner: Examiner) -> Iterator[str]:
         return examiner.run(check, program, REFERENCE_SECONDS).verdict.credit > 0
 
     with warnings.catch_warnings(action="ignore"), contextlib.closing(examiner.key):
-        memory = _Memoriser(examiner.key.program("as student"))
+        recorder = _AnswerRecorder(examiner.key.program("as student"))
         for check in examiner.checks:
             if not check.hidden:
-                passes(check, memory)
-            if passes(check, _Parrot(lambda exchange: _NONE)):
+                passes(check, recorder)
+            if passes(check, _CannedAnswers(lambda exchange: _NONE)):
                 yield f"{check.id} is passed by code that only returns None"
         for check in examiner.checks:
-            if check.hidden and any(passes(check, memory.parrot(at)) for at in range(_GUESSES)):
+            if check.hidden and any(passes(check, recorder.repeater(at)) for at in range(_GUESSES)):
                 yield f"{check.id} is passed by code that only repeats the public checks' answers"
 
 
-class _Parrot(Unwritten):
+class _CannedAnswers(Unwritten):
     """A submission that computes nothing."""
 
     def __init__(self, answer: Callable[[Exchange], Message]) -> None:
@@ -48,7 +48,7 @@ class _Parrot(Unwritten):
         return replies.parse(self._answer(exchange), exchange.resolve)
 
 
-class _Memoriser(Unwritten):
+class _AnswerRecorder(Unwritten):
     """Passes calls on to the reference, and remembers its answers."""
 
     def __init__(self, reference: Program) -> None:
@@ -62,16 +62,22 @@ class _Memoriser(Unwritten):
         request: Any = protocol.decode(exchange.message, copy=False)
         # A variable has only one right value, so a check of it cannot tell guessing from knowing.
         is_variable = request.operation is not Operation.CALL and request.owner is None
-        if reply.message and not (is_variable and b'["handle",' not in reply.message.tree):
+        if reply.message and (not is_variable or _holds_an_object(reply.message)):
             self._by_input[exchange.message.digest()] = reply.message
             self._by_function[exchange.name, exchange.is_lookup].append(reply.message)
         return reply
 
-    def parrot(self, guess: int) -> _Parrot:
-        """Knows the public inputs' answers, and gives one of those for any other input."""
+    def repeater(self, guess: int) -> _CannedAnswers:
+        """Answers a recorded input correctly, and any other with the recorded answer `guess`."""
 
         def answer(exchange: Exchange) -> Message:
             seen = self._by_function.get((exchange.name, exchange.is_lookup), [_NONE])
             return self._by_input.get(exchange.message.digest(), seen[guess % len(seen)])
 
-        return _Parrot(answer)
+        return _CannedAnswers(answer)
+
+
+def _holds_an_object(message: Message) -> bool:
+    handles: list[object] = []
+    protocol.decode(message, handles.append)
+    return bool(handles)

@@ -16,6 +16,7 @@ from packaging.requirements import Requirement
 from grader import __version__, manifest
 from grader.authoring.leaks import refuse_leaks
 from grader.authoring.recording import record
+from grader.authoring.scaffolding import template_overrides
 from grader.course import Course, Exercise, load_course
 from grader.datasets.fetching import SHIPPED
 from grader.errors import GraderError
@@ -44,7 +45,7 @@ def release(
     progress: Callable[[str], None] = lambda line: None,
 ) -> None:
     course.require_solutions()
-    _refuse_work_in(out)
+    _require_replaceable(out)
     out.parent.mkdir(parents=True, exist_ok=True)
     # Built and verified beside its place, so that a handout with a leak never exists there.
     with tempfile.TemporaryDirectory(dir=out.parent, prefix=".numgrade-") as temporary:
@@ -64,11 +65,11 @@ def release(
                 write_notebook(exercise, draft / "exercises" / exercise.name)
         progress("Verifying the handout")
         refuse_leaks(course, exercises, draft)
-        _refuse_unpassable(reference, draft, options)
+        _require_reference_passes(reference, draft, options)
         for cache in list(draft.rglob("__pycache__")):
             shutil.rmtree(cache)
         manifest.write(draft, manifest.digests(draft))
-        _refuse_work_in(out)
+        _require_replaceable(out)
         out.mkdir(exist_ok=True)
         for old in list(out.iterdir()):
             old.rename(Path(temporary) / f"old-{old.name}")
@@ -153,7 +154,7 @@ def _write_tooling(grader: Grader, draft: Path, notebooks: bool) -> None:
     copy_grader(tooling := draft / manifest.TOOLING)
     # The wheel needs this module in two places, and hatchling gives each file only one.
     shutil.copyfile(PACKAGE / "exercise_imports.py", tooling / "_numgrade_exercises.py")
-    if (overrides := course.root / "templates").is_dir() and not overrides.samefile(TEMPLATES):
+    if overrides := template_overrides(course.root):
         copy_folder(overrides, draft / "templates")
     names = [exercise.name for exercise in exercises]
     assignments = [
@@ -191,8 +192,8 @@ def distributions(packages: set[str]) -> list[str]:
     return sorted({name for package in others for name in providers.get(package, [package])})
 
 
-def _refuse_unpassable(reference: Work, draft: Path, options: Options) -> None:
-    """The reference must pass the handout's checks with nothing but the handout to go by."""
+def _require_reference_passes(reference: Work, draft: Path, options: Options) -> None:
+    """The reference must pass the public checks in the handout, where solutions/ is absent."""
     handout = load_course(draft)
     with Grader(handout, list(handout.exercises.values()), options) as grader:
         # An imported notebook's tests may need files that only grading has.
@@ -206,7 +207,7 @@ def _refuse_unpassable(reference: Work, draft: Path, options: Options) -> None:
                     )
 
 
-def _refuse_work_in(out: Path) -> None:
+def _require_replaceable(out: Path) -> None:
     if not out.exists() or (out.is_dir() and not any(out.iterdir())):
         return
     with contextlib.suppress(GraderError, OSError):

@@ -12,8 +12,8 @@ from grader.submissions.definitions import defined_names, is_untouched
 from grader.submissions.limits import Budget, Unreadable
 from grader.submissions.notebooks import Notebook
 
-_TELLING_LENGTH = 60
-"""Shorter code, such as `X @ w`, is just the formula, and turns up honestly."""
+_SHORTEST_SECRET = 60
+"""Shorter code, such as `X @ w`, may well stand in a lesson or a public check too."""
 
 
 def refuse_leaks(course: Course, exercises: Sequence[Exercise], handout: Path) -> None:
@@ -28,13 +28,13 @@ def refuse_leaks(course: Course, exercises: Sequence[Exercise], handout: Path) -
                     f"{path} {why}, and students get all of that folder. "
                     f"Move it to {exercise.solution_folder}."
                 )
-    seed = _squeezed(course.secret_seed())
+    seed = _without_spaces(course.secret_seed())
     secrets = {seed: "the secret seed", **dict(_staff_code(course))}
     for path in sorted(handout.rglob("*")):
         if not path.is_file() or "__pycache__" in path.parts:
             continue
         place = path.relative_to(handout)
-        content = _squeezed(_text(path))
+        content = _without_spaces(_text(path))
         # The grader's own code can hold no course's solutions, only ever a stray seed.
         for secret in [seed] if place.parts[0] == ".numgrade" else secrets:
             if secret in content:
@@ -74,7 +74,7 @@ def _text(path: Path) -> str:
     if path.suffix == ".ipynb":
         with contextlib.suppress(Unreadable):
             code = Notebook(path.name, data, Budget()).source().text
-            return f"{code}\n# {_squeezed(data.decode('utf-8', 'replace'))}"
+            return f"{code}\n# {_without_spaces(data.decode('utf-8', 'replace'))}"
     return data.decode("utf-8", "replace")
 
 
@@ -85,12 +85,12 @@ def _staff_code(course: Course) -> Iterator[tuple[str, str]]:
             if path in exercise.provided_files.values():
                 continue
             where = path.relative_to(course.root).as_posix()
-            if len(whole := _squeezed(read_source(path))) >= _TELLING_LENGTH:
+            if len(whole := _without_spaces(read_source(path))) >= _SHORTEST_SECRET:
                 yield whole, where
             # A hidden check may well read like a public one: only its seed differs.
             if path in (exercise.reference, exercise.mistakes, *exercise.right_answers):
                 for name, body in _bodies(read_source(path)).items():
-                    if len(body) >= _TELLING_LENGTH and body not in given:
+                    if len(body) >= _SHORTEST_SECRET and body not in given:
                         yield body, f"the code of `{name}` in {where}"
 
 
@@ -102,9 +102,11 @@ def _bodies(source: str) -> dict[str, str]:
         if isinstance(node, ast.FunctionDef):
             code = node.body[ast.get_docstring(node) is not None :]
             if code:
-                bodies[node.name] = _squeezed("".join(lines[code[0].lineno - 1 : node.end_lineno]))
+                bodies[node.name] = _without_spaces(
+                    "".join(lines[code[0].lineno - 1 : node.end_lineno])
+                )
     return bodies
 
 
-def _squeezed(text: str) -> str:
+def _without_spaces(text: str) -> str:
     return "".join(text.split())

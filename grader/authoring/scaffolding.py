@@ -8,8 +8,9 @@ from pathlib import Path
 
 from grader.course import Course, load_course
 from grader.course.settings import FORMAT
+from grader.datasets import datasets_of
 from grader.errors import GraderError
-from grader.files import BUILTIN, copy_folder, write_whole
+from grader.files import BUILTIN, TEMPLATES, copy_folder, write_whole
 from grader.templating import environment
 
 _RESERVED_NAMES = {
@@ -44,13 +45,31 @@ def create_course(folder: Path, source: Path | None, *, empty: bool) -> None:
     else:
         model = load_course(source or BUILTIN)
         model.require_solutions()
-        write_whole(folder / "course.toml", (model.root / "course.toml").read_bytes())
+        for path in _files_outside_exercises(model):
+            write_whole(folder / path.relative_to(model.root), path.read_bytes())
+        if overrides := template_overrides(model.root):
+            copy_folder(overrides, folder / "templates")
         copy_folder(model.root / "exercises", folder / "exercises")
         copy_folder(
             model.root / "solutions", folder / "solutions", model.seed_path.name, "demo.toml"
         )
     write_whole(load_course(folder).seed_path, secrets.token_hex(32) + "\n")
     write_whole(folder / ".gitignore", "\n".join(_NOT_FOR_GIT) + "\n")
+
+
+def _files_outside_exercises(course: Course) -> list[Path]:
+    """Its settings, its shared fixtures, and its data sets' loaders and local sources."""
+    paths = [course.root / "course.toml", course.root / "conftest.py"]
+    for name, settings in course.datasets.items():
+        paths += [*datasets_of(course)[name].code(), course.root / settings.source]
+    inside = (path for path in paths if ".." not in path.parts and course.root in path.parents)
+    return [path for path in inside if path.is_file()]
+
+
+def template_overrides(root: Path) -> Path | None:
+    """The course's own templates/ folder. That of the built-in course overrides nothing."""
+    folder = root / "templates"
+    return folder if folder.is_dir() and not folder.samefile(TEMPLATES) else None
 
 
 def require_free_name(course: Course, name: str) -> None:

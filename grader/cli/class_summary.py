@@ -7,6 +7,8 @@ from grader.classroom import Summary
 from grader.cli.output import say, say_some
 from grader.text import count, number
 
+_NOT_GRADED = "some checks were not graded."
+
 
 def score_text(score: float | None, unmarked: int = 0) -> str:
     if score is None:
@@ -32,7 +34,7 @@ def print_summary(summary: Summary, out: Path) -> None:
     if waiting := sum(one.unmarked for one in students):
         say(f"{count(waiting, 'answer')} to mark: run `grader review {shlex.quote(str(out))}`.")
     needy = [
-        f"Needs a person: {one.student}: {next(iter(one.attention), 'some checks were not graded.')}"
+        f"Needs a person: {one.student}: {next(iter(one.attention), _NOT_GRADED)}"
         for one in students
         if one.concerns or one.not_graded
     ]

@@ -39,6 +39,7 @@ def submit(
 
     course = find_course(course_folder)
     exercises = course.select(exercise_names, assignment)
+    wanted = wanted_by(course)
     out = out or Path(os.path.relpath(work_folder(course)))
     archive = out / "submission.zip" if out.is_dir() else out
     if archive.suffix.lower() != ".zip":
@@ -55,12 +56,13 @@ def submit(
             )
         click.echo(render_progress(checker.check(), course.assignments))
         for exercise in exercises:
-            if not wanted_by(course).needs_code(exercise.name):
+            if not wanted.needs_code(exercise.name):
                 continue
+            file = wanted.file_name(exercise.name)
             if exercise.name not in work.modules:
-                click.echo(f"Warning: {exercise.name}.py is missing, and will score zero.")
+                click.echo(f"Warning: {file} is missing, and will score zero.")
             elif not checker.is_started(exercise):
-                click.echo(f"Warning: {exercise.name}.py is untouched, and will score zero.")
+                click.echo(f"Warning: {file} is untouched, and will score zero.")
         idle = [
             name
             for name, exercise in course.exercises.items()

@@ -30,13 +30,15 @@ def grade(platform: str, root: Path, seconds: float) -> None:
     run(PACKAGES[platform].describe(), Path.cwd(), root, started, seconds)
 
 
-@main.command()
-def rehearse() -> None:
+@main.command("rehearse")  # A course's own setup.sh template may call it by this name.
+def prove_package() -> None:
     """Fail unless the reference solutions earn full marks here."""
-    from grader.hosting.settings import Settings
+    from grader.hosting.settings import PackageSettings
     from grader.hosting.smoke_test import smoke_test
 
-    for name, cost in smoke_test(Path.cwd(), Settings.read(Path.cwd()), store_answers=True).items():
+    for name, cost in smoke_test(
+        Path.cwd(), PackageSettings.read(Path.cwd()), store_answers=True
+    ).items():
         click.echo(f"{name}: full marks, {cost.cpu_seconds:.1f} s of CPU, {cost.megabytes:.0f} MB")
 
 

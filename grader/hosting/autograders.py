@@ -9,14 +9,14 @@ from grader.errors import GraderError
 from grader.files import write_whole
 from grader.grading import Grader, Options
 from grader.hosting.bundle import write_bundle
-from grader.hosting.settings import Settings
+from grader.hosting.settings import PackageSettings
 from grader.hosting.unfinished import not_graded
 from grader.platforms.common.packages import Autograder, HostedRun, PackageRequest
 from grader.results.model import Result
 from grader.text import count, number
 
-# Students' right answers are less frugal than the reference, and wrong ones are diagnosed.
-_MORE_MEMORY, _MORE_TIME = 1.25, 5
+# Margins over the reference: students' code needs more, and diagnosing a mistake takes time.
+_MEMORY_MARGIN, _TIME_MARGIN = 1.25, 5
 _PLATFORMS_OWN_MEGABYTES = 64
 _NOTHING_GRADED = Result(student="", score=None, max_score=0, exercises=[])
 
@@ -55,7 +55,7 @@ def _points_of_checks(request: PackageRequest) -> float:
 
 
 def _measure(
-    request: PackageRequest, folder: Path, settings: Settings, platform: Autograder
+    request: PackageRequest, folder: Path, settings: PackageSettings, platform: Autograder
 ) -> list[str]:
     if sys.platform != "linux":
         return ["Memory and time are measured only on Linux. Test it with the reference solutions."]
@@ -76,8 +76,8 @@ def _measure(
 def sizing_advice(
     platform: Autograder, minutes: int, seconds: float, megabytes: float
 ) -> list[str]:
-    memory = math.ceil(_MORE_MEMORY * megabytes + _PLATFORMS_OWN_MEGABYTES)
-    time = math.ceil(_MORE_TIME * seconds / platform.cores / 60)
+    memory = math.ceil(_MEMORY_MARGIN * megabytes + _PLATFORMS_OWN_MEGABYTES)
+    time = math.ceil(_TIME_MARGIN * seconds / platform.cores / 60)
     advice = []
     if memory > platform.megabytes:
         advice.append(

@@ -10,10 +10,11 @@ from pathlib import Path
 from packaging.requirements import Requirement
 
 from grader.authoring import handout
+from grader.authoring.scaffolding import template_overrides
 from grader.course.imported import ImportedExercise
-from grader.files import TEMPLATES, copy_folder, write_whole
+from grader.files import copy_folder, write_whole
 from grader.grading import Grader, Options
-from grader.hosting.settings import Settings
+from grader.hosting.settings import PackageSettings
 from grader.notebooks.packages import imports_of
 from grader.platforms.common.packages import PackageRequest
 
@@ -23,7 +24,9 @@ _IMPORT = re.compile(
 _ALWAYS_INSTALLED = {"grader", "pytest"}
 
 
-def write_bundle(request: PackageRequest, folder: Path, extras: Iterable[str] = ()) -> Settings:
+def write_bundle(
+    request: PackageRequest, folder: Path, extras: Iterable[str] = ()
+) -> PackageSettings:
     course, copy = request.course, folder / "course"
     with Grader(course, request.exercises, Options(stand_in_data=request.stand_in_data)) as grader:
         grader.prepare()
@@ -31,17 +34,17 @@ def write_bundle(request: PackageRequest, folder: Path, extras: Iterable[str] = 
     for name, content in files.items():
         write_whole(copy / name, content)
     handout.copy_grader(folder)
-    if (overrides := course.root / "templates").is_dir() and not overrides.samefile(TEMPLATES):
+    if overrides := template_overrides(course.root):
         copy_folder(overrides, copy / "templates")
     packages = {name for exercise in request.exercises for name in exercise.importable}
     needed = [
         *handout.requirements(),
         *handout.distributions(packages),
         *_imported_by_staff(request, files),
-        *_of_extras(extras),
+        *_requirements_of_extras(extras),
     ]
     write_whole(folder / "requirements.txt", "\n".join(dict.fromkeys(needed)) + "\n")
-    return Settings(
+    return PackageSettings(
         exercises=request.names,
         stand_in_data=request.stand_in_data,
         sandbox=request.sandbox,
@@ -68,7 +71,7 @@ def _imported_by_staff(request: PackageRequest, files: Mapping[str, bytes]) -> l
     return handout.distributions({name for name in candidates if importlib.util.find_spec(name)})
 
 
-def _of_extras(extras: Iterable[str]) -> list[str]:
+def _requirements_of_extras(extras: Iterable[str]) -> list[str]:
     lines = [line for line in importlib.metadata.requires("numgrade") or () if "extra ==" in line]
     return [
         line.partition(";")[0].strip()

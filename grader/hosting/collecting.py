@@ -1,6 +1,6 @@
 """Fetching each student's repository at a recorded commit.
 
-A commit's date is whatever its author says, so what counts is the head that the staff saw.
+A commit's date can be forged, so the head at the time of the first fetch is what counts.
 Nothing is checked out: each commit becomes an archive, which is read like any other submission.
 """
 
@@ -17,7 +17,7 @@ from urllib.parse import urlsplit
 
 from grader.errors import GraderError
 from grader.files import write_whole
-from grader.hosting.class_list import ClassList
+from grader.hosting.enrolment import Enrolment
 from grader.sheets import Row, csv_text, folded, quoted, read_sheet
 from grader.text import one_line, safe_id
 
@@ -45,18 +45,18 @@ def collect(folder: Path, server: str) -> dict[str, str]:
     known = _read(record, server) if record.exists() else {}
     if out.exists():
         raise GraderError(f"{out} is left from an earlier run. Remove it.")
-    class_list = ClassList(folder, listed)
+    enrolment = Enrolment(folder, listed)
     out.mkdir()
     _, ceiling = resource.getrlimit(resource.RLIMIT_FSIZE)
     if ceiling == resource.RLIM_INFINITY:
         resource.setrlimit(resource.RLIMIT_FSIZE, (_LARGEST_FILE, ceiling))
-    failures = dict.fromkeys(class_list.unlisted(), "they are on the roster, but not listed")
+    failures = dict.fromkeys(enrolment.unlisted(), "they are on the roster, but not listed")
     for student in failures:
         write_whole(out / student / "not-in-repositories.zip", b"")
 
     def fetch(wanted: Repository) -> None:
         earlier = known.get(wanted.student)
-        if earlier and class_list.had_more_time(earlier.student, earlier.recorded_at):
+        if earlier and enrolment.had_more_time(earlier.student, earlier.recorded_at):
             earlier = None
         if not wanted.commit and earlier and earlier.repository == wanted.repository:
             wanted = earlier

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 _CGROUP = Path("/sys/fs/cgroup")
-# Students' right answers are less frugal than the reference.
+# Students' right answers may need more memory than the reference.
 _MEMORY_MARGIN = 2
 
 

@@ -1,4 +1,4 @@
-"""Putting a finished package in its place without losing anyone's work."""
+"""Writes a finished package to --out, without overwriting files that staff have edited."""
 
 import hashlib
 import io
@@ -52,7 +52,7 @@ def check_folder_place(out: Path) -> None:
 
 def deliver_folder(draft: Path, out: Path) -> None:
     """Over an earlier package, only the files that differ from that package's are touched."""
-    contents, before = _contents(draft), _earlier(out)
+    contents, before = _contents(draft), _earlier_digests(out)
     after = {name: _digest(content) for name, content in contents.items()}
     present = {
         name: _digest((out / name).read_bytes())
@@ -70,7 +70,7 @@ def deliver_folder(draft: Path, out: Path) -> None:
                 f"{out / name} was edited, and the new package changes it too, so nothing was "
                 "written. Move that file away, run this again, and repeat your edit."
             )
-    # First, so that a run that is cut short can be repeated.
+    # The manifest marks the folder as a package, so that an interrupted run can be repeated.
     write_whole(out / _MANIFEST, msgspec.json.encode(_Manifest(1, before)))
     for name in changed:
         if name in contents:
@@ -81,7 +81,7 @@ def deliver_folder(draft: Path, out: Path) -> None:
     write_whole(out / _MANIFEST, msgspec.json.encode(_Manifest(1, after)))
 
 
-def _earlier(out: Path) -> dict[str, str]:
+def _earlier_digests(out: Path) -> dict[str, str]:
     if not (out / _MANIFEST).is_file():
         return {}
     try:

@@ -12,8 +12,8 @@ from grader.course import Exercise, load_course
 from grader.files import write_whole
 from grader.grading import Confinement, Grader, Options
 from grader.hosting.container import usable_jobs
-from grader.hosting.session import Session
-from grader.hosting.settings import Settings
+from grader.hosting.scheduling import Scheduler
+from grader.hosting.settings import PackageSettings
 from grader.platforms.common.check_text import check_name, check_text
 from grader.platforms.common.packages import Autograder, HostedRun
 from grader.results.model import Result, Status, summed
@@ -26,7 +26,7 @@ _SHARE_OF_LIMIT = 0.85
 
 
 def run(platform: Autograder, package: Path, root: Path, started: float, limit: float) -> None:
-    settings, results = Settings.read(package), root / "results" / "results.json"
+    settings, results = PackageSettings.read(package), root / "results" / "results.json"
     this_run = HostedRun(
         hidden_visibility=settings.hidden_visibility,
         attempts_per_day=settings.attempts_per_day,
@@ -38,8 +38,8 @@ def run(platform: Autograder, package: Path, root: Path, started: float, limit: 
     handed_in = disk_folder(platform.submission_folder, str(root / platform.submission_folder))
     reading = Submission("", handed_in).inspect(wanted_by(course))
     work, has_code = reading.work, not reading.started.isdisjoint(settings.exercises)
-    if standing := platform.earlier_results(this_run, has_code):
-        _write(results, standing)
+    if earlier := platform.earlier_results(this_run, has_code):
+        _write(results, earlier)
         click.echo("This submission was not graded, and the student's last result stands.")
         return
     options = Options(
@@ -50,11 +50,11 @@ def run(platform: Autograder, package: Path, root: Path, started: float, limit: 
     notes = [*work.notes, *_marked_by_hand(exercises)]
     with Grader(course, exercises, options) as grader:
         grader.warm_up([exercise for exercise in exercises if exercise.name in reading.answered])
-        session = Session(grader, work, settings.cpu_seconds, started + _SHARE_OF_LIMIT * limit)
-        for so_far in session.grade(usable_jobs(settings.megabytes or platform.megabytes)):
+        scheduler = Scheduler(grader, work, settings.cpu_seconds, started + _SHARE_OF_LIMIT * limit)
+        for so_far in scheduler.grade(usable_jobs(settings.megabytes or platform.megabytes)):
             result = replace(summed("", course.title, so_far), notes=notes)
             _write(results, platform.results_json(result, this_run))
-    _tell_staff(result)
+    _log_for_staff(result)
 
 
 def _write(path: Path, content: dict[str, Any]) -> None:
@@ -68,7 +68,7 @@ def _marked_by_hand(exercises: Sequence[Exercise]) -> Iterator[str]:
             yield f"{about} is marked by the staff, and is not in this score."
 
 
-def _tell_staff(result: Result) -> None:
+def _log_for_staff(result: Result) -> None:
     for exercise in result.exercises:
         lines = [f"{exercise.name} needs a person: {flag}" for flag in exercise.flags]
         lines += [

@@ -14,7 +14,7 @@ from grader.source import Work
 _SECONDS_TO_CLOSE = 10
 
 
-class Job(NamedTuple):
+class ExerciseJob(NamedTuple):
     exercise: str
     only_quick: bool = False
 
@@ -27,14 +27,14 @@ class GradingProcess:
         with theirs:
             self._process.start()
 
-    def start(self, job: Job) -> None:
+    def start(self, job: ExerciseJob) -> None:
         try:
             self.connection.send(job)
         except OSError:
             self._process.kill()  # `outcome` reports it.
 
     def outcome(self) -> ExerciseResult | str:
-        """The job's result, or for staff, why there is none."""
+        """The job's result, or an error message for staff."""
         try:
             outcome: ExerciseResult | str = self.connection.recv()
         except (EOFError, OSError):
@@ -42,7 +42,7 @@ class GradingProcess:
         return outcome
 
     def close(self) -> None:
-        """End it in order, which frees its sandboxes."""
+        """Ask it to exit, so that it cleans up its sandboxes."""
         with contextlib.suppress(OSError):
             self.connection.send(None)
             self._process.join(_SECONDS_TO_CLOSE)
@@ -61,7 +61,7 @@ def _serve(grader: Grader, work: Work, parent: Connection, parents_end: Connecti
             parent.send(_grade(grader, work, job))
 
 
-def _grade(grader: Grader, work: Work, job: Job) -> ExerciseResult | str:
+def _grade(grader: Grader, work: Work, job: ExerciseJob) -> ExerciseResult | str:
     try:
         quick = [check for check in grader.checks(job.exercise) if check.is_cheap]
         return grader.grade(work, job.exercise, quick if job.only_quick else None)

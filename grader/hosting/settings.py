@@ -11,7 +11,7 @@ FORMAT = 1
 FILE = "numgrade.json"
 
 
-class Settings(msgspec.Struct, kw_only=True):
+class PackageSettings(msgspec.Struct, kw_only=True):
     format: int = FORMAT
     exercises: list[str]
     stand_in_data: bool = False
@@ -27,7 +27,7 @@ class Settings(msgspec.Struct, kw_only=True):
         write_whole(folder / FILE, msgspec.json.format(msgspec.json.encode(self)) + b"\n")
 
     @classmethod
-    def read(cls, folder: Path) -> "Settings":
+    def read(cls, folder: Path) -> "PackageSettings":
         try:
             return msgspec.json.decode((folder / FILE).read_bytes(), type=cls)
         except msgspec.DecodeError as error:

@@ -1,4 +1,4 @@
-"""Grading the reference solutions as a package will, to prove it and to learn what it needs."""
+"""Grades the reference solutions in a package, to test it and measure its time and memory."""
 
 import contextlib
 from pathlib import Path
@@ -6,8 +6,8 @@ from pathlib import Path
 from grader.course import load_course
 from grader.errors import GraderError
 from grader.grading import Confinement, Grader, Options
-from grader.hosting.grading_process import GradingProcess, Job
-from grader.hosting.settings import Settings
+from grader.hosting.grading_process import ExerciseJob, GradingProcess
+from grader.hosting.settings import PackageSettings
 from grader.hosting.usage import Usage, usage_now
 from grader.results.model import ExerciseResult, Status
 from grader.text import one_line
@@ -16,9 +16,9 @@ _SECONDS_BETWEEN_SAMPLES = 0.05
 
 
 def smoke_test(
-    package: Path, settings: Settings, *, store_answers: bool = False
+    package: Path, settings: PackageSettings, *, store_answers: bool = False
 ) -> dict[str, Usage]:
-    """With `store_answers`, later runs on this image need not compute the known mistakes'."""
+    """`store_answers` also caches the known mistakes' answers, for later runs on this image."""
     course, costs = load_course(package / "course"), {}
     options = Options(confinement=Confinement.IF_POSSIBLE, stand_in_data=settings.stand_in_data)
     with Grader(course, course.select(settings.exercises), options) as grader:
@@ -27,7 +27,7 @@ def smoke_test(
         with contextlib.closing(GradingProcess(grader, work)) as process:
             for name in settings.exercises:
                 samples = [usage_now()]
-                process.start(Job(name))
+                process.start(ExerciseJob(name))
                 while not process.connection.poll(_SECONDS_BETWEEN_SAMPLES):
                     samples.append(usage_now())
                 samples.append(usage_now())

@@ -1,4 +1,7 @@
-"""What this process and all below it use. Workers are no children of ours, so this reads /proc."""
+"""CPU time and memory of this process and its descendants, from /proc.
+
+getrusage would miss the workers, which are not direct children and are still running.
+"""
 
 import contextlib
 import os

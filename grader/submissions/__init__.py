@@ -1,4 +1,4 @@
-"""Taking work in: from what was handed in to each student's source text, never run here."""
+"""Finds each student's source text in what was handed in. None of it is run here."""
 
 from grader.submissions.classes import find_submissions
 from grader.submissions.model import ClassList, Submission

@@ -9,14 +9,7 @@ from typing import IO
 
 from msgspec.structs import replace
 
-from grader.submissions.entries import (
-    DiskFile,
-    Entry,
-    File,
-    PackedFile,
-    Refused,
-    folder_of,
-)
+from grader.submissions.entries import DiskFile, Entry, File, PackedFile, Refused, folder_of
 from grader.submissions.limits import (
     FOLDER_DEPTH,
     INNER_ARCHIVE_BYTES,

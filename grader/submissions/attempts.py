@@ -63,7 +63,7 @@ def _is_helper(name: str, sources: set[str], exercises: Exercises) -> bool:
 def _merged(
     attempts: Sequence[Attempt], exercises: Exercises
 ) -> tuple[list[Entry], dict[str, tuple[int, bool]]]:
-    """The files; and for each that stands, by name, its attempt and whether it has work in it."""
+    """The merged files; and by name, each current file's attempt and whether it has work."""
     uploads = [
         (number, entry, read_entries([entry], exercises.wanted).started)
         for number, attempt in enumerate(attempts, 1)

@@ -4,16 +4,17 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from grader.source import SourceFile, Work
-from grader.submissions.candidates import Candidate, Finder
+from grader.submissions.candidate_finder import CandidateFinder
+from grader.submissions.candidates import Candidate
 from grader.submissions.copies import relevant_code
 from grader.submissions.definitions import defined_names, has_most
 from grader.submissions.dependencies import Dependencies
 from grader.submissions.imports import Unclear
-from grader.submissions.inventory import Inventory, Obstacle
+from grader.submissions.inventory import Inventory, UnreadFile
 from grader.submissions.limits import OverLimit, Unreadable
 from grader.submissions.matching import Match
 from grader.submissions.names import Kind, is_typed_entry, listed, recency, split
-from grader.submissions.strays import Strays
+from grader.submissions.unused import UnusedFiles
 from grader.text import one_line, plain
 
 
@@ -25,7 +26,7 @@ class Chooser:
         self.answered: set[str] = set()
         self.rivals: dict[str, list[str]] = {}
         self._choices = choices
-        self._finder = Finder(inventory)
+        self._finder = CandidateFinder(inventory)
         self._chosen: dict[str, Candidate] = {}
         self._unclear: dict[str, str] = {}
         self._notes: dict[str, list[str]] = {}
@@ -33,7 +34,7 @@ class Chooser:
         self._dependencies = Dependencies(inventory, self._chosen, self._unclear)
 
     def work(self, *, any_name: bool) -> Work:
-        candidates = self._finder.all(any_name=any_name)
+        candidates = self._finder.by_exercise(any_name=any_name)
         for exercise in self.wanted:
             self._choose(exercise, candidates.get(exercise, []))
         self._find_inside_other_answers()
@@ -46,8 +47,10 @@ class Chooser:
         if not self.inventory.working_directory:
             used = [one.source for found in candidates.values() for one in found]
             used += [source for found in helpers.values() for source in found.values()]
-            self._doubt_zeros(Strays(self.inventory, {source.name for source in used}))
-        self._dependencies.spread_doubt(helpers)
+            self._refer_unanswered_to_staff(
+                UnusedFiles(self.inventory, {source.name for source in used})
+            )
+        self._dependencies.mark_importers_unclear(helpers)
         return self._assembled(helpers)
 
     def _assembled(self, helpers: dict[str, dict[str, SourceFile]]) -> Work:
@@ -66,7 +69,7 @@ class Chooser:
             else:
                 work.missing[exercise] = self._why_missing(exercise)
         said = " ".join(set(self._unclear.values()))
-        unexplained = [each for each in self.inventory.obstacles[:100] if str(each) not in said]
+        unexplained = [each for each in self.inventory.unread[:100] if str(each) not in said]
         work.notes.extend(f"{each}, so it was passed over." for each in unexplained[:10])
         return work
 
@@ -77,11 +80,13 @@ class Chooser:
             latest = max(recency(each.source.name) for each in worked)
             worked = [each for each in worked if recency(each.source.name) == latest]
         found_in = recency(worked[0].source.name) if worked else None
-        obstacles = [
-            each for each in self.inventory.obstacles if self._may_hide(each, exercise, found_in)
+        unread = [
+            each
+            for each in self.inventory.unread
+            if self._may_hold_answer(each, exercise, found_in)
         ]
-        if obstacles:
-            self._unclear[exercise] = " ".join(f"{each}." for each in obstacles[:3])
+        if unread:
+            self._unclear[exercise] = " ".join(f"{each}." for each in unread[:3])
             if worked:
                 self.rivals.setdefault(exercise, [worked[0].source.name])
             return
@@ -94,7 +99,7 @@ class Chooser:
                 f"{listed(each.source.name for each in best)}. Only one can count."
             )
         elif best[0].doubt:
-            self._unclear[exercise] = f"{best[0].doubt} {self._found}"
+            self._unclear[exercise] = f"{best[0].doubt} {self._files_found}"
             self.rivals.setdefault(exercise, [best[0].source.name])
         else:
             self._chosen[exercise] = best[0]
@@ -140,7 +145,7 @@ class Chooser:
         if found is None:
             self._unclear[exercise] = (
                 f"Staff chose {one_line(path)} as the answer, but it is no longer among the files. "
-                f"{self._found}"
+                f"{self._files_found}"
             )
             return
         self.rivals[exercise] = list(dict.fromkeys([*self.rivals.get(exercise, ()), path]))
@@ -149,7 +154,7 @@ class Chooser:
         except OverLimit:
             raise
         except Unreadable as error:
-            self._unclear[exercise] = f"{Obstacle(path, str(error))}."
+            self._unclear[exercise] = f"{UnreadFile(path, str(error))}."
             return
         self._unclear.pop(exercise, None)
         self._concerns.pop(exercise, None)
@@ -168,7 +173,7 @@ class Chooser:
                     continue
                 note = f"{exercise} was read from {name}, which defines its functions."
                 guest = Candidate(host.source, host.folder, Match.PARTIAL, notes=(note,))
-                if not (guest := self._finder.tidied(guest, exercise)).has_work:
+                if not (guest := self._finder.prepared(guest, exercise)).has_work:
                     continue
                 self.rivals.setdefault(exercise, []).append(host.source.name)
                 shares_names = not set(self.wanted[own]).isdisjoint(self.wanted[exercise])
@@ -179,17 +184,19 @@ class Chooser:
                     )
                 self._chosen[exercise] = guest
 
-    def _may_hide(self, obstacle: Obstacle, exercise: str, found_in: float | None) -> bool:
-        """Whether the answer, or a rival to one found in the attempt `found_in`, may be there."""
-        if found_in is not None and recency(obstacle.path) < found_in:
+    def _may_hold_answer(
+        self, unread_file: UnreadFile, exercise: str, found_in: float | None
+    ) -> bool:
+        """`found_in` is the `recency` of the answer that was found, if one was."""
+        if found_in is not None and recency(unread_file.path) < found_in:
             return False
-        if named := self.inventory.exercises.of_file(obstacle.name):
+        if named := self.inventory.exercises.of_file(unread_file.name):
             return named == exercise
-        is_helper = split(obstacle.name)[1] is Kind.PYTHON and len(self.inventory.paths) > 1
-        is_answered = found_in is not None and recency(obstacle.path) == found_in
+        is_helper = split(unread_file.name)[1] is Kind.PYTHON and len(self.inventory.paths) > 1
+        is_answered = found_in is not None and recency(unread_file.path) == found_in
         return not is_answered and not is_helper
 
-    def _doubt_zeros(self, strays: Strays) -> None:
+    def _refer_unanswered_to_staff(self, unused: UnusedFiles) -> None:
         """If files were handed in and no answer is found in them, a person decides."""
         unanswered = [
             name
@@ -200,35 +207,30 @@ class Chooser:
         ]
         inventory = self.inventory
         has_files = inventory.paths or inventory.has_hidden_files
-        nothing_found = not self.started and (strays.files if self._chosen else has_files)
-        for exercise in unanswered if strays.files or inventory.checkpoints else ():
-            if paths := strays.may_answer(exercise):
-                name = self._file_name(exercise)
+        nothing_found = not self.started and (unused.files if self._chosen else has_files)
+        for exercise in unanswered if unused.files or inventory.checkpoints else ():
+            if paths := unused.may_answer(exercise):
+                name = self.wanted.file_name(exercise)
                 self.rivals[exercise] = paths
                 self._unclear[exercise] = self._finder.unreadable.get(paths[0]) or (
                     f"No {name} has work in it, but {listed(paths)} may hold the answer."
                 )
         if nothing_found:
-            reason = f"Files were handed in, but no answer was found in them. {self._found}"
+            cause = "Files were handed in, but no answer was found in them."
             if any(map(is_typed_entry, inventory.paths)):
-                reason = f"The work was handed in as text or as a link, not as code. {self._found}"
-            reason = next(iter(self._unclear.values()), reason)
+                cause = "The work was handed in as text or as a link, not as code."
+            reason = next(iter(self._unclear.values()), f"{cause} {self._files_found}")
             self._unclear |= {name: reason for name in unanswered if name not in self._unclear}
-
-    def _file_name(self, exercise: str) -> str:
-        return f"{exercise}.ipynb" if exercise in self.wanted.notebooks else f"{exercise}.py"
 
     def _why_missing(self, exercise: str) -> str:
         if not self.wanted.needs_code(exercise):
             return "This exercise has no code to check. A person marks it."
-        if exercise in self.wanted.notebooks:
-            return f"No {exercise}.ipynb was found. {self._found}"
-        return (
-            f"No {exercise}.py was found, and no notebook that defines its functions. {self._found}"
-        )
+        is_notebook = exercise in self.wanted.notebooks
+        also = "" if is_notebook else ", and no notebook that defines its functions"
+        return f"No {self.wanted.file_name(exercise)} was found{also}. {self._files_found}"
 
     @cached_property
-    def _found(self) -> str:
+    def _files_found(self) -> str:
         paths = sorted(self.inventory.paths, key=lambda path: split(path)[1] is Kind.OTHER)
         if not paths and self.inventory.has_hidden_files:
             return "There are only hidden files and backups."

@@ -30,7 +30,7 @@ class Dependencies:
         inventory = self.inventory
         plain_names = {f"{exercise}.py" for exercise in self._chosen}
         files = (*inventory.python, *inventory.importable)
-        has_more = inventory.obstacles or any(one.written for one in self._chosen.values())
+        has_more = inventory.unread or any(one.written for one in self._chosen.values())
         if not has_more and all(each.path in plain_names for each in files):
             return {}
         found = {}
@@ -53,7 +53,7 @@ class Dependencies:
                     )
         return found
 
-    def spread_doubt(self, helpers: dict[str, dict[str, SourceFile]]) -> None:
+    def mark_importers_unclear(self, helpers: dict[str, dict[str, SourceFile]]) -> None:
         """An exercise that imports an unclear one would fail through no fault of its own."""
         if not self._unclear:
             return

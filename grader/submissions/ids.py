@@ -30,7 +30,7 @@ def with_unique_ids(submissions: list[Submission], notes: list[str]) -> list[Sub
             spares = (safe_id(submission.id, f"~{number}") for number in numbers)
             spare = next(each for each in spares if _key(each) not in taken)
             taken.add(_key(spare))
-            # With the id that it claims, no gradebook takes either result for the student's only.
+            # Both results keep the id that they claim, so that exports see the conflict.
             claimed = Identity(ids={"roster": submission.id})
             identity = claimed if submission.identity == Identity() else submission.identity
             group.append(replace(submission, id=spare, identity=identity))

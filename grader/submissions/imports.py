@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from grader.source import SourceFile
 from grader.submissions.entries import PackedFile
-from grader.submissions.inventory import Found, Inventory
+from grader.submissions.inventory import Inventory, ListedFile
 from grader.submissions.limits import PYTHON_LINES, OverLimit, Unreadable
 from grader.submissions.names import listed, original, recency, split
 from grader.text import one_line
@@ -22,7 +22,7 @@ _STATEMENT = re.compile(r"^[ \t]*(?:from[ \t]+\.*(\w++)\S*+[ \t]+import|import[ 
 
 
 class Unclear(Exception):
-    """A helper cannot be told or read. The message is for the student."""
+    """A helper is ambiguous or cannot be read. The message is for the student."""
 
 
 def imported_modules(text: str) -> set[str]:
@@ -34,7 +34,7 @@ class Helpers:
         """`written` has, by path, the files that running a notebook would write."""
         self._inventory = inventory
         self._written = written
-        self._files: dict[tuple[str, str], list[Found]] = defaultdict(list)
+        self._files: dict[tuple[str, str], list[ListedFile]] = defaultdict(list)
         self._folders: set[str] = set()
         real = [
             each for each in (*inventory.python, *inventory.importable) if each.path not in written
@@ -43,8 +43,8 @@ class Helpers:
             self._files[found.folder, original(split(found.entry.name)[0]).lower()].append(found)
             if found.folder not in self._folders:
                 self._folders.update(_and_parents(found.folder))
-        self._obstacles = {each.path.removesuffix(".py"): each for each in inventory.obstacles}
-        places = (*self._folders, *self._obstacles)
+        self._unread = {each.path.removesuffix(".py"): each for each in inventory.unread}
+        places = (*self._folders, *self._unread)
         self._names = {place.rstrip("/").rpartition("/")[2].lower() for place in places}
         self._names.update(stem for _, stem in self._files)
 
@@ -122,11 +122,11 @@ class Helpers:
                 return self._only(files, word), None
             if package in self._folders:
                 return None, package
-            if obstacle := self._obstacles.get(folder + word):
-                raise Unclear(f"{obstacle}.")
+            if unread_file := self._unread.get(folder + word):
+                raise Unclear(f"{unread_file}.")
         return None, None
 
-    def _only(self, files: list[Found], stem: str) -> SourceFile:
+    def _only(self, files: list[ListedFile], stem: str) -> SourceFile:
         sources = []
         # Python itself takes the file of that very name.
         for found in [each for each in files if each.entry.name == f"{stem}.py"] or files:
@@ -142,9 +142,9 @@ class Helpers:
         return sources[0]
 
 
-def _not_on_disk(path: str) -> Found:
+def _not_on_disk(path: str) -> ListedFile:
     folder, slash, name = path.rpartition("/")
-    return Found(folder + slash, PackedFile(name, 0, bytes))
+    return ListedFile(folder + slash, PackedFile(name, 0, bytes))
 
 
 def _and_parents(folder: str) -> list[str]:

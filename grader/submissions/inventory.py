@@ -13,13 +13,13 @@ from grader.source import SourceFile
 from grader.submissions import limits
 from grader.submissions.entries import Entry, File, Folder, Refused
 from grader.submissions.limits import Budget, OverLimit, Unreadable, check_length, check_size
-from grader.submissions.names import Exercises, Kind, is_litter, is_source, is_tool_folder, split
+from grader.submissions.names import Exercises, Kind, is_junk, is_source, is_tool_folder, split
 from grader.text import one_line, plain
 
 _VENV_FOLDERS = frozenset({"bin", "scripts", "lib", "lib64", "include", "share", "etc", "man"})
 
 
-class Found(Struct, frozen=True):
+class ListedFile(Struct, frozen=True):
     folder: str
     """Empty, or ending in a slash."""
     entry: File
@@ -29,8 +29,8 @@ class Found(Struct, frozen=True):
         return self.folder + self.entry.name
 
 
-class Obstacle(Struct, frozen=True):
-    """Something that was not read, and may hold work."""
+class UnreadFile(Struct, frozen=True):
+    """A file, folder or archive that could not be read, and may hold work."""
 
     path: str
     reason: str
@@ -50,34 +50,34 @@ class Inventory:
         self, entries: Sequence[Entry], exercises: Exercises, *, working_directory: bool = False
     ) -> None:
         self.exercises = exercises
-        self.python: list[Found] = []
-        self.importable: list[Found] = []
+        self.python: list[ListedFile] = []
+        self.importable: list[ListedFile] = []
         """Tests and copies of provided modules: never an answer, though one may import them."""
-        self.notebooks: list[Found] = []
-        self.obstacles: list[Obstacle] = []
+        self.notebooks: list[ListedFile] = []
+        self.unread: list[UnreadFile] = []
         self.paths: list[str] = []
-        self.files: list[Found] = []
+        self.files: list[ListedFile] = []
         """Every file but the archives that were opened."""
-        self.checkpoints: list[Found] = []
+        self.checkpoints: list[ListedFile] = []
         """Jupyter's automatic copies of notebooks and Python files."""
         self.has_hidden_files = False
         self.budget = Budget()
         self.working_directory = working_directory
         self._texts: dict[str, SourceFile] = {}
-        self._built: list[Callable[[], None]] = []
+        self._build_folders: list[Callable[[], None]] = []
         self._walk(entries, "", 0, 0, on_disk=True)
         # These hold stale copies of the work, unless it is nowhere else.
-        while self._built and not (self.python or self.notebooks):
-            self._built.pop(0)()
+        while self._build_folders and not (self.python or self.notebooks):
+            self._build_folders.pop(0)()
 
-    def load(self, found: Found, limit: int) -> bytes:
+    def load(self, found: ListedFile, limit: int) -> bytes:
         size = found.entry.size
         check_size(size, limit)
         self.budget.sources.spend(1)
         self.budget.memory.spend(size)
         return found.entry.load()
 
-    def source(self, found: Found) -> SourceFile:
+    def source(self, found: ListedFile) -> SourceFile:
         if found.path not in self._texts:
             data = self.load(found, limits.PYTHON_BYTES)
             self.budget.code.spend(len(data))
@@ -111,21 +111,21 @@ class Inventory:
                         raise Unreadable(f"lies more than {limits.FOLDER_DEPTH} folders deep")
                     inside = entry.children(), path + "/", depth + 1, archives
                     if entry.name.lower() in ("build", "dist"):
-                        self._built.append(partial(self._walk, *inside, on_disk=on_disk))
+                        self._build_folders.append(partial(self._walk, *inside, on_disk=on_disk))
                     else:
                         self._walk(*inside, on_disk=on_disk)
                     continue
-                if inner := self._add(Found(folder, entry), archives):
+                if inner := self._add(ListedFile(folder, entry), archives):
                     self.files.pop()
                     self._walk(inner, path + "/", depth, archives + 1, on_disk=False)
                     continue
             except OverLimit:
                 raise
             except Unreadable as error:
-                self.obstacles.append(Obstacle(path, str(error)))
+                self.unread.append(UnreadFile(path, str(error)))
             self.paths.append(path)
 
-    def _add(self, found: Found, archives: int) -> list[Entry]:
+    def _add(self, found: ListedFile, archives: int) -> list[Entry]:
         """List a file. If it is an archive, return what is in it."""
         self.files.append(found)
         name = found.entry.name
@@ -162,7 +162,7 @@ class Inventory:
             is_folder = isinstance(entry, Folder)
             if isinstance(entry, Folder) and entry.name == ".ipynb_checkpoints":
                 self._list_checkpoints(entry, f"{folder}{entry.name}/")
-            if is_litter(entry.name) and "/" not in entry.name:
+            if is_junk(entry.name) and "/" not in entry.name:
                 self.has_hidden_files |= is_folder or entry.name.endswith("~")
             elif entry.name.lower() not in unwanted and not (
                 is_folder and is_tool_folder(entry.name)
@@ -173,7 +173,7 @@ class Inventory:
     def _list_checkpoints(self, checkpoints: Folder, path: str) -> None:
         with suppress(Unreadable):
             files = (each for each in checkpoints.children()[:100] if isinstance(each, File))
-            self.checkpoints += [Found(path, each) for each in files if is_source(each.name)]
+            self.checkpoints += [ListedFile(path, each) for each in files if is_source(each.name)]
 
 
 def _with_unique_names(entries: list[Entry]) -> Iterator[Entry]:

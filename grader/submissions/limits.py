@@ -22,11 +22,11 @@ KEPT_FILES = 1_000
 
 
 class Unreadable(Exception):
-    """Why a file is refused. The message carries on from its name: "is a link"."""
+    """Why a file is refused. The message follows the file's name, as in "is a link"."""
 
 
 class OverLimit(Unreadable):
-    """The whole of a submission is too much, so that no part of it can be relied on."""
+    """The submission as a whole is past a limit, so none of it is graded."""
 
 
 @dataclass

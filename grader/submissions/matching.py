@@ -24,7 +24,7 @@ class Match(IntEnum):
 
 
 def matches(defined: Collection[str], named: Collection[str], wanted: Wanted) -> dict[str, Match]:
-    """`named` holds the exercises that the file's name speaks of."""
+    """`named` holds the exercises whose names occur in the file's."""
     shared = shared_names(wanted)
     overlaps = {
         exercise: overlap
@@ -79,7 +79,7 @@ def assign_shared_names(
         )
 
     hidden: dict[str, list[Definition]] = {exercise: [] for exercise in served}
-    tangled = {}
+    ambiguous = {}
     for name in sorted(shared):
         places = [place for place, each in enumerate(order) if each.name == name]
         rivals = [exercise for exercise in served if name in served[exercise] and anchors[exercise]]
@@ -98,5 +98,5 @@ def assign_shared_names(
                     order[place] for place, by in zip(places, owners, strict=True) if by != exercise
                 ]
             else:
-                tangled[exercise] = name
-    return hidden, tangled
+                ambiguous[exercise] = name
+    return hidden, ambiguous

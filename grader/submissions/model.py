@@ -8,10 +8,10 @@ from msgspec import Struct
 from grader.results.model import Identity
 from grader.source import Work
 from grader.submissions.entries import Entry, Folder, Refused
-from grader.submissions.inventory import Obstacle
+from grader.submissions.inventory import UnreadFile
 from grader.submissions.limits import Unreadable
 from grader.submissions.names import Wanted
-from grader.submissions.work import Reading, read_entries, unread
+from grader.submissions.work import Reading, all_unclear, read_entries
 
 
 class Submission(Struct, frozen=True):
@@ -48,7 +48,7 @@ class Submission(Struct, frozen=True):
                 raise Unreadable(root.reason)
             entries = root.children() if isinstance(root, Folder) else [root]
         except Unreadable as error:
-            return unread(wanted, f"{Obstacle(root.name, str(error))}.")
+            return all_unclear(wanted, f"{UnreadFile(root.name, str(error))}.")
         reading = read_entries(entries, wanted, choices, any_name=self.is_lone_script)
         reading.work.notes.extend(self.notes)
         return reading

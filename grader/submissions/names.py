@@ -7,11 +7,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum, auto
 from functools import lru_cache
 
-from grader.submissions.wanted import Expected
+from grader.submissions.wanted import WantedFiles
 from grader.text import one_line
 
 Wanted = Mapping[str, Sequence[str]]
-"""Every exercise of the course, with its tasks. `wanted_by` makes one that knows more."""
+"""Each exercise's tasks. `wanted_by` gives the full `WantedFiles` of a course."""
 
 OTHER_ATTEMPTS = "other attempts"
 """The folder, with one inside for each attempt, of the files that another attempt replaced."""
@@ -39,7 +39,7 @@ _RENAME = re.compile(
 _LMS_PREFIX = re.compile(
     r".*(?:_\d+_\d+_|_assignsubmission_file_|_attempt_[-\d]{19}_)|\d+-\d+ - .* - "
 )
-_LITTER = frozenset({"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "$recycle.bin"})
+_JUNK = frozenset({"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "$recycle.bin"})
 _TOOL_FOLDERS = frozenset({"site-packages", "dist-packages", "node_modules", "__pypackages__"})
 
 
@@ -76,7 +76,7 @@ class Exercises:
     """Tells which exercise a file is named for."""
 
     def __init__(self, wanted: Wanted) -> None:
-        self.wanted = wanted if isinstance(wanted, Expected) else Expected(wanted)
+        self.wanted = wanted if isinstance(wanted, WantedFiles) else WantedFiles(wanted)
         self._names = self.wanted.other_names | {name: name for name in wanted}
         self._by_stem = {folded(stem): name for stem, name in self._names.items()}
 
@@ -89,7 +89,7 @@ class Exercises:
         return self.with_stem(split(name)[0]) if is_source(name) else None
 
     def mentioned_in(self, stem: str) -> list[str]:
-        """The exercises that a name like `hw2_knn_final` speaks of."""
+        """The exercises whose names occur in a stem such as `hw2_knn_final`."""
         if exact := self.with_stem(stem):
             return [exact]
         words = _words(stem)
@@ -107,8 +107,8 @@ def _words(text: str) -> str:
     return " ".join(["", *re.findall(r"[^\W\d_]+|\d+", text.casefold()), ""])
 
 
-def is_litter(name: str) -> bool:
-    return name.startswith((".", "~$")) or name.endswith("~") or name.lower() in _LITTER
+def is_junk(name: str) -> bool:
+    return name.startswith((".", "~$")) or name.endswith("~") or name.lower() in _JUNK
 
 
 def is_typed_entry(path: str) -> bool:

@@ -13,19 +13,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import IO, Any, cast
 
-from grader.submissions.entries import (
-    LINK,
-    SPECIAL,
-    PackedFile,
-    Refused,
-)
-from grader.submissions.limits import (
-    INNER_ARCHIVE_BYTES,
-    MB,
-    Budget,
-    Unreadable,
-)
-from grader.submissions.names import Kind, is_litter, split
+from grader.submissions.entries import LINK, SPECIAL, PackedFile, Refused
+from grader.submissions.limits import INNER_ARCHIVE_BYTES, MB, Budget, Unreadable
+from grader.submissions.names import Kind, is_junk, split
 from grader.submissions.unpacking import (
     LimitedStream,
     Member,
@@ -142,7 +132,7 @@ def _scan_tar(opener: Opener, budget: Budget) -> tuple[list[tarfile.TarInfo], Co
 def _reserve(info: tarfile.TarInfo, budget: Budget) -> bool:
     """Whether the member may be needed later. If so, it is charged to the budget."""
     *folders, name = re.split(r"[/\\]", info.name)
-    if is_litter(name) or "site-packages" in folders or not 0 <= info.size <= INNER_ARCHIVE_BYTES:
+    if is_junk(name) or "site-packages" in folders or not 0 <= info.size <= INNER_ARCHIVE_BYTES:
         return False
     if budget.whole_class:
         budget.streamed.spend(info.size)

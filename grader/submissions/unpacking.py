@@ -4,14 +4,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any, TypeVar, cast
 
-from grader.submissions.entries import (
-    PackedFile,
-    Refused,
-)
-from grader.submissions.limits import (
-    Budget,
-    Unreadable,
-)
+from grader.submissions.entries import PackedFile, Refused
+from grader.submissions.limits import Budget, Unreadable
 from grader.text import one_line
 
 Opener = Callable[[], IO[bytes]]
@@ -19,7 +13,7 @@ Member = PackedFile | Refused | str
 """Named by its whole path. A string is a folder."""
 Kept = TypeVar("Kept")
 
-# What had to be unpacked to list a class. Forked processes inherit it; others make it once.
+# A cache of what was unpacked to list a class. Forked processes inherit it.
 unpacked: dict[str, Any] = {}
 
 
@@ -43,7 +37,7 @@ def once(key: str, make: Callable[[], Kept]) -> Kept:
 
 
 class LimitedStream:
-    """A stream for the libraries, which trust the sizes that an archive claims."""
+    """Charges reads to a budget, since zipfile and tarfile trust an archive's stated sizes."""
 
     def __init__(self, stream: IO[bytes], budget: Budget) -> None:
         self.stream = stream

@@ -14,7 +14,7 @@ _HANDOUT_FILES = frozenset(
 )
 
 
-class Expected(dict[str, Sequence[str]]):
+class WantedFiles(dict[str, Sequence[str]]):
     """Each exercise's tasks, and what else the course says about a student's files."""
 
     def __init__(self, tasks: Mapping[str, Sequence[str]], course: Course | None = None) -> None:
@@ -35,6 +35,9 @@ class Expected(dict[str, Sequence[str]]):
         """The exercises that are notebooks, not Python files."""
         return frozenset(name for name, exercise in self._exercises.items() if exercise.is_stepwise)
 
+    def file_name(self, exercise: str) -> str:
+        return f"{exercise}.ipynb" if exercise in self.notebooks else f"{exercise}.py"
+
     def handout_notebook(self, exercise: str) -> bytes:
         return self._exercises[exercise].handed_out(f"{exercise}.ipynb") or b""
 
@@ -45,12 +48,10 @@ class Expected(dict[str, Sequence[str]]):
         return frozenset(task for task, kind in kinds if kind == "variable")
 
     def entry_points(self, exercise: str) -> Sequence[str]:
-        """The names that checks reach its code through; none if they look at all of it."""
-        return (
-            ()
-            if self._exercises and self._exercises[exercise].top_level_is_work
-            else self[exercise]
-        )
+        """The names that its checks use. Empty if they grade the whole top level."""
+        if self._exercises and self._exercises[exercise].top_level_is_work:
+            return ()
+        return self[exercise]
 
     @cached_property
     def written_answers(self) -> dict[str, set[str]]:
@@ -89,7 +90,7 @@ class Expected(dict[str, Sequence[str]]):
         return self.variables.intersection(self[exercise])
 
     def _stub(self, exercise: str) -> str:
-        """In a handout, the stub is the file that the student edits, so it is no longer at hand."""
+        """Empty in a handout, where the student edits the stub's file in place."""
         return self._exercises[exercise].stub_source.strip() if exercise in self._with_stub else ""
 
     @cached_property
@@ -126,5 +127,7 @@ class Expected(dict[str, Sequence[str]]):
         }
 
 
-def wanted_by(course: Course) -> Expected:
-    return Expected({name: exercise.tasks for name, exercise in course.exercises.items()}, course)
+def wanted_by(course: Course) -> WantedFiles:
+    return WantedFiles(
+        {name: exercise.tasks for name, exercise in course.exercises.items()}, course
+    )

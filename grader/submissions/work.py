@@ -9,7 +9,7 @@ from grader.source import Work
 from grader.submissions import limits
 from grader.submissions.choosing import Chooser
 from grader.submissions.entries import Entry, disk_folder
-from grader.submissions.inventory import Found, Inventory
+from grader.submissions.inventory import Inventory, ListedFile
 from grader.submissions.limits import Budget, OverLimit, Unreadable, check_size
 from grader.submissions.names import Exercises, Wanted, is_source
 from grader.text import plain
@@ -17,7 +17,7 @@ from grader.text import plain
 
 @dataclass
 class Reading:
-    """All that was made of one submission."""
+    """The outcome of reading one submission."""
 
     work: Work
     started: set[str] = field(default_factory=set)
@@ -36,9 +36,9 @@ class Reading:
         files = [found for found in self.inventory.checkpoints if plain(found.path) in offered]
         files += sorted(self.inventory.files, key=self._importance)
         listed = {found.path for found in files}
-        for obstacle in self.inventory.obstacles[: limits.KEPT_FILES]:
-            if obstacle.path not in listed:
-                yield plain(obstacle.path), Unreadable(obstacle.reason)
+        for unread_file in self.inventory.unread[: limits.KEPT_FILES]:
+            if unread_file.path not in listed:
+                yield plain(unread_file.path), Unreadable(unread_file.reason)
         room = Budget().kept
         for found in files[: limits.KEPT_FILES]:
             try:
@@ -52,7 +52,7 @@ class Reading:
         if more := len(files[limits.KEPT_FILES :]):
             yield f"{more:,} more files", Unreadable(f"are past the limit of {limits.KEPT_FILES:,}")
 
-    def _importance(self, found: Found) -> tuple[bool, int]:
+    def _importance(self, found: ListedFile) -> tuple[bool, int]:
         """Code and written answers first, then the rest from the top: data sets lie deeper."""
         assert self.inventory is not None
         is_written = self.inventory.exercises.wanted.is_written_answer(found.entry.name)
@@ -88,9 +88,9 @@ def read_entries(
         return Reading(work, chooser.started, chooser.answered, chooser.rivals, inventory)
     except OverLimit as error:
         whole = "This folder" if working_directory else "This submission"
-        return unread(wanted, f"{whole} {error}, so it was not read.", inventory)
+        return all_unclear(wanted, f"{whole} {error}, so it was not read.", inventory)
 
 
-def unread(wanted: Wanted, reason: str, inventory: Inventory | None = None) -> Reading:
+def all_unclear(wanted: Wanted, reason: str, inventory: Inventory | None = None) -> Reading:
     work = Work(unclear=dict.fromkeys(wanted, reason))
     return Reading(work, set(wanted), set(wanted), inventory=inventory)

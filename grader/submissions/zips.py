@@ -8,16 +8,8 @@ from contextlib import suppress
 from functools import partial
 from typing import IO, cast
 
-from grader.submissions.entries import (
-    LINK,
-    PackedFile,
-    Refused,
-)
-from grader.submissions.limits import (
-    MB,
-    Budget,
-    Unreadable,
-)
+from grader.submissions.entries import LINK, PackedFile, Refused
+from grader.submissions.limits import MB, Budget, Unreadable
 from grader.submissions.unpacking import LimitedStream, Member, Opener, reading_archive
 
 _EMPTY_ZIP = b"PK\x05\x06" + bytes(18)

@@ -1,8 +1,11 @@
+import hashlib
 import re
 import shlex
 import shutil
 import subprocess
 
+import pytest
+from source_notebooks import answer, graded, notebook
 from support import REPOSITORY, grader, result_of, write_files
 
 
@@ -37,6 +40,44 @@ def test_init_copies_the_course_with_a_fresh_seed(tmp_path):
     ):
         assert cause in grader("new", name, cwd=tmp_path / "one", expect=2).stderr
     assert "grader init" in grader("new", "fresh", cwd=tmp_path, expect=2).stderr
+
+
+def test_init_copies_what_a_course_keeps_beside_its_exercises(tmp_path):
+    old, new = tmp_path / "old", tmp_path / "new"
+    settings = f"""title = "T"
+[datasets.sizes]
+source = "data/sizes.txt"
+checksum = "sha256:{hashlib.sha256(b"3").hexdigest()}"
+loader = "loading.py:load"
+"""
+    files = {
+        "course.toml": settings,
+        "data/sizes.txt": "3",
+        "loading.py": "def load(path):\n    return int(path.read_text())",
+        "conftest.py": "import pytest\n@pytest.fixture\ndef factor():\n    return 2",
+        "templates/report.html": "Our own report",
+        "roster.csv": "student\nlast-term",
+        "exercises/one/exercise.toml": 'title = "One"',
+        "exercises/one/test_public.py": "def test_f(student, sizes, factor):\n"
+        "    assert student.f(sizes) == sizes * factor",
+        "solutions/one/one.py": "def f(x):\n    return 2 * x",
+        "solutions/seed.txt": "old",
+    }
+    grader("init", new, "--course", write_files(old, files))
+    grader("grade", old / "solutions/one/one.py", "--out", "results", cwd=new)
+    assert result_of(new / "results", "one")["score"] == 1
+    assert (new / "results/students/one/report.html").read_text() == "Our own report"
+    assert not (new / "roster.csv").exists()
+
+
+@pytest.mark.slow
+def test_submit_names_an_imported_exercise_as_a_notebook(tmp_path):
+    solution = answer("f", "def f():\n    ### BEGIN SOLUTION\n    return 1\n    ### END SOLUTION")
+    write_files(tmp_path, {"ps1.ipynb": notebook(solution, graded("t", "assert f() == 1"))})
+    grader("init", course := tmp_path / "course", "--empty")
+    grader("import", tmp_path / "ps1.ipynb", cwd=course)
+    grader("release", "--out", "handout", cwd=course)
+    assert "ps1.ipynb is untouched" in grader("submit", cwd=course / "handout").stdout
 
 
 def test_git_in_a_new_course_leaves_out_work_grades_and_keys(tmp_path):

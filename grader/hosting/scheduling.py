@@ -1,4 +1,4 @@
-"""Grades one submission against a platform's clock, with a whole result to show at every moment.
+"""Grades one submission within a platform's time limit, with a valid result after each step.
 
 Exercises are graded in forked processes, so one that crashes or overruns costs the others nothing.
 """
@@ -11,7 +11,7 @@ from multiprocessing.connection import wait
 from typing import NamedTuple
 
 from grader.grading import Grader
-from grader.hosting.grading_process import GradingProcess, Job
+from grader.hosting.grading_process import ExerciseJob, GradingProcess
 from grader.hosting.unfinished import not_graded, with_checks_of
 from grader.results.model import ExerciseResult
 from grader.source import Work
@@ -26,11 +26,11 @@ _SHARE_OF_QUICK_CHECKS = 0.1
 
 
 class _Running(NamedTuple):
-    job: Job
+    job: ExerciseJob
     deadline: float
 
 
-class Session:
+class Scheduler:
     def __init__(
         self, grader: Grader, work: Work, cpu_seconds: Mapping[str, float], deadline: float
     ) -> None:
@@ -41,18 +41,20 @@ class Session:
         self._results = {name: not_graded(grader, name, _UNFINISHED) for name in names}
 
     def grade(self, jobs: int) -> Iterator[list[ExerciseResult]]:
-        """Ever more complete results, with up to `jobs` exercises under way at once."""
+        """Yield all results whenever one changes. Up to `jobs` exercises run at once."""
         yield list(self._results.values())
         names = list(self._results)
         if jobs > 1:
             # The longest first, so that no core waits for it at the end.
             names.sort(key=lambda name: -self._seconds[name])
-        yield from self._run(deque(map(Job, names)), jobs)
+        yield from self._run(deque(map(ExerciseJob, names)), jobs)
         if jobs > 1:
-            # Side by side, two exercises may have needed more memory than there is.
-            yield from self._run(deque(Job(name) for name in names if self._was_disturbed(name)), 1)
+            # An exercise may have failed only because another one took the memory.
+            yield from self._run(
+                deque(ExerciseJob(name) for name in names if self._needs_retry_alone(name)), 1
+            )
 
-    def _run(self, waiting: deque[Job], jobs: int) -> Iterator[list[ExerciseResult]]:
+    def _run(self, waiting: deque[ExerciseJob], jobs: int) -> Iterator[list[ExerciseResult]]:
         running: dict[GradingProcess, _Running] = {}
         try:
             while waiting or running:
@@ -81,7 +83,9 @@ class Session:
             for process in running:
                 process.kill()
 
-    def _start(self, process: GradingProcess, job: Job, waiting: deque[Job], jobs: int) -> _Running:
+    def _start(
+        self, process: GradingProcess, job: ExerciseJob, waiting: deque[ExerciseJob], jobs: int
+    ) -> _Running:
         left = self._deadline - time.monotonic()
         reserved = _RESERVE * sum(self._seconds[later.exercise] for later in waiting) / jobs
         share = max(left - reserved, left / (1 + math.ceil(len(waiting) / jobs)))
@@ -90,7 +94,9 @@ class Session:
         process.start(job)
         return _Running(job, time.monotonic() + share)
 
-    def _record(self, job: Job, outcome: ExerciseResult | str | None, waiting: deque[Job]) -> None:
+    def _record(
+        self, job: ExerciseJob, outcome: ExerciseResult | str | None, waiting: deque[ExerciseJob]
+    ) -> None:
         name = job.exercise
         if isinstance(outcome, ExerciseResult):
             whole = with_checks_of(outcome, self._results[name]) if job.only_quick else outcome
@@ -100,12 +106,12 @@ class Session:
             flag = outcome or "Raise the platform's time limit."
             self._results[name] = not_graded(self._grader, name, reason, flag)
             if self._has_quick_and_slow_checks(name):
-                waiting.append(Job(name, only_quick=True))
+                waiting.append(ExerciseJob(name, only_quick=True))
 
     def _has_quick_and_slow_checks(self, name: str) -> bool:
         return len({check.is_cheap for check in self._grader.checks(name)}) == 2
 
-    def _was_disturbed(self, name: str) -> bool:
+    def _needs_retry_alone(self, name: str) -> bool:
         result = self._results[name]
         overran = any(note.message == _OUT_OF_TIME for note in result.notes)
         return result.score is None and name in self._work.modules and not overran

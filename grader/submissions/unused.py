@@ -1,4 +1,4 @@
-"""Files that were not taken for an answer, and whether one may be an answer all the same."""
+"""The files that were not graded, searched for an answer that would otherwise get a zero."""
 
 from collections.abc import Collection
 from contextlib import suppress
@@ -6,7 +6,7 @@ from functools import cached_property
 
 from grader.submissions import limits
 from grader.submissions.definitions import defined_names, has_most, is_untouched
-from grader.submissions.inventory import Found, Inventory
+from grader.submissions.inventory import Inventory, ListedFile
 from grader.submissions.limits import Budget, Unreadable
 from grader.submissions.matching import shared_names
 from grader.submissions.names import Kind, split
@@ -16,7 +16,7 @@ from grader.text import plain
 _MOST_SEARCHED, _BYTES_SEARCHED = 300, 16 * limits.MB
 
 
-class Strays:
+class UnusedFiles:
     def __init__(self, inventory: Inventory, used: Collection[str]) -> None:
         """`used` has the paths of the candidates and of their helpers."""
         self._exercises = inventory.exercises
@@ -52,7 +52,7 @@ class Strays:
         return shared_names(self._wanted)
 
     @cached_property
-    def _contents(self) -> list[tuple[Found, str | None, set[str], list[str]]]:
+    def _contents(self) -> list[tuple[ListedFile, str | None, set[str], list[str]]]:
         """Each file with its text if it has one, what it binds, and the exercises in its name."""
         tasks = {task for names in self._wanted.values() for task in names}
         files = sorted(
@@ -72,7 +72,7 @@ class Strays:
         return contents
 
 
-def _text(found: Found) -> str:
+def _text(found: ListedFile) -> str:
     """Enough of it to find names in, whatever the encoding."""
     data = found.entry.load()
     if b'"cell_type"' in data:

@@ -5,16 +5,16 @@ from datetime import datetime
 from pathlib import Path
 
 from grader.course import load_course
-from grader.hosting.settings import Settings
+from grader.hosting.settings import PackageSettings
 from grader.policy import load_policy
 from grader.policy.lateness import own_deadline
 from grader.submissions import Submission
 from grader.submissions.entries import folder_of
 
 
-class ClassList:
+class Enrolment:
     def __init__(self, package: Path, students: Iterable[str]) -> None:
-        course, exercises = load_course(package / "course"), Settings.read(package).exercises
+        course, exercises = load_course(package / "course"), PackageSettings.read(package).exercises
         policy = load_policy(course, course.root)
         self._zone = policy.rules.zone
         self._deadlines = [
@@ -25,7 +25,7 @@ class ClassList:
         self._allocation = policy.assign([Submission(id, folder_of(id, [])) for id in students])
 
     def unlisted(self) -> list[str]:
-        """Left out by the staff, so they must not get the zero of one who handed in nothing."""
+        """On the roster but not in repositories.csv. That is the staff's slip, so it is no zero."""
         return [student.id for student in self._allocation.absent]
 
     def had_more_time(self, student: str, recorded_at: str) -> bool:
