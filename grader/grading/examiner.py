@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
-from functools import partial
 from typing import Any
 
 from grader.checks.failure import NOTHING
@@ -124,8 +123,7 @@ class Examiner:
         if self.suite.is_plain(check) and not (
             stuck or program.is_local or self.exercise.is_stepwise
         ):
-            attempt = self.attempt(check, program, limit)
-            if run := self._transcripts.run(check, attempt, partial(self.suite.run, check)):
+            if run := self._transcripts.run(check, program, limit, self.attempt, self.suite.run):
                 return run
             program.close()
         return self.run(check, program, limit, stuck)
@@ -146,7 +144,7 @@ class Examiner:
         hangs: Counter[str] = Counter()
         answered: set[str] = set()
         for check in checks:
-            stuck = {name for name, times in hangs.items() if times >= _HANGS_BEFORE_STUCK}
+            stuck = {name for name in hangs if hangs[name] >= _HANGS_BEFORE_STUCK}
             before_each(check)
             run = self._examine_one(check, program, stuck - answered)
             rules.apply_bans(self.exercise, run, work)

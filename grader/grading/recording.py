@@ -1,7 +1,6 @@
 """What the solutions answer in each check, as it is stored in a handout or in the cache."""
 
 import msgspec
-import numpy as np
 from msgspec import Struct
 
 from grader.course import Exercise
@@ -23,10 +22,10 @@ class Answer(Struct, array_like=True):
 
     @classmethod
     def of(cls, name: str, message: Message, question: bytes = b"") -> "Answer":
-        return cls(name, message.tree, [part.tobytes() for part in message.buffers], question)
+        return cls(name, message.tree, list(map(bytes, message.buffers)), question)
 
     def message(self) -> Message:
-        return Message(self.tree, [np.frombuffer(part, np.uint8) for part in self.buffers])
+        return Message(self.tree, list(self.buffers))
 
 
 class Trace(Struct, array_like=True):

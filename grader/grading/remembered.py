@@ -1,8 +1,9 @@
 """The program behind the `reference` fixture."""
 
 import hashlib
-from dataclasses import replace
 from typing import Any, Protocol
+
+from msgspec.structs import replace
 
 from grader.errors import GraderError
 from grader.grading.recording import Answer, CheckKey, Recording

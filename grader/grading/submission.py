@@ -146,8 +146,7 @@ def explained(
         try:
             checks.append(feedback.check_result(run, diagnoses.get(run, ()), sources))
         except Exception as error:
-            run.attempt.calls.clear()
-            run.attempt.interrupted, run.attempt.pictures = None, []
+            run.attempt.calls, run.attempt.interrupted, run.attempt.pictures = [], None, []
             checks.append(feedback.check_result(run, (), sources))
             flags.append(f"Feedback for {run.check.id} is incomplete: {error!r}")
     return ExerciseResult(

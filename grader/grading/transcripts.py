@@ -6,11 +6,14 @@ to the byte, the check would pass again, and its code need not run. At the first
 check runs after all, and is given the replies so far.
 """
 
+import copy
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
 
 from grader.grading.check_run import CheckRun
-from grader.proxies.attempt import Attempt, Call
+from grader.proxies.attempt import Attempt, Call, with_overrun
 from grader.results.model import Status
 from grader.runner.check import Check
 from grader.runner.verdict import Verdict
@@ -21,6 +24,7 @@ from grader.values.codec import Message
 
 _RUNS_PER_CHECK = 16
 _KEPT_BYTES = 96 << 20
+_PASSED = Verdict(Status.PASSED, credit=1.0)
 
 
 @dataclass
@@ -45,28 +49,33 @@ class Transcripts:
         self._bytes = 0
 
     def run(
-        self, check: Check, attempt: Attempt, run: Callable[[Attempt], Verdict]
+        self,
+        check: Check,
+        program: Program,
+        limit: float,
+        new_attempt: Callable[[Check, Program, float], Attempt],
+        run: Callable[[Check, Attempt], Verdict],
     ) -> CheckRun | None:
         """None if the check must start again, in a fresh worker."""
-        program, step = attempt.student, self._first.setdefault(check, _Step())
+        step = self._first.get(check) or self._first.setdefault(check, _Step())
         program.begin_check()
-        recorder = _Recorder(program)
+        heard: list[tuple[_Step, Reply]] = []
+        seconds, allowed = 0.0, with_overrun(limit)
         while step.exchange:
-            reply = program.call(step.exchange, attempt.seconds_left)
-            recorder.heard.append((step, reply))
-            attempt.seconds += reply.seconds
-            if reply.known_as is None or attempt.seconds > attempt.limit:
+            reply = program.call(step.exchange, allowed - seconds)
+            heard.append((step, reply))
+            seconds += reply.seconds
+            if reply.known_as is None or seconds > limit:
                 break
             step = step.after[reply.known_as]
         else:
             if step.passed:
-                same = replace(
-                    step.passed, student=program, seconds=attempt.seconds, limit=attempt.limit
-                )
+                same = copy.copy(step.passed)
+                same.student, same.seconds, same.limit = program, seconds, limit
                 same.flags = list(same.flags)
-                return CheckRun(check, same, Verdict(Status.PASSED, credit=1.0))
-        attempt.student, attempt.seconds = recorder, 0.0
-        verdict = run(attempt)
+                return CheckRun(check, same, _PASSED)
+        attempt = new_attempt(check, recorder := _Recorder(program, heard), limit)
+        verdict = run(check, attempt)
         attempt.student = program
         if isinstance(attempt.error, _Diverged):
             self._first[check], self._room[check] = _Step(), 0
@@ -96,7 +105,8 @@ class Transcripts:
             step = step.after.setdefault(reply, _Step())
         # Nothing looks at the values of a check that passed.
         calls = [Call(c.name, c.operation, (), {}, Reply(uses=c.reply.uses)) for c in attempt.calls]
-        step.passed = replace(attempt, calls=calls, raised=[], flags=list(attempt.flags))
+        step.passed = kept = copy.copy(attempt)
+        kept.calls, kept.raised, kept.flags = calls, [], list(attempt.flags)
 
 
 class _Recorder:
@@ -104,10 +114,9 @@ class _Recorder:
 
     is_local = False
 
-    def __init__(self, program: Program) -> None:
-        self._program = program
+    def __init__(self, program: Program, heard: list[tuple[_Step, Reply]]) -> None:
+        self._program, self._heard = program, heard
         self.loaded, self.worker_state = program.loaded, program.worker_state
-        self.heard: list[tuple[_Step, Reply]] = []
         self.steps: list[tuple[Exchange, bytes, bytes]] = []
         """Each exchange, with the digests of its request and of its reply."""
         self.is_plain = True
@@ -116,12 +125,12 @@ class _Recorder:
     def call(self, exchange: Exchange, seconds: float) -> Reply:
         self._bytes += exchange.message.size
         self.is_plain &= not exchange.passes_function and self._bytes < _KEPT_BYTES // 2
-        is_heard = self._at < len(self.heard)
+        is_heard = self._at < len(self._heard)
         if self.is_plain or is_heard:
             sent = replace(exchange, message=exchange.message.detached())
             digest = sent.message.digest()
         if is_heard:
-            step, reply = self.heard[self._at]
+            step, reply = self._heard[self._at]
             self._at += 1
             if step.digest != digest:
                 raise _Diverged

@@ -116,11 +116,6 @@ class Attempt:
     def has_folder(self) -> bool:
         return "folder" in vars(self)
 
-    @property
-    def seconds_left(self) -> float:
-        """A call may overrun a little, so that the report can say by how much."""
-        return self.limit + min(self.limit, 0.5) - self.seconds
-
     def ask_student(self, call: Call, exchange: Exchange) -> Reply:
         __tracebackhide__ = True
         self.task, self.has_asked = self.task or call.task, True
@@ -129,7 +124,7 @@ class Attempt:
             if self.interrupted:
                 self.stop_at(self.interrupted)
             raise AssertionError("The test stopped inside one of your functions.")
-        allowed = self.seconds_left
+        allowed = with_overrun(self.limit) - self.seconds
         if call.name in self.stuck:
             allowed = min(allowed, _SECONDS_WHEN_STUCK)
         # Listed first: a function that the check passed in may fail it before any reply comes.
@@ -212,6 +207,11 @@ class Attempt:
         if replay_key and reply.message:
             self.student.worker_state[replay_key] = (reply.message, reply.seconds)
         return reply
+
+
+def with_overrun(limit: float) -> float:
+    """A check's calls may overrun a little, so that the report can say by how much."""
+    return limit + min(limit, 0.5)
 
 
 def _pass_on_output(reply: Reply) -> None:

@@ -2,62 +2,76 @@
 
 import struct
 from collections.abc import Callable, Collection
-from typing import NamedTuple
 
-import numpy as np
+from grader.values.codec import BadMessage, Buffer, CannotCross, Message, check_size
 
-from grader.values.codec import BadMessage, CannotCross, Message, check_size
-
-_MAGIC = b"NG\x00\x01"
-_HEADER = struct.Struct("<4s?QI")
+CHUNK_BYTES = 1 << 16
+_MAGIC = b"NG\x00\x02"
+_HEADER = struct.Struct("<4s?QIQ")
+"""Then come the buffers' sizes, the tree and the buffers."""
 _SHARED = -1
 
 
-class Frame(NamedTuple):
-    message: Message
-    new_check: bool
-    """The first call of a check: objects from earlier checks can go."""
-    shared: list[int]
-    """Buffers that come as file descriptors. They are empty in `message`."""
-
-
 def to_bytes(message: Message, new_check: bool = False, shared: Collection[int] = ()) -> bytes:
-    sizes = [_SHARED if at in shared else len(part) for at, part in enumerate(message.buffers)]
-    return b"".join(
-        [
-            _HEADER.pack(_MAGIC, new_check, len(message.tree), len(sizes)),
-            struct.pack(f"<{len(sizes)}q", *sizes),
-            message.tree,
-            *(part.data for at, part in enumerate(message.buffers) if at not in shared),
-        ]
-    )
+    """`new_check` marks a check's first call. The `shared` buffers go as file descriptors."""
+    tree, buffers = message
+    sizes = list(map(len, buffers))
+    if shared:
+        buffers = [part for at, part in enumerate(buffers) if at not in shared]
+        sizes = [_SHARED if at in shared else size for at, size in enumerate(sizes)]
+    header = _HEADER.pack(_MAGIC, new_check, len(tree), len(sizes), sum(map(len, buffers)))
+    return b"".join([header, struct.pack(f"<{len(sizes)}q", *sizes), tree, *buffers])
 
 
-def read_frame(read: Callable[[int], bytes], *, trusted: bool = False) -> Frame:
-    """`read(n)` gives n bytes, or fewer at the end of the stream, which raises EOFError here."""
+class Reader:
+    """`read(n)` gives up to n bytes, and none at the end of the stream, which raises EOFError.
 
-    def exactly(size: int) -> bytes:
-        data = read(size) if size else b""
-        if len(data) < size:
-            raise EOFError
-        return data
+    Only a worker's reader has `next_shared`. It reads from the grader, so it limits no size.
+    """
 
-    magic, new_check, tree_size, count = _HEADER.unpack(exactly(_HEADER.size))
-    if magic != _MAGIC:
-        raise BadMessage("no frame starts here")
-    if not trusted:
-        _check(tree_size, count, 0)
-    sizes = struct.unpack(f"<{count}q", exactly(8 * count))
-    if not trusted:
-        _check(0, 0, sum(sizes) if min(sizes, default=0) >= 0 else 1 << 63)
-    tree = exactly(tree_size)
-    buffers = [np.frombuffer(exactly(max(size, 0)), np.uint8) for size in sizes]
-    shared = [at for at, size in enumerate(sizes) if size == _SHARED]
-    return Frame(Message(tree, buffers), new_check, shared)
+    def __init__(
+        self, read: Callable[[int], bytes], next_shared: Callable[[], Buffer] | None = None
+    ) -> None:
+        self._read, self._next_shared = read, next_shared
+        self._unread = b""
+        self.new_check = False
+        """Whether the last message was the first call of a check."""
 
+    def next_message(self) -> Message:
+        data = self._at_least(_HEADER.size)
+        magic, self.new_check, tree_bytes, count, buffer_bytes = _HEADER.unpack_from(data)
+        if magic != _MAGIC:
+            raise BadMessage("no frame starts here")
+        if not self._next_shared:
+            try:
+                check_size(tree_bytes, count, buffer_bytes)
+            except CannotCross as error:
+                raise BadMessage("too large") from error
+        tree_start = _HEADER.size + 8 * count
+        at = tree_start + tree_bytes
+        end = at + buffer_bytes
+        data = self._at_least(end)
+        self._unread = data[end:]
+        message = Message(data[tree_start:at], [])
+        for size in struct.unpack_from(f"<{count}q", data, _HEADER.size):
+            if size == _SHARED and self._next_shared:
+                message.buffers.append(self._next_shared())
+            elif 0 <= size <= end - at:
+                message.buffers.append(data[at : (at := at + size)])
+            else:
+                raise BadMessage("a buffer is not in its frame")
+        return message
 
-def _check(tree_bytes: int, buffers: int, buffer_bytes: int) -> None:
-    try:
-        check_size(tree_bytes, buffers, buffer_bytes)
-    except CannotCross as error:
-        raise BadMessage("too large") from error
+    def _at_least(self, size: int) -> bytes:
+        missing = size - len(self._unread)
+        if missing > 0:
+            chunks = [self._unread] if self._unread else []
+            try:
+                while missing > 0:
+                    chunks.append(chunk := self._read(CHUNK_BYTES))
+                    if not chunk:
+                        raise EOFError
+                    missing -= len(chunk)
+            finally:
+                self._unread = b"".join(chunks)
+        return self._unread

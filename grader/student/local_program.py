@@ -69,8 +69,8 @@ class LocalProgram:
             self.begin_check()
             # Objects from a fixture that outlasts its check must stay.
             self._host.start_check(keep_objects=True)
-        request = self._host.decode(exchange.message.writable())
-        as_sent = exchange.message.writable()
+        as_sent = exchange.message.detached()
+        request = self._host.decode(as_sent)
         self._exchanges.append(exchange)
         try:
             with self._capturing():
@@ -81,7 +81,7 @@ class LocalProgram:
             self._failure = None
             raise failure
         # The answer's buffers are views of arrays that the code may go on to change.
-        reply = replies.parse(answer.writable(), exchange.resolve)
+        reply = replies.parse(answer.detached(), exchange.resolve)
         reply.computing = reply.seconds
         self._calls.append((as_sent, reply))
         return reply
@@ -91,7 +91,7 @@ class LocalProgram:
 
     def call_again(self, number: int) -> tuple[Callable[..., Any], list[Any], dict[str, Any]]:
         """A call's function, and fresh copies of its arguments."""
-        request = self._host.decode(self._calls[number][0].writable())
+        request = self._host.decode(self._calls[number][0])
         return self._host.callable_of(request)
 
     def debug(self, number: int) -> None:

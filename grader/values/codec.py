@@ -4,6 +4,7 @@ A message is a JSON tree and a list of raw array buffers. In the tree, a JSON ar
 tagged node, such as `["tuple", 1, 2]` or `["array", "<f8", [2, 3], 0]`.
 """
 
+import functools
 import hashlib
 import json
 import math
@@ -26,12 +27,16 @@ MAX_BUFFER_BYTES = 64 << 20
 MAX_BUFFERS = 100_000
 LARGE_BYTES = 256 << 10
 
-Buffer = NDArray[np.uint8]
+Buffer = bytes | memoryview
+"""A large array is not copied when it is encoded: its buffer is a read-only view of it."""
 Reference = Handle | Shared | Pickled
 Resolve = Callable[[Reference], object]
 _DTYPE = re.compile(r"[<>|](?:b1|[iu][1248]|f[248]|c8|c16|[US][1-9]\d{0,5}|[Mm]8\[\w{1,2}\])")
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+_from_json = json.JSONDecoder().decode
 _PLAIN = {type(None), bool, int, float, str}
+_TEXT = {str}
+_MAX_AXES = 32
 _PACKED: dict[type, type] = {float: np.float64, int: np.int64}
 _PACKED_SCALARS: dict[type, type] = {**_PACKED, np.float64: np.float64, np.int64: np.int64}
 _frozen_digests: dict[tuple[int, int], tuple[bytes, bytes]] = {}
@@ -45,15 +50,13 @@ class Message(NamedTuple):
     def size(self) -> int:
         return len(self.tree) + sum(map(len, self.buffers))
 
-    def writable(self) -> "Message":
-        return Message(self.tree, [buffer.copy() for buffer in self.buffers])
-
     def detached(self) -> "Message":
         """With buffers that no later change to the encoded arrays can reach."""
-        return Message(self.tree, [frozen(b) if b.flags.writeable else b for b in self.buffers])
+        return Message(self.tree, list(map(_detached, self.buffers)))
 
     def digest(self) -> bytes:
-        return hashlib.sha256(b"".join([self.tree, *map(buffer_digest, self.buffers)])).digest()
+        parts = [part if len(part) < LARGE_BYTES else buffer_digest(part) for part in self.buffers]
+        return hashlib.sha256(self.tree + b"".join(parts)).digest()
 
 
 class CannotCross(Exception):
@@ -90,9 +93,9 @@ def check_size(tree_bytes: int, buffers: int, buffer_bytes: int) -> None:
 
 
 def decode(message: Message, resolve: Resolve = lambda kept: kept, *, copy: bool = True) -> Any:
-    """Without `copy`, arrays are views of the message's buffers."""
+    """Arrays are copies, unless their buffers are writable. Without `copy`, they never are."""
     try:
-        return _Decoder(message.buffers, resolve, copy).value(json.loads(message.tree.decode()), 0)
+        return _Decoder(message.buffers, resolve, copy).value(_from_json(message.tree.decode()), 0)
     except MemoryError:
         raise
     except Exception as error:
@@ -105,18 +108,32 @@ def frozen(array: NDArray[Any]) -> NDArray[Any]:
 
 
 def buffer_digest(buffer: Buffer) -> bytes:
-    owner: object = buffer
-    while isinstance(owner, np.ndarray):
-        owner = owner.base
-    if not isinstance(owner, bytes) or len(buffer) < LARGE_BYTES:
-        return hashlib.sha256(buffer.data).digest()
-    # An array over `bytes` cannot change, and its address is its own while we hold those bytes.
-    key = (buffer.ctypes.data, len(buffer))
+    owner = _owner(buffer)
+    if type(buffer) is bytes or type(owner) is not bytes:
+        return hashlib.sha256(buffer).digest()
+    # A view of `bytes` cannot change, and its address is its own while we hold those bytes.
+    key = (np.frombuffer(buffer, np.uint8).ctypes.data, len(buffer))
     if key not in _frozen_digests:
         if sum(size for _, size in _frozen_digests) > 256 << 20:
             _frozen_digests.clear()
-        _frozen_digests[key] = (owner, hashlib.sha256(buffer.data).digest())
+        _frozen_digests[key] = (owner, hashlib.sha256(buffer).digest())
     return _frozen_digests[key][1]
+
+
+def _owner(buffer: object) -> object:
+    while isinstance(buffer, np.ndarray | memoryview):
+        buffer = buffer.obj if isinstance(buffer, memoryview) else buffer.base
+    return buffer
+
+
+def _detached(buffer: Buffer) -> Buffer:
+    return buffer if type(_owner(buffer)) is bytes else memoryview(bytes(buffer))
+
+
+@functools.lru_cache(maxsize=256)
+def _dtype(name: str) -> np.dtype[Any] | None:
+    """None unless its arrays cross as raw bytes."""
+    return np.dtype(name) if _DTYPE.fullmatch(name) else None
 
 
 class _Encoder:
@@ -137,7 +154,9 @@ class _Encoder:
         if cls is np.ndarray:
             return self.array(value, depth)
         if cls is Handle:
-            return ["handle", *self.nodes(list(vars(value).values()), depth)]
+            number, type_name, *lists = vars(value).values()
+            self.items += sum(map(len, lists))
+            return ["handle", number, type_name, *[["tuple", *names] for names in lists]]
         kind, is_subclass = find_kind(value)
         if kind is None:
             if not self.exact and (plain := _as_base_type(value)) is not value:
@@ -168,15 +187,19 @@ class _Encoder:
         return [tag, *self.nodes(items, depth)]
 
     def array(self, array: Any, depth: int) -> Any:
-        if array.dtype.kind == "f" and array.itemsize > 8:
-            array = array.astype(float)
-        if array.nbytes > 16 * MAX_BUFFER_BYTES:
-            check_size(0, 0, array.nbytes)
-        if not _DTYPE.fullmatch(array.dtype.str):
+        name = array.dtype.str
+        if _dtype(name) is None:
+            if array.dtype.kind == "f":
+                return self.array(array.astype(float), depth)
             check_size(8 * array.size, 0, 0)
             return ["objects", list(array.shape), *self.nodes(array.ravel().tolist(), depth)]
-        self.buffers.append(np.ascontiguousarray(array).reshape(-1).view(np.uint8))
-        return ["array", array.dtype.str, list(array.shape), len(self.buffers) - 1]
+        if array.nbytes < LARGE_BYTES:
+            self.buffers.append(array.tobytes())
+        else:
+            check_size(0, 0, array.nbytes // 16)
+            flat = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+            self.buffers.append(flat.data.toreadonly())
+        return ["array", name, array.shape, len(self.buffers) - 1]
 
 
 def _as_base_type(value: Any) -> Any:
@@ -205,44 +228,68 @@ class _Decoder:
         self.copy = copy
 
     def value(self, node: Any, depth: int) -> Any:
-        if type(node) in _PLAIN:
-            return node
+        if type(node) is not list:
+            if type(node) in _PLAIN:
+                return node
+            raise ValueError("unknown node")
         if depth > MAX_DEPTH + 2:
             raise ValueError("nested too deeply")
-        match node:
-            case ["tuple", *items]:
-                return tuple(self.values(items, depth))
-            case ["list", *items]:
-                return self.values(items, depth)
-            case ["array", str(dtype), list(shape), int(index)] if _DTYPE.fullmatch(dtype):
-                buffer = self.unused.pop(index)
-                if dtype[1] == "U" and (buffer.view(f"{dtype[0]}u4") > sys.maxunicode).any():
-                    raise ValueError("not text")
-                array = buffer.view(dtype).reshape(_shape(shape))
-                return array.copy() if self.copy else array
-            case ["packed", tag, ["array", "<f8" | "<i8", [int()], int()] as array]:
-                numbers = self.value(array, depth).tolist()
-                return tuple(numbers) if tag == "tuple" else numbers
-            case ["objects", list(shape), *items]:
-                return np.fromiter(self.values(items, depth), object).reshape(_shape(shape))
-            case ["handle", int(number), str(type_name), *names]:
-                lists = [tuple(map(str.__str__, part)) for part in self.values(names, depth)]
-                return self.resolve(Handle(number, type_name, *lists))
-            case [str(tag), *parts]:
-                value = BY_TAG[tag].decode(*self.values(parts, depth))
-                if type(value) is Handle:
-                    raise ValueError("a handle has a node of its own")
-                return self.resolve(value) if type(value) in (Shared, Pickled) else value
-        raise ValueError("unknown node")
+        tag, *parts = node
+        if tag == "array":
+            return self.array(*parts)
+        if tag == "objects":
+            items = self.values(parts[1:], depth)
+            return np.fromiter(items, object).reshape(_shape(parts[0]))
+        if not _PLAIN.issuperset(map(type, parts)):
+            parts = self.values(parts, depth)
+        if tag == "tuple":
+            return tuple(parts)
+        if tag == "list":
+            return parts
+        if tag == "handle":
+            return self.resolve(_handle(*parts))
+        if tag == "packed":
+            return _unpacked(*parts)
+        value = BY_TAG[tag].decode(*parts)
+        if type(value) is Handle:
+            raise ValueError("a handle has a node of its own")
+        return self.resolve(value) if type(value) in (Shared, Pickled) else value
 
     def values(self, nodes: list[Any], depth: int) -> list[Any]:
         return [node if type(node) in _PLAIN else self.value(node, depth + 1) for node in nodes]
+
+    def array(self, name: str, shape: list[int], index: int) -> NDArray[Any]:
+        if (dtype := _dtype(name)) is None:
+            raise ValueError("not a type of array")
+        buffer = self.unused.pop(index)
+        if name[1] == "U" and (np.frombuffer(buffer, f"{name[0]}u4") > sys.maxunicode).any():
+            raise ValueError("not text")
+        # A buffer that is not empty bounds the shape.
+        array = np.frombuffer(buffer, dtype).reshape(
+            shape if buffer and len(shape) <= _MAX_AXES else _shape(shape)
+        )
+        is_ours = not self.copy or (type(buffer) is memoryview and not buffer.readonly)
+        return array if is_ours else array.copy()
+
+
+def _handle(number: object, type_name: object, *lists: Any) -> Handle:
+    if type(number) is not int or type(type_name) is not str:
+        raise ValueError("not a handle")
+    if not all(type(names) is tuple and _TEXT.issuperset(map(type, names)) for names in lists):
+        raise ValueError("not names")
+    return Handle(number, type_name, *lists)
+
+
+def _unpacked(tag: str, array: object) -> Any:
+    if type(array) is not np.ndarray or array.ndim != 1 or array.dtype.str not in ("<f8", "<i8"):
+        raise ValueError("not a row of numbers")
+    return tuple(array.tolist()) if tag == "tuple" else array.tolist()
 
 
 def _shape(sizes: list[Any]) -> list[int]:
     # An empty array may claim any size along its other axes, and looping over those is not free.
     if (
-        len(sizes) > 32
+        len(sizes) > _MAX_AXES
         or not all(type(size) is int and size >= 0 for size in sizes)
         or math.prod(size or 1 for size in sizes) > (MAX_BUFFER_BYTES * 16 if all(sizes) else 1e6)
     ):

@@ -58,7 +58,7 @@ def same(first, second):
 
 
 def received(data):
-    return frames.read_frame(io.BytesIO(data).read).message
+    return frames.Reader(io.BytesIO(data).read).next_message()
 
 
 @given(values)
@@ -79,7 +79,7 @@ def test_damaged_frames_give_a_value_or_a_clean_error(value, data):
 @given(trees, st.binary(max_size=16))
 def test_any_tree_gives_data_or_a_clean_error(tree, buffer):
     with contextlib.suppress(BadMessage):
-        value = decode(Message(json.dumps(tree).encode(), [np.frombuffer(buffer, np.uint8)]))
+        value = decode(Message(json.dumps(tree).encode(), [buffer]))
         assert len(encode(value, lambda handle: handle).tree) < 10_000
 
 
@@ -99,7 +99,7 @@ def test_any_tree_gives_data_or_a_clean_error(tree, buffer):
 )
 def test_bombs_are_refused(tree):
     with pytest.raises(BadMessage):
-        decode(Message(tree, [np.full(8, 255, np.uint8)]))
+        decode(Message(tree, [b"\xff" * 8]))
 
 
 def test_a_frame_past_the_limit_is_refused_before_it_is_read():

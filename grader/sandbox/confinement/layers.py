@@ -16,6 +16,7 @@ from grader.sandbox.confinement.readable import Readable
 from grader.sandbox.limits import MAX_FILE_BYTES, MAX_OPEN_FILES, MAX_THREADS
 
 _libc = ctypes.CDLL(None, use_errno=True)
+_prctl = _libc.prctl
 _PR_SET_PDEATHSIG, _PR_SET_KEEPCAPS = 1, 8
 _CAPABILITY_VERSION, _CAP_DAC_OVERRIDE, _CAP_DAC_READ_SEARCH = 0x20080522, 1, 2
 _NOBODY = 65534
@@ -52,17 +53,16 @@ def confine_server(
         ruleset()
     if _HAS_SECCOMP:
         with contextlib.suppress(OSError):
-            last_step = syscalls.worker_filter().load
+            last_step = syscalls.worker_filter()
             syscalls.restrict_server(may_write="landlock" in layers or "chroot" in layers)
             layers["seccomp"] = "no network, processes or signals"
             return layers, last_step
     return layers, lambda: None
 
 
-def limit_worker(address_space: int) -> list[str]:
-    """Returns what the machine's own limits leave the worker short of."""
-    short_of = []
-    _libc.prctl(_PR_SET_PDEATHSIG, 9, 0, 0, 0)
+def worker_limits(address_space: int) -> tuple[list[tuple[int, int]], list[str]]:
+    """Each resource with its limit, and what the machine's own limits leave a worker short of."""
+    limits, short_of = [], []
     for name, kind, wanted in (
         ("memory", resource.RLIMIT_AS, address_space),
         ("file size", resource.RLIMIT_FSIZE, MAX_FILE_BYTES),
@@ -71,9 +71,15 @@ def limit_worker(address_space: int) -> list[str]:
     ):
         ceiling = resource.getrlimit(kind)[1]
         value = wanted if ceiling == resource.RLIM_INFINITY else min(wanted, ceiling)
-        resource.setrlimit(kind, (value, value))
+        limits.append((kind, value))
         short_of += [name] * (value < wanted)
-    return short_of
+    return limits, short_of
+
+
+def limit_worker(limits: list[tuple[int, int]]) -> None:
+    _prctl(_PR_SET_PDEATHSIG, 9, 0, 0, 0)
+    for kind, value in limits:
+        resource.setrlimit(kind, (value, value))
 
 
 def _landlock(scratch: Path, files: list[Path]) -> Callable[[], None] | None:
@@ -101,7 +107,7 @@ def _open_to_all(path: Path) -> bool:
 
 
 def _leave_root(*, keep_file_access: bool) -> int | None:
-    _libc.prctl(_PR_SET_KEEPCAPS, int(keep_file_access), 0, 0, 0)
+    _prctl(_PR_SET_KEEPCAPS, int(keep_file_access), 0, 0, 0)
     # A user of its own, where the container has one to give, keeps servers' limits apart.
     for user in (50_000 + os.getpid() % 10_000, _NOBODY):
         with contextlib.suppress(OSError):

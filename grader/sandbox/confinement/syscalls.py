@@ -1,10 +1,12 @@
 """The system calls that confined code may make. Any other fails with "not permitted"."""
 
+import ctypes
 import errno
 import fcntl
 import os
 import socket
 import termios
+from collections.abc import Callable
 from typing import Any
 
 import pyseccomp as seccomp
@@ -24,6 +26,13 @@ _WRITING = "mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2 ftrunc
 # The fork server needs these; each worker gives them up before it loads any code.
 _SERVING = "kill wait4 prctl seccomp setrlimit"
 _CLONE_THREAD = 0x10000
+_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER = 22, 2
+
+
+class _Program(ctypes.Structure):
+    """The kernel's `sock_fprog`."""
+
+    _fields_ = (("instructions", ctypes.c_ushort), ("code", ctypes.c_char_p))
 
 
 def restrict_server(*, may_write: bool) -> None:
@@ -61,7 +70,7 @@ def restrict_server(*, may_write: bool) -> None:
     rules.load()
 
 
-def worker_filter() -> Any:
+def worker_filter() -> Callable[[], None]:
     """Built once in the server and loaded by each worker: threads, but no processes or signals."""
     rules = seccomp.SyscallFilter(seccomp.ALLOW)
     refuse = seccomp.ERRNO(errno.EPERM)
@@ -70,4 +79,17 @@ def worker_filter() -> Any:
     rules.add_rule(refuse, "clone", seccomp.Arg(0, seccomp.MASKED_EQ, _CLONE_THREAD, 0))
     # Reading a limit is harmless; an unconfined root could raise one.
     rules.add_rule(refuse, "prlimit64", seccomp.Arg(2, seccomp.NE, 0))
-    return rules
+    # `rules.load` would compile them again in every worker.
+    read, write = os.pipe()
+    with open(read, "rb") as compiled:
+        with open(write, "wb") as file:
+            rules.export_bpf(file)
+        code = compiled.read()
+    program = ctypes.byref(_Program(len(code) // 8, code))
+    prctl = ctypes.CDLL(None, use_errno=True).prctl
+
+    def load() -> None:
+        if prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, program, 0, 0):
+            raise OSError(ctypes.get_errno(), "the filter could not be loaded")
+
+    return load

@@ -3,10 +3,10 @@
 import contextlib
 import time
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.sandbox import limits, protocol
@@ -21,8 +21,7 @@ from grader.values.codec import BadMessage, Message, Reference, Resolve
 _LEAVES_DAMAGE = (CallFailure.MEMORY, CallFailure.THREADS, CallFailure.DISK)
 
 
-@dataclass(slots=True)
-class Exchange:
+class Exchange(Struct, eq=False):
     """An encoded `Request`, and what is needed to understand what comes back."""
 
     message: Message
@@ -171,8 +170,7 @@ class SandboxedProgram:
         return self._link
 
     def _timed(self, link: Link, exchange: Exchange, seconds: float) -> Reply:
-        self._deadline = time.process_time() + 2 * seconds + limits.IDLE_SECONDS
-        self._allowed = seconds
+        self._deadline, self._allowed = 0.0, seconds
         link.allow(seconds)
         try:
             reply = self._exchange(link, exchange)
@@ -200,6 +198,10 @@ class SandboxedProgram:
                 if not isinstance(record, protocol.Returned | Raised):
                     raise Stopped(CallFailure.CHANNEL)
                 return replies.interpret(record, message)
+            # Answering the worker's own requests takes the grader's time, which is limited too.
+            self._deadline = self._deadline or (
+                time.process_time() + 2 * self._allowed + limits.IDLE_SECONDS
+            )
             link.send(self._answer(link, message, exchange))
             if self._outer and time.process_time() > self._deadline + 4 * self._forgiven:
                 break

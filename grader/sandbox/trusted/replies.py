@@ -1,8 +1,10 @@
 """What came of one request, as the trusted side understands it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from grader.sandbox import protocol
 from grader.sandbox.failures import CallFailure
@@ -13,8 +15,7 @@ _RESOURCE_FAILURES = (CallFailure.MEMORY, CallFailure.CRASH, CallFailure.EXIT, C
 _RESOURCE_ERRORS = {"builtins:OSError", "builtins:ImportError", "builtins:RuntimeError"}
 
 
-@dataclass(slots=True)
-class Reply:
+class Reply(Struct, eq=False):
     """`Returned` and `Raised` in one, or the reason why neither came."""
 
     failure: CallFailure | None = None
@@ -28,14 +29,14 @@ class Reply:
     computing: float = 0.0
     """The worker's own word on `seconds`, without the time to decode and encode."""
     threads_linger: bool = False
-    changes: Mapping[int, Any] = field(default_factory=dict)
+    changes: Mapping[int, Any] = {}
     mirrored: bool = False
-    files: Mapping[str, bytes | None] = field(default_factory=dict)
+    files: Mapping[str, bytes | None] = {}
     uses: Sequence[Place] = ()
     classes: Sequence[str] = ()
     arguments: Sequence[object] = ()
     operands: Sequence[tuple[str, str]] = ()
-    attributes: Mapping[str, object] = field(default_factory=dict)
+    attributes: Mapping[str, object] = {}
     same_as: int | str | None = None
     message: Message | None = None
     """The bytes it came from, for a copy of the value that no check has touched."""
@@ -57,4 +58,4 @@ def parse(message: Message, resolve: Resolve = lambda kept: kept) -> Reply:
 def interpret(record: protocol.Record, message: Message) -> Reply:
     if not isinstance(record, Returned | Raised):
         raise BadMessage("not a reply")
-    return Reply(**{key: getattr(record, key) for key in record.__struct_fields__}, message=message)
+    return Reply(**asdict(record), message=message)

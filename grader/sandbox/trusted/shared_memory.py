@@ -51,7 +51,7 @@ def _sealed(buffer: Buffer) -> int:
         raise OSError("no shared memory")
     try:
         with open(descriptor, "wb", closefd=False) as file:
-            file.write(buffer.data)
+            file.write(buffer)
         fcntl.fcntl(descriptor, _F_ADD_SEALS, _ALL_SEALS)
     except OSError:
         os.close(descriptor)

@@ -1,6 +1,8 @@
 """Workers as fresh processes, for Windows and macOS. They are kept apart, but not confined."""
 
 import contextlib
+import functools
+import os
 import queue
 import subprocess
 import threading
@@ -110,9 +112,10 @@ class SpawnedWorker:
     def _listen(self) -> None:
         assert self._process.stdout
         with self._process.stdout as stream:
+            reader = frames.Reader(functools.partial(os.read, stream.fileno()))
             try:
                 while True:
-                    self._replies.put(frames.read_frame(stream.read).message)
+                    self._replies.put(reader.next_message())
             except (EOFError, OSError):
                 exited = 0 <= self._process.wait() < 256
                 self._replies.put(CallFailure.EXIT if exited else CallFailure.CRASH)

@@ -29,12 +29,13 @@ class WorkerLink:
         self._channel, self._pid, self._reap = channel, pid, reap
         self._scratch = scratch
         self._watchdog = Watchdog(pid, scratch)
-        self._unread = bytearray()
+        self._reader = frames.Reader(self._read)
         self._exit_code: int | None = None
         self._last_moment = 0.0
         channel.setblocking(False)
-        self._poll = select.poll()
-        self._poll.register(channel, select.POLLIN)
+        self._readable, self._writable = select.poll(), select.poll()
+        self._readable.register(channel, select.POLLIN)
+        self._writable.register(channel, select.POLLOUT)
         try:
             self.allow(60)
             ready = protocol.decode(self.receive())
@@ -69,13 +70,13 @@ class WorkerLink:
                 else:
                     left = left[self._channel.send(left) :]
             except BlockingIOError:
-                self._wait(select.POLLOUT)
+                self._wait(self._writable)
             except ConnectionError:
                 raise self._ended() from None
 
     def receive(self) -> Message:
         try:
-            return frames.read_frame(self._read).message
+            return self._reader.next_message()
         except EOFError:
             raise self._ended() from None
         except BadMessage:
@@ -96,23 +97,15 @@ class WorkerLink:
             self._channel.close()
 
     def _read(self, size: int) -> bytes:
-        while len(self._unread) < size:
-            self._wait(select.POLLIN)
-            try:
-                data = self._channel.recv(1 << 16)
-            except ConnectionError:
-                break
-            if not data:
-                break
-            self._unread += data
-        taken = bytes(memoryview(self._unread)[:size])
-        del self._unread[:size]
-        return taken
+        self._wait(self._readable)
+        try:
+            return self._channel.recv(size)
+        except ConnectionError:
+            return b""
 
-    def _wait(self, event: int) -> None:
-        self._poll.modify(self._channel, event)
+    def _wait(self, event: "select.poll") -> None:
         while True:
-            ready = self._poll.poll(TICK * 1000)
+            ready = event.poll(TICK * 1000)
             if CANCEL.is_set():
                 raise Cancelled
             if not self._last_moment:

@@ -11,6 +11,7 @@ from grader.values.codec import Message, Resolve
 from grader.values.handles import Pickled
 
 _SMALL_BYTES = 1 << 16
+_SCALARS = {int, float, str, bool, type(None)}
 
 
 class Arguments:
@@ -18,33 +19,40 @@ class Arguments:
 
     def __init__(self, request: Request, pristine: Message, resolve: Resolve) -> None:
         self._pristine, self._resolve = pristine, resolve
-        given = _by_key(request).items()
-        self._mutable = {key: value for key, value in given if _could_change(value)}
-        # A copy of a small array costs less than decoding the request again.
-        self._before = {
-            key: value.copy() for key, value in self._mutable.items() if _is_small(value)
-        }
+        self._mutable: dict[int | str, Any] = {}
+        self._before: dict[int | str, Any] = {}
+        for key, value in _by_key(request).items():
+            if type(value) is np.ndarray and value.nbytes < _SMALL_BYTES and value.dtype != object:
+                # Its bytes cost less than decoding the request again.
+                self._mutable[key], self._before[key] = value, (value.shape, value.tobytes())
+            elif type(value) not in _SCALARS and _could_change(value):
+                self._mutable[key] = value
 
     def changed(self) -> list[int | str]:
-        before = self._before
-        if len(before) < len(self._mutable):
-            original: Any = protocol.decode(self._pristine, self._without_unpickling, copy=False)
-            before = _by_key(original)
-        return [key for key, value in self._mutable.items() if not _unchanged(before[key], value)]
+        changed, original = [], None
+        for key, value in self._mutable.items():
+            if key in self._before:
+                is_same = self._before[key] == (value.shape, value.tobytes())
+            else:
+                original = original or self._as_sent()
+                is_same = _unchanged(original[key], value)
+            if not is_same:
+                changed.append(key)
+        return changed
 
     def key_of(self, value: object) -> int | str | None:
         return next((key for key, given in self._mutable.items() if given is value), None)
 
-    def _without_unpickling(self, kept: Any) -> object:
-        return object() if type(kept) is Pickled else self._resolve(kept)
+    def _as_sent(self) -> dict[int | str, Any]:
+        def without_unpickling(kept: Any) -> object:
+            return object() if type(kept) is Pickled else self._resolve(kept)
+
+        request: Any = protocol.decode(self._pristine, without_unpickling, copy=False)
+        return _by_key(request)
 
 
 def _by_key(request: Request) -> dict[int | str, Any]:
     return {**dict(enumerate(request.args)), **request.kwargs}
-
-
-def _is_small(value: Any) -> bool:
-    return type(value) is np.ndarray and value.nbytes < _SMALL_BYTES and value.dtype != object
 
 
 def _could_change(value: Any) -> bool:
@@ -56,8 +64,8 @@ def _unchanged(old: Any, new: Any) -> bool:
         return True
     if type(old) is not np.ndarray or old.dtype == object:
         return mirror.digest(old) == mirror.digest(new)
-    if old.shape != new.shape or old.nbytes < _SMALL_BYTES:
-        return bool(old.shape == new.shape and old.tobytes() == new.tobytes())
+    if old.shape != new.shape:
+        return False
     first, second, step = old.reshape(-1), new.reshape(-1), 1 << 14
     return all(
         first[at : at + step].tobytes() == second[at : at + step].tobytes()

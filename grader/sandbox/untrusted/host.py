@@ -82,8 +82,7 @@ class Host:
             self.start_check()
 
     def decode(self, message: Message) -> Any:
-        """Arrays are views of the message's buffers."""
-        return protocol.decode(message, self._resolve, copy=False)
+        return protocol.decode(message, self._resolve)
 
     def answer(self, request: Request, pristine: Message) -> Message:
         """`pristine` is the request's message, in buffers that the code cannot have written to."""
@@ -239,7 +238,7 @@ class Host:
         return message
 
     def _ask(self, request: Request) -> Any:
-        return self.decode(self.ask(self._encode(request)).writable())
+        return self.decode(self.ask(self._encode(request)))
 
     def _keep(self, value: object) -> Handle:
         if handle := self._proxies.handles.get(id(value)):

@@ -5,7 +5,6 @@ It never holds a secret or a submission.
 
 import contextlib
 import gc
-import io
 import json
 import os
 import socket
@@ -19,9 +18,22 @@ from grader.sandbox import frames, protocol
 from grader.sandbox.confinement.readable import Readable
 from grader.sandbox.protocol import Load, Operation, Request
 from grader.sandbox.untrusted import server, worker
-from grader.values.codec import Message
+from grader.sandbox.untrusted.channel import Channel
+from grader.values.handles import Handle
 
-_EXAMPLE = "import numpy as np\ndef twice(x):\n    return np.asarray(x, float) * 2\n"
+_EXAMPLE = """
+import numpy as np
+
+class Model:
+    def fit(self, X, k=1):
+        self.X = np.asarray(X, float)
+        return self
+
+def nearest(X, k):
+    distances = np.sqrt((np.abs(X[:, None] - X) ** 2).sum(axis=2))
+    return np.array([row[:k] for row in np.argsort(distances)]), float(np.mean(X == X))
+"""
+_WORKERS_GC_THRESHOLD = 10_000
 
 
 def main() -> None:
@@ -29,10 +41,11 @@ def main() -> None:
     requests = socket.socket(fileno=int(sys.argv[1]))
     packages, modules, on_demand, secrets, confined, home = json.loads(requests.recv(1 << 20))
     worker.warm_up(packages, modules)
-    _take_a_workers_path()
     readable = Readable([*packages, *on_demand], secrets) if confined else None
+    _take_a_workers_path()
     # A collection in a worker would otherwise touch, and so copy, every page of this process.
     gc.freeze()
+    gc.set_threshold(_WORKERS_GC_THRESHOLD)
     gc.enable()
     while True:
         settings, controls, _, _ = socket.recv_fds(requests, 1 << 16, 1)
@@ -53,15 +66,18 @@ def main() -> None:
 
 def _take_a_workers_path() -> None:
     """Once here, so that no worker pays for the first use of each step."""
-    call = Request(Operation.CALL, None, "twice", (np.ones(2),))
-    script = [Load("example", {"example": _EXAMPLE}, ["numpy"]), *[call] * 20]
-
-    def receive() -> tuple[frames.Frame, Message]:
-        data = frames.to_bytes(protocol.encode(script.pop(0))) if script else b""
-        frame = frames.read_frame(io.BytesIO(data).read, trusted=True)
-        return frame._replace(message=frame.message.writable()), frame.message
-
+    points, model = np.ones((3, 2)), Handle(0, "Model")
+    calls = [
+        Request(Operation.CALL, None, "Model"),
+        Request(Operation.CALL, model, "fit", (points,), {"k": 1}),
+        Request(Operation.CALL, None, "nearest", (points, 2)),
+    ]
+    script = [Load("example", {"example": _EXAMPLE}, ["numpy"], reports_time=False), *calls * 5]
     streams = sys.stdin, sys.stdout, sys.stderr
-    worker.Worker(receive, len).serve()
+    ours, theirs = socket.socketpair()
+    with ours:
+        ours.sendall(b"".join(frames.to_bytes(protocol.encode(r), r is calls[0]) for r in script))
+        ours.shutdown(socket.SHUT_WR)
+        worker.Worker().serve(Channel(descriptor := theirs.detach(), descriptor))
     sys.stdin, sys.stdout, sys.stderr = streams
     del sys.modules["example"], sys.meta_path[-1], sys.path[0]

@@ -1,7 +1,7 @@
 """A fork server: it confines itself, and then forks one worker at a time."""
 
-import array
 import contextlib
+import functools
 import json
 import mmap
 import os
@@ -9,18 +9,15 @@ import signal
 import socket
 import tempfile
 import traceback
-from collections.abc import Callable
 from pathlib import Path
 from types import FrameType
 from typing import NoReturn
 
-import numpy as np
-
 from grader.sandbox import frames, protocol
-from grader.sandbox.confinement.layers import confine_server, limit_worker
+from grader.sandbox.confinement.layers import confine_server, limit_worker, worker_limits
 from grader.sandbox.confinement.readable import Readable
+from grader.sandbox.untrusted.channel import Channel
 from grader.sandbox.untrusted.worker import Worker
-from grader.values.codec import Message
 
 
 class _OutOfTime(BaseException):
@@ -56,74 +53,41 @@ def _serve(
     os.environ["HOME"] = os.environ["TMPDIR"] = os.getcwd()
     tempfile.tempdir = None
 
-    def say(answer: object) -> None:
-        os.write(control.fileno(), json.dumps(answer).encode())
+    signal.signal(signal.SIGUSR1, _out_of_time)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # Each page that a worker touches must be copied, so all that can be is made before the fork.
+    worker = Worker()
 
-    say(layers)
+    @functools.cache
+    def prepared(memory: bytes) -> tuple[list[tuple[int, int]], bytes]:
+        limits, short_of = worker_limits(size + int(memory))
+        return limits, frames.to_bytes(protocol.encode(protocol.Ready(short_of)))
+
+    control.send(json.dumps(layers).encode())
     while True:
         memory, channels, _, _ = socket.recv_fds(control, 64, 1)
         if not channels:
             return
+        limits, ready = prepared(memory)
         pid = os.fork()
         if pid == 0:
-            control.close()
-            _work(channel_at=channels[0], address_space=size + int(memory), last_step=last_step)
+            try:
+                os.close(control.detach())
+                channel = Channel(channels[0], channels[0])
+                limit_worker(limits)
+                last_step()
+                channel.send(ready)
+                worker.serve(channel)
+            finally:
+                os._exit(1)
         os.close(channels[0])
         try:
-            say(pid)
-            os.read(control.fileno(), 1)
+            control.send(b"%d" % pid)
+            control.recv(1)
         finally:
             os.kill(pid, signal.SIGKILL)
-        say(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
-
-
-def _work(channel_at: int, address_space: int, last_step: Callable[[], None]) -> NoReturn:
-    try:
-        channel = _Channel(channel_at)
-        signal.signal(signal.SIGUSR1, _out_of_time)
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-        short_of = limit_worker(address_space)
-        last_step()
-        channel.send(frames.to_bytes(protocol.encode(protocol.Ready(short_of))))
-        Worker(channel.receive, channel.send).serve()
-    finally:
-        os._exit(1)
+        control.send(b"%d" % os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
 
 
 def _out_of_time(number: int, frame: FrameType | None) -> None:
     raise _OutOfTime
-
-
-class _Channel:
-    def __init__(self, descriptor: int) -> None:
-        self.socket = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, descriptor)
-        self.unread = bytearray()
-        self.files = array.array("i")
-
-    def send(self, data: bytes) -> None:
-        left = memoryview(data)
-        while left:
-            left = left[os.write(self.socket.fileno(), left) :]
-
-    def receive(self) -> tuple[frames.Frame, Message]:
-        frame = frames.read_frame(self._read, trusted=True)
-        pristine, own = frame.message, frame.message.writable()
-        for at in frame.shared:
-            file = self.files.pop(0)
-            for message in (pristine, own):
-                private = mmap.mmap(file, 0, access=mmap.ACCESS_COPY)
-                message.buffers[at] = np.frombuffer(private, np.uint8)
-            os.close(file)
-        return frame._replace(message=own), pristine
-
-    def _read(self, size: int) -> bytes:
-        while len(self.unread) < size:
-            data, extras, _, _ = self.socket.recvmsg(1 << 16, 256)
-            if not data:
-                break
-            self.unread += data
-            for _, _, descriptors in extras:
-                self.files.frombytes(descriptors)
-        taken = bytes(self.unread[:size])
-        del self.unread[:size]
-        return taken

@@ -7,21 +7,19 @@ import os
 import sys
 import threading
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from grader.sandbox import frames, protocol
 from grader.sandbox.failures import CallFailure
 from grader.sandbox.protocol import Advance, Load, Raised, Ready, Request
 from grader.sandbox.untrusted import one_core, operations
+from grader.sandbox.untrusted.channel import Channel
 from grader.sandbox.untrusted.exceptions import describe
 from grader.sandbox.untrusted.host import Host
 from grader.sandbox.untrusted.loader import Loader
 from grader.values.codec import Message
-
-Receive = Callable[[], tuple[frames.Frame, Message]]
-"""Gives a frame whose buffers can be written to, and its message untouched."""
 
 # What each package loads on first use, which would otherwise be loaded again in every worker.
 _LOADED_LATE = {
@@ -53,16 +51,19 @@ def warm_up(packages: Sequence[str], modules: Sequence[str]) -> None:
 
 
 class Worker:
-    def __init__(self, receive: Receive, send: Callable[[bytes], object]) -> None:
-        self._receive, self._send = receive, send
+    """A fork server makes one, and each forked process serves with its own copy of that."""
+
+    def __init__(self) -> None:
         self._random_states: dict[str, Any] = {}
         self._asking = threading.RLock()
         self._host = Host(self._ask, Path.cwd())
+        self._files = os.path.abspath("../files")
 
-    def serve(self) -> None:
+    def serve(self, channel: Channel) -> None:
+        self._channel, self._send = channel, channel.send
         sys.stdin, sys.stdout, sys.stderr = io.StringIO(), self._host.output, self._host.errors
         sys.breakpointhook = lambda *args, **kwargs: None
-        sys.path.insert(0, os.path.abspath("../files"))
+        sys.path.insert(0, self._files)
         try:
             self._next_reply()
         except MemoryError:
@@ -75,8 +76,8 @@ class Worker:
     def _next_reply(self) -> Message:
         """Serve whatever comes, until a reply to a request of this worker's own does."""
         while True:
-            frame, pristine = self._receive()
-            if frame.new_check:
+            message, pristine = self._channel.receive()
+            if self._channel.reader.new_check:
                 self._host.start_check()
                 if self._random_states:
                     # What one check draws must not depend on which checks ran before it.
@@ -84,7 +85,7 @@ class Worker:
                     operations.seed_new_generators()
             if pristine.tree.startswith((b'["tuple","returned"', b'["tuple","raised"')):
                 return pristine
-            match self._host.decode(frame.message):
+            match self._host.decode(message):
                 case Request() as request:
                     self._send(frames.to_bytes(self._host.answer(request, pristine)))
                 case Load() as settings:
@@ -145,23 +146,13 @@ class Worker:
 
 def serve_standard_streams(packages: Sequence[str]) -> None:
     """The whole life of a spawned worker, where there is no fork."""
-    requests: BinaryIO = os.fdopen(os.dup(0), "rb")
-    replies: BinaryIO = os.fdopen(os.dup(1), "wb")
+    channel = Channel(os.dup(0), os.dup(1))
     nowhere = os.open(os.devnull, os.O_RDWR)
     for descriptor in range(3):
         os.dup2(nowhere, descriptor)
-
-    def receive() -> tuple[frames.Frame, Message]:
-        frame = frames.read_frame(requests.read, trusted=True)
-        return frame._replace(message=frame.message.writable()), frame.message
-
-    def send(data: bytes) -> None:
-        replies.write(data)
-        replies.flush()
-
     warm_up(packages, ())
-    send(frames.to_bytes(protocol.encode(Ready())))
+    channel.send(frames.to_bytes(protocol.encode(Ready())))
     try:
-        Worker(receive, send).serve()
+        Worker().serve(channel)
     finally:
         os._exit(0)
