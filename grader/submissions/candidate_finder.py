@@ -95,13 +95,14 @@ class CandidateFinder:
 
     def _from_python(self, found: ListedFile) -> dict[str, Candidate]:
         source = self.inventory.source(found)
-        if exercise := self.exercises.of_file(found.entry.name):
-            return {exercise: Candidate(source, found.folder)}
+        if named := self.exercises.of_file(found.entry.name):
+            scripts = [exercise for exercise in named if exercise not in self.wanted.notebooks]
+            return dict.fromkeys(scripts[:1] or named, Candidate(source, found.folder))
         named = self.exercises.mentioned_in(split(found.entry.name)[0])
         matched = matches(defined_names(source.text, self.wanted.variables), named, self.wanted)
         return {
             exercise: Candidate(
-                source, found.folder, match, doubt_about(source.name, match, matched)
+                source, found.folder, match, doubt_about(source.name, exercise, matched)
             )
             for exercise, match in matched.items()
         }

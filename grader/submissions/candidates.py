@@ -29,9 +29,9 @@ class Candidate(Struct, frozen=True):
     """False for an empty file or an untouched stub."""
 
 
-def doubt_about(name: str, match: Match, matched: dict[str, Match]) -> str:
+def doubt_about(name: str, exercise: str, matched: Mapping[str, Match]) -> str:
     """Why a person must decide, for a file that fits several exercises equally."""
-    if match is not Match.DOUBTFUL:
+    if matched[exercise] is not Match.DOUBTFUL:
         return ""
-    fitting = listed(exercise for exercise in matched if matched[exercise] is Match.DOUBTFUL)
+    fitting = listed(other for other in matched if matched[other] is Match.DOUBTFUL)
     return f"{one_line(name)} could be for any of {fitting}. Name the file for its exercise."

@@ -135,7 +135,10 @@ class Chooser:
         self._notes[exercise] = [note]
         lesser = [each.source.text for each in rivals if each.match < chosen.match]
         tasks, variables = self.wanted[exercise], self.wanted.variables
-        if any(has_most(defined_names(text, variables), tasks) for text in lesser):
+        defined = [defined_names(text, variables).intersection(tasks) for text in lesser]
+        # A copy of an imported notebook may rank lower only because it is half done.
+        is_half_done = exercise in self.wanted.notebooks and any(defined)
+        if is_half_done or any(has_most(names, tasks) for names in defined):
             self._concerns[exercise] = f"{note} See which the student meant."
 
     def _follow_choice(self, exercise: str) -> None:
@@ -191,7 +194,7 @@ class Chooser:
         if found_in is not None and recency(unread_file.path) < found_in:
             return False
         if named := self.inventory.exercises.of_file(unread_file.name):
-            return named == exercise
+            return exercise in named
         is_helper = split(unread_file.name)[1] is Kind.PYTHON and len(self.inventory.paths) > 1
         is_answered = found_in is not None and recency(unread_file.path) == found_in
         return not is_answered and not is_helper

@@ -16,11 +16,13 @@ class Match(IntEnum):
     """It defines only names that other exercises fit as well."""
     PARTIAL = 1
     """It defines a few of the names, perhaps as helpers, so any real answer comes first."""
-    MISNAMED = 2
+    INCOMPLETE = 2
+    """A notebook that lacks most of an imported exercise's names. It may be another assignment."""
+    MISNAMED = 3
     """A Python file such as `hw3.py`, which defines most of the names."""
-    NEARLY_NAMED = 3
+    NEARLY_NAMED = 4
     """A Python file such as `knn_final.py`, which defines some of the names."""
-    FIRM = 4
+    FIRM = 5
 
 
 def matches(defined: Collection[str], named: Collection[str], wanted: Wanted) -> dict[str, Match]:

@@ -77,25 +77,30 @@ class Exercises:
 
     def __init__(self, wanted: Wanted) -> None:
         self.wanted = wanted if isinstance(wanted, WantedFiles) else WantedFiles(wanted)
-        self._names = self.wanted.other_names | {name: name for name in wanted}
-        self._by_stem = {folded(stem): name for stem, name in self._names.items()}
+        self._names = [*((name, name) for name in wanted), *self.wanted.other_names]
+        self._by_stem: dict[str, list[str]] = {}
+        for stem, name in self._names:
+            self._by_stem.setdefault(folded(stem), []).append(name)
 
-    def with_stem(self, stem: str) -> str | None:
+    def with_stem(self, stem: str) -> list[str]:
+        """Usually one. In nbgrader, though, every assignment may have a `problem1`."""
         if stem in self.wanted:
-            return stem
-        return self._by_stem.get(folded(original(stem))) or self._by_stem.get(folded(stem))
+            others = (name for other, name in self.wanted.other_names if other == stem)
+            return list(dict.fromkeys([stem, *others]))
+        found = self._by_stem.get(folded(original(stem))) or self._by_stem.get(folded(stem), [])
+        return list(dict.fromkeys(found))
 
-    def of_file(self, name: str) -> str | None:
-        return self.with_stem(split(name)[0]) if is_source(name) else None
+    def of_file(self, name: str) -> list[str]:
+        return self.with_stem(split(name)[0]) if is_source(name) else []
 
     def mentioned_in(self, stem: str) -> list[str]:
         """The exercises whose names occur in a stem such as `hw2_knn_final`."""
         if exact := self.with_stem(stem):
-            return [exact]
+            return exact
         words = _words(stem)
         mentioned = (
             name
-            for known, name in self._names.items()
+            for known, name in self._names
             if _words(known) in words or f" {folded(known)} " in words
         )
         return list(dict.fromkeys(mentioned))

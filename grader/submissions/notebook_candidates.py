@@ -1,8 +1,11 @@
 """Which exercises a notebook answers, and its code for each of them."""
 
+from collections import Counter
 from collections.abc import Collection
 from functools import lru_cache, partial
 from pathlib import PurePosixPath
+
+from msgspec.structs import replace
 
 from grader.source import SourceFile
 from grader.submissions import limits
@@ -14,6 +17,7 @@ from grader.submissions.limits import Budget
 from grader.submissions.matching import Match, assign_shared_names, matches
 from grader.submissions.names import Exercises, listed, split
 from grader.submissions.notebooks import Notebook
+from grader.submissions.wanted import WantedFiles
 from grader.text import one_line, plain
 
 
@@ -24,11 +28,13 @@ def notebook_candidates(
     exercises, wanted = inventory.exercises, inventory.exercises.wanted
     data = inventory.load(found, limits.NOTEBOOK_BYTES)
     notebook = Notebook(plain(found.path), data, inventory.budget)
-    title = chosen_for or exercises.of_file(found.entry.name)
-    named = [title] if title else _likely_exercises(exercises, found, notebook)
-    if imported := [exercise for exercise in named if exercise in wanted.notebooks]:
+    titled = [chosen_for] if chosen_for else exercises.of_file(found.entry.name)
+    named = titled or _likely_exercises(exercises, found, notebook)
+    if wanted.notebooks.intersection(named):
         whole = Candidate(notebook.source(), found.folder, notebook=data, cells=_cells(notebook))
-        return dict.fromkeys(imported, whole)
+        if imported := _as_imported(exercises, named, whole):
+            return imported
+        named = [exercise for exercise in named if exercise not in wanted.notebooks]
     written = notebook.take_written_files(partial(_is_answer, exercises))
     written = {found.folder + path: source for path, source in written.items()}
     if notebook.examples:
@@ -40,9 +46,9 @@ def notebook_candidates(
     if variables := wanted.variables:
         defined |= defined_names(notebook.source().text, variables) & variables
     matched = matches(defined, named, wanted)
-    if title:
+    if titled:
         # Its functions may be bound in a way that only running it shows.
-        matched.setdefault(title, Match.PARTIAL)
+        matched.setdefault(named[0], Match.PARTIAL)
     hidden, ambiguous = assign_shared_names(
         definitions,
         {
@@ -53,7 +59,7 @@ def notebook_candidates(
     )
     name, candidates = one_line(notebook.name), {}
     for exercise, match in matched.items():
-        doubt, notes, others = doubt_about(name, match, matched), [], hidden.get(exercise, [])
+        doubt, notes, others = doubt_about(name, exercise, matched), [], hidden.get(exercise, [])
         if exercise in ambiguous:
             doubt = (
                 f"{name} defines {ambiguous[exercise]} for several exercises, and it is not "
@@ -71,6 +77,43 @@ def notebook_candidates(
     return candidates
 
 
+def _as_imported(exercises: Exercises, named: list[str], whole: Candidate) -> dict[str, Candidate]:
+    """The notebook as the answer to those of `named` that are imported and that it fits."""
+    wanted = exercises.wanted
+    fitting = [exercise for exercise in named if exercise in wanted.notebooks]
+    if len(named) > 1:
+        shares = _shares_of_own_cells(wanted, fitting, whole.cells)
+        most = [exercise for exercise in fitting if shares[exercise] > 0.5]
+        if most or fitting != named:
+            fitting = most
+        else:
+            folders = [
+                name for part in whole.folder.split("/") for name in exercises.with_stem(part)
+            ]
+            ranks = {exercise: (shares[exercise], exercise in folders) for exercise in named}
+            fitting = [exercise for exercise in named if ranks[exercise] == max(ranks.values())]
+            if len(fitting) > 1:
+                tied = dict.fromkeys(fitting, Match.DOUBTFUL)
+                doubt = doubt_about(whole.source.name, fitting[0], tied)
+                return dict.fromkeys(tied, replace(whole, match=Match.DOUBTFUL, doubt=doubt))
+    defined = defined_names(whole.source.text, wanted.variables)
+    incomplete = replace(whole, match=Match.INCOMPLETE)
+    return {
+        name: incomplete if wanted[name] and not has_most(defined, wanted[name]) else whole
+        for name in fitting
+    }
+
+
+def _shares_of_own_cells(
+    wanted: WantedFiles, imported: list[str], cells: frozenset[str]
+) -> dict[str, float]:
+    """How much of each handout is in `cells`, leaving out common cells such as a header."""
+    handouts = {name: handout_cells(wanted.handout_notebook(name)) for name in imported}
+    uses = Counter(cell for handout in handouts.values() for cell in handout)
+    own = {name: {cell for cell in handouts[name] if uses[cell] == 1} for name in imported}
+    return {name: len(own[name] & cells) / max(1, len(own[name])) for name in imported}
+
+
 def _likely_exercises(exercises: Exercises, found: ListedFile, notebook: Notebook) -> list[str]:
     """Those in its name; else the one whose handout shares most cells; else its folder's."""
     if named := exercises.mentioned_in(split(found.entry.name)[0]):
@@ -84,12 +127,12 @@ def _likely_exercises(exercises: Exercises, found: ListedFile, notebook: Noteboo
     if shares and max(shares.values()) > 0.5:
         return [max(shares, key=shares.__getitem__)]
     parent = exercises.with_stem(PurePosixPath(found.folder).name)
-    return [parent] if parent and parent not in exercises.wanted.notebooks else []
+    return [exercise for exercise in parent if exercise not in exercises.wanted.notebooks]
 
 
 def _is_answer(exercises: Exercises, path: str, text: str) -> bool:
     defined = defined_names(text)
-    is_named = exercises.of_file(PurePosixPath(path).name) is not None
+    is_named = bool(exercises.of_file(PurePosixPath(path).name))
     return is_named or any(has_most(defined, tasks) for tasks in exercises.wanted.values())
 
 

@@ -22,13 +22,13 @@ class WantedFiles(dict[str, Sequence[str]]):
         self._exercises: Mapping[str, Exercise] = course.exercises if course else {}
 
     @cached_property
-    def other_names(self) -> dict[str, str]:
-        """The exercise that each file name of another tool's handout stands for."""
-        return {
-            stem: name
+    def other_names(self) -> list[tuple[str, str]]:
+        """Each file name that another tool's handout has, with its exercise."""
+        return [
+            (stem, name)
             for name, exercise in self._exercises.items()
             for stem in exercise.settings.also_named
-        }
+        ]
 
     @cached_property
     def notebooks(self) -> frozenset[str]:
