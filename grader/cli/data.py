@@ -8,7 +8,7 @@ from grader.cli.options import course_option
 @click.command()
 @course_option
 def data(course_folder: Path | None) -> None:
-    """Download the data sets that the course uses into your cache, unless they are there."""
+    """Download the course's data sets, unless you have them."""
     from grader.course import find_course
     from grader.datasets import datasets_of
     from grader.grading import Grader, Options

@@ -18,7 +18,7 @@ from grader.cli.output import say, say_some
 )
 @course_option
 def gradebook(results: tuple[Path, ...], out: Path, course_folder: Path | None) -> None:
-    """Combine the assignments' results into each student's total for the term.
+    """Work out each student's total for the term.
 
     RESULTS are the folders that `grader grade` wrote. The exit status is 1 if a total is empty
     because some work is not graded.

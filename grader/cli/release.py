@@ -26,7 +26,10 @@ def release(
     assignment: str | None,
     stand_in_data: bool,
 ) -> None:
-    """Write the students' handout: stubs, READMEs, public checks and the grader."""
+    """Write the students' handout.
+
+    It holds the stubs, READMEs, public checks and the grader.
+    """
     from grader.authoring import handout
     from grader.course import find_course
     from grader.text import count, for_log

@@ -33,7 +33,7 @@ def review(
     port: int | None,
     no_browser: bool,
 ) -> None:
-    """Mark answers by hand, and settle what needs a person, in a browser."""
+    """Mark answers and settle flagged cases, in a browser."""
     from grader.review.serving import serve
     from grader.review.session import Session
 

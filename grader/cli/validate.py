@@ -34,7 +34,7 @@ def validate(
     jobs: int | None,
     stand_in_data: bool,
 ) -> None:
-    """Prove that the checks pass right answers, fail wrong ones and name the mistakes."""
+    """Test the checks on right answers and known mistakes."""
     from grader.authoring.course_validation import validate_course
     from grader.course import find_course
     from grader.text import count, for_log, one_line
