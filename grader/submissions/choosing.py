@@ -110,7 +110,8 @@ class Chooser:
         best = [each for each in worked if each.match == surest]
         # Beside the handout's own files, the others are the student's backups.
         home = f"exercises/{exercise}/{exercise}"
-        in_place = [each for each in best if split(each.source.name)[0] == home]
+        close = (each for each in worked if each.match in (surest, Match.INCOMPLETE))
+        in_place = [each for each in close if split(each.source.name)[0] == home]
         return in_place if in_place and self.inventory.working_directory else best
 
     def _differ(self, exercise: str, copies: list[Candidate]) -> bool:

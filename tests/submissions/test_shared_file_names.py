@@ -5,7 +5,7 @@ from source_notebooks import Copy, answer, code, graded, notebook, text
 from support import write_files
 
 from grader.course import load_course
-from grader.submissions import Submission, wanted_by
+from grader.submissions import Submission, read_folder, wanted_by
 from grader.submissions.entries import disk_folder
 
 
@@ -83,6 +83,11 @@ def test_a_half_done_copy_gives_way_but_staff_are_told(tmp_path):
     files = {"a/problem1.ipynb": done("f"), "b/problem1.ipynb": done("f", "g", "h")}
     work, chosen = read(tmp_path, files, ps1=source("f", "g", "h"))
     assert chosen == {"ps1": "b/problem1.ipynb"} and "a/problem1.ipynb" in work.concerns["ps1"]
+
+    # Where the student works, the handout's own file counts, and the others are backups.
+    write_files(tmp_path / "s01", {"exercises/ps1/ps1.ipynb": done("f")})
+    work = read_folder(tmp_path / "s01", wanted_by(load_course(tmp_path / "course")))
+    assert work.modules["ps1"].name == "exercises/ps1/ps1.ipynb"
 
 
 @pytest.mark.parametrize(
