@@ -18,7 +18,7 @@ from pathlib import Path
 
 from assignment import script, submission
 from peers import write_course
-from running import write
+from running import adopt_orphans, children_cpu, wait_for_orphans, write
 
 from grader.course import find_course, read_source
 from grader.course.mistakes import read_variants
@@ -28,7 +28,9 @@ COURSE = find_course()
 
 
 def run(label: str, *arguments: object, cwd: Path, each: int = 1, repeats: int = 1) -> None:
-    walls = []
+    """Print a command's wall time, the CPU time of all its processes, and the largest's memory."""
+    adopt_orphans()
+    walls, cpu = [], children_cpu()
     for _ in range(repeats):
         started = time.perf_counter()
         process = subprocess.Popen(
@@ -39,9 +41,11 @@ def run(label: str, *arguments: object, cwd: Path, each: int = 1, repeats: int =
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode:
             sys.exit(f"{label}: exit status {process.returncode}")
-    wall = statistics.median(walls)
+        wait_for_orphans()
+    wall, cpu = statistics.median(walls), (children_cpu() - cpu) / repeats
     share = f"{wall / each * 1000:8.1f} ms each" if each > 1 else ""
-    print(f"{label:<52}{wall:8.2f} s{usage.ru_maxrss >> 10:6} MB{share}", flush=True)
+    memory = usage.ru_maxrss >> 10
+    print(f"{label:<44}{wall:8.2f} s{cpu:8.2f} s CPU{memory:6} MB{share}", flush=True)
 
 
 def write_class(folder: Path, size: int, kind: str, name: str = "linear_regression") -> None:
@@ -81,7 +85,7 @@ def watch(handout: Path, name: str) -> None:
             time.sleep(0.3)
             write(file, f"{source}\nSAVED = {number}\n")
         process.send_signal(2)
-    print(f"{f'check --watch {name}, save to verdict':<52}{statistics.median(waits[2:]):8.3f} s")
+    print(f"{f'check --watch {name}, save to verdict':<44}{statistics.median(waits[2:]):8.3f} s")
 
 
 def main() -> None:
