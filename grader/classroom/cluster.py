@@ -59,7 +59,7 @@ def _connect(address: str) -> Any:
     try:
         import distributed
     except ImportError:
-        raise GraderError("--scheduler needs Dask. Install numgrade's `dask` extra.") from None
+        raise GraderError("--scheduler needs Dask. Run `pip install distributed`.") from None
     # It logs tracebacks as it reconnects, for failures that we report in one line.
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     try:

@@ -16,7 +16,12 @@ from grader.course.mistakes import Mistake, Variant, read_variants
 from grader.errors import GraderError
 from grader.grading.check_run import CheckRun
 from grader.grading.recording import Answer, CheckKey, Recording, Trace, read_recording
-from grader.grading.remembered import REFERENCE_SECONDS, RememberedReference
+from grader.grading.remembered import (
+    REFERENCE_SECONDS,
+    RelayedAnswers,
+    RelayedReference,
+    RememberedReference,
+)
 from grader.results.model import Status
 from grader.runner.check import Check
 from grader.sandbox.failures import SandboxFault
@@ -41,6 +46,7 @@ class AnswerKey:
         self.unrecordable: set[str] = set()
         """Checks whose questions to the reference differ from run to run, or hold a function."""
         self._stored: set[str] = set()
+        self._relayed = RelayedAnswers()
         self._mistake_loaded: int | None = None
         self._programs: dict[str, SandboxedProgram] = {}
 
@@ -71,6 +77,16 @@ class AnswerKey:
     def reference(self, check: Check) -> Program:
         return RememberedReference(self, check)
 
+    def relayed_reference(self) -> RelayedReference:
+        """For a student's own calls of a task that was replaced."""
+
+        def start() -> Program:
+            program = self._start(self.work)
+            program.run_to(None)
+            return program
+
+        return RelayedReference(start, self._relayed)
+
     def take_stored(self, recording: Recording) -> None:
         self.recording, self._stored = recording, set(recording.checks)
 
@@ -86,7 +102,7 @@ class AnswerKey:
         if kept.baseline is None:
             baseline = self._trace(check, self.program("as student"), REFERENCE_SECONDS)
             # The least of a few runs is the one least disturbed.
-            for _ in range(2 if check.time_limit and baseline.seconds < 0.1 else 0):
+            for _ in range(2 if check.has_tight_limit and baseline.seconds < 0.1 else 0):
                 again = self._trace(check, self.program("as student"), REFERENCE_SECONDS)
                 baseline.seconds = min(baseline.seconds, again.seconds)
             kept.baseline = baseline

@@ -54,7 +54,7 @@ class Engine:
     def save_answers(self) -> None:
         for name, examiner in self._examiners.items():
             if self._cache and examiner.key.has_grown:
-                timed = {check.id for check in examiner.checks if check.time_limit}
+                timed = {check.id for check in examiner.checks if check.has_tight_limit}
                 self._cache.save(name, examiner.key.recording, self._relative_reads(name), timed)
                 examiner.key.has_grown = False
 

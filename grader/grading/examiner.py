@@ -183,7 +183,8 @@ class Examiner:
     def _run_within_limit(self, check: Check, program: Program, stuck: Collection[str]) -> CheckRun:
         # Nearly every answer is within the least limit, and then the reference need not be timed.
         least = check.time_limit[1] if check.time_limit else self.exercise.settings.seconds
-        is_timed = check.time_limit or (self.key.is_live and self.key.of(check).baseline)
+        is_known = self.key.of(check).baseline if self.key.is_live else check.time_limit
+        is_timed = check.has_tight_limit or is_known
         limit = self.limit(check) if is_timed else least
         run = self._run_student(check, program, limit, stuck)
         # A busy machine adds some CPU time too, so what could be noise is tried again, afresh.

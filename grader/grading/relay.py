@@ -7,10 +7,11 @@ reference's own classes, so neither its source nor anything around it can be rea
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from grader.grading.remembered import RelayedReference
 from grader.sandbox import protocol
 from grader.sandbox.failures import CallFailure, Stopped
 from grader.sandbox.protocol import REPLACED, Operation, Raised, Request, Returned
-from grader.sandbox.trusted.program import Exchange, Program, SandboxedProgram
+from grader.sandbox.trusted.program import Exchange, SandboxedProgram
 from grader.sandbox.trusted.replies import Reply
 from grader.values.codec import BadMessage, Message, Reference
 from grader.values.handles import Handle, Shared
@@ -23,11 +24,14 @@ _SECONDS_PER_CALL, _SECONDS_PER_BYTE = 3e-4, 4e-9
 
 class ReferenceRelay:
     def __init__(
-        self, tasks: Sequence[tuple[str, str]], start: Callable[[str], Program], seconds: float
+        self,
+        tasks: Sequence[tuple[str, str]],
+        start: Callable[[str], RelayedReference],
+        seconds: float,
     ) -> None:
         """`tasks` are each an exercise and a name. `start` gives an exercise's reference."""
         self._tasks, self._start = tasks, start
-        self._programs: dict[str, Program] = {}
+        self._programs: dict[str, RelayedReference] = {}
         self._given: list[tuple[str, Handle | None]] = [(exercise, None) for exercise, _ in tasks]
         """What each handle that the student has stands for. The first are the tasks."""
         self._unsent: dict[str, dict[int, Any]] = {}
@@ -103,6 +107,7 @@ class ReferenceRelay:
     def _ask(self, exercise: str, request: Request, asker: SandboxedProgram) -> Reply:
         def call_back(question: Message) -> Message:
             """The reference uses a function or object that the student passed to it."""
+            exchange.passes_function = True
             asked: Any = protocol.decode(question, lambda kept: self._outwards(exercise, kept))
             reply = asker.call(
                 Exchange(protocol.encode(asked), lambda kept: self._inwards(exercise, kept)), 0
@@ -113,7 +118,6 @@ class ReferenceRelay:
             raise Stopped(CallFailure.TIME)
         if exercise not in self._programs:
             self._programs[exercise] = self._start(exercise)
-            self._programs[exercise].run_to(None)
         exchange = Exchange(
             protocol.encode(request), lambda kept: self._outwards(exercise, kept), call_back
         )

@@ -1,6 +1,7 @@
-"""The program behind the `reference` fixture."""
+"""References that ask a worker only what no earlier run has asked."""
 
 import hashlib
+from collections.abc import Callable
 from typing import Any, Protocol
 
 from msgspec.structs import replace
@@ -13,10 +14,12 @@ from grader.sandbox.protocol import Loaded, Returned
 from grader.sandbox.trusted import replies
 from grader.sandbox.trusted.program import Exchange, Program
 from grader.sandbox.trusted.replies import Reply
+from grader.values.codec import Message
 from grader.values.handles import Handle
 
 REFERENCE_SECONDS = 600.0
 """CPU time for the reference in one check, or at its top level."""
+_KEPT_BYTES = 8 << 20
 
 
 class Key(Protocol):
@@ -33,8 +36,43 @@ class Key(Protocol):
     def program(self, role: str) -> Program: ...
 
 
+class _Conversation:
+    """A series of requests. The worker hears of them only once an answer is not known."""
+
+    def __init__(self, start: Callable[[], Program]) -> None:
+        self._start = start
+        self._program: Program | None = None
+        self._history = b""
+        self._unsent: list[Exchange] = []
+
+    def question(self, exchange: Exchange) -> bytes:
+        """A digest of this request and those before it, on which the answer may depend."""
+        question = self._history + exchange.message.digest()
+        self._history = hashlib.sha256(question).digest()
+        return question
+
+    def recall(self, exchange: Exchange, answer: Message) -> Reply:
+        # Its arrays are views, which the asker may go on to change.
+        self._unsent.append(replace(exchange, message=exchange.message.detached()))
+        reply = replies.parse(answer, exchange.resolve)
+        reply.computing = reply.seconds
+        return reply
+
+    def compute(self, exchange: Exchange, seconds: float) -> Reply:
+        unsent, self._unsent = self._unsent, []
+        for sent in (*unsent, exchange):
+            sent.new_check = self._program is None
+            self._program = self._program or self._start()
+            reply = self._program.call(sent, seconds if sent is exchange else REFERENCE_SECONDS)
+        return reply
+
+    def close(self) -> None:
+        if self._program:
+            self._program.close()
+
+
 class RememberedReference:
-    """For one run of one check. It asks a worker only what no earlier run has asked."""
+    """The program behind the `reference` fixture, for one run of one check."""
 
     is_local = False
     loaded = Loaded()
@@ -43,28 +81,21 @@ class RememberedReference:
         self._key, self._check = key, check
         self.worker_state: dict[object, Any] = {}
         self._asked = self._lookups = 0
-        self._history = b""
-        """A digest of the requests so far, on which the next answer may depend."""
-        self._unsent: list[Exchange] = []
-        self._is_running = False
+        self._conversation = _Conversation(self._start)
 
     def call(self, exchange: Exchange, seconds: float) -> Reply:
         answers, at = self._key.of(self._check).answers, self._asked
         if not self._key.is_live:
             return self._replay(exchange, answers)
         self._asked += 1
-        question = self._history + exchange.message.digest()
+        question = self._conversation.question(exchange)
         if at < len(answers) and answers[at].question == question and not exchange.passes_function:
-            reply = replies.parse(answers[at].message(), exchange.resolve)
-            # Its arrays are views, which the check may go on to change.
-            self._unsent.append(replace(exchange, message=exchange.message.detached()))
-        else:
-            reply = self._compute(exchange)
-            if at < len(answers) or exchange.passes_function:
-                self._key.unrecordable.add(self._check.id)
-            if at == len(answers) and reply.message:
-                answers.append(Answer.of("", reply.message, question))
-        self._history = hashlib.sha256(question).digest()
+            return self._conversation.recall(exchange, answers[at].message())
+        reply = self._conversation.compute(exchange, REFERENCE_SECONDS)
+        if at < len(answers) or exchange.passes_function:
+            self._key.unrecordable.add(self._check.id)
+        if at == len(answers) and reply.message:
+            answers.append(Answer.of("", reply.message, question))
         return reply
 
     def _replay(self, exchange: Exchange, answers: list[Answer]) -> Reply:
@@ -77,15 +108,10 @@ class RememberedReference:
         self._asked += 1
         return replies.parse(answers[self._asked - 1].message(), exchange.resolve)
 
-    def _compute(self, exchange: Exchange) -> Reply:
+    def _start(self) -> Program:
         program = self._key.program("as reference")
-        if not self._is_running:
-            program.begin_check()
-        for sent in (*self._unsent, exchange):
-            sent.new_check, self._is_running = not self._is_running, True
-            reply = program.call(sent, REFERENCE_SECONDS)
-        self._unsent.clear()
-        return reply
+        program.begin_check()
+        return program
 
     def begin_check(self) -> None:
         """Each run of a check has its own."""
@@ -95,3 +121,37 @@ class RememberedReference:
 
     def close(self) -> None:
         """There is nothing to drop."""
+
+
+class RelayedAnswers(dict[bytes, Message]):
+    """What one reference has answered to students' own calls, by question."""
+
+    size = 0
+
+    def keep(self, question: bytes, answer: Message) -> None:
+        if self.size + answer.size <= _KEPT_BYTES:
+            self[question], self.size = answer, self.size + answer.size
+
+
+class RelayedReference:
+    """For one student's calls. It answers as a new worker would, which it starts only at need."""
+
+    def __init__(self, start: Callable[[], Program], kept: RelayedAnswers) -> None:
+        self._kept = kept
+        self._conversation = _Conversation(start)
+        self._is_repeatable = True
+
+    def call(self, exchange: Exchange, seconds: float) -> Reply:
+        question = self._conversation.question(exchange)
+        if self._is_repeatable and (known := self._kept.get(question)):
+            return self._conversation.recall(exchange, known)
+        reply = self._conversation.compute(exchange, seconds)
+        # After the reference has called the student's code, it answers for that student alone.
+        self._is_repeatable &= not (exchange.passes_function or reply.could_be_the_machine)
+        self._is_repeatable &= bool(reply.message)
+        if self._is_repeatable and reply.message:
+            self._kept.keep(question, reply.message)
+        return reply
+
+    def close(self) -> None:
+        self._conversation.close()

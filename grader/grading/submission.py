@@ -81,12 +81,10 @@ class SubmissionGrading:
     def _program_without(
         self, tasks: Sequence[Task]
     ) -> Iterator[tuple[Program, ReferenceRelay | None]]:
-        def reference_of(name: str) -> Program:
-            other = self._examiner_of(name)
-            return other.start_staff_program(other.key.work)
-
         modules = self._work.modules
-        relay = ReferenceRelay(tasks, reference_of, REFERENCE_SECONDS)
+        relay = ReferenceRelay(
+            tasks, lambda name: self._examiner_of(name).key.relayed_reference(), REFERENCE_SECONDS
+        )
         replaced = [
             (module, task.name, relay.handle(at))
             for at, task in enumerate(tasks)

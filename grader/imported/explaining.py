@@ -12,6 +12,10 @@ from grader.notebooks import code
 from grader.notebooks.model import Case, Style
 
 _NUMPY_SCALAR = re.compile(r"np\.(True|False)_|np\.(?:u?int|float|complex|str_)\d*\(([^()]*)\)")
+# What follows in NumPy's own messages are the values, which the report shows in its own way.
+_NUMPY_LISTING = re.compile(
+    r"\n *(?:Mismatch at|First \d+ mismatches|Max absolute|ACTUAL:|x: array)"
+)
 
 
 def comparable(text: str) -> str:
@@ -46,7 +50,8 @@ def failure_of(case: Case, names: Namespace, error: BaseException, printed: str)
     lines = [line for file, line in frames if file == FILENAME] or [0]
     # Deeper frames may be those of a function that an earlier test defined.
     node = _statement_at(lines[-1 if case.style is Style.FUNCTION else 0], case)
-    reason, printed = " ".join(str(error).split())[:600], printed.strip()[-600:]
+    said = _NUMPY_LISTING.split(str(error))[0] if isinstance(error, AssertionError) else str(error)
+    reason, printed = " ".join(said.split())[:600], printed.strip()[-600:]
     if refused := next((e for e in (error, error.__cause__) if isinstance(e, Refused)), None):
         message = f"The test cannot run outside the sandbox, since {refused}."
     elif isinstance(node, ast.Raise) or node is None:

@@ -36,6 +36,11 @@ class Check:
     def is_cheap(self) -> bool:
         return not self.datasets and not self.time_limit
 
+    @property
+    def has_tight_limit(self) -> bool:
+        """Whether its limit is likely to be the reference's time, and not the least seconds."""
+        return bool(self.time_limit and self.time_limit[1] < 1)
+
 
 def describe(item: pytest.Item, *, hidden: bool, case: int, datasets: Collection[str]) -> Check:
     """`case` counts the cases of a parametrised check from 1."""
