@@ -25,7 +25,7 @@ def apply_bans(exercise: Exercise, run: CheckRun, work: Work) -> None:
     """A check that would earn points fails instead, if the code that ran broke a ban."""
     if not run.verdict.credit:
         return
-    for call in run.attempt.calls:
+    for call in (call for call in run.attempt.calls if call.reply.uses):
         rules = exercise.settings.tasks.get(call.task, _NONE)
         is_marked = call.task == run.task
         forbidden = {*exercise.settings.forbid, *rules.forbid, *run.check.forbid * is_marked}

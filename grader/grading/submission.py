@@ -8,6 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from grader.course import read_source
+from grader.errors import GraderError
 from grader.grading import feedback, practice, rules
 from grader.grading.carrying import Carrier, Rerun, Task
 from grader.grading.check_run import CheckRun
@@ -138,6 +139,8 @@ def explained(
         if diagnose and any(run.loses_points for run in runs):
             texts = {name: file.text for name, file in sources.items()}
             diagnoses = Diagnoser(examiner.key, runs, texts).diagnose()
+    except GraderError as error:
+        flags.append(f"No mistake could be named, though the score is right. {error}")
     except Exception as error:
         flags.append(f"No mistake could be named: {error!r}")
     for run in runs:

@@ -252,7 +252,9 @@ class Session:
     def _keep(self, value: Any) -> Reference:
         if target := target_of(value):
             if target.of_student == self._of_student:
-                return target.handle or self.look_up(value)
+                handle = target.handle or self.look_up(value)
+                # A worker knows its own objects by number.
+                return Handle(handle.number, "", (), ()) if handle.number >= 0 else handle
         elif isinstance(value, io.IOBase) and isinstance(getattr(value, "name", None), str):
             name = self._files.in_worker(value.name) if self._files else value.name  # type: ignore[attr-defined]
             return Pickled(pickle.dumps(Reopened(name, getattr(value, "mode", "r"))))

@@ -155,6 +155,8 @@ class _Encoder:
             return self.array(value, depth)
         if cls is Handle:
             number, type_name, *lists = vars(value).values()
+            if not type_name:
+                return ["handle", number, ""]
             self.items += sum(map(len, lists))
             return ["handle", number, type_name, *[["tuple", *names] for names in lists]]
         kind, is_subclass = find_kind(value)
