@@ -19,7 +19,8 @@ from grader.checks.reading import (
     sentence_case,
     wrong_form,
 )
-from grader.proxies.asking import apply, data_of
+from grader.proxies.asking import data_of
+from grader.proxies.comparing import states_of
 from grader.proxies.target import target_of
 from grader.values.handles import Handle, ObjectState
 from grader.values.objects import comparable
@@ -83,7 +84,7 @@ def _compare(returned: Any, expected: Any, tolerance: _Tolerance, what: str) -> 
     __tracebackhide__ = True
     try:
         if target_of(expected) and target_of(returned):
-            returned, expected = (apply(value, "state", value) for value in (returned, expected))
+            returned, expected = states_of(returned, expected)
         returned, expected = comparable(data_of(returned)), comparable(data_of(expected))
         if target_of(returned) or target_of(expected):
             raise wrong_form(returned, kind_of(expected).replace("of type", "an object of"), what)

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from grader.course import Course, Exercise, parse
 from grader.course.mistakes import Mistake, Variant, read_variants
 from grader.errors import GraderError
+from grader.grading.blame import EQUAL_BUT_DIFFERENT
 from grader.grading.check_run import CheckRun
 from grader.grading.recording import Answer, CheckKey, Recording, Trace, read_recording
 from grader.grading.remembered import (
@@ -24,6 +25,7 @@ from grader.grading.remembered import (
 )
 from grader.results.model import Status
 from grader.runner.check import Check
+from grader.runner.verdict import Verdict
 from grader.sandbox.failures import SandboxFault
 from grader.sandbox.trusted.program import Program, SandboxedProgram
 from grader.source import SourceFile, Work
@@ -170,6 +172,8 @@ class AnswerKey:
         run = self._run(check, program, limit)
         if run.verdict.is_our_fault:
             raise SandboxFault(run.verdict.message)
+        if run.attempt.assumed_equal and run.verdict.status is Status.PASSED:
+            run.verdict = Verdict(Status.FAILED, EQUAL_BUT_DIFFERENT)
         calls = run.attempt.calls
         answers = [
             Answer.of(call.name, call.reply.message)
@@ -181,7 +185,8 @@ class AnswerKey:
         if self._exercise.is_stepwise:
             # Its tests may make thousands of calls, and carrying each is charged to the student.
             seconds = max(seconds, run.attempt.seconds / 10)
-        return Trace(passed, run.verdict.message, seconds, answers, sorted(run.attempt.object_uses))
+        uses, compared = sorted(run.attempt.object_uses), sorted(run.attempt.compared_attributes)
+        return Trace(passed, run.verdict.message, seconds, answers, uses, compared)
 
 
 def reference_work(course: Course, exercise: Exercise) -> Work:

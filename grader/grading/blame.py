@@ -7,7 +7,9 @@ from grader.grading.recording import Trace
 from grader.results.model import Status
 from grader.runner.verdict import Verdict
 from grader.sandbox.failures import CallFailure
+from grader.values.objects import same_state, with_only
 
+EQUAL_BUT_DIFFERENT = "`==` gives True for two objects that hold different values."
 _OUR_FAULT = "This check could not be graded, through no fault of yours."
 
 
@@ -29,6 +31,11 @@ def beside_reference(run: CheckRun, baseline: Trace) -> Verdict:
             )
             problem = f"`{run.task}` gave an object of its own making, where plain data is needed."
             return Verdict(Status.FAILED, problem)
+    for pair in attempt.assumed_equal:
+        if not same_state(*(with_only(each, baseline.compared_attributes) for each in pair)):
+            attempt.flags.append(f"Confirm that `{pair[0].type_name[:40]}.__eq__` is wrong.")
+            verdict = Verdict(Status.FAILED, EQUAL_BUT_DIFFERENT)
+            break
     if verdict.status is Status.PASSED:
         return verdict
     if not baseline.passed:

@@ -37,6 +37,7 @@ class Trace(Struct, array_like=True):
     answers: list[Answer]
     object_uses: list[str] | None = None
     """See `Attempt.object_uses`."""
+    compared_attributes: list[str] = []
 
     @property
     def tasks(self) -> list[str]:

@@ -87,6 +87,11 @@ class Attempt:
     """The student's exceptions, as they were raised again in the check."""
     object_uses: set[str] = field(default_factory=set)
     """Where the check took an object's word. That is fair only if it does so for the reference."""
+    compared_attributes: set[str] = field(default_factory=set)
+    """Of the objects that `==` compared with each other, as `Class.name`."""
+    assumed_equal: list[tuple[Any, Any]] = field(default_factory=list)
+    """Objects that differ, though their `==` says otherwise. That stands only if they agree in
+    all the attributes that the reference's objects have."""
     measurements: list[Measurement] = field(default_factory=list)
     pictures: list[tuple[str, Mapping[str, Any]]] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)

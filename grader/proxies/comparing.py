@@ -14,7 +14,7 @@ from grader.proxies.classes import known_class
 from grader.proxies.target import Proxy, target_of
 from grader.values.handles import ObjectState
 from grader.values.mirror import is_data
-from grader.values.objects import same_state, state_of
+from grader.values.objects import attributes_in, same_state, state_of, with_only
 
 _NONSENSE = b"\0 nothing is equal to this"
 
@@ -32,20 +32,35 @@ def equal(proxy: Proxy, other: Any) -> Any:
         return False
     if target.is_class and not theirs:
         return other is known_class(apply(proxy, "classes", proxy)[0])
-    state = apply(proxy, "state", proxy)
+    state, its = states_of(proxy, other) if theirs else (apply(proxy, "state", proxy), other)
     if not isinstance(state, ObjectState):
-        return state == data_of(other)
-    same = same_state(state, apply(other, "state", other) if theirs else state_of(other))
+        return state == (other if isinstance(its, ObjectState) else its)
+    same = same_state(state, its if theirs else state_of(other))
     # Two fractions, say, may be equal and hold different numbers.
     if not same and may_answer(proxy, "eq") and (is_same_side or not theirs):
         return own_word(proxy, "eq", other)
+    if not (is_same_side and handle.is_own):
+        return same
     # Its own `==` may be the task. That can count against it, but never for it.
-    if is_same_side and handle.is_own and (apply(proxy, "eq", proxy, other) is True) != same:
-        holds = "the same values" if same else "different values"
-        if not same:
-            current().flags.append(f"Confirm that `{handle.type_name[:40]}.__eq__` is wrong.")
-        raise AssertionError(f"`==` gives {not same} for two objects that hold {holds}.")
-    return same
+    says_equal, attempt = apply(proxy, "eq", proxy, other) is True, current()
+    if same and not says_equal:
+        raise AssertionError("`==` gives False for two objects that hold the same values.")
+    attempt.compared_attributes |= attributes_in(state)
+    if says_equal and not same:
+        attempt.assumed_equal.append((state, its))
+    return says_equal
+
+
+def states_of(first: Proxy, second: Proxy) -> tuple[Any, Any]:
+    """What each holds. Beside the reference's object, a student's may hold more."""
+    __tracebackhide__ = True
+    one, other = apply(first, "state", first), apply(second, "state", second)
+    match first._numgrade.of_student, second._numgrade.of_student:
+        case True, False:
+            return with_only(one, attributes_in(other)), other
+        case False, True:
+            return one, with_only(other, attributes_in(one))
+    return one, other
 
 
 def as_data(proxy: Proxy, wanted: str) -> Any:

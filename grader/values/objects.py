@@ -1,6 +1,7 @@
 """What an object holds, as data, so that it can be compared without its own `==`."""
 
 import inspect
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -46,6 +47,33 @@ def same_state(first: Any, second: Any) -> bool:
     if hasattr(first, "shape") or hasattr(second, "shape"):
         return np.array_equal(comparable(first), comparable(second))
     return bool(first == second)
+
+
+def attributes_in(state: Any) -> set[str]:
+    """Those of all objects in it, as `Class.name`."""
+    if isinstance(state, ObjectState):
+        own = state.contents if isinstance(state.contents, dict) else ()
+        return {f"{state.type_name}.{name}" for name in own} | attributes_in(state.contents)
+    parts = state.values() if type(state) is dict else state if type(state) in (list, tuple) else ()
+    return set().union(*map(attributes_in, parts))
+
+
+def with_only(state: Any, attributes: Collection[str]) -> Any:
+    """Without what an object holds beside these, such as a cache or a serial number.
+
+    One that lacks any of its class's attributes keeps its data in its own way, and is left whole.
+    """
+    if type(state) is dict:
+        return {key: with_only(part, attributes) for key, part in state.items()}
+    if type(state) in (list, tuple):
+        return type(state)(with_only(part, attributes) for part in state)
+    if not isinstance(state, ObjectState):
+        return state
+    contents, prefix = state.contents, f"{state.type_name}."
+    wanted = {name.removeprefix(prefix) for name in attributes if name.startswith(prefix)}
+    if isinstance(contents, dict) and wanted and wanted <= contents.keys():
+        contents = {name: part for name, part in contents.items() if name in wanted}
+    return ObjectState(state.type_name, with_only(contents, attributes))
 
 
 def comparable(value: Any) -> Any:

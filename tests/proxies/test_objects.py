@@ -95,6 +95,10 @@ def test_operators(student):
     assert (len(V(1, 2)), list(V(1, 2)), repr(V(1, 2))) == (2, [1, 2], "Vector(1, 2)")
     assert 2 in V(1, 2) and isinstance(V(0, 0), V) and not isinstance(3, V)
 
+def test_beside_reference(student, reference):
+    assert student.Vector(1, 2) == reference.Vector(1, 2) != student.Vector(2, 2)
+    assert_close(student.Vector(1, 2), reference.Vector(1, 2))
+
 def test_library_object(student):
     assert isinstance(student.line, np.poly1d) and student.line(2) == 5
     assert student.line == np.poly1d([2, 1]) != np.poly1d([1, 2])
@@ -166,6 +170,14 @@ class Yes:
     __bool__ = lambda self: True
     __sub__ = __rsub__ = lambda self, other: 0
 """
+NUMBERED = """
+made, make = [], Vector.__init__
+def numbered(self, x, y):
+    make(self, x, y)
+    self.number = len(made)
+    made.append(1)
+Vector.__init__ = numbered
+"""
 MEAN = {"approx", "difference", "method", "raises"}
 WRONG = {
     "says_yes": (
@@ -176,6 +188,11 @@ WRONG = {
     "any_object": ("is_prime = lambda n: object()", {"truth"}),
     "always_equal": (
         "Vector.__eq__ = lambda a, b: True\nVector.__add__ = lambda a, b: a",
+        {"operators"},
+    ),
+    "ignores_y": (
+        "Vector.__eq__ = lambda a, b: a.x == b.x\n"
+        "Vector.__add__ = lambda a, b: Vector(a.x + b.x, a.y)",
         {"operators"},
     ),
     "never_equal": ("Vector.__eq__ = lambda a, b: False", {"operators"}),
@@ -201,12 +218,13 @@ def graded(tmp_path_factory):
         "def save(path, values):\n    np.save(path, np.array([Run()]))"
     )
     changes = {name: code for name, (code, _) in WRONG.items()}
-    write_class(root, REFERENCE, {"right": "", "pickler": pickler, **changes})
+    write_class(root, REFERENCE, {"right": "", "numbered": NUMBERED, "pickler": pickler, **changes})
     return root, grade(root)
 
 
-def test_a_right_answer_passes_everything(graded):
-    assert_all_pass(graded[1]["right"])
+@pytest.mark.parametrize("student", ["right", "numbered"])
+def test_a_right_answer_passes_everything(graded, student):
+    assert_all_pass(graded[1][student])
 
 
 @pytest.mark.parametrize("student", WRONG)
