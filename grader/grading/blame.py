@@ -21,6 +21,11 @@ def could_be_the_sandbox(run: CheckRun) -> bool:
     return call.reply.failure is not CallFailure.EXCEPTION or call.reply.could_be_the_machine
 
 
+def took_on_trust(run: CheckRun) -> bool:
+    """Whether it can pass only if the reference's objects behave in the same way."""
+    return bool(run.attempt.object_uses or run.attempt.assumed_equal)
+
+
 def beside_reference(run: CheckRun, baseline: Trace) -> Verdict:
     verdict, attempt = run.verdict, run.attempt
     if verdict.credit and baseline.passed and baseline.object_uses is not None:

@@ -174,7 +174,7 @@ class Examiner:
     def _needs_reference(self, run: CheckRun) -> bool:
         status, call = run.verdict.status, run.attempt.interrupted
         if status is Status.PASSED:
-            return bool(run.attempt.object_uses or run.attempt.assumed_equal)
+            return blame.took_on_trust(run)
         if status is Status.NOT_STARTED:
             # A name that the stub does not have is the check's own slip.
             return call is None or call.task not in self._conventions.tasks

@@ -14,7 +14,7 @@ import pytest
 
 from grader.course import Exercise, load_course
 from grader.errors import GraderError
-from grader.grading import Confinement, feedback, rules
+from grader.grading import Confinement, blame, feedback, rules
 from grader.grading.carrying import Carrier
 from grader.grading.check_run import CheckRun
 from grader.grading.data_source import DataSource
@@ -152,6 +152,8 @@ class _Handout:
             return
         attempt.finish(error)
         one.runs.append(run := CheckRun(check, attempt, conclude(attempt)))
+        if run.verdict.credit and blame.took_on_trust(run) and self.course.is_handout:
+            run.verdict = blame.beside_reference(run, one.examiner.key.baseline(check))
         rules.apply_bans(one.exercise, run, one.work)
         if run.verdict.status is Status.PASSED:
             return
