@@ -28,7 +28,7 @@ class Numgrade:
         write(root / "handout" / "exercises" / "knn" / "knn.py", script(SOLUTION))
 
     def grade(self, jobs: int) -> Cost:
-        for kept in (self.root / "out", self.venv.home / ".cache" / "numgrade"):
+        for kept in (self.root / "out", self.venv.home / ".cache" / "numgrade" / "answers"):
             shutil.rmtree(kept, ignore_errors=True)
         command = ("grade", "class", "--course", "course", "--out", "out", "--jobs", str(jobs))
         cost = timed(lambda: self.venv.run(self.root, "grader", *command))

@@ -1,18 +1,22 @@
 """numgrade: an autograder for Python courses."""
 
+from __future__ import annotations
+
 import sys
-from typing import TYPE_CHECKING, Any
 
 from grader import exercise_imports as exercise_imports
 
+TYPE_CHECKING = False  # Importing `typing` would slow every start of Python in a handout.
 if TYPE_CHECKING:
+    from typing import Any
+
     from grader.student.notebook import NotebookResult
     from grader.student.replaying import Replay
 
 __version__ = "0.1.0"
 
 
-def check(name: str, course: str | None = None) -> "NotebookResult":
+def check(name: str, course: str | None = None) -> NotebookResult:
     """In a notebook: run an exercise's or a task's public checks on what is defined there."""
     from grader.student.notebook import check_namespace
 
@@ -33,9 +37,7 @@ def hint(name: str, course: str | None = None) -> None:
     print(next_hint_in_notebook(name, sys._getframe(1).f_globals, course))
 
 
-def replay(
-    exercise: str, check: str, *, debug: bool = False, course: str | None = None
-) -> "Replay":
+def replay(exercise: str, check: str, *, debug: bool = False, course: str | None = None) -> Replay:
     """Run one public check here, and get the inputs of the call that failed."""
     from grader.student.replaying import replay_check
 

@@ -1,7 +1,7 @@
 """Starting another Python that runs this same grader."""
 
+import os
 import sys
-from pathlib import Path
 
 STEADY_TIMING = {
     **{f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "OMP", "MKL")},
@@ -11,8 +11,35 @@ STEADY_TIMING = {
 }
 """The environment in which both the reference and the students are timed."""
 
+WORKER_START = {
+    "PYTHONHASHSEED": "0",
+    "PYTHONUTF8": "1",
+    "MALLOC_ARENA_MAX": "1",
+    # Freed memory is kept for the next array, or students would be timed on page faults.
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
+}
+"""What a worker's Python must be started with, since it cannot be set later."""
+
+_RESTARTED = "from grader.cli import main; main(prog_name='grader')"
+
 
 def python_command(code: str) -> list[str]:
     # -P keeps the working directory off the import path.
-    home = str(Path(__file__).resolve().parents[1])
+    home = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
     return [sys.executable, "-P", "-c", f"import sys; sys.path.append({home!r}); {code}"]
+
+
+def restart_as_workers_start() -> None:
+    """Run this command again, in a Python from which workers can be forked.
+
+    They then need not import NumPy a second time. But they could find this process's environment
+    in their memory, so this is only for the user's own code.
+    """
+    os.execve(
+        sys.executable, [*python_command(_RESTARTED), *sys.argv[1:]], os.environ | WORKER_START
+    )
+
+
+def was_restarted() -> bool:
+    return sys.orig_argv[:4] == python_command(_RESTARTED)

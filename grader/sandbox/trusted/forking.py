@@ -1,23 +1,31 @@
 """Starts workers by forking, on Linux. It imports nothing slow, so that they warm up early."""
 
 import contextlib
+import importlib
 import json
 import os
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+import traceback
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from grader import scratch
-from grader.processes import python_command
+from grader.processes import python_command, was_restarted
 from grader.sandbox.failures import SandboxFault
 from grader.sandbox.trusted.launcher import Link, clean_environment
 from grader.sandbox.trusted.workspace import Workspace
 
 _PATIENCE = 300
+_PRELOADER = (
+    "import gc; gc.disable(); from grader.sandbox.untrusted.preloader import main; main({})"
+)
+_Child = tuple[int, Callable[[], object]]
+"""A process id, and how to wait for its end."""
 
 
 class ForkLauncher:
@@ -84,20 +92,10 @@ class _Preloader:
         self.home.chmod(0o711)
         (start := self.home / "start").mkdir(mode=0o700)
         self.requests, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
-        code = (
-            "import gc; gc.disable(); from grader.sandbox.untrusted.preloader import main; main()"
-        )
         with theirs, open(self.home / "errors", "wb") as errors:
-            self._process = subprocess.Popen(
-                [*python_command(code), str(theirs.fileno())],
-                cwd=start,
-                env=clean_environment(start),
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=errors,
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,
-            )
+            # Once pytest is loaded, so are the checks, and a worker must hold none of that.
+            begin = _fork if was_restarted() and "pytest" not in sys.modules else _spawn
+            self._process: _Child | None = begin(start, theirs.fileno(), errors.fileno())
         self.requests.send(json.dumps([*settings, str(self.home)]).encode())
 
     def last_error(self) -> str:
@@ -107,12 +105,51 @@ class _Preloader:
         return ""
 
     def close(self) -> None:
-        if os.getpid() == self._owner and self._process.returncode is None:
+        if os.getpid() == self._owner and self._process:
+            (pid, wait), self._process = self._process, None
             self.requests.close()
             with contextlib.suppress(OSError):
-                os.killpg(self._process.pid, signal.SIGKILL)
-            self._process.wait()
+                os.killpg(pid, signal.SIGKILL)
+            wait()
             self._cleanup.close()
+
+
+def _spawn(folder: Path, requests: int, errors: int) -> _Child:
+    process = subprocess.Popen(
+        python_command(_PRELOADER.format(requests)),
+        cwd=folder,
+        env=clean_environment(folder),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=errors,
+        pass_fds=[requests],
+        start_new_session=True,
+    )
+    return process.pid, process.wait
+
+
+def _fork(folder: Path, requests: int, errors: int) -> _Child:
+    """As `_spawn`, but what both sides need is imported once."""
+    for module in ("numpy.random", "grader.sandbox.protocol"):
+        importlib.import_module(module)
+    environment = clean_environment(folder)
+    if pid := os.fork():
+        return pid, lambda: os.waitpid(pid, 0)
+    try:
+        os.setsid()
+        os.chdir(folder)
+        os.environ.clear()
+        os.environ.update(environment)
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        for standard, descriptor in enumerate((nowhere, nowhere, errors)):
+            os.dup2(descriptor, standard)
+        os.closerange(3, requests)
+        os.closerange(requests + 1, 1 << 16)
+        exec(_PRELOADER.format(requests), {})
+    except Exception:
+        traceback.print_exc()
+    finally:
+        os._exit(1)
 
 
 class _Server:

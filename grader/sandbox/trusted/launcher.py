@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Protocol
 
 import platformdirs
 
-from grader.processes import STEADY_TIMING
+from grader.processes import STEADY_TIMING, WORKER_START
 
 if TYPE_CHECKING:
     from grader.values.codec import Message
@@ -81,17 +81,12 @@ def clean_environment(scratch: Path) -> dict[str, str]:
         **{name: os.environ[name] for name in _PASSED_ON if name in os.environ},
         **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), str(scratch)),
         **STEADY_TIMING,
+        **WORKER_START,
         "PATH": os.environ.get("PATH", "") if sys.platform == "win32" else os.defpath,
         "USER": "student",
         "PYTHONUSERBASE": site.getuserbase(),
-        "PYTHONHASHSEED": "0",
-        "PYTHONUTF8": "1",
         "JOBLIB_MULTIPROCESSING": "0",
         "LOKY_MAX_CPU_COUNT": "1",
-        "MALLOC_ARENA_MAX": "1",
-        # Freed memory is kept for the next array, or students would be timed on page faults.
-        "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
-        "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
         "MPLBACKEND": "agg",
         "MPLCONFIGDIR": str(platformdirs.user_cache_path("numgrade") / "matplotlib"),
     }

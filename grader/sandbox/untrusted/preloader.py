@@ -36,9 +36,9 @@ def nearest(X, k):
 _WORKERS_GC_THRESHOLD = 10_000
 
 
-def main() -> None:
+def main(descriptor: int) -> None:
     """Reads JSON from a socket: its settings, then a folder and a socket for each server."""
-    requests = socket.socket(fileno=int(sys.argv[1]))
+    requests = socket.socket(fileno=descriptor)
     packages, modules, on_demand, secrets, confined, home = json.loads(requests.recv(1 << 20))
     worker.warm_up(packages, modules)
     readable = Readable([*packages, *on_demand], secrets) if confined else None
