@@ -25,7 +25,9 @@ from source_notebooks import answer, code, graded, notebook, text
 
 
 def question(name, signature, body, public, hidden):
-    solution = "".join(f"    {line}\n" for line in ("### BEGIN SOLUTION", *body, "### END SOLUTION"))
+    solution = "".join(
+        f"    {line}\n" for line in ("### BEGIN SOLUTION", *body, "### END SOLUTION")
+    )
     return [
         text(f"## Question {name}\n" + "Some words about the task. " * 20),
         answer(name, f"def {name}({signature}):\n{solution}"),

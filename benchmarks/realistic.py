@@ -1,10 +1,10 @@
 """Real work, on one core: a class with mistakes, and one student from a cold start.
 
-    python benchmarks/realistic.py [CASE...] [--beside OTHER_GRADER] [--profile FILE]
+    python benchmarks/realistic.py [CASE...] [--beside OTHER_GRADER] [--profile]
 
-Each case is timed with an empty cache, and again with the cache that this left. `--beside` times
-another installation's `grader` on the same files. `--profile` writes a flame graph of all processes
-with py-spy, which must be on the path. Needs Linux and CIFAR-10.
+Each case is timed with an empty cache, and again with the answers that it stored. `--beside` times
+another installation's `grader` on the same files. `--profile` also prints where the time goes.
+Needs Linux and CIFAR-10.
 """
 
 import argparse
@@ -25,12 +25,14 @@ from grader.course import find_course, read_source
 from grader.course.mistakes import read_variants
 
 
-def write_neighbours(root: Path) -> list[str]:
-    """120 students, with a known mistake in 45% of the files."""
+def write_neighbours(root: Path, *, slow: bool = False) -> list[str]:
+    """120 students, with a known mistake in 45% of the files. With `slow`, the right answers are
+    not only the reference, but also those with plain loops and the like."""
     rng = random.Random(0)
     for exercise in find_course().select(assignment="neighbours"):
         wrong = [variant.source for variant in read_variants(exercise)]
-        right = [read_source(path) for path in (exercise.reference, *exercise.right_answers)]
+        others = exercise.right_answers if slow else ()
+        right = [read_source(path) for path in (exercise.reference, *others)]
         for number in range(120):
             source = rng.choice(wrong if rng.random() < 0.45 else right)
             write(root / f"class/s{number}/{exercise.name}.py", f"{source}\n# {number}\n")
@@ -57,6 +59,7 @@ def write_small_checks(root: Path, size: int) -> list[str]:
 
 CASES = {
     "neighbours": write_neighbours,
+    "slow": lambda root: write_neighbours(root, slow=True),
     "student": write_cold_student,
     "30": lambda root: write_small_checks(root, 30),
     "300": lambda root: write_small_checks(root, 300),
@@ -77,11 +80,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=list(CASES))
     parser.add_argument("--beside", type=Path)
-    parser.add_argument("--profile", type=Path)
+    parser.add_argument("--profile", action="store_true")
     options = parser.parse_args()
     adopt_orphans()
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:1])
-    ours = [sys.executable, "-m", "grader"]
+    timers = Path(__file__).absolute().with_name("timers.py")
+    ours = [sys.executable, *([str(timers)] if options.profile else ["-m", "grader"])]
     for case in options.cases:
         with tempfile.TemporaryDirectory() as folder:
             root = Path(folder)
@@ -89,11 +93,7 @@ def main() -> None:
             runs = {"empty cache": (ours, "cache"), "again": (ours, "cache")}
             if options.beside:
                 other = [str(options.beside.absolute())]
-                runs |= {"beside: empty cache": (other, "other"), "beside: again": (other, "other")}
-            if options.profile:
-                form = "flamegraph" if options.profile.suffix == ".svg" else "raw"
-                spy = ["py-spy", "record", "-s", "-f", form, "-o", str(options.profile.absolute())]
-                runs = {"profiled": ([*spy, "--", *ours], "cache")}
+                runs["beside"] = (other, "other")
             for label, (command, cache) in runs.items():
                 cost = grade([*command, *arguments], root, cache)
                 size = sum(p.stat().st_size for p in (root / "out").rglob("*") if p.is_file())
