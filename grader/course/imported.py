@@ -36,7 +36,7 @@ class ImportedExercise(Exercise):
     def reference(self) -> Path:
         return self.solution_folder / f"{self.name}.ipynb"
 
-    @property
+    @cached_property
     def files_folder(self) -> Path:
         """Beside the source notebook, so that its author can run it."""
         return self.solution_folder if self.solution_folder.is_dir() else self.folder

@@ -98,6 +98,8 @@ def _install() -> None:
 def _audit(event: str, arguments: tuple[Any, ...]) -> None:
     if event not in _WATCHED or not _watches or not (watch := _watches[-1]):
         return
+    if event == "exec" and getattr(arguments[0], "co_filename", "") == FILENAME:
+        return
     callers = _callers_within_test(sys._getframe(1))
     if callers is None:
         return

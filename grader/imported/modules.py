@@ -96,9 +96,9 @@ class Modules:
         names = _helper_names(self._roots)
 
         def taken_out() -> dict[str, ModuleType]:
-            ours = (
-                [name for name in sys.modules if name.partition(".")[0] in names] if names else []
-            )
+            if not any(name in sys.modules for name in names):
+                return {}
+            ours = [name for name in sys.modules if name.partition(".")[0] in names]
             return {name: sys.modules.pop(name) for name in ours}
 
         others = taken_out()

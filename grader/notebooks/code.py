@@ -21,8 +21,8 @@ _OLD_TOOL_LINE = re.compile(
 )
 _TIMED = re.compile(r"^([ \t]*(?:[\w, ]+=[ \t]*)?)%time +", re.MULTILINE)
 _WRITES_FILE = re.compile(r"\s*%%(?:write)?file +(-a +)?['\"]?([^\n'\"]+?)['\"]? *\n")
-_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
-_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_SCOPES = {ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda}
+_SCOPES |= {ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp}
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
 
@@ -59,14 +59,18 @@ def in_own_scope(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
     waiting = list(nodes)[::-1]
     while waiting:
         yield (node := waiting.pop())
-        if not isinstance(node, _SCOPES + _COMPREHENSIONS):
+        if type(node) not in _SCOPES and type(node) not in (ast.Name, ast.Constant):
             waiting += list(ast.iter_child_nodes(node))[::-1]
 
 
 def bound(nodes: Iterable[ast.AST]) -> set[str]:
     """The names that the statements assign, define, import or delete."""
+    return _bound_among(in_own_scope(nodes))
+
+
+def _bound_among(scope: Iterable[ast.AST]) -> set[str]:
     names = set()
-    for node in in_own_scope(nodes):
+    for node in scope:
         if isinstance(node, ast.alias):
             names.add(node.asname or node.name.partition(".")[0])
         elif isinstance(node, DEFINITIONS):
@@ -78,18 +82,27 @@ def bound(nodes: Iterable[ast.AST]) -> set[str]:
 
 def read(nodes: Iterable[ast.AST]) -> set[str]:
     """The global names that the statements, and the functions in them, read."""
+    return _read_among(in_own_scope(nodes))
+
+
+def _read_among(scope: Iterable[ast.AST]) -> set[str]:
     names = set()
-    for node in in_own_scope(nodes):
+    for node in scope:
         if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Store):
             names.add(node.id)
         elif isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
             names.add(node.target.id)
-        elif isinstance(node, _SCOPES + _COMPREHENSIONS):
-            parts = list(ast.iter_child_nodes(node))
-            local = {part.arg for part in in_own_scope(parts) if isinstance(part, ast.arg)}
-            shared = [part.names for part in in_own_scope(parts) if isinstance(part, ast.Global)]
-            names |= read(parts) - (local | bound(parts)).difference(*shared)
+        elif type(node) in _SCOPES:
+            names |= _read_from_outside(node)
     return names
+
+
+@lru_cache(256)
+def _read_from_outside(function: ast.AST) -> set[str]:
+    inside = list(in_own_scope(ast.iter_child_nodes(function)))
+    local = {node.arg for node in inside if isinstance(node, ast.arg)} | _bound_among(inside)
+    shared = [node.names for node in inside if isinstance(node, ast.Global)]
+    return _read_among(inside) - local.difference(*shared)
 
 
 @lru_cache(4096)
@@ -119,6 +132,7 @@ def does_something(source: str) -> bool:
     )
 
 
+@lru_cache(4096)
 def names_used(case: Case) -> frozenset[str]:
     """What a test needs of the notebook: also its parameters, and names that it spells in strings,
     as in `"x" in globals()`."""

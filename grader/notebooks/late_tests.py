@@ -5,6 +5,7 @@ needed for a test if the cells and tests between it and the last public test lea
 """
 
 import ast
+from functools import lru_cache
 
 from grader.notebooks import code
 from grader.notebooks.layout import Step
@@ -22,14 +23,13 @@ def undisturbed(steps: list[Step], tests: list[Test]) -> tuple[set[str], str]:
     last = max(public, key=places.__getitem__, default="")
     reads: dict[str, set[str]] = {}
     """The globals that each function or class reads."""
-    for statement in (each for step in steps for each in code.statements(step.text)):
-        if any(isinstance(node, (*code.DEFINITIONS, ast.Lambda)) for node in ast.walk(statement)):
-            for name in code.bound([statement]):
-                reads.setdefault(name, set()).update(code.read([statement]))
+    for name, read in (each for step in steps for each in _functions_in(step.text)):
+        reads.setdefault(name, set()).update(read)
+    functions = frozenset(reads)
     changed_at = {
         name: at
         for at, step in enumerate(steps[: places.get(last, -1) + 1])
-        for name in _changed_by(step.test.source if step.test else step.text, set(reads))
+        for name in _changed_by(step.test.source if step.test else step.text, functions)
     }
     disturbed = set()
     for test in (test for test in tests if test.hidden):
@@ -41,7 +41,19 @@ def undisturbed(steps: list[Step], tests: list[Test]) -> tuple[set[str], str]:
     return {name for name in places if places[name] < places.get(last, -1)} - disturbed, last
 
 
-def _changed_by(text: str, functions: set[str]) -> set[str]:
+@lru_cache(4096)
+def _functions_in(text: str) -> list[tuple[str, set[str]]]:
+    """Each name that the cell gives to a function or class, with the globals that this reads."""
+    return [
+        (name, code.read([statement]))
+        for statement in code.statements(text)
+        if any(isinstance(node, (*code.DEFINITIONS, ast.Lambda)) for node in ast.walk(statement))
+        for name in code.bound([statement])
+    ]
+
+
+@lru_cache(4096)
+def _changed_by(text: str, functions: frozenset[str]) -> set[str]:
     """What a cell defines, assigns into, or calls for its effect."""
     statements = [each for each in code.statements(text) if not isinstance(each, code.IMPORTS)]
     names = code.bound(statements)

@@ -107,6 +107,7 @@ def _defined(cell: Cell) -> frozenset[str]:
     return code.defines(cell.source) if cell.is_code else frozenset()
 
 
+@lru_cache(4096)
 def _squeezed(text: str) -> str:
     return "".join(_ADDED_BY_OTTER.sub("", text[:20_000]).split()) + text[20_000:]
 
