@@ -142,3 +142,16 @@ def test_a_handout_says_what_to_mend_first(school, tmp_path):
     work = {"exercises/base/base.py": BASE + BROKEN, "exercises/later/later.py": LATER}
     said = grader("check", "unit", cwd=write_files(tmp_path / "handout", work), expect=1).stdout
     assert "`square`" in said and "minimum" not in said
+
+
+def test_an_answer_that_used_one_students_function_is_not_given_to_the_next(school, tmp_path):
+    base = BASE + "descend = lambda g, w, rng: w"
+    laters = {"a": LATER, "b": LATER.replace("v - 3", "v - 4"), "c": LATER}
+    for student, later in laters.items():
+        write_files(tmp_path / "class" / student, {"base.py": base, "later.py": later})
+    graded = grade(tmp_path, "--course", school[0], "--jobs", "1")
+    assert [lost(graded[student]).keys() - {"descend"} for student in laters] == [
+        set(),
+        {"minimum"},
+        set(),
+    ]
