@@ -1,14 +1,11 @@
 """Spreading work over forked processes, which start with all that this one has computed."""
 
 import contextlib
-import multiprocessing
-import multiprocessing.util
 import os
 import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from typing import Any, TypeVar
 
 from grader.errors import GraderError
@@ -35,6 +32,9 @@ def forked_map(
     if jobs == 1:
         yield from map(work, items)
         return
+    import multiprocessing
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+
     _inherited[:] = [work, items]
     context = multiprocessing.get_context("fork")
     started = context.Value("i", 0) if jobs == len(os.sched_getaffinity(0)) else None
@@ -63,6 +63,7 @@ def _do(index: int) -> Any:
 
 def _start(at_exit: Callable[[], None], started: Any) -> None:
     """`started` counts the jobs, if there is one for each core."""
+    import multiprocessing.util
 
     def stop(*_: object) -> None:
         try:

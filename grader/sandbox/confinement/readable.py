@@ -110,19 +110,22 @@ def _shared_libraries(secrets: Collection[str]) -> list[Path]:
 
 
 def _without_secrets(roots: Collection[Path], secrets: Collection[str]) -> list[Path]:
-    grader = Path(__file__).parent.parent
+    grader = str(Path(__file__).parent.parent)
     installed = [*site.getsitepackages(), *site.getsitepackages([sys.base_prefix])]
-    closed = {Path(path).resolve() for path in (*secrets, *installed, str(grader))}
-    holders = {parent for path in closed for parent in path.parents}
+    closed = {os.path.realpath(path) for path in (*secrets, *installed, grader)}
+    holders = {str(parent) for path in closed for parent in Path(path).parents}
 
-    def open_parts(path: Path) -> Iterator[Path]:
+    def open_parts(path: str, real: str) -> Iterator[str]:
         # Access to a folder reaches all below it, so one that holds a secret is opened piecemeal.
-        real = Path(os.path.realpath(path))
         if real in holders:
-            for child in path.iterdir():
+            for child in list(os.scandir(path)):
                 if not child.is_symlink():
-                    yield from open_parts(child)
-        elif real not in closed and real.exists():
+                    yield from open_parts(child.path, os.path.join(real, child.name))
+        elif real not in closed:
             yield path
 
-    return [part for root in sorted(roots) for part in open_parts(root)]
+    return [
+        Path(part)
+        for root in sorted(filter(os.path.exists, roots))
+        for part in open_parts(str(root), os.path.realpath(root))
+    ]

@@ -34,6 +34,7 @@ def nearest(X, k):
     return np.array([row[:k] for row in np.argsort(distances)]), float(np.mean(X == X))
 """
 _WORKERS_GC_THRESHOLD = 10_000
+"""Most workers end before their first collection."""
 
 
 def main(descriptor: int) -> None:
@@ -42,7 +43,7 @@ def main(descriptor: int) -> None:
     packages, modules, on_demand, secrets, confined, home = json.loads(requests.recv(1 << 20))
     worker.warm_up(packages, modules)
     readable = Readable([*packages, *on_demand], secrets) if confined else None
-    _take_a_workers_path()
+    _serve_example()
     # A collection in a worker would otherwise touch, and so copy, every page of this process.
     gc.freeze()
     gc.set_threshold(_WORKERS_GC_THRESHOLD)
@@ -64,7 +65,7 @@ def main(descriptor: int) -> None:
     scratch.remove(Path(home))
 
 
-def _take_a_workers_path() -> None:
+def _serve_example() -> None:
     """Once here, so that no worker pays for the first use of each step."""
     points, model = np.ones((3, 2)), Handle(0, "Model")
     calls = [
