@@ -7,7 +7,6 @@ grading one student can cost. `--keep` leaves the files there, for a profiler. N
 """
 
 import argparse
-import json
 import os
 import secrets
 import subprocess

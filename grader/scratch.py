@@ -36,7 +36,13 @@ def temporary_folder() -> Iterator[Path]:
 
 
 def is_temporary(path: str) -> bool:
-    return path.startswith(os.path.join(tempfile.gettempdir(), _PREFIX))
+    return path.startswith(os.path.join(_parent(), _PREFIX))
+
+
+@functools.cache
+def _parent() -> str:
+    """Remembered, since a notebook's test runs with a temporary folder of its own."""
+    return tempfile.gettempdir()
 
 
 def remove(folder: Path) -> None:
@@ -52,7 +58,7 @@ def remove(folder: Path) -> None:
 def _remove_abandoned() -> None:
     if not _CAN_LOCK:
         return
-    for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}{'?' * 8}"):
+    for folder in Path(_parent()).glob(f"{_PREFIX}{'?' * 8}"):
         with contextlib.suppress(OSError):
             found = (folder / ".lock").lstat()
             is_ours = found.st_uid == os.geteuid() and not folder.is_symlink()

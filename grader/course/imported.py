@@ -1,8 +1,11 @@
 """An exercise that is an nbgrader or Otter notebook. All of it is derived from that notebook."""
 
+import contextlib
 import functools
+import os
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -161,9 +164,15 @@ class ImportedExercise(Exercise):
 def load_imported(root: Path, name: str) -> ImportedExercise:
     """Read once for as long as its files stay as they are."""
     folders = (root / "exercises" / name, root / "solutions" / name)
-    paths = [path for folder in folders for path in folder.rglob("*") if path.is_file()]
-    stamps = {(p, p.stat().st_mtime_ns, p.stat().st_size) for p in paths if p.suffix != ".pyc"}
-    return _load(root, name, frozenset(stamps))
+    return _load(root, name, frozenset(stamp for each in folders for stamp in _stamps(each)))
+
+
+def _stamps(top: Path) -> Iterator[tuple[str, int, int]]:
+    for folder, _, names in os.walk(top):
+        for path in (f"{folder}/{name}" for name in names if not name.endswith(".pyc")):
+            with contextlib.suppress(OSError):
+                status = os.stat(path)
+                yield path, status.st_mtime_ns, status.st_size
 
 
 @functools.lru_cache(256)

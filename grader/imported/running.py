@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from grader.checks.failure import NOTHING
 from grader.course.imported import ImportedExercise
 from grader.imported import guard
 from grader.imported.cases import CaseFailed, finish_definitions, run_case
@@ -74,6 +75,7 @@ class Runner:
             randomness.reset_global_generators(attempt.seed)
             self._run_here(attempt, test)
             _require_an_answer(attempt, test)
+            attempt.drop_bulk(NOTHING, arguments=True)
         except CaseFailed as stopped:
             raise self._explained(attempt, stopped) from None
         finally:
@@ -90,6 +92,7 @@ class Runner:
             _require_an_answer(attempt, test)
         except (CaseFailed, NotImplementedError, NameError, ImportError):
             return False
+        attempt.drop_bulk(NOTHING, arguments=True)
         return True
 
     def _can_go_on(self, progress: _Progress, test: Test) -> bool:
@@ -158,6 +161,7 @@ class Runner:
         finally:
             running.pop()
             aside.finish(None)
+            aside.drop_bulk(NOTHING, arguments=True)
 
     def _run_here(self, attempt: Attempt, test: Test) -> None:
         progress: _Progress = attempt.student.worker_state[self]

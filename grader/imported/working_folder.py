@@ -2,11 +2,15 @@
 
 import ast
 import contextlib
+import multiprocessing.util
+import os
 import re
 import shutil
 import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 
+from grader import scratch
 from grader.course.imported import ImportedExercise
 from grader.imported import guard
 from grader.imported.namespace import Namespace
@@ -14,6 +18,7 @@ from grader.notebooks import code
 from grader.notebooks.model import Role, Test
 from grader.proxies.attempt import Attempt
 from grader.sandbox.protocol import TEMPORARY
+from grader.sandbox.trusted.linked_folder import LinkedFolder
 
 _USES_FILES = re.compile(
     r"""open|load|read|save|write|dump|glob\b|file|dir\b(?!\(\))|path|exists|\bos\b|shutil|connect"""
@@ -41,6 +46,8 @@ class WorkingFolder:
             for test in source.tests
             if always or any(_USES_FILES.search(_without_comments(c.code)) for c in test.cases)
         }
+        self._spare: dict[tuple[int, bool], list[LinkedFolder]] = {}
+        """By process, and by whether they have the hidden tests' files."""
 
     @contextlib.contextmanager
     def entered(self, test: Test, attempt: Attempt, names: Namespace) -> Iterator[None]:
@@ -49,15 +56,12 @@ class WorkingFolder:
             with guard.watching(course, None):
                 yield
             return
-        files = self._exercise.all_files if test.hidden else self._exercise.settings.files
-        for name in files:
-            path = attempt.folder / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            # The worker gets a copy, but never what a link points to.
-            if name not in self._exercise.settings.files and self._is_passed_on(name, test):
-                shutil.copyfile(course / name, path)
-            else:
-                path.symlink_to(course / name)
+        if not attempt.has_folder:
+            attempt.use_folder(self._lent_folder(hidden=test.hidden))
+        # The worker gets a copy, but never what a link points to.
+        for name in self._passed_on(test):
+            (attempt.folder / name).unlink(missing_ok=True)
+            shutil.copyfile(course / name, attempt.folder / name)
         with contextlib.ExitStack() as undo:
             undo.enter_context(contextlib.chdir(attempt.folder))
             undo.enter_context(guard.watching(course, attempt.folder))
@@ -68,21 +72,45 @@ class WorkingFolder:
             tempfile.tempdir = str(attempt.folder / TEMPORARY)
             yield
 
-    def _is_passed_on(self, name: str, test: Test) -> bool:
-        """Whether the test gives the file's name to a function of the student's."""
+    @contextlib.contextmanager
+    def _lent_folder(self, *, hidden: bool) -> Iterator[Path]:
+        """Each is used again, since making and deleting thousands of links takes long."""
+        spare = self._spare.setdefault((os.getpid(), hidden), [])
+        folder = spare.pop() if spare else self._new_folder(hidden)
+        try:
+            yield folder.root
+        finally:
+            with contextlib.suppress(OSError):
+                folder.restore()
+                spare.append(folder)
+
+    def _new_folder(self, hidden: bool) -> LinkedFolder:
+        cleanup = contextlib.ExitStack()
+        (root := cleanup.enter_context(scratch.temporary_folder()) / "work").mkdir()
+        # Unlike `atexit`, this also runs in a forked job.
+        multiprocessing.util.Finalize(self, cleanup.close, exitpriority=0)
+        exercise, course = self._exercise, self._exercise.files_folder
+        names = exercise.all_files if hidden else exercise.settings.files
+        return LinkedFolder(root, {name: f"{course}/{name}" for name in names})
+
+    def _passed_on(self, test: Test) -> list[str]:
+        """The staff's files whose names a hidden test gives to a function of the student's."""
+        if not (test.hidden and self._exercise.files.staff):
+            return []
         statements = [part for case in test.cases for part in code.statements(case.code)]
         nodes = [node for statement in statements for node in ast.walk(statement)]
-
-        def spells(node: ast.AST) -> bool:
-            return name.rpartition("/")[2] in str(getattr(node, "value", None))
-
-        holders = code.bound(n for n in nodes if isinstance(n, ast.Assign) and spells(n.value))
-        return any(
-            spells(argument) or getattr(argument, "id", None) in holders
+        passed = [
+            argument
             for node in nodes
             if isinstance(node, ast.Call) and code.read([node.func]) & set(self._exercise.tasks)
             for argument in (*node.args, *(keyword.value for keyword in node.keywords))
-        )
+        ]
+        variables = {argument.id for argument in passed if isinstance(argument, ast.Name)}
+        passed += [
+            n.value for n in nodes if isinstance(n, ast.Assign) and code.bound([n]) & variables
+        ]
+        spelt = "\n".join(str(getattr(node, "value", None)) for node in passed)
+        return [name for name in self._exercise.files.staff if name.rpartition("/")[2] in spelt]
 
 
 def _without_comments(test: str) -> str:

@@ -2,6 +2,8 @@
 
 import ast
 import fnmatch
+import functools
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath, PureWindowsPath
@@ -12,17 +14,11 @@ from grader.errors import GraderError
 from grader.notebooks import autotests, code, nbgrader
 from grader.notebooks.model import Role, Source
 
-SETTINGS_FILES = (nbgrader.CONFIG, autotests.TEMPLATES)
-_NOT_DATA = (
-    "*.ipynb",
-    ".*",
-    "__pycache__",
-    "*~",
-    "*.pyc",
-    "gradebook.db",
-    "test_hidden.py",
-    *SETTINGS_FILES,
+_IGNORED = (
+    *("*.ipynb", ".*", "__pycache__", "*~", "*.pyc", "gradebook.db", "test_hidden.py"),
+    *(nbgrader.CONFIG, autotests.TEMPLATES),
 )
+_NOT_DATA = re.compile("|".join(map(fnmatch.translate, _IGNORED)))
 _MADE_BY_THE_OLD_TOOLS = {"autograder", "student", "submitted", "autograded", "release", "feedback"}
 
 
@@ -46,7 +42,7 @@ class Files(Struct):
 def find_files(source: Source, notebook: Path, also: Sequence[str] = ()) -> Files:
     """A file belongs to the notebook if Otter lists it, or a cell or helper module names it."""
     folder = notebook.parent
-    present = list(_files_under(folder, folder))
+    present = sorted(_files_under(folder))
     listed = _listed([*source.listed_files, *also], notebook, present)
     for_staff = _listed(source.staff_files, notebook, present) - listed
     shown = [(cell.handout or "", cell.is_code) for cell in source.cells]
@@ -65,25 +61,36 @@ def find_files(source: Source, notebook: Path, also: Sequence[str] = ()) -> File
     provided = in_worker - for_staff
     unreleased = {name for name in in_worker & for_staff if _is_spelt(name, own_code)}
     staff = _named(hidden, for_staff, present, folder) - provided - unreleased - written
-    for name in sorted(used := provided | unreleased | staff):
-        if not (folder / name).resolve().is_relative_to(folder.resolve()):
-            raise GraderError(
-                f"{folder / name} is a link that leaves the notebook's folder. "
-                "Put the file itself there."
-            )
+    _refuse_links_that_leave(used := provided | unreleased | staff, folder)
     wanted = [*source.listed_files, *source.staff_files, *also]
     missing = [name for name in wanted if not (folder / name).exists()]
     return Files(*map(sorted, (provided, unreleased, staff, set(present) - used, missing)))
 
 
-def _files_under(folder: Path, top: Path) -> Iterator[str]:
-    for path in sorted(folder.iterdir()):
-        if any(fnmatch.fnmatch(path.name, pattern) for pattern in _NOT_DATA):
-            continue
-        if path.is_file():
-            yield path.relative_to(top).as_posix()
-        elif path.is_dir() and not _is_foreign(path):
-            yield from _files_under(path, top)
+def _files_under(folder: Path, prefix: str = "") -> Iterator[str]:
+    with os.scandir(folder) as entries:
+        wanted = [entry for entry in entries if not _NOT_DATA.match(entry.name)]
+    for entry in wanted:
+        if entry.is_file():
+            yield prefix + entry.name
+        elif entry.is_dir() and not _is_foreign(folder / entry.name):
+            yield from _files_under(folder / entry.name, f"{prefix}{entry.name}/")
+
+
+def _refuse_links_that_leave(names: Iterable[str], folder: Path) -> None:
+    for name in sorted({place for file in names for place in _with_parents(file)}):
+        path = os.path.join(folder, name)
+        if os.path.islink(path) and not Path(path).resolve().is_relative_to(folder.resolve()):
+            raise GraderError(
+                f"{path} is a link that leaves the notebook's folder. Put the file itself there."
+            )
+
+
+def _with_parents(name: str) -> Iterator[str]:
+    """`a/b/c`, `a/b` and `a`."""
+    while name:
+        yield name
+        name = name.rpartition("/")[0]
 
 
 def _is_foreign(folder: Path) -> bool:
@@ -95,16 +102,14 @@ def _is_foreign(folder: Path) -> bool:
 
 
 def _listed(names: list[str], notebook: Path, present: list[str]) -> set[str]:
-    found = set()
     for name in names:
-        path = PurePosixPath(name)
-        if PureWindowsPath(name).anchor or ".." in path.parts:
+        if PureWindowsPath(name).anchor or ".." in name.split("/"):
             raise GraderError(
                 f"{notebook} lists {name}, a path that leaves its folder. "
                 "Put the file beside the notebook, and list it by that name."
             )
-        found |= {file for file in present if PurePosixPath(file).is_relative_to(path)}
-    return found
+    listed = {PurePosixPath(name).as_posix() for name in names}
+    return {file for file in present if "." in listed or not listed.isdisjoint(_with_parents(file))}
 
 
 def _named(
@@ -120,7 +125,10 @@ def _named(
         prose = "\n".join(text for text, _ in texts)
         nodes = [node for text, is_code in texts if is_code for node in _nodes(text)]
         patterns, imported = set(_patterns(nodes)), set(_imported(nodes))
-        new = {name for name in present if _is_named(name, prose, patterns, imported)} - found
+        new = {name for name in present if _is_named(name, prose, patterns, imported)}
+        data = [name for name in present if not name.endswith(".py")]
+        new.update(*(fnmatch.filter(data, pattern) for pattern in patterns if "*" in pattern))
+        new -= found
         texts = []
     return found
 
@@ -159,19 +167,20 @@ def _imported(nodes: Iterable[ast.AST]) -> Iterator[str]:
 
 def _is_spelt(name: str, text: str) -> bool:
     base = name.rpartition("/")[2]
-    if "." not in base or base not in (text := text.replace("%20", " ")):
+    if "." not in base or not _words(text).issuperset(re.findall(r"\w+", base)):
         return False
-    return bool(re.search(rf"(?<![\w-]){re.escape(base)}\b", text))
+    return bool(re.search(rf"(?<![\w-]){re.escape(base)}\b", text.replace("%20", " ")))
+
+
+@functools.lru_cache(maxsize=8)
+def _words(text: str) -> frozenset[str]:
+    """They rule out most of many thousand names without a search of the text."""
+    return frozenset(re.findall(r"\w+", text.replace("%20", " ")))
 
 
 def _is_named(name: str, text: str, patterns: set[str], imported: set[str]) -> bool:
-    path = PurePosixPath(name)
-    if path.parts[0].removesuffix(".py") in imported:
-        return True
-    if _is_spelt(name, text) or not patterns.isdisjoint({name, *map(str, path.parents[:-1])}):
-        return True
-    wild = (pattern for pattern in patterns if "*" in pattern and path.suffix != ".py")
-    return any(fnmatch.fnmatch(name, pattern) for pattern in wild)
+    is_imported = name.partition("/")[0].removesuffix(".py") in imported
+    return is_imported or _is_spelt(name, text) or not patterns.isdisjoint(_with_parents(name))
 
 
 def _written(texts: list[tuple[str, bool]], present: list[str]) -> set[str]:

@@ -1,6 +1,7 @@
 """One run of one check on one program: every request that it makes, and what came of each."""
 
 import contextlib
+import gc
 import sys
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -20,6 +21,8 @@ from grader.sandbox.trusted.replies import Reply
 
 _SECONDS_WHEN_STUCK = 0.25
 _KEPT_BYTES = 8 << 20
+_BYTES_BETWEEN_COLLECTIONS = 100 << 20
+_bytes_since_collection = 0
 
 
 class Interrupted(BaseException):
@@ -117,6 +120,10 @@ class Attempt:
         folder.mkdir()
         return folder
 
+    def use_folder(self, lent: contextlib.AbstractContextManager[Path]) -> None:
+        """In place of an empty one. It is given back when the attempt finishes."""
+        self.folder = self._cleanup.enter_context(lent)
+
     @property
     def has_folder(self) -> bool:
         return "folder" in vars(self)
@@ -142,7 +149,8 @@ class Attempt:
             replay_key = (made, self._repeats[made])
         reply = call.reply = self._reply(exchange, allowed, replay_key)
         self.seconds += reply.seconds
-        self._reply_bytes += reply.message.size if reply.message else 0
+        self._reply_bytes += (size := reply.message.size if reply.message else 0)
+        _collect_garbage_after(size)
         if len(self.calls) > limits.MAX_REQUESTS or self._reply_bytes > limits.MAX_REPLY_BYTES:
             call.reply = Reply(CallFailure.NOT_DATA, detail="more and more, without an end")
             self.stop_at(call)
@@ -191,12 +199,14 @@ class Attempt:
         self.sessions.clear()
         self._cleanup.close()
 
-    def drop_bulk(self, nothing: object) -> None:
-        """Attempts are kept until the exercise is done, and a wrong answer may be very large."""
+    def drop_bulk(self, nothing: object, *, arguments: bool = False) -> None:
+        """Attempts are kept until the exercise is done, and an answer may be very large."""
         messages = [call.reply.message for call in self.calls if call.reply.message]
         if sum(7 * len(message.tree) + message.size for message in messages) > _KEPT_BYTES:
             for call in self.calls:
                 call.reply.value, call.reply.message, call.reply.changes = nothing, None, {}
+                if arguments:
+                    call.args, call.kwargs = (), {}
             self.error = AssertionError() if self.error else None
             self.compared = None
             self.pictures.clear()
@@ -217,6 +227,15 @@ class Attempt:
 def with_overrun(limit: float) -> float:
     """A check's calls may overrun a little, so that the report can say by how much."""
     return limit + min(limit, 0.5)
+
+
+def _collect_garbage_after(size: int) -> None:
+    """Calls and proxies refer to each other, and the collector goes by objects, not by bytes."""
+    global _bytes_since_collection
+    _bytes_since_collection += size
+    if _bytes_since_collection > _BYTES_BETWEEN_COLLECTIONS:
+        _bytes_since_collection = 0
+        gc.collect()
 
 
 def _pass_on_output(reply: Reply) -> None:

@@ -14,16 +14,19 @@ import numpy as np
 from grader.proxies import classes, randomness
 from grader.proxies.attempt import Attempt, Call, ReferenceFailed, current
 from grader.proxies.files import Reopened, SharedFiles
+from grader.proxies.graphs import Graphs
 from grader.proxies.target import Proxy, Target, target_of
 from grader.sandbox import protocol
 from grader.sandbox.failures import CallFailure
 from grader.sandbox.protocol import REPLACED, Operation, Raised, Request, Returned
 from grader.sandbox.trusted.program import Exchange
 from grader.sandbox.trusted.replies import Reply
-from grader.values import mirror
+from grader.values import mirror, tensors
 from grader.values.codec import BadMessage, Message, Reference
 from grader.values.handles import ExceptionClass, Handle, Pickled, Shared
 
+_BACKWARD = f"{tensors.__name__}:{tensors.Backward.__name__}"
+_LARGE_BYTES, _LEASED_REQUESTS = 4 << 20, 10
 _MIRRORED_ANSWERS = ("getitem", "next")
 _AS_IN_A_NOTEBOOK: dict[CallFailure | None, type[Exception]] = {
     CallFailure.NOT_STARTED: NotImplementedError,
@@ -51,7 +54,9 @@ class Session:
         """The tasks' functions that the check has named; None once it has replaced one."""
         self._proxies: dict[int, Proxy] = {}
         self._callbacks: list[Callable[..., object]] = []
+        self._graphs: Graphs | None = None
         if attempt.conventions.stepwise and of_student:
+            self._graphs = self._program.worker_state.setdefault("graphs", Graphs())
             # A notebook may keep a test's function, and call it in a later cell or test.
             self._callbacks = self._program.worker_state.setdefault("callbacks", [])
             self._program.worker_state["call back"] = self._call_back
@@ -82,6 +87,8 @@ class Session:
         if not is_copy and (operation is Operation.GET or name in _MIRRORED_ANSWERS):
             request.mirror_as = next(self._keys)
         request.keeps_result = attempt.keeps_results and operation is Operation.CALL
+        if self._graphs and operation is Operation.CALL:
+            request.freed, request.no_grad = self._graphs.unused(), tensors.are_gradients_off()
         message = protocol.encode(request, self._keep, exact=attempt.conventions.stepwise)
         is_lookup = operation is Operation.GET and not is_copy
         exchange = Exchange(message, self._resolve, self._call_back, self._is_first, is_lookup)
@@ -99,6 +106,8 @@ class Session:
         if self._was_replayed:
             self._is_first = was_first
         self._take_in(request, reply)
+        if self._graphs and operation is Operation.CALL:
+            self._graphs.note(reply)
         if reply.failure:
             self._raise(call)
         by_key: dict[object, Any] = dict([*enumerate(args), *kwargs.items()])
@@ -126,7 +135,10 @@ class Session:
             if key is None and self._is_mirrored(value, name):
                 self._mirrored.add(key := next(self._keys), value)
                 self._unsent[key] = value
-            return value if key is None else Shared(key)
+            if key is None:
+                return value
+            self._mirrored.leases.pop(key, None)
+            return Shared(key)
 
         dropped = self._mirrored.prune() if self._of_student and not self._unsent else []
         request = Request(operation, owner, name, tuple(map(argument, args)), dropped=dropped)
@@ -135,6 +147,7 @@ class Session:
             request.changes = self._mirrored.changes()
             request.added_objects = self._pickled_objects()
             request.added, self._unsent = self._unsent, {}
+            request.dropped += self._mirrored.expire()
         if self.attempt.lasting_fixture is not None or self.attempt.conventions.stepwise:
             request.lifetime = "worker" if self._of_student else "check"
         if operation is not Operation.GET and not self._program.is_local:
@@ -187,11 +200,26 @@ class Session:
         self._mirrored.apply(reply.changes)
         if reply.mirrored and request.mirror_as is not None and mirror.is_mutable(reply.value):
             self._mirrored.add(request.mirror_as, reply.value)
+        if request.operation is Operation.GET and request.owner is None:
+            self._lease_variable(reply)
         if self._was_replayed:
             self._unsent = dict(self._mirrored.values)
         if self._files and reply.files:
             self.attempt.has_worker_files |= self._of_student
             self._files.folder.apply(reply.files)
+
+    def _lease_variable(self, reply: Reply) -> None:
+        """A notebook's large variable is compared only for a while after a test has named it.
+
+        Otherwise each call of a loop over its rows would cost as much as reading all of it.
+        """
+        key, message = self._mirrored.key_of(reply.value), reply.message
+        if key is None or not (message and self.attempt.conventions.stepwise and self._of_student):
+            return
+        # A byte of JSON costs as much as some fifty in a buffer.
+        is_large = reply.mirrored and 50 * len(message.tree) + message.size > _LARGE_BYTES
+        if key in self._mirrored.leases or (is_large and not mirror.needs_gradient(reply.value)):
+            self._mirrored.leases[key] = _LEASED_REQUESTS
 
     def _raise(self, call: Call) -> None:
         __tracebackhide__ = True
@@ -244,8 +272,11 @@ class Session:
             raise BadMessage("nothing from a worker is unpickled")
         if REPLACED < kept.number < 0:
             return self._callbacks[-1 - kept.number]
+        label = self._label.partition(".")[0]
+        if self._graphs and kept.classes[:1] == (_BACKWARD,):
+            self._graphs.watch(target := Target(True, label, kept), kept.number)
+            return self._make_proxy(target)
         if kept.number not in self._proxies:
-            label = self._label.partition(".")[0]
             self._proxies[kept.number] = self._make_proxy(Target(self._of_student, label, kept))
         return self._proxies[kept.number]
 

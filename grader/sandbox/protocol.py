@@ -123,6 +123,10 @@ class Request(Record):
     """As `added`, for libraries' objects: one pickle, so that what they share stays shared."""
     dropped: list[int] = []
     """Keys of values that need be mirrored no longer."""
+    freed: list[int] = []
+    """Handles that will not be used again."""
+    no_grad: bool = False
+    """The call is made under `torch.no_grad()`."""
 
 
 class Returned(Record):

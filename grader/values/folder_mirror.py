@@ -1,9 +1,15 @@
 """Keeps the two sides' copies of a working folder alike."""
 
 import contextlib
+import functools
 import os
-from collections.abc import Mapping
+import stat
+import time
+from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
+
+_CLOCK_STEP_NS = 2 * 10**9
+"""The coarsest that file systems use for their time stamps."""
 
 
 class MirroredFolder:
@@ -15,12 +21,11 @@ class MirroredFolder:
 
     def changes(self) -> dict[str, bytes | None]:
         """Each new or changed file's content. A folder's name ends in `/`; None is a deletion."""
-        found = self._contents()
+        found = self._hashes()
         changed: dict[str, bytes | None] = dict.fromkeys(self._seen.keys() - found.keys())
-        changed |= {
-            name: data for name, data in found.items() if self._seen.get(name) != hash(data)
-        }
-        self._seen = {name: hash(data) for name, data in found.items()}
+        for name in (name for name in found if self._seen.get(name) != found[name]):
+            changed[name] = b"" if name.endswith("/") else (self.root / name).read_bytes()
+        self._seen = found
         return changed
 
     def apply(self, changes: Mapping[str, bytes | None]) -> None:
@@ -41,13 +46,49 @@ class MirroredFolder:
                     path.write_bytes(data)
                 self._seen[name] = hash(data)
 
-    def _contents(self) -> dict[str, bytes]:
-        found: dict[str, bytes] = {}
-        for folder, folders, files in os.walk(self.root):
-            folders[:] = [name for name in folders if not name.startswith((".", "__pycache__"))]
-            here = Path(folder).relative_to(self.root)
-            found |= {f"{(here / name).as_posix()}/": b"" for name in folders}
-            for path in (Path(folder, name) for name in files if not name.startswith(".")):
-                if not path.is_symlink():
-                    found[(here / path.name).as_posix()] = path.read_bytes()
+    def _hashes(self) -> dict[str, int]:
+        found: dict[str, int] = {}
+        folders = [""]
+        for folder in folders:
+            for name, status in unlinked_entries(os.path.join(self.root, folder)):
+                if name.startswith((".", "__pycache__")):
+                    continue
+                if stat.S_ISDIR(status.st_mode):
+                    folders.append(f"{folder}{name}/")
+                    found[folders[-1]] = hash(b"")
+                elif stat.S_ISREG(status.st_mode):
+                    path, stamp = self.root / folder / name, _settled_stamp(status)
+                    found[folder + name] = (
+                        _hash_of(path, stamp) if stamp else hash(path.read_bytes())
+                    )
         return found
+
+
+def unlinked_entries(folder: str) -> Iterator[tuple[str, os.stat_result]]:
+    """What a folder holds beside links, of which there may be many thousands."""
+    stamp = _settled_stamp(os.stat(folder))
+    for name in _remembered_names(folder, stamp) if stamp else _names(folder):
+        with contextlib.suppress(FileNotFoundError):
+            yield name, os.lstat(os.path.join(folder, name))
+
+
+def _settled_stamp(status: os.stat_result) -> object:
+    """Differs after any change. None if the last was so recent that the next may not show."""
+    changed = max(status.st_mtime_ns, status.st_ctime_ns)
+    is_settled = time.time_ns() - changed > _CLOCK_STEP_NS
+    return (status.st_ino, status.st_mtime_ns, status.st_ctime_ns) if is_settled else None
+
+
+def _names(folder: str) -> list[str]:
+    with os.scandir(folder) as entries:
+        return [entry.name for entry in entries if not entry.is_symlink()]
+
+
+@functools.lru_cache(maxsize=4096)
+def _remembered_names(folder: str, stamp: object) -> list[str]:
+    return _names(folder)
+
+
+@functools.lru_cache(maxsize=4096)
+def _hash_of(path: Path, stamp: object) -> int:
+    return hash(path.read_bytes())

@@ -19,6 +19,7 @@ import numpy as np
 from grader.values import figures, formulas, handles, tables, tensors
 
 _MAX_COLLISIONS = 1000
+_SHORT_BYTES = 64 << 10
 _FACTORIES = (None, list, set, dict, int, float, str)
 _RECORDS: dict[str, Any] = {
     name: kind
@@ -64,6 +65,15 @@ def _pairs(mapping: Mapping[Any, Any]) -> list[Any]:
 def _refill(old: Any, new: Any) -> None:
     old.clear()
     (old.extend if isinstance(old, deque) else old.update)(new)
+
+
+def _byte_parts(data: bytes) -> list[Any]:
+    """A file or a pickle goes as a raw buffer. As JSON text it would be four times the size."""
+    return [data.decode("latin-1") if len(data) < _SHORT_BYTES else np.frombuffer(data, np.uint8)]
+
+
+def _bytes(part: Any) -> bytes:
+    return part.encode("latin-1") if type(part) is str else np.ndarray.tobytes(part)
 
 
 def _fields(record: Any) -> list[Any]:
@@ -128,12 +138,7 @@ KINDS = (
     Kind("dict", "builtins.dict collections.Mapping", _pairs, _dict, assign=_refill),
     Kind("set", "builtins.set", list, lambda *items: set(_keys(items)), assign=_refill),
     Kind("complex", "builtins.complex", operator.attrgetter("real", "imag"), complex),
-    Kind(
-        "bytes",
-        "builtins.bytes builtins.bytearray",
-        lambda data: [data.decode("latin-1")],
-        lambda text: text.encode("latin-1"),
-    ),
+    Kind("bytes", "builtins.bytes builtins.bytearray", _byte_parts, _bytes),
     Kind(
         "record",
         " ".join(f"grader.{name}" for name in _RECORDS),

@@ -1,8 +1,10 @@
 """Keeps the two sides' copies of mutable values alike."""
 
 import contextlib
+import hashlib
 import inspect
 import sys
+import zlib
 from collections import OrderedDict
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -41,10 +43,13 @@ def needs_gradient(value: Any) -> bool:
 
 
 def digest(value: object) -> bytes:
+    """Tells whether a value has changed. It runs at each call, so arrays get only a checksum."""
     try:
-        return encode(value, lambda _: _ANY_OBJECT).digest()
+        tree, buffers = encode(value, lambda _: _ANY_OBJECT)
     except CannotCross:
         return b""
+    checksums = b"".join(zlib.crc32(buffer).to_bytes(4) for buffer in buffers)
+    return hashlib.sha256(tree + checksums).digest()
 
 
 def _same_type(first: Any, second: Any) -> bool:
@@ -89,6 +94,8 @@ class MirroredValues:
         self.values: dict[int, Any] = {}
         self._digests: dict[int, bytes] = {}
         self._parts: dict[int, dict[Any, Any]] = {}
+        self.leases: dict[int, int] = {}
+        """For values that are costly to compare: in how many more requests they are."""
 
     def key_of(self, value: object) -> int | None:
         return next((key for key, known in self.values.items() if known is value), None)
@@ -111,9 +118,18 @@ class MirroredValues:
         alone = references.pop(-1)
         keys = [key for key, value in self.values.items() if not needs_gradient(value)]
         dropped = [key for key in keys if references[key] <= alone] or keys[:-_MOST_VALUES]
-        for key in dropped:
+        return self._drop(dropped)
+
+    def expire(self) -> list[int]:
+        """Count one request, and drop the values whose lease has run out. Gives their keys."""
+        self.leases = {key: left - 1 for key, left in self.leases.items()}
+        return self._drop([key for key, left in self.leases.items() if left < 0])
+
+    def _drop(self, keys: list[int]) -> list[int]:
+        for key in keys:
             del self.values[key], self._digests[key], self._parts[key]
-        return dropped
+            self.leases.pop(key, None)
+        return keys
 
     def changes(self) -> dict[int, Any]:
         """For each value that has changed since the other side last heard: see `apply_change`."""

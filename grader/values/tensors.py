@@ -1,7 +1,9 @@
 """PyTorch tensors and SciPy sparse matrices as plain data, and back."""
 
+import contextlib
 import functools
 import math
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -16,6 +18,36 @@ _MAX_SIDE = 1 << 24
 _MAX_DENSE = 1 << 24
 
 
+class Backward:
+    """Carries a gradient from the other side into a tensor's graph."""
+
+    def __init__(self, tensor: Any) -> None:
+        self._tensor = tensor
+
+    def __call__(self, gradient: Any) -> None:
+        self._tensor.backward(gradient, retain_graph=True)
+
+
+def is_tensor(value: object) -> bool:
+    torch = sys.modules.get("torch")
+    return bool(torch and issubclass(type(value), torch.Tensor))
+
+
+def are_gradients_off() -> bool:
+    torch = sys.modules.get("torch")
+    return bool(torch and not torch.is_grad_enabled())
+
+
+def without_gradients(function: Callable[..., Any]) -> Any:
+    torch = sys.modules.get("torch")
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        with torch.no_grad() if torch else contextlib.nullcontext():
+            return function(*args, **kwargs)
+
+    return call
+
+
 def tensor_as_array(tensor: Any) -> Any:
     import torch
 
@@ -24,11 +56,7 @@ def tensor_as_array(tensor: Any) -> Any:
 
 
 def encode_tensor(tensor: Any) -> list[Any]:
-    """A tensor in a graph comes with a function that carries a gradient back into that graph."""
     import torch
-
-    def backward(gradient: Any) -> None:
-        torch.autograd.backward(tensor, gradient, retain_graph=True)
 
     gradient = tensor.grad if tensor.is_leaf else None
     return [
@@ -37,7 +65,7 @@ def encode_tensor(tensor: Any) -> list[Any]:
         "parameter" if isinstance(tensor, torch.nn.Parameter) else "tensor",
         tensor.requires_grad,
         None if gradient is None else tensor_as_array(gradient),
-        None if tensor.is_leaf else backward,
+        None if tensor.is_leaf else Backward(tensor),
     ]
 
 

@@ -1,12 +1,14 @@
 """Watches one worker from outside: its CPU time, its waiting, its threads and its files."""
 
 import os
+import stat
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 from grader.sandbox import limits
 from grader.sandbox.failures import CallFailure, SandboxFault, Stopped
+from grader.values.folder_mirror import unlinked_entries
 
 TICK = 0.02
 _STATE, _THREADS = 0, 17
@@ -86,16 +88,12 @@ class Watchdog:
         files, size, folders = 0, 0, [str(self._scratch)]
         while folders:
             try:
-                with os.scandir(folders.pop()) as entries:
-                    for entry in entries:
-                        if entry.is_symlink():
-                            continue
-                        files += 1
-                        size += entry.stat(follow_symlinks=False).st_size
-                        if files > limits.MAX_SCRATCH_FILES or size > limits.MAX_SCRATCH_BYTES:
-                            raise Stopped(CallFailure.DISK)
-                        if entry.is_dir(follow_symlinks=False):
-                            folders.append(entry.path)
+                for name, status in unlinked_entries(folder := folders.pop()):
+                    files, size = files + 1, size + status.st_size
+                    if files > limits.MAX_SCRATCH_FILES or size > limits.MAX_SCRATCH_BYTES:
+                        raise Stopped(CallFailure.DISK)
+                    if stat.S_ISDIR(status.st_mode):
+                        folders.append(os.path.join(folder, name))
             except FileNotFoundError:
                 continue
             except OSError as error:

@@ -21,7 +21,7 @@ from grader.sandbox.untrusted.exceptions import Missing, Unanswered
 from grader.sandbox.untrusted.loader import Loader, require_loaded
 from grader.sandbox.untrusted.output import Output
 from grader.sandbox.untrusted.proxies import Proxies
-from grader.values import mirror
+from grader.values import mirror, tensors
 from grader.values.codec import CannotCross, Message, Reference, check_size
 from grader.values.folder_mirror import MirroredFolder
 from grader.values.handles import ExceptionClass, Handle, Pickled, Shared
@@ -96,6 +96,7 @@ class Host:
             is_ours = False
             function, args, kwargs = self.callable_of(request)
             arguments = Arguments(request, pristine, self._resolve)
+            function = tensors.without_gradients(function) if request.no_grad else function
             value = function(*args, **kwargs)
             seconds, is_ours = stopwatch(), True
             reply = self._returned(request, value, arguments)
@@ -123,6 +124,10 @@ class Host:
         self._mirrored.apply(request.changes)
         for key in request.dropped:
             self._mirrored.values.pop(key, None)
+        for number in request.freed:
+            del self._numbers[id(self._objects[number])]
+            self._objects[number] = placeholder = object()
+            self._numbers[id(placeholder)] = number
         if request.random_states:
             operations.set_random_states(request.random_states)
             self._proxies.is_seeded = True
@@ -221,6 +226,8 @@ class Host:
             if isinstance(reply, Raised):
                 reply.changes = {}
             elif self.loader.settings.exact:
+                if reply.mirrored:
+                    self._mirrored.values.popitem()
                 reply.value, reply.mirrored = self._keep(reply.value), False
             else:
                 self.output.write(output)
