@@ -90,9 +90,7 @@ def test_a_loop_over_batches_keeps_no_graphs(tmp_path):
     """Each graph holds 100 MB, and all of them would be twice the limit on memory."""
     source = notebook(
         code("import torch\nweight = torch.ones(1, requires_grad=True)"),
-        answer(
-            "a", "def model():\n    return (torch.zeros(25_000_000) * weight)[:0].sum() + weight"
-        ),
+        answer("a", "def model():\n    return torch.empty(25_000_000)[:1].fill_(1) * weight"),
         graded("no_grad", "with torch.no_grad():\n    assert not model().requires_grad"),
         graded("loop", "assert sum(model().item() for _ in range(40)) == 40"),
         graded("kept", "first = model()\nmodel(), model()\nfirst.backward()\nassert weight.grad"),
