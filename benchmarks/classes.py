@@ -2,14 +2,11 @@
 
     python benchmarks/classes.py [--sizes 1000 10000]
 
-Needs Linux and CIFAR-10. Times are wall and CPU seconds, and memory is the peak of the largest
-process. The last two leave out the sandbox's workers.
+Needs Linux and CIFAR-10.
 """
 
 import argparse
-import os
 import subprocess
-import sys
 import tempfile
 import time
 from collections import Counter
@@ -19,6 +16,7 @@ from assignment import script, submission
 from peers import write_course
 from realistic import write_neighbours
 from running import write
+from timing import run
 
 from grader.classroom import reapply
 from grader.course import load_course
@@ -29,21 +27,8 @@ RUNAWAYS = ("pass", "print('x' * 1000)", "kept.append(np.ones(10**7))")
 """Bodies of an endless loop: it spins, prints or allocates."""
 
 
-def run(label: str, root: Path, *arguments: str) -> None:
-    command = [sys.executable, "-m", "grader", *arguments]
-    started = time.perf_counter()
-    process = subprocess.Popen(command, cwd=root, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        sys.exit(f"{label}: exit status {process.returncode}")
-    seconds = usage.ru_utime + usage.ru_stime
-    wall = time.perf_counter() - started
-    print(f"{label:<34}{wall:8.2f} s{seconds:8.2f} s{usage.ru_maxrss >> 10:6} MB", flush=True)
-
-
 def disk_space(root: Path) -> None:
-    run("grade 120", root, "grade", "class", "--out", "out", *write_neighbours(root))
+    run("grade 120", "grade", "class", "--out", "out", *write_neighbours(root), cwd=root)
     sizes = Counter[str]()
     for path in filter(Path.is_file, (root / "out").rglob("*")):
         top, *rest = path.relative_to(root / "out").parts
@@ -63,18 +48,18 @@ def growth(root: Path, size: int) -> None:
             )
         write(root / f"class/s{number}/knn.py", script(functions))
     grade = ("grade", "class", "--course", "course", "--out", "out")
-    run(f"grade {size}", root, *grade)
-    run("  again, unchanged", root, *grade)
+    run(f"grade {size}", *grade, cwd=root)
+    run("  again, unchanged", *grade, cwd=root)
     write(root / "course/overrides.csv", "student,exercise,score,reason\ns1,knn,1,Appeal\n")
     started = time.process_time()
     reapply(load_course(root / "course"), ResultsFolder(root / "out"), ["s1"], class_pages=False)
-    print(f"{'  apply one override':<44}{time.process_time() - started:8.2f} s")
+    print(f"{'  apply one override':<54}{time.process_time() - started:8.2f} s CPU")
     # The course lists no assignments, so each copy of the folder is one.
     weeks = [f"week{week}" for week in range(TERM_LENGTH)]
     for week in weeks:
         subprocess.run(["cp", "-al", "out", week], cwd=root, check=True)
     write(root / "course/course.toml", 'title = ""\ndrop_lowest = 2\nslip_days = 5\n')
-    run(f"  gradebook of {TERM_LENGTH} assignments", root, "gradebook", *weeks)
+    run(f"  gradebook of {TERM_LENGTH} assignments", "gradebook", *weeks, cwd=root)
 
 
 def main() -> None:

@@ -1,51 +1,26 @@
 """Time each command, on small and large classes.
 
-    python benchmarks/commands.py [--large 1000] [--huge 10000]
+    python benchmarks/commands.py [--large 1000]
 
-Needs Linux and CIFAR-10. Peak memory is that of the largest process.
+Needs Linux and CIFAR-10.
 """
 
 import argparse
 import json
-import os
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 import zipfile
 from pathlib import Path
 
-from assignment import script, submission
-from peers import write_course
-from running import adopt_orphans, children_cpu, wait_for_orphans, write
+from running import write
+from timing import GRADER, run
 
 from grader.course import find_course, read_source
 from grader.course.mistakes import read_variants
 
-GRADER = str(Path(sys.executable).with_name("grader"))
 COURSE = find_course()
-
-
-def run(label: str, *arguments: object, cwd: Path, each: int = 1, repeats: int = 1) -> None:
-    """Print a command's wall time, the CPU time of all its processes, and the largest's memory."""
-    adopt_orphans()
-    walls, cpu = [], children_cpu()
-    for _ in range(repeats):
-        started = time.perf_counter()
-        process = subprocess.Popen(
-            [GRADER, *map(str, arguments)], cwd=cwd, stdout=subprocess.DEVNULL
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        walls.append(time.perf_counter() - started)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            sys.exit(f"{label}: exit status {process.returncode}")
-        wait_for_orphans()
-    wall, cpu = statistics.median(walls), (children_cpu() - cpu) / repeats
-    share = f"{wall / each * 1000:8.1f} ms each" if each > 1 else ""
-    memory = usage.ru_maxrss >> 10
-    print(f"{label:<44}{wall:8.2f} s{cpu:8.2f} s CPU{memory:6} MB{share}", flush=True)
 
 
 def write_class(folder: Path, size: int, kind: str, name: str = "linear_regression") -> None:
@@ -91,7 +66,6 @@ def watch(handout: Path, name: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--large", type=int, default=1000)
-    parser.add_argument("--huge", type=int, default=10_000)
     options = parser.parse_args()
     large, one = options.large, ("--exercise", "linear_regression")
     with tempfile.TemporaryDirectory() as temporary:
@@ -105,6 +79,10 @@ def main() -> None:
         for name in ("linear_regression", "knn"):
             run(f"check {name}", "check", name, cwd=root / "handout", repeats=5)
             watch(root / "handout", name)
+        run("release again", "release", "--out", "next", cwd=root)
+        run("hint, in all exercises", "hint", cwd=root / "next", repeats=3)
+        run("hint knn.knn_regress", "hint", "knn.knn_regress", cwd=root / "next", repeats=3)
+        run("update, all exercises", "update", "../next", cwd=root / "handout")
         run("grade the reference, all exercises", "grade", "reference", "--out", "all", cwd=root)
         run("validate linear_regression", "validate", *one, cwd=root)
         for size, kinds in ((10, ["right"]), (large, ["right", "failing", "notebook", "zipped"])):
@@ -142,12 +120,6 @@ def main() -> None:
                 "junit.xml",
                 cwd=root,
             )
-        write_course(root / "course")
-        for size in (large, options.huge):
-            for number in range(size):
-                write(root / f"class{size}/s{number}/knn.py", script(submission(number)))
-            arguments = ("grade", f"class{size}", "--course", "course", "--out", f"out{size}")
-            run(f"grade {size} of the 20-check assignment", *arguments, cwd=root, each=size)
 
 
 if __name__ == "__main__":

@@ -1,20 +1,34 @@
-"""The figures in docs/marking.md: `PYTHONPATH=tests/helpers python benchmarks/marking.py`.
+"""Time `review` in headless Chromium, and `gradebook`, on a class that is nearly marked.
 
-A class of 1,000 has written answers that all differ. Four of five questions are marked already.
+    python benchmarks/marking.py [--students 1000]
+
+Each student hands in a notebook of 0.4 MB, with four answers that are a plot and some prose. All
+differ. Of five questions, four are marked already, and half of the last.
 """
 
+import argparse
+import base64
 import random
 import shutil
 import statistics
+import subprocess
+import sys
 import time
+from pathlib import Path
 
 import psutil
-from marking_support import COURSE, RIGHT, Review, answers, graded
 from playwright.sync_api import sync_playwright
+from running import write
+from timing import run
 
 from grader.scratch import temporary_folder
 
-STUDENTS, ANSWERS_TIMED = 1000, 60
+sys.path.append(str(Path(__file__).parents[1] / "tests" / "helpers"))
+from marking_support import COURSE, PIXEL, RIGHT, Review, at, cell, notebook
+from support import write_files
+
+ANSWERS_TIMED, TERM_LENGTH = 40, 10
+QUESTIONS = ("why", "q1", "q2", "q3")
 WORDS = ["mean", "outlier", "moves", "the", "far", "point", "sum", r"$\frac{\delta}{n}$", "**big**"]
 UNTIL_PAINTED = """async ([key, status]) => {
   const start = performance.now();
@@ -26,21 +40,35 @@ UNTIL_PAINTED = """async ([key, status]) => {
 }"""
 
 
-def make_class(root):
-    rng = random.Random(0)
-    students = {
-        f"s{n}": {"stats.py": RIGHT, "answers.md": answers(" ".join(rng.choices(WORDS, k=150)))}
-        for n in range(STUDENTS)
-    }
+def handed_in(rng):
+    cells = [cell(RIGHT, "code")]
+    for question in QUESTIONS:
+        plot = {"image/png": base64.b64encode(PIXEL + rng.randbytes(75_000)).decode()}
+        cells += [
+            cell(f"## {question}\n" + " ".join(rng.choices(WORDS, k=150))),
+            cell("# A plot.", "code", outputs=[{"output_type": "display_data", "data": plot}]),
+        ]
+    return notebook(*cells)
+
+
+def make_class(root, size):
+    rng, place, students = random.Random(0), at(root), [f"s{n}" for n in range(size)]
+    for student in students:
+        write(place.handed_in / student / "stats.ipynb", handed_in(rng))
     settings = "exercises/stats/exercise.toml"
-    more = "".join(f'[[manual]]\nname = "q{n}"\npoints = 1\nanswer = "answers.md"\n' for n in "123")
+    items = COURSE[settings].replace("answers.md#Why", "stats.ipynb#why") + "".join(
+        f'[[manual]]\nname = "{name}"\npoints = 1\nanswer = "stats.ipynb#{name}"\n'
+        for name in QUESTIONS[1:]
+    )
     marks = "student,exercise,item,points,comment\n" + "".join(
         f"{student},stats,{item},1,Well argued\n"
         for student in students
-        for item in ("style", "q1", "q2", "q3")
+        for item in ("style", *QUESTIONS[1:])
     )
-    marks += "".join(f"{student},stats,why,2,Vague\n" for student in list(students)[::2])
-    return graded(root, students, {"marks/ann.csv": marks}, {settings: COURSE[settings] + more})
+    marks += "".join(f"{student},stats,why,2,Vague\n" for student in students[::2])
+    write_files(place.course, COURSE | {settings: items, "marks/ann.csv": marks})
+    run(f"grade {size}", "grade", place.handed_in, "--out", place.out, cwd=place.course)
+    return place
 
 
 def show(label, milliseconds):
@@ -66,13 +94,39 @@ def mark_in_chromium(review):
     print(f"The server's CPU time for both: {cpu * 1000:.0f} ms")
 
 
-if __name__ == "__main__":
+def gradebook(place, size):
+    """Without assignments in the course, each copy of the results is one."""
+    rows = "".join(f"s{n},stats,why,2\n" for n in range(size))
+    write(
+        place.course / "marks/ann.csv",
+        "student,exercise,item,points\n"
+        + rows
+        + "".join(rows.replace("why,2", f"{item},1") for item in ("style", *QUESTIONS[1:])),
+    )
+    write(place.course / "course.toml", 'title = ""\ndrop_lowest = 2\nslip_days = 5\n')
+    weeks = [place.out.with_name(f"week{week}") for week in range(TERM_LENGTH)]
+    for week in weeks:
+        subprocess.run(["cp", "-al", place.out, week], check=True)
+    run(f"gradebook of {TERM_LENGTH} assignments", "gradebook", *weeks, cwd=place.course)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--students", type=int, default=1000)
+    size = parser.parse_args().students
     with temporary_folder() as root:
-        place = make_class(root)
+        place = make_class(root, size)
         start = time.perf_counter()
         with Review(place, "--marker", "ann") as review:
             print(f"Starting: {time.perf_counter() - start:.1f} s")
             mark_in_chromium(review)
-            start = time.perf_counter()
-            review.get("/index.html")
-            print(f"The dashboard, straight after marking: {time.perf_counter() - start:.1f} s")
+            for page in ("/index.html", "/mark/", "/mark/stats/why/all", "/settle/s1"):
+                start = time.perf_counter()
+                review.get(page).raise_for_status()
+                print(f"Then {page}: {time.perf_counter() - start:.2f} s")
+            print(f"Memory: {psutil.Process(review.process.pid).memory_info().rss >> 20} MB")
+        gradebook(place, size)
+
+
+if __name__ == "__main__":
+    main()

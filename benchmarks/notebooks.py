@@ -16,8 +16,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from commands import run
 from running import timed, write
+from timing import run
 
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "helpers"))
 from source_notebooks import answer, code, graded, notebook, text
