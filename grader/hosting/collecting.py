@@ -8,7 +8,6 @@ import os
 import re
 import resource
 import subprocess
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
@@ -18,6 +17,7 @@ from urllib.parse import urlsplit
 from grader.errors import GraderError
 from grader.files import write_whole
 from grader.hosting.enrolment import Enrolment
+from grader.scratch import temporary_folder
 from grader.sheets import Row, csv_text, folded, quoted, read_sheet
 from grader.text import one_line, safe_id
 
@@ -81,7 +81,7 @@ def collect(folder: Path, server: str) -> dict[str, str]:
 
 
 def _archive(url: str, commit: str, archive: Path) -> str:
-    with tempfile.TemporaryDirectory(prefix="numgrade-") as bare:
+    with temporary_folder() as bare:
 
         def git(*arguments: str) -> str:
             return subprocess.run(
@@ -96,7 +96,7 @@ def _archive(url: str, commit: str, archive: Path) -> str:
             ).stdout.strip()
 
         git("init", "--quiet", "--bare")
-        write_whole(Path(bare, "info", "attributes"), _AS_COMMITTED)
+        write_whole(bare / "info" / "attributes", _AS_COMMITTED)
         git("fetch", "--quiet", "--depth=1", "--no-tags", "--", url, commit or "HEAD")
         found = git("rev-parse", "--verify", "FETCH_HEAD^{commit}")
         git("archive", "--format=tar", f"--output={archive}", found)
