@@ -87,7 +87,7 @@ def current_results(course: Course, folder: ResultsFolder, notes: list[str]) -> 
                 f"The policy sheets have changed so that {job.id} must be graded. "
                 f"Run `grader grade --out {folder.root}` first."
             )
-        for final in saver.apply_policy(job, record):
+        for final in saver.apply_policy(job, record, read_answers=False):
             moved += [final.student] * (record.scores.get(final.student) != final.score)
             yield final
     if moved:

@@ -60,9 +60,13 @@ class Saver:
         is_outdated = any(one.outdated for final in finals for one in final.exercises)
         return Saved([overview(final) for final in finals], moved, was_graded, is_outdated)
 
-    def apply_policy(self, job: Job, record: Record) -> list[Result]:
-        """The final result of each student whom it counts for. Updates `override_basis`."""
-        automatic, files = self._counted(record.automatic), self.folder.stored_files(record)
+    def apply_policy(self, job: Job, record: Record, *, read_answers: bool = True) -> list[Result]:
+        """The final result of each student whom it counts for. Updates `override_basis`.
+
+        Reading the answers changes no score. It flags those that changed after they were marked.
+        """
+        automatic = self._counted(record.automatic)
+        files = self.folder.stored_files(record) if read_answers else None
         handed_in = None if job.absent else job
         return [
             self.policy.apply(automatic, recipient, handed_in, record.override_basis, files)
