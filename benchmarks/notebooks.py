@@ -57,6 +57,16 @@ def table(folder, rows):
     ]
 
 
+def reviews(folder, rows):
+    """Each test makes 500 calls after it has read a table."""
+    write(folder / "reviews.csv", "text,stars\n" + "".join(f"Fine {n},3\n" for n in range(rows)))
+    test = "assert all(clean(text) == text.lower() for text in frame.text[{}])"
+    return [
+        code("import pandas as pd\nframe = pd.read_csv('reviews.csv')"),
+        *question("clean", "text", ["return text.lower()"], *map(test.format, (":500", "-500:"))),
+    ]
+
+
 def texts(folder, count):
     for n in range(count):
         write(folder / f"texts/{n % 10}/{n}.txt", f"review {n} " * 100)
@@ -106,6 +116,8 @@ CASES = {
     "300-questions": partial(functions, count=300),
     "csv-1mb": partial(table, rows=10**4),
     "csv-100mb": partial(table, rows=10**6),
+    "1000-rows": partial(reviews, rows=1000),
+    "200000-rows": partial(reviews, rows=200_000),
     "100-files": partial(texts, count=100),
     "10000-files": partial(texts, count=10_000),
     "torch-200-images": partial(network, images=200),

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from grader.authoring.importing import Imported
+from grader.submissions.names import listed
 from grader.text import count, number, one_line
 
 _MOST_LISTED = 8
@@ -13,7 +14,7 @@ def report(imported: Imported) -> Iterator[str]:
     source, path = exercise.source, exercise.reference.relative_to(exercise.course_root).as_posix()
     # Of a public and a hidden test with one name, the hidden one has the points and comes last.
     tests = {test.name: test for test in source.tests}
-    kept = [test for test in tests.values() if test.name not in proof.lost]
+    kept = [test for test in tests.values() if test.name not in proof.failing]
     yield f"{exercise.name}: from {source.tool}, in {path}"
     yield (
         f"{len(kept)} of {count(len(tests), 'test')} carried over, worth "
@@ -29,21 +30,20 @@ def report(imported: Imported) -> Iterator[str]:
     yield from _listed("Listed, but missing", exercise.files.missing)
     asked = dict.fromkeys(f"{file} (cell {cell})" for cell, file in proof.missing_files)
     yield from _listed("Read by the notebook, but missing", list(asked))
-    if proof.lost:
+    if proof.failing:
         yield "Left out, since the notebook's own solution does not pass them here:"
-        for name, reason in proof.lost.items():
+        for name, reason in proof.failing.items():
             test = tests[name]
             yield f"  - {name} (cell {test.number}, worth {number(test.points)}): {reason}"
         yield f"  Once they are mended, run `grader import {path}` to put them back."
-    if proof.stopped:
+    if proof.cell_errors:
         yield "These cells of the solution raise, which costs nothing in itself:"
-        for cell, error in list(proof.stopped.items())[:_MOST_LISTED]:
+        for cell, error in list(proof.cell_errors.items())[:_MOST_LISTED]:
             yield f"  - cell {cell}: {one_line(error)}"
-    yield from _listed("A blank copy earns points on", proof.free, None)
+    yield from _listed("A blank copy earns points on", proof.passed_when_blank, len(tests))
     yield from source.remarks
 
 
-def _listed(label: str, names: Sequence[str], most: int | None = _MOST_LISTED) -> Iterator[str]:
-    if shown := names[:most]:
-        more = f" and {len(names) - len(shown)} more" * (len(names) > len(shown))
-        yield f"{label}: {', '.join(shown)}{more}."
+def _listed(label: str, names: Sequence[str], most: int = _MOST_LISTED) -> Iterator[str]:
+    if names:
+        yield f"{label}: {listed(names, most)}."

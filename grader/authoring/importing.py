@@ -76,15 +76,15 @@ def import_notebook(course: Course, notebook: Path, name: str | None, keep_going
             if _matters(cell, file, source, proof):
                 raise _missing_file(notebook, cell, file)
         if (
-            proof.lost
+            proof.failing
             and not source.hand_marked
-            and {t.name for t in source.tests} <= {*proof.lost}
+            and {t.name for t in source.tests} <= {*proof.failing}
         ):
-            test, reason = next(iter(proof.lost.items()))
+            test, reason = next(iter(proof.failing.items()))
             raise GraderError(
                 f"{notebook}: its solution passes none of its tests. Mend {test} first: {reason}"
             )
-        _update_settings(public, left_out=list(proof.lost))
+        _update_settings(public, left_out=list(proof.failing))
         if again:
             write_whole(again.folder / "exercise.toml", (public / "exercise.toml").read_bytes())
         else:
@@ -121,7 +121,7 @@ def _refuse_what_is_missing(
 def _matters(cell: int, file: str, source: Source, proof: Proof) -> bool:
     """Real notebooks have side examples whose files are long gone. Those are only reported."""
     is_setup = all(cell < test.number for test in source.tests)
-    costs_tests = any(test.name in proof.lost and test.number >= cell for test in source.tests)
+    costs_tests = any(test.name in proof.failing and test.number >= cell for test in source.tests)
     return costs_tests or (is_setup and Path(file).suffix not in _DECORATION)
 
 

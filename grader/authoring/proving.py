@@ -17,11 +17,11 @@ _NO_FILE = re.compile(r"FileNotFoundError[^'\"]*['\"]([^'\"]+)['\"]|FileNotFound
 
 @dataclass
 class Proof:
-    lost: dict[str, str] = field(default_factory=dict)
+    failing: dict[str, str] = field(default_factory=dict)
     """By name: the tests that the solution does not pass, each with the reason."""
-    free: list[str] = field(default_factory=list)
+    passed_when_blank: list[str] = field(default_factory=list)
     """The tests on which the blank copy earns points."""
-    stopped: dict[int, str] = field(default_factory=dict)
+    cell_errors: dict[int, str] = field(default_factory=dict)
     """By cell: the first error of the solution itself, unless it is raised on purpose."""
     missing_files: list[tuple[int, str]] = field(default_factory=list)
     """Each with the cell that asks for it."""
@@ -33,21 +33,21 @@ def prove(grader: Grader, exercise: ImportedExercise) -> Proof:
     places = [(note.location, note.message) for note in solution.notes]
     notes = [(place.module, place.line, message) for place, message in places if place]
     for cell, message in _by_cell(notes, exercise):
-        proof.stopped.setdefault(cell, message)
+        proof.cell_errors.setdefault(cell, message)
     # Grading stops at the last test, but the cells below it need their files too.
     tests_text = "\n".join(case.code for test in tests.values() for case in test.cases)
     for cell, message in _by_cell([*notes, *_notes_of_whole_run(grader, exercise)], exercise):
         for name in _files_missed(message):
-            if cell in proof.stopped or name not in tests_text:
+            if cell in proof.cell_errors or name not in tests_text:
                 proof.missing_files.append((cell, name))
     for check in solution.checks:
         if check.status is not Status.PASSED and (test := tests.get(check.id)):
-            proof.lost.setdefault(test.name, _reason(test, check))
+            proof.failing.setdefault(test.name, _reason(test, check))
             missed = _files_missed(check.message)
             proof.missing_files += [(test.number, name) for name in missed]
     blank = grader.grade(exercise.stub_work(), exercise.name)
     earning = (tests[check.id].name for check in blank.checks if check.score and check.id in tests)
-    proof.free = [name for name in earning if name not in proof.lost]
+    proof.passed_when_blank = [name for name in earning if name not in proof.failing]
     return proof
 
 

@@ -15,7 +15,7 @@ def hint(name: str | None, course_folder: Path | None, stand_in_data: bool) -> N
 
     from grader.course import find_course
     from grader.student.checker import Checker
-    from grader.student.hints import next_hint, task_at_hand
+    from grader.student.hints import first_failing_task, next_hint
     from grader.student.tasks import find_tasks
     from grader.text import for_log
 
@@ -27,7 +27,7 @@ def hint(name: str | None, course_folder: Path | None, stand_in_data: bool) -> N
             Checker(course, course.select(list(named)), stand_in_data)
         ) as checker:
             started = [each.name for each in checker.exercises if checker.is_started(each)]
-            found = task_at_hand(checker.check(quick=True), started) or task_at_hand(
+            found = first_failing_task(checker.check(quick=True), started) or first_failing_task(
                 checker.check(), started
             )
     click.echo(for_log(next_hint(course, *found)) if found else "Every public check passes.")

@@ -24,7 +24,7 @@ def lti(key: Path | None) -> None:
     # Not the current folder: that is often the course's repository.
     key = key or platformdirs.user_config_path("numgrade") / "lti-key.pem"
     made = "Read" if key.exists() else "Made"
-    pem, jwk = Lazy("lti.keys:public_forms", extra="lti")(key)
+    pem, jwk = Lazy("lti.keys:public_forms", extra="lti", requirement="pyjwt[crypto]")(key)
     click.echo(
         f"{made} the private key {key}. Keep it secret.\n\n"
         f"For Moodle's administrator, as the RSA key:\n\n{pem}\n"

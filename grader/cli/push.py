@@ -38,7 +38,7 @@ def push(
     from grader.platforms.common.passback import read_results, usual_maximum
     from grader.platforms.common.push_plan import Action, plan
     from grader.platforms.common.receipts import Ledger
-    from grader.platforms.common.sending import carry_out
+    from grader.platforms.common.sending import send_all
     from grader.results.folder import ResultsFolder
     from grader.text import count, number
 
@@ -64,7 +64,7 @@ def push(
                 say("Nothing was sent. Use --yes to send without being asked.")
                 raise SystemExit(1)
             for index, ended in enumerate(
-                carry_out(target, list(steps), ledger, platform.connections)
+                send_all(target, list(steps), ledger, platform.connections)
             ):
                 if ended.detail != steps[index].detail:
                     _tell(ended)

@@ -22,35 +22,35 @@ class Matcher:
         self._by_id = {identifier: at for at, identifier in enumerate(cell_ids(source))}
         self._by_text: dict[str, list[int]] = defaultdict(list)
         for at, cell in enumerate(source.cells):
-            if text := _squeezed(cell.handout or ""):
+            if text := _without_spaces(cell.handout or ""):
                 self._by_text[text].append(at)
         self._definers = Counter(name for cell in source.cells for name in _defined(cell))
 
     def match(self, cells: list[Cell]) -> dict[int, int]:
         """From the index of a student's cell to that of the source's. No two share one."""
-        claims = {at: self._claims(cell) for at, cell in enumerate(cells)}
+        places_of = {at: self._candidates(cell) for at, cell in enumerate(cells)}
         # Of an answer's copies, one that was worked on counts.
         edited = {
             places[0]
-            for at, places in claims.items()
+            for at, places in places_of.items()
             if len(places) == 1 and self._is_edited_answer(cells[at], places[0])
         }
         pairs = [
             (at, place)
-            for at, places in claims.items()
+            for at, places in places_of.items()
             for place in reversed(places)
             if place not in edited or self._is_edited_answer(cells[at], place)
         ]
-        in_order = _longest_rising(pairs)
+        in_order = _longest_increasing(pairs)
         matched, taken = dict(in_order), {place for _, place in in_order}
         for at, place in pairs:  # What is left was moved, or is a copy.
-            if at not in matched and place not in taken and len(claims[at]) == 1:
+            if at not in matched and place not in taken and len(places_of[at]) == 1:
                 matched[at] = place
                 taken.add(place)
         self._match_by_content(cells, in_order, matched)
         return matched
 
-    def _claims(self, cell: Cell) -> list[int]:
+    def _candidates(self, cell: Cell) -> list[int]:
         is_check = cell.is_code and not code.statements(cell.source)
         checked = CHECK_CALL.search(cell.source) if is_check else None
         for place in (
@@ -60,7 +60,7 @@ class Matcher:
         ):
             if place is not None and self._cells[place].is_code == cell.is_code:
                 return [place]
-        places = self._by_text.get(_squeezed(cell.source), [])
+        places = self._by_text.get(_without_spaces(cell.source), [])
         return [place for place in places if self._cells[place].is_code == cell.is_code]
 
     def _is_edited_answer(self, cell: Cell, place: int) -> bool:
@@ -100,7 +100,7 @@ class Matcher:
 
 
 def is_untouched(cell: Cell, original: Cell) -> bool:
-    return _squeezed(cell.source) == _squeezed(original.handout or "")
+    return _without_spaces(cell.source) == _without_spaces(original.handout or "")
 
 
 def _defined(cell: Cell) -> frozenset[str]:
@@ -108,7 +108,7 @@ def _defined(cell: Cell) -> frozenset[str]:
 
 
 @lru_cache(4096)
-def _squeezed(text: str) -> str:
+def _without_spaces(text: str) -> str:
     return "".join(_ADDED_BY_OTTER.sub("", text[:20_000]).split()) + text[20_000:]
 
 
@@ -117,8 +117,8 @@ def _lines(text: str) -> frozenset[str]:
     return frozenset(filter(None, map(str.strip, text.split("\n"))))
 
 
-def _longest_rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    """The longest subsequence whose second members rise."""
+def _longest_increasing(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """The longest subsequence whose second members increase."""
     ends: list[int] = []
     last: list[int] = []
     before: dict[int, int] = {}

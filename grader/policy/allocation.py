@@ -15,6 +15,7 @@ from grader.policy.student_ids import StudentIds
 from grader.policy.times import in_order
 from grader.results.model import Identity
 from grader.sheets import folded
+from grader.submissions.names import listed
 
 
 class HandedIn(Protocol):
@@ -168,7 +169,7 @@ class Allocator:
                 label = submission or label_of(identity)
                 problem = (
                     f"{label} fits several students on the roster "
-                    f"({listing([label_of(other.identity) for other in found])})"
+                    f"({listed([label_of(other.identity) for other in found])})"
                     if found
                     else f"{label} matches nobody on the roster"
                 )
@@ -189,14 +190,14 @@ class Allocator:
             chosen = student.own or sorted(student.shared, key=self._time, reverse=True)[:1]
         if len(chosen) > 1:
             self.allocation.notes.append(
-                f"{label_of(student.identity)} handed in {listing([s.id for s in student.own])}. "
+                f"{label_of(student.identity)} handed in {listed([s.id for s in student.own])}. "
                 "Each has a result. Choose the one that counts in `grader review`."
             )
         for submission in chosen:
             flags = list(student.flags)
             if len(rivals) > 1 and not is_settled:
                 flags.append(
-                    f"Several submissions could count for this student ({listing(rivals)}), "
+                    f"Several submissions could count for this student ({listed(rivals)}), "
                     f"and this result is for {submission.id}. Choose one in `grader review`."
                 )
             identity = merged(
@@ -212,7 +213,7 @@ class Allocator:
         if not chosen:
             if self._unlisted_groups:
                 student.flags.append(
-                    f"The download has work by groups ({listing(self._unlisted_groups)}), and does "
+                    f"The download has work by groups ({listed(self._unlisted_groups)}), and does "
                     "not name their members. Add a column `group` to the roster."
                 )
             absent = Recipient(self._ids.new(student.identity), student.identity, student.flags)
@@ -242,11 +243,6 @@ class Allocator:
 
 def group_key(name: str) -> str:
     return folded(name) or name
-
-
-def listing(names: Sequence[str], shown: int = 5) -> str:
-    more = len(names) - shown
-    return ", ".join(names[:shown]) + (f" and {more} more" if more > 0 else "")
 
 
 def _drop_stale_moodle_ids(students: list[Student], handed_in: Sequence[HandedIn]) -> None:

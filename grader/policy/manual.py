@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from grader.course import Exercise
 from grader.marking import Files, find_answer, task_answer
 from grader.policy.items import TASK, ItemKey
-from grader.policy.marks import Mark, standing
+from grader.policy.marks import Mark, current_marks
 from grader.policy.rubric import START, Rubric
 from grader.results.model import (
     ExerciseResult,
@@ -26,7 +26,7 @@ Basis = dict[str, float | str | None]
 
 
 @dataclass(frozen=True)
-class Verdict:
+class AgreedScore:
     """What the marks for one answer come to."""
 
     score: float | None
@@ -34,25 +34,27 @@ class Verdict:
     """For staff: why marks that exist give no score."""
 
 
-def verdict(marks: Sequence[Mark], rubric: Rubric) -> Verdict:
-    """`marks` are the standing ones. Markers who agree on the points are not in conflict."""
+def agreed_score(marks: Sequence[Mark], rubric: Rubric) -> AgreedScore:
+    """`marks` are the current ones. Markers who agree on the points are not in conflict."""
     scored = [(mark, score) for mark in marks if (score := mark.score(rubric)) is not None]
     if len({score for _, score in scored}) > 1:
         given = " and ".join(f"{number(score)} in {mark.place}" for mark, score in scored)
-        return Verdict(None, f"has conflicting marks: {given}")
+        return AgreedScore(None, f"has conflicting marks: {given}")
     for mark in marks:
-        if mark.working and rubric.disputed & {START, *mark.working}:
-            return Verdict(None, "is marked with a rubric item that two sheets score differently")
+        if mark.breakdown and rubric.disputed & {START, *mark.breakdown}:
+            return AgreedScore(
+                None, "is marked with a rubric item that two sheets score differently"
+            )
         if any(
-            worth is None and name not in rubric.criteria for name, worth in mark.working.items()
+            worth is None and name not in rubric.criteria for name, worth in mark.breakdown.items()
         ):
-            return Verdict(None, f"is marked with an id that no rubric has, in {mark.place}")
+            return AgreedScore(None, f"is marked with an id that no rubric has, in {mark.place}")
     for mark, score in scored:
         if score > rubric.most:
-            return Verdict(
+            return AgreedScore(
                 None, f"has {number(score)} out of {number(rubric.most)} in {mark.place}"
             )
-    return Verdict(scored[0][1] if scored else None)
+    return AgreedScore(scored[0][1] if scored else None)
 
 
 def points_lost(result: ExerciseResult, task: str) -> float:
@@ -97,7 +99,7 @@ class HandMarking:
     def _partial(
         self, result: ExerciseResult, exercise: Exercise, name: str
     ) -> ManualResult | None:
-        task, marks = name.removeprefix(TASK), self._standing((result.name, name))
+        task, marks = name.removeprefix(TASK), self._current_marks((result.name, name))
         if marks and result.checks and all(check.task != task for check in result.checks):
             self.flags.append(f"{marks[0].place} is for {task}, which has no checks. Correct it.")
         lost = points_lost(result, task)
@@ -111,9 +113,9 @@ class HandMarking:
     def _marked(
         self, result: ExerciseResult, exercise: Exercise, name: str, title: str, most: float
     ) -> ManualResult:
-        marks = self._standing((result.name, name))
+        marks = self._current_marks((result.name, name))
         rubric = self._rubrics.get((result.name, name)) or Rubric(most)
-        found = verdict(marks, rubric)
+        found = agreed_score(marks, rubric)
         unmarked = ManualResult(name=name, title=title, score=None, max_score=most)
         label = f"“{title}” in {result.name}"
         if found.problem:
@@ -146,8 +148,8 @@ class HandMarking:
             unmarked, score=found.score, rubric=criteria, comments=_remarks(marks, result)
         )
 
-    def _standing(self, key: ItemKey) -> list[Mark]:
-        return standing([mark for mark in self._marks if mark.key == key])
+    def _current_marks(self, key: ItemKey) -> list[Mark]:
+        return current_marks([mark for mark in self._marks if mark.key == key])
 
     def _has_changed(self, marks: list[Mark], result: ExerciseResult, exercise: Exercise) -> bool:
         name, source = marks[0].item, result.sources.get(result.name)

@@ -20,6 +20,7 @@ COLUMNS = (
     (*("exercise", "item", "comment", "rubric", "line_comments", "answer", "replaces"),),
 )
 _LINE_COMMENT = re.compile(r"(.+?, line \d{1,9}): ?(.*)")
+_parsed: dict[Path, tuple[object, list["Mark"]]] = {}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +29,7 @@ class Mark(Entry):
     item: str
     points: float | None
     """As the sheet has it. The rubric may have changed since."""
-    working: dict[str, float | None]
+    breakdown: dict[str, float | None]
     """The rubric's ids that were ticked, each with what it was worth then, if that is known."""
     comment: str
     line_comments: dict[str, str]
@@ -53,46 +54,46 @@ class Mark(Entry):
     @cached_property
     def version(self) -> str:
         """Changes when the marker changes the mark, but not when the rubric moves its points."""
-        points = self.working.get(ADJUSTMENT) if self.working else self.points
-        content = (points, sorted(self.working), self.comment, self.line_comments, self.replaces)
+        points = self.breakdown.get(ADJUSTMENT) if self.breakdown else self.points
+        content = (points, sorted(self.breakdown), self.comment, self.line_comments, self.replaces)
         return f"v{zlib.crc32(ascii((self.marker, self.answer, content)).encode()):08x}"
 
     def ticked(self, rubric: Rubric) -> list[str]:
         deleted = {one.id for one in rubric.criteria.values() if one.deleted}
-        return [name for name in self.working if name not in (START, ADJUSTMENT, *deleted)]
+        return [name for name in self.breakdown if name not in (START, ADJUSTMENT, *deleted)]
 
     def adjustment(self, rubric: Rubric) -> float:
         """The points beside the rubric's. Editing `points` in a spreadsheet changes them."""
-        extra = self.working.get(ADJUSTMENT) or 0
+        extra = self.breakdown.get(ADJUSTMENT) or 0
         then = {START: rubric.start} | {name: one.points for name, one in rubric.criteria.items()}
-        then |= {name: points for name, points in self.working.items() if points is not None}
-        total = sum(then.get(name, 0) for name in {START, *self.working})
+        then |= {name: points for name, points in self.breakdown.items() if points is not None}
+        total = sum(then.get(name, 0) for name in {START, *self.breakdown})
         if self.points is None or abs(rubric.clamped(total) - self.points) < 1e-4:
             return extra
         return round(extra + self.points - total, 6)
 
     def score(self, rubric: Rubric) -> float | None:
         """By today's rubric. None for a mere comment, or if all that was ticked is deleted."""
-        if not self.working:
+        if not self.breakdown:
             return self.points
         ticked, adjustment = self.ticked(rubric), self.adjustment(rubric)
         if not ticked and not adjustment:
             return None
         worth = (
-            rubric.criteria[name].points if name in rubric.criteria else self.working[name] or 0
+            rubric.criteria[name].points if name in rubric.criteria else self.breakdown[name] or 0
             for name in ticked
         )
         return rubric.clamped(rubric.start + sum(worth) + adjustment)
 
 
-def standing(marks: Sequence[Mark]) -> list[Mark]:
+def current_marks(marks: Sequence[Mark]) -> list[Mark]:
     """Of the marks for one answer, those that say something and that nobody has overruled."""
     overruled = {version for mark in marks for version in mark.replaces}
     return [
         mark
         for mark in marks
         if not (overruled and mark.version in overruled)
-        and (mark.points is not None or mark.working or mark.comment or mark.line_comments)
+        and (mark.points is not None or mark.breakdown or mark.comment or mark.line_comments)
     ]
 
 
@@ -106,6 +107,14 @@ def sheets_in(folder: Path) -> list[Path]:
         if is_workbook and all(sheet.stem != path.stem for sheet in sheets):
             raise GraderError(f"{path} is a workbook. {SAVE_AS_CSV} Name it {path.stem}.csv.")
     return sheets
+
+
+def read_sheet(path: Path, items: Items) -> list[Mark]:
+    """Parsed once while it stays the same: each assignment of a term asks for the same sheets."""
+    inputs = (path.read_bytes(), vars(items))
+    if path not in _parsed or _parsed[path][0] != inputs:
+        _parsed[path] = inputs, list(read_marks(Table(path, *COLUMNS), items))
+    return _parsed[path][1]
 
 
 def read_marks(table: Table, items: Items, rows: Iterable[Row] | None = None) -> Iterator[Mark]:
@@ -125,7 +134,7 @@ def read_marks(table: Table, items: Items, rows: Iterable[Row] | None = None) ->
             exercise=exercise,
             item=item,
             points=points,
-            working=_working(table.sheet, row, cells["rubric"]),
+            breakdown=_breakdown(table.sheet, row, cells["rubric"]),
             comment=comment,
             line_comments=_line_comments(row, as_typed(cells["line_comments"])),
             answer=cells["answer"],
@@ -133,7 +142,7 @@ def read_marks(table: Table, items: Items, rows: Iterable[Row] | None = None) ->
         )
 
 
-def _working(sheet: Sheet, row: Row, cell: str) -> dict[str, float | None]:
+def _breakdown(sheet: Sheet, row: Row, cell: str) -> dict[str, float | None]:
     """From `start=3 r1=-1 adjust=0.5`, or from ids alone."""
     terms = (term.strip(",").partition("=") for term in re.findall(r"[^\s;]+", cell.casefold()))
     return {name: signed_amount(sheet, row, worth) if worth else None for name, _, worth in terms}

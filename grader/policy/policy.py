@@ -10,7 +10,7 @@ from grader.course import Course
 from grader.errors import GraderError
 from grader.marking import Files
 from grader.policy import marks
-from grader.policy.allocation import Allocation, Allocator, HandedIn, Recipient, listing
+from grader.policy.allocation import Allocation, Allocator, HandedIn, Recipient
 from grader.policy.deadlines import Deadline, course_zone, read_deadlines
 from grader.policy.directory import ROSTER, Directory
 from grader.policy.entries import Entry, Excusal, Extension, HandInTime
@@ -25,9 +25,9 @@ from grader.policy.row_matching import match_rows, refuse_repeats
 from grader.policy.rubric import read_rubrics
 from grader.policy.rules import Rules
 from grader.policy.scoring import Scoring
-from grader.policy.table import Table
 from grader.results.model import Identity, Result
 from grader.sheets import SAVE_AS_CSV
+from grader.submissions.names import listed
 
 SHEETS = ("roster", "extensions", "overrides", "submitted", "excused", "choices")
 MARKS, RUBRIC = "marks", "rubric"
@@ -116,7 +116,7 @@ class Policy:
         deadlines = self.rules.deadlines.values()
         if untimed and any(deadline.assignment.late_percent_per_day for deadline in deadlines):
             allocation.notes.append(
-                f"No time of submission is known for {listing(untimed)}, so no late penalty "
+                f"No time of submission is known for {listed(untimed)}, so no late penalty "
                 "applies to them. Put the times in submitted.csv."
             )
         return allocation
@@ -171,7 +171,7 @@ def load_policy(course: Course, folder: Path, times: Path | None = None) -> Poli
     ]
     refuse_repeats((entry, label_of(entry.who)) for entry in entries)
     for path in mark_sheets:
-        entries += marks.read_marks(Table(path, *marks.COLUMNS), items)
+        entries += marks.read_sheet(path, items)
     rubrics = read_rubrics(rubric_sheets, items)
     return Policy(
         [

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from grader.policy.allocation import Allocator, Recipient, Student, group_key, listing
+from grader.policy.allocation import Allocator, Recipient, Student, group_key
 from grader.policy.directory import ROSTER, Directory
 from grader.policy.entries import Entry, Extension, HandInTime, Override
 from grader.policy.marks import Mark
 from grader.policy.people import label_of
 from grader.results.model import Identity
 from grader.sheets import quoted
+from grader.submissions.names import listed
 
 
 def match_rows(entries: Iterable[Entry], allocator: Allocator) -> None:
@@ -43,7 +44,7 @@ def match_rows(entries: Iterable[Entry], allocator: Allocator) -> None:
         for place, label in unmatched.items()
     ]
     allocator.allocation.notes += [
-        f"{path}: the marks for {listing(list(dict.fromkeys(labels)))} match no student here."
+        f"{path}: the marks for {listed(dict.fromkeys(labels))} match no student here."
         for path, labels in unmatched_marks.items()
     ]
     for found in (shared, personal):
@@ -110,7 +111,7 @@ class RowMatcher:
         if len(found) > 1:
             raise entry.row.error(
                 f"{quoted(label_of(entry.who))} fits several students. Name one of them by id: "
-                f"{listing([student.recipients[0].id for student in found])}."
+                f"{listed([student.recipients[0].id for student in found])}."
             )
         return found[0].recipients if found else []
 

@@ -14,7 +14,7 @@ from grader.policy.policy import find_sheet
 from grader.policy.table import Table
 from grader.results.model import Identity
 from grader.review.editing import edited, empty_sheet, save
-from grader.review.roll import Submission
+from grader.review.index import Submission
 from grader.review.session import Session
 from grader.sheets import Row
 
@@ -138,7 +138,7 @@ def _change(review: Session, name: str, remove: Picker, values: dict[str, str] |
     if values or gone:
         save(edited(sheet, list(values or ()), gone, [values] if values else []))
     try:
-        handed_in = [one for one in review.roll.submissions.values() if not one.absent]
+        handed_in = [one for one in review.index.submissions.values() if not one.absent]
         review.load_policy().assign(handed_in)
     except GraderError as error:
         _restore(path, before)

@@ -14,7 +14,7 @@ from grader.marking import Part
 from grader.marking.locating import linked_file
 from grader.report.highlight import highlighted_lines
 from grader.review import rendering
-from grader.review.roll import Submission
+from grader.review.index import Submission
 from grader.text import plain
 
 IMAGE_TYPES = {

@@ -11,7 +11,7 @@ from werkzeug.wrappers import Response
 
 from grader.marking.documents import read_parts
 from grader.review.display import IMAGE_TYPES, Display
-from grader.review.roll import Submission
+from grader.review.index import Submission
 from grader.review.web import page, session, shows_names, up_to_date
 
 pages = Blueprint("files", __name__)
@@ -25,7 +25,7 @@ _INERT = "default-src 'none'; style-src 'unsafe-inline'; img-src 'self' data:; b
 
 
 def _file(alias: str, number: int) -> tuple[Submission, str]:
-    submission = session().roll.by_alias.get(alias)
+    submission = session().index.by_alias.get(alias)
     if submission is None or number >= len(submission.files):
         abort(404, "There is no such file. It may have been handed in again.")
     return submission, list(submission.files)[number]

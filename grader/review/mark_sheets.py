@@ -9,13 +9,13 @@ from pathlib import Path
 
 from grader.policy import marks, rubric
 from grader.policy.items import ItemKey, Items
-from grader.policy.marks import Mark, read_marks, sheets_in, standing
+from grader.policy.marks import Mark, current_marks, read_marks, sheets_in
 from grader.policy.policy import MARKS, RUBRIC
 from grader.policy.row_matching import RowMatcher
 from grader.policy.rubric import ADJUSTMENT, START, Rubric, read_rubric_sheet, read_rubrics
 from grader.policy.table import Table
 from grader.review.editing import amount, edited, empty_sheet, save
-from grader.review.roll import stamp_of
+from grader.review.index import stamp_of
 from grader.sheets import Row
 
 _COLUMNS = (
@@ -86,7 +86,7 @@ class MarkSheets:
         rows = []
         for submission, draft in drafts.items():
             earlier = self.marks(key).get(submission, [])
-            staying = {mark.version for mark in standing(earlier) if mark.version not in seen}
+            staying = {mark.version for mark in current_marks(earlier) if mark.version not in seen}
             giving_way = [mark for mark in earlier if mark.version not in staying]
             gone.update(id(mark.row.cells) for mark in giving_way if mark.row.path == path)
             replaces = {mark.version for mark in giving_way if mark.row.path != path}
@@ -140,14 +140,14 @@ class MarkSheets:
         numbers = {id(row.cells): row.number for row in own.table.sheet.rows}
         update = {}
         for mark, _ in own.marks:
-            if mark.key != key or not mark.working or mark.points is None:
+            if mark.key != key or not mark.breakdown or mark.points is None:
                 continue
-            score, names = mark.score(current), mark.working.keys() - {START, ADJUSTMENT}
-            is_typed = mark.adjustment(current) != (mark.working.get(ADJUSTMENT) or 0)
-            is_plain = START in mark.working and names <= current.criteria.keys() and not is_typed
+            score, names = mark.score(current), mark.breakdown.keys() - {START, ADJUSTMENT}
+            is_typed = mark.adjustment(current) != (mark.breakdown.get(ADJUSTMENT) or 0)
+            is_plain = START in mark.breakdown and names <= current.criteria.keys() and not is_typed
             if score is not None and score != mark.points and is_plain:
-                working = _working(current, sorted(names), mark.adjustment(current))
-                update[numbers[id(mark.row.cells)]] = {"points": amount(score), "rubric": working}
+                breakdown = _breakdown(current, sorted(names), mark.adjustment(current))
+                update[numbers[id(mark.row.cells)]] = {"points": amount(score), "rubric": breakdown}
         if update:
             sheet = edited(own.table.sheet, _COLUMNS, update=update)
             save(sheet)
@@ -164,7 +164,7 @@ class MarkSheets:
             "item": key[1],
             "points": "" if draft.points is None else amount(draft.points),
             "comment": draft.comment,
-            "rubric": _working(self.rubric(key), draft.ticked, draft.adjustment),
+            "rubric": _breakdown(self.rubric(key), draft.ticked, draft.adjustment),
             "line_comments": "\n".join(lines),
             "answer": draft.answer,
         }
@@ -213,7 +213,7 @@ class MarkSheets:
         return True
 
 
-def _working(current: Rubric, ticked: Sequence[str], adjustment: float) -> str:
+def _breakdown(current: Rubric, ticked: Sequence[str], adjustment: float) -> str:
     if not ticked:
         return ""
     worth = {START: current.start}

@@ -12,11 +12,11 @@ from grader.review.display import Display
 from grader.review.piles import Pile, Progress, pile_of
 from grader.review.questions import (
     Question,
-    answering,
     editor_state,
     question_named,
     questions_of,
     read_answer,
+    submission_at,
     tally,
 )
 from grader.review.session import Session
@@ -41,7 +41,7 @@ def _waiting(review: Session, question: Question, piles: list[Pile]) -> list[Pil
         pile
         for pile in piles
         if pile.progress is not Progress.MARKED
-        and not (pile.progress is Progress.UNMARKED and pile.summary.alike in hints)
+        and not (pile.progress is Progress.UNMARKED and pile.summary.group_key in hints)
     ]
 
 
@@ -54,7 +54,9 @@ def overview() -> str:
         piles = review.piles(question.key)
         waiting = _waiting(review, question, piles)
         if question.item or piles:
-            rows.append((question, tally(piles), waiting, {pile.summary.alike for pile in piles}))
+            rows.append(
+                (question, tally(piles), waiting, {pile.summary.group_key for pile in piles})
+            )
     return page("overview.html", rows=rows, folder=review.policy_folder)
 
 
@@ -108,8 +110,8 @@ def next_unmarked(exercise: str, item: str) -> Response:
     held = review.held_by_others(g.visitor, question.key)
     if not waiting:
         return redirect(url_for("mark.overview"))
-    pile = min(waiting, key=lambda pile: pile.summary.alike in held)
-    review.hold(g.visitor, question.key, pile.summary.alike)
+    pile = min(waiting, key=lambda pile: pile.summary.group_key in held)
+    review.hold(g.visitor, question.key, pile.summary.group_key)
     return redirect(question.address("mark.answer", alias=pile.members[0].alias))
 
 
@@ -118,7 +120,7 @@ def next_unmarked(exercise: str, item: str) -> Response:
 def answer(exercise: str, item: str, alias: str) -> str:
     review = session()
     question = question_named(review, exercise, item)
-    submission, key = answering(review, question, alias), question.key
+    submission, key = submission_at(review, question, alias), question.key
     piles = review.piles(key)
     pile = pile_of(key, submission, review.sheets.marks(key), review.sheets.rubric(key))
     position = _position(piles, alias)
@@ -137,9 +139,9 @@ def answer(exercise: str, item: str, alias: str) -> str:
     pile.members = [*pile.members, *(one for other in also for one in other.members)]
     found, result = read_answer(review, question, submission)
     display = Display(submission, review.course, names=shows_names())
-    review.hold(g.visitor, key, pile.summary.alike)
+    review.hold(g.visitor, key, pile.summary.group_key)
     failure = next((one for one in unexplained_failures(result) if one.task == question.task), None)
-    hint = _hints(review, question).get(pile.summary.alike)
+    hint = _hints(review, question).get(pile.summary.group_key)
     scheme = question.item.scheme if question.item else ""
     prompt = prompt_of(question.exercise, question.item) if question.item else ""
     state = editor_state(review, question, pile, found) | {
@@ -157,7 +159,7 @@ def answer(exercise: str, item: str, alias: str) -> str:
         following=group[([one.id for one in group].index(submission.id) + 1) % len(group)],
         position=position + 1,
         piles=piles,
-        is_held=pile.summary.alike in review.held_by_others(g.visitor, key),
+        is_held=pile.summary.group_key in review.held_by_others(g.visitor, key),
         answer=found,
         blocks=display.blocks(found.parts),
         display=display,

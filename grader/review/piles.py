@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from grader.policy.items import ItemKey
-from grader.policy.manual import basis_key, verdict
-from grader.policy.marks import Mark, standing
+from grader.policy.manual import agreed_score, basis_key
+from grader.policy.marks import Mark, current_marks
 from grader.policy.rubric import Rubric
-from grader.review.roll import AnswerSummary, Submission
+from grader.review.index import AnswerSummary, Submission
 
 
 class Progress(StrEnum):
@@ -26,7 +26,7 @@ class Pile:
 
     summary: AnswerSummary
     marks: list[Mark]
-    """The first member's standing marks."""
+    """The first member's current marks."""
     score: float | None
     progress: Progress
     problem: str
@@ -37,23 +37,24 @@ def piles_of(
     key: ItemKey, submissions: Sequence[Submission], marks: dict[str, list[Mark]], rubric: Rubric
 ) -> list[Pile]:
     """The largest groups come first. Marking an answer does not move it."""
-    sizes = Counter(submission.answers[key].alike for submission in submissions)
+    sizes = Counter(submission.answers[key].group_key for submission in submissions)
     first: dict[str, int] = {}
     piles: dict[object, Pile] = {}
     for submission in submissions:
         pile = pile_of(key, submission, marks, rubric)
         if pile.summary.is_explained and not pile.marks:
             continue
-        first.setdefault(pile.summary.alike, len(first))
+        first.setdefault(pile.summary.group_key, len(first))
         given = frozenset(
             (mark.score(rubric), frozenset(mark.ticked(rubric)), mark.comment)
             for mark in pile.marks
         )
-        same = piles.setdefault((pile.summary.alike, pile.progress, given), pile)
+        same = piles.setdefault((pile.summary.group_key, pile.progress, given), pile)
         if same is not pile:
             same.members.append(submission)
     return sorted(
-        piles.values(), key=lambda pile: (-sizes[pile.summary.alike], first[pile.summary.alike])
+        piles.values(),
+        key=lambda pile: (-sizes[pile.summary.group_key], first[pile.summary.group_key]),
     )
 
 
@@ -62,9 +63,9 @@ def pile_of(
 ) -> Pile:
     """A pile of one."""
     summary = submission.answers[key]
-    if not (own := standing(marks.get(submission.id, ()))):
+    if not (own := current_marks(marks.get(submission.id, ()))):
         return Pile(summary, [], None, Progress.UNMARKED, "", [submission])
-    found = verdict(own, rubric)
+    found = agreed_score(own, rubric)
     student = submission.recipients[0].id
     marked = {
         mark.answer or submission.basis.get(basis_key(student, mark), summary.digest)

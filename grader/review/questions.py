@@ -13,8 +13,8 @@ from grader.policy.items import TASK, ItemKey
 from grader.policy.marks import Mark
 from grader.policy.rubric import START, Rubric
 from grader.results.model import ExerciseResult
+from grader.review.index import Submission, answer_to
 from grader.review.piles import Pile, Progress
-from grader.review.roll import Submission, answer_to
 from grader.review.session import Session
 from grader.text import number
 
@@ -48,9 +48,7 @@ def questions_of(review: Session) -> list[Question]:
     for name in review.exercises:
         exercise = review.course.exercises[name]
         found += [Question(exercise, item.name, item) for item in exercise.settings.manual]
-        tasks = {
-            item for owner, item in review.answering if owner == name and item.startswith(TASK)
-        }
+        tasks = {item for owner, item in review.by_item if owner == name and item.startswith(TASK)}
         order = {TASK + task: index for index, task in enumerate(exercise.tasks)}
         in_order = sorted(tasks, key=lambda task: (order.get(task, len(order)), task))
         found += [Question(exercise, task, None) for task in in_order]
@@ -64,8 +62,8 @@ def question_named(review: Session, exercise: str, item: str) -> Question:
     abort(404, "These results have no such question.")
 
 
-def answering(review: Session, question: Question, alias: str) -> Submission:
-    submission = review.roll.by_alias.get(alias)
+def submission_at(review: Session, question: Question, alias: str) -> Submission:
+    submission = review.index.by_alias.get(alias)
     if not (submission and submission.recipients and question.key in submission.answers):
         abort(404, "This answer is no longer among the results.")
     return submission
@@ -105,7 +103,7 @@ def editor_state(
     twins = [
         other
         for other in piles
-        if other.summary.alike == pile.summary.alike and other.progress is Progress.MARKED
+        if other.summary.group_key == pile.summary.group_key and other.progress is Progress.MARKED
     ]
     used = Counter(mark.comment for other in piles for mark in other.marks if mark.comment)
     used.update(text for one in piles for mark in one.marks for text in mark.line_comments.values())

@@ -7,13 +7,19 @@ from flask import Blueprint, abort, request
 
 from grader.grading.staff_hints import StaffHint, save_hint
 from grader.marking import Answer
-from grader.policy.marks import standing
+from grader.policy.marks import current_marks
 from grader.policy.rubric import START, Rubric
 from grader.review.editing import amount
+from grader.review.index import Submission
 from grader.review.mark_sheets import Draft
 from grader.review.piles import Progress, pile_of
-from grader.review.questions import Question, answering, editor_state, question_named, read_answer
-from grader.review.roll import Submission
+from grader.review.questions import (
+    Question,
+    editor_state,
+    question_named,
+    read_answer,
+    submission_at,
+)
 from grader.review.web import marker, session, up_to_date
 from grader.text import number, one_line, plain
 
@@ -63,7 +69,7 @@ def _members(question: Question, shown: Submission, sent: _FromPage) -> list[Sub
     """Without any who have handed in something else since the page was made."""
     members = [shown]
     for alias, digest in sent.members.items():
-        one = session().roll.by_alias.get(alias)
+        one = session().index.by_alias.get(alias)
         answer = one.answers.get(question.key) if one and one.recipients else None
         if one and one is not shown and answer and answer.digest == digest:
             members.append(one)
@@ -86,7 +92,7 @@ def _state(
 def mark(exercise: str, item: str, alias: str) -> dict[str, Any]:
     review, sent = session(), _received(_MarkSent)
     question = question_named(review, exercise, item)
-    key, shown = question.key, answering(review, question, alias)
+    key, shown = question.key, submission_at(review, question, alias)
     members, (answer, _) = _members(question, shown, sent), read_answer(review, question, shown)
     if answer.digest != sent.digest:
         abort(409, "This answer was handed in again. Reload the page to see it.")
@@ -100,7 +106,7 @@ def mark(exercise: str, item: str, alias: str) -> dict[str, Any]:
             digest = member.answers[key].digest
             if digest != answer.digest:
                 # An answer that is not identical has other lines, and keeps its comments on them.
-                earlier = standing(review.sheets.marks(key).get(member.id, ()))
+                earlier = current_marks(review.sheets.marks(key).get(member.id, ()))
                 on_lines = earlier[0].line_comments if earlier else {}
             else:
                 places = read_answer(review, question, member)[0].places() if lines else []
@@ -127,7 +133,7 @@ def _points(sent: _MarkSent, ticked: list[str], rubric: Rubric) -> float | None:
 def rubric(exercise: str, item: str, alias: str) -> dict[str, Any]:
     review, sent = session(), _received(_CriterionSent)
     question = question_named(review, exercise, item)
-    shown, text = answering(review, question, alias), one_line(sent.text, None)
+    shown, text = submission_at(review, question, alias), one_line(sent.text, None)
     if sent.id not in ("", START, *review.sheets.rubric(question.key).criteria):
         abort(409, "That item is no longer in the rubric. Reload the page.")
     if not text and sent.id != START:
@@ -146,13 +152,13 @@ def rubric(exercise: str, item: str, alias: str) -> dict[str, Any]:
 def hint(exercise: str, item: str, alias: str) -> dict[str, Any]:
     review, sent = session(), _received(_HintSent)
     question = question_named(review, exercise, item)
-    summary = answering(review, question, alias).answers[question.key]
+    summary = submission_at(review, question, alias).answers[question.key]
     if not question.task or summary.is_explained:
         abort(400, "Hints are for failures that no known mistake explains. Write a comment here.")
     with review.writing():
         path = review.policy.rules.hints_path(question.exercise)
         save_hint(
             path,
-            StaffHint(question.task, summary.alike, one_line(sent.text, None), summary.preview),
+            StaffHint(question.task, summary.group_key, one_line(sent.text, None), summary.preview),
         )
     return {}

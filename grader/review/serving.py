@@ -25,7 +25,7 @@ USUAL_PORT = 8765
 def serve(review: Session, marker: str | None, port: int | None, *, open_browser: bool) -> None:
     listener = _listen(port)
     # The sheets may have been edited or copied in, or a server killed before it had applied them.
-    review.updater.note()
+    review.updater.schedule()
     review.updater.flush()
     if review.updater.error:
         raise GraderError(review.updater.error)

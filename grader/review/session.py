@@ -20,9 +20,9 @@ from grader.policy.items import ItemKey, Items
 from grader.policy.policy import SHEETS, find_sheet
 from grader.policy.row_matching import RowMatcher
 from grader.results.folder import ResultsFolder
+from grader.review.index import Submission, SubmissionIndex, stamp_of
 from grader.review.mark_sheets import MarkSheets
 from grader.review.piles import Pile, piles_of
-from grader.review.roll import Roll, Submission, stamp_of
 from grader.review.updating import Updater
 
 _HELD_SECONDS = 300
@@ -40,7 +40,7 @@ class Session:
     """Those that the results cover, in teaching order."""
     policy: Policy
     sheets: MarkSheets
-    answering: dict[ItemKey, list[Submission]]
+    by_item: dict[ItemKey, list[Submission]]
 
     def __init__(self, results: Path, course: Path | None, policy: Path | None) -> None:
         self.folder = ResultsFolder(results.resolve())
@@ -58,7 +58,7 @@ class Session:
         self.course.require_solutions()
         self.policy_folder = self._settle_folders(policy)
         self.lock = threading.RLock()
-        self.roll = Roll(self.folder)
+        self.index = SubmissionIndex(self.folder)
         self.updater = Updater(self._course_root, self.folder, self.refresh)
         self._stamps: dict[str, object] = {}
         self._piles: dict[ItemKey, tuple[tuple[object, ...], list[Pile]]] = {}
@@ -97,7 +97,7 @@ class Session:
                 if changed:
                     self.course = load_course(root)
                     if self._stamps:
-                        self.updater.note()
+                        self.updater.schedule()
                     self._stamps.clear()
             records = stamp_of(self.folder.staff / "records"), self.folder.unfinished.exists()
             if not self.updater.is_running or "records" not in self._stamps:
@@ -105,23 +105,23 @@ class Session:
                     if changed:
                         covered = self.folder.contents().exercises
                         self.exercises = [name for name in self.course.exercises if name in covered]
-                        self.roll.refresh(self.course, self.exercises)
+                        self.index.refresh(self.course, self.exercises)
                         self._stamps.pop("recipients", None)
             self._refresh_policy()
             is_first = "marks" not in self._stamps
             if self.sheets.refresh() and not is_first:
-                self.updater.note()
+                self.updater.schedule()
             self._stamps["marks"] = True
 
     def _refresh_policy(self) -> None:
         stamps = [stamp_of(path) for path in _sheets_in(self.policy_folder) if path]
-        handed_in = [one for one in self.roll.submissions.values() if not one.absent]
+        handed_in = [one for one in self.index.submissions.values() if not one.absent]
         people = [(one.id, one.identity, one.members, one.submitted_at) for one in handed_in]
         with self._if_changed("policy", (stamps, people)) as changed:
             if changed:
                 if self._stamps.setdefault("sheets", stamps) != stamps:
                     self._stamps["sheets"] = stamps
-                    self.updater.note()
+                    self.updater.schedule()
                 self.policy = self.load_policy()
                 self._allocator = self.policy.allocator(handed_in)
                 recipients = self._allocator.allocation.recipients
@@ -134,7 +134,7 @@ class Session:
         if "recipients" not in self._stamps:
             for submission in handed_in:
                 submission.recipients = self._allocator.allocation.recipients[submission.id]
-            self.answering = self.roll.answering()
+            self.by_item = self.index.by_item()
             self._stamps["recipients"] = True
 
     @contextlib.contextmanager
@@ -147,10 +147,10 @@ class Session:
         return load_policy(self.course, self.policy_folder, self.folder.staff / "submitted.csv")
 
     def piles(self, key: ItemKey) -> list[Pile]:
-        state = (self.answering, self.sheets, self.sheets.revision)
+        state = (self.by_item, self.sheets, self.sheets.revision)
         if key not in self._piles or any(map(operator.is_not, self._piles[key][0], state)):
             marks, rubric = self.sheets.marks(key), self.sheets.rubric(key)
-            self._piles[key] = state, piles_of(key, self.answering.get(key, []), marks, rubric)
+            self._piles[key] = state, piles_of(key, self.by_item.get(key, []), marks, rubric)
         return self._piles[key][1]
 
     @contextlib.contextmanager
@@ -163,19 +163,19 @@ class Session:
             locks = self.folder.staff
         with self.lock, FileLock(locks / f"sheets-{name}.lock"):
             self.refresh()
-            self.updater.note()
+            self.updater.schedule()
             try:
                 yield
             finally:
-                self.updater.note()
+                self.updater.schedule()
 
-    def hold(self, visitor: str, key: ItemKey, alike: str) -> None:
+    def hold(self, visitor: str, key: ItemKey, group_key: str) -> None:
         """Note what a browser has open, so that the other markers are sent elsewhere."""
-        self._open[visitor] = (key, alike, time.monotonic() + _HELD_SECONDS)
+        self._open[visitor] = (key, group_key, time.monotonic() + _HELD_SECONDS)
 
     def held_by_others(self, visitor: str, key: ItemKey) -> set[str]:
         return {
-            alike
-            for other, (item, alike, until) in self._open.items()
+            group_key
+            for other, (item, group_key, until) in self._open.items()
             if other != visitor and item == key and until > time.monotonic()
         }

@@ -16,7 +16,7 @@ from grader.results.folder import Record
 from grader.results.model import Result, summed
 from grader.review import decisions
 from grader.review.display import Display
-from grader.review.roll import Submission
+from grader.review.index import Submission
 from grader.review.session import Session
 from grader.review.web import page, session, up_to_date
 from grader.text import number
@@ -37,7 +37,7 @@ class _Case:
 
 
 def _case(review: Session, student: str) -> _Case:
-    policy, submissions = review.load_policy(), review.roll.submissions
+    policy, submissions = review.load_policy(), review.index.submissions
     allocation = policy.assign([one for one in submissions.values() if not one.absent])
     everyone = [(name, one) for name, found in allocation.recipients.items() for one in found]
     everyone += [(one.id, one) for one in allocation.absent]
@@ -94,7 +94,7 @@ def _page(case: _Case, problem: str = "", typed: Mapping[str, str] | None = None
         },
         chosen=chosen,
         other_submissions=[
-            Display(review.roll.submissions[name], review.course, names=True)
+            Display(review.index.submissions[name], review.course, names=True)
             for name in case.recipient.rivals
         ],
         assignments=decisions.assignments_in(review),
@@ -127,7 +127,7 @@ def decide(student: str) -> Response | tuple[str, int]:
 @up_to_date
 def by_alias(alias: str) -> Response:
     """For links from pages that hide names."""
-    submission = session().roll.by_alias.get(alias)
+    submission = session().index.by_alias.get(alias)
     if not (submission and submission.recipients):
         abort(404, "These results have no such student.")
     return redirect(url_for("settle.overview", student=submission.recipients[0].id))

@@ -27,7 +27,7 @@ class Updater:
         self.error = ""
         """Why the last update failed."""
 
-    def note(self) -> None:
+    def schedule(self) -> None:
         """Call this both before and after changing a sheet. Exports wait until the update."""
         with self._state:
             self._folder.unapplied.touch()
@@ -49,7 +49,7 @@ class Updater:
             self._after()
 
     def flush(self) -> None:
-        """Returns when all that was noted is in the results, or `error` says why it is not."""
+        """Returns when every saved change is in the results, or `error` says why it is not."""
         with self._running:
             with self._state:
                 was_pending, self._is_pending = self._is_pending, False

@@ -28,7 +28,7 @@ class _Progress(msgspec.Struct):
     """By `exercise.task`."""
 
 
-def task_at_hand(result: Result, started: Collection[str]) -> tuple[str, str] | None:
+def first_failing_task(result: Result, started: Collection[str]) -> tuple[str, str] | None:
     """The first task that fails by itself; in an exercise that is under way, if there is one."""
     failing = [
         (exercise.name, check.task)

@@ -10,12 +10,12 @@ import tomlkit
 from grader import manifest, scratch
 from grader.course import Course, load_course
 from grader.errors import GraderError
-from grader.files import write_whole
+from grader.files import whole_file, write_whole
 from grader.marking.finding import answer_files_of
 
 
 def update(course: Course, source: Path) -> list[str]:
-    """What the student should know of it."""
+    """Returns the lines to tell the student."""
     if not course.is_handout:
         raise GraderError("Run `grader update` in your handout's folder.")
     with scratch.temporary_folder() as unpacked:
@@ -43,21 +43,21 @@ def _take_in(old: Course, new: Course) -> Iterator[str]:
     work, aside = _files_to_work_in(new), old.root / manifest.TOOLING
     changed = 0
     for name in sorted(after.keys() - {"course.toml"}):
-        path, content = old.root / name, (new.root / name).read_bytes()
+        path = old.root / name
         now = manifest.digest(path) if path.is_file() else None
         # A file that the student deleted, such as a stub beside their notebook, stays deleted.
         is_theirs = now != before.get(name) and (name in work or name not in before)
         if now == present[name] or (is_theirs and before.get(name) == present[name]):
             continue
         if is_theirs:
-            write_whole(aside / "new" / name, content)
+            _copy(new.root / name, aside / "new" / name)
             yield f"Your {name} is left as it is. Compare it with {manifest.TOOLING}/new/{name}."
             continue
         if now not in (None, before.get(name)):
-            write_whole(copy := aside / "replaced" / now[:8] / name, path.read_bytes())
+            _copy(path, copy := aside / "replaced" / now[:8] / name)
             place = copy.relative_to(old.root)
             yield f"{name} is the course's, and was replaced. Yours is in {place}."
-        write_whole(path, content)
+        _copy(new.root / name, path)
         changed += 1
     renewed = (f"{manifest.TOOLING}/grader/", *(f"exercises/{name}/" for name in new.exercises))
     for name in before.keys() - after.keys() - work:
@@ -79,6 +79,11 @@ def _take_in(old: Course, new: Course) -> Iterator[str]:
     )
     if any(before.get(name) != after[name] for name in tooling):
         yield "The grader has changed too. Run `pip install .` here."
+
+
+def _copy(source: Path, destination: Path) -> None:
+    with source.open("rb") as original, whole_file(destination) as copy:
+        shutil.copyfileobj(original, copy)
 
 
 def _files_to_work_in(course: Course) -> set[str]:

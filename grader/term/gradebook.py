@@ -13,7 +13,7 @@ from grader.errors import GraderError
 from grader.policy import Policy
 from grader.results.folder import ResultsFolder
 from grader.results.model import Result
-from grader.term.people import Namesakes, Person, merge_people, person_of
+from grader.term.people import DuplicateFinder, Person, merge_people, person_of
 from grader.term.scores import Score, combined, scores_in
 from grader.term.weighting import Work, best_choice, total_with
 from grader.text import count
@@ -68,7 +68,7 @@ def make_gradebook(
     book.assignments = [one for one in assignments if one.name in graded]
     if left_out := [one.name for one in assignments if one.name not in graded]:
         book.notes.append(f"The totals leave out {', '.join(left_out)}: no results were given.")
-    namesakes, now = Namesakes(everyone), datetime.now(UTC)
+    duplicates, now = DuplicateFinder(everyone), datetime.now(UTC)
     still_open = {
         one.name
         for one in course.assignments
@@ -76,7 +76,7 @@ def make_gradebook(
     }
     for person in sorted(everyone, key=lambda person: person.id):
         scores = [
-            _score(person, one, namesakes, policies, one.name in still_open)
+            _score(person, one, duplicates, policies, one.name in still_open)
             for one in book.assignments
         ]
         book.rows.append(_row(person, scores, book))
@@ -90,7 +90,7 @@ def _read(
     results: Iterable[Result],
     position: int,
 ) -> list[Person]:
-    people, doubts = [], Counter[str]()
+    people, warnings = [], Counter[str]()
     own: list[Assignment] = []
     graded: set[str] = set()
     for result in results:
@@ -105,8 +105,8 @@ def _read(
         report = folder.staff_report_path(result.student)
         scores = list(scores_in(result, own or assignments, report))
         people.append(person_of(result.student, result.identity, scores, position))
-        doubts["used generated data, so not real grades"] += result.stand_in_data
-        doubts["graded by an older course"] += any(one.outdated for one in result.exercises)
+        warnings["used generated data, so not real grades"] += result.stand_in_data
+        warnings["graded by an older course"] += any(one.outdated for one in result.exercises)
     if not any(person.scores for person in people):
         raise GraderError(
             f"{folder.root} holds no results for an assignment in {book.course.root}/course.toml. "
@@ -114,14 +114,16 @@ def _read(
         )
     if outside := graded.difference(*(one.exercises for one in assignments)):
         book.notes.append(f"In no assignment, so not counted: {', '.join(sorted(outside))}.")
-    book.notes += [f"{folder.root}: {count(n, 'result')} {why}." for why, n in doubts.items() if n]
+    book.notes += [
+        f"{folder.root}: {count(n, 'result')} {why}." for why, n in warnings.items() if n
+    ]
     return people
 
 
 def _score(
     person: Person,
     assignment: Assignment,
-    namesakes: Namesakes,
+    duplicates: DuplicateFinder,
     policies: Sequence[Policy],
     is_open: bool,
 ) -> Score:
@@ -131,7 +133,7 @@ def _score(
     score = Score(assignment.name, absent=True, excused=excused)
     if is_open:
         return replace(score, points=None, problem="not due yet")
-    if namesakes.may_be_listed_twice(person):
+    if duplicates.may_be_listed_twice(person):
         return replace(score, points=None, problem="may be under another id; add a roster")
     return score
 

@@ -23,8 +23,8 @@ class Person:
 def person_of(student: str, identity: Identity, scores: list[Score], folder: int) -> Person:
     # Moodle numbers its participants afresh in each assignment.
     ids = {kind: value for kind, value in identity.ids.items() if not kind.startswith("moodle")}
-    is_passing_number = student in identity.ids.values() and student not in ids.values()
-    if is_passing_number:
+    is_moodle_number = student in identity.ids.values() and student not in ids.values()
+    if is_moodle_number:
         student = ids.get(ROSTER) or identity.email or identity.name or student
     elif student not in (*ids.values(), identity.email):
         ids.setdefault(ROSTER, student)
@@ -53,7 +53,7 @@ def merge_people(folders: Iterable[Sequence[Person]]) -> list[Person]:
     return everyone
 
 
-class Namesakes:
+class DuplicateFinder:
     """Tells a student who handed in nothing from one whose result went under another kind of id."""
 
     def __init__(self, everyone: Iterable[Person]) -> None:

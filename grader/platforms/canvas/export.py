@@ -10,9 +10,9 @@ from grader.platforms.canvas.download import ANONYMOUS
 from grader.platforms.common import gradebook
 from grader.platforms.common.gradebook import Column, ExportRequest, ExportSummary
 from grader.platforms.common.matching import Grade
-from grader.policy.allocation import listing
 from grader.policy.people import points_possible
 from grader.sheets import Sheet, folded, quoted, read_sheet
+from grader.submissions.names import listed
 from grader.text import number
 
 # Canvas insists on these, in this order. There is no "Points Possible" row: it would set them.
@@ -58,7 +58,7 @@ def _importable(grades: list[Grade], summary: ExportSummary) -> list[Grade]:
             kept.append(grade)
     if penalised := [grade.student for grade in kept if grade.is_penalised]:
         summary.notes.append(
-            f"A late penalty is in the scores of {listing(penalised)}. A file cannot stop Canvas's "
+            f"A late penalty is in the scores of {listed(penalised)}. A file cannot stop Canvas's "
             "own late policy from deducting again; `grader push canvas` does."
         )
     return kept

@@ -18,11 +18,13 @@ from grader.platforms.canvas.api import (
     decoded,
 )
 from grader.platforms.canvas.download import attempt_name
-from grader.platforms.common.http import (
-    LmsError,
-    parsing_response,
+from grader.platforms.common.http import parsing_response
+from grader.platforms.common.passback import (
+    LmsGrade,
+    read_report,
+    require_same_assignment,
+    seconds_late_to_keep,
 )
-from grader.platforms.common.passback import LmsGrade, seconds_late_to_keep
 from grader.platforms.common.receipts import Receipt
 from grader.results.folder import ResultsFolder
 from grader.results.model import Identity, Result
@@ -51,10 +53,7 @@ class CanvasTarget:
         settings = assignment.settings
         self.title = f"Canvas assignment “{settings.name}”"
         self.address = assignment.address
-        if (origin := folder.contents().pulled_from) not in (None, self.address):
-            raise GraderError(
-                f"{folder.root} has grades for {origin}, not for {self.title}. Give that as --url."
-            )
+        require_same_assignment(folder, self.address, self.title)
         self.points: float | None = settings.points_possible or None
         _refuse_unready(settings, self.title)
         if settings.anonymize_students:
@@ -115,11 +114,7 @@ class CanvasTarget:
         self._assignment.call("PUT", path, WithId, data=form)
 
     def _upload(self, submission_path: str, report: Path) -> int:
-        assignment = self._assignment
-        try:
-            content = report.read_bytes()
-        except OSError as error:
-            raise LmsError(f"{report}: {error.strerror}. Grade again to write it.") from error
+        assignment, content = self._assignment, read_report(report)
         about = {"name": report.name, "size": len(content), "content_type": "text/html"}
         ticket = assignment.call(
             "POST", f"{submission_path}/comments/files", _UploadTicket, data=about

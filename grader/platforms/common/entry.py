@@ -18,6 +18,8 @@ class Lazy:
     """Below `grader.platforms`, such as `canvas.export:export`."""
     extra: str | None = None
     """The extra of numgrade that installs the libraries it imports."""
+    requirement: str = ""
+    """The same libraries, as pip names them."""
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
         try:
@@ -26,8 +28,7 @@ class Lazy:
             if self.extra is None:
                 raise
             raise GraderError(
-                f"This needs {error.name}. Install numgrade with its `{self.extra}` extra: "
-                f"pip install '.[{self.extra}]' in its source folder."
+                f"This needs {error.name}. Run: pip install '{self.requirement}'"
             ) from error
         return function(*arguments, **options)
 

@@ -9,12 +9,12 @@ from grader.errors import GraderError
 from grader.files import write_whole
 from grader.platforms.common.matching import Grade, grade_of, match, why_no_zeros
 from grader.platforms.common.scaling import Scale
-from grader.policy.allocation import listing
 from grader.policy.directory import ROSTER
 from grader.policy.people import PeopleColumns, label_of
 from grader.results.folder import ResultsFolder
 from grader.results.model import Identity
 from grader.sheets import Row, Sheet, csv_text, folded, quoted
+from grader.submissions.names import listed
 from grader.text import count, for_cell, number
 
 # What Canvas, Blackboard and Brightspace show for a student who need not do the work.
@@ -138,10 +138,10 @@ def fill(
     matching = match(grades, [((row, identity), identity) for row, identity in people])
     summary.left_out += [(grade.student, reason) for grade, reason in matching.unmatched]
     if absent := [label_of(identity) for _, identity in matching.without_result]:
-        summary.notes.append(f"Left as they are, with no result: {listing(absent, 50)}.")
+        summary.notes.append(f"Left as they are, with no result: {listed(absent, 50)}.")
     rows = {id(grade): row for grade, (row, _) in matching.pairs}
     matched = [grade for grade, _ in matching.pairs]
-    doubt = why_no_zeros(matching.strays)
+    doubt = why_no_zeros(matching.unidentified)
     filled = []
     for grade, score in scaled(matched, request.points or column.points, summary):
         row = rows[id(grade)]

@@ -7,10 +7,10 @@ from typing import Generic, Protocol, TypeVar
 
 from grader.errors import GraderError
 from grader.platforms.common.comments import why_no_score
-from grader.policy.allocation import listing
 from grader.policy.directory import Directory
 from grader.policy.people import label_of
 from grader.results.model import Identity, Result, Status
+from grader.submissions.names import listed
 
 
 class Graded(Protocol):
@@ -53,7 +53,7 @@ class Matching(Generic[Item, Person]):
     unmatched: list[tuple[Item, str]]
     """Each with the reason."""
     without_result: list[Person]
-    strays: list[Item]
+    unidentified: list[Item]
     """The unmatched results whose author is not known."""
 
 
@@ -86,10 +86,10 @@ def grade_of(result: Result) -> Grade:
     )
 
 
-def why_no_zeros(strays: Iterable[Grade]) -> str:
+def why_no_zeros(unidentified: Iterable[Grade]) -> str:
     """A student who seems to have handed in nothing may be the author of work that fits nobody."""
-    ids = [grade.student for grade in strays if not grade.is_empty]
-    return f"has no work, but an unmatched result may be theirs ({listing(ids)})" if ids else ""
+    ids = [grade.student for grade in unidentified if not grade.is_empty]
+    return f"has no work, but an unmatched result may be theirs ({listed(ids)})" if ids else ""
 
 
 def match(
@@ -100,23 +100,23 @@ def match(
     An id or email of the same kind decides first, then the student's id against ids of any kind,
     then the name, unless an id or email says that this is a namesake.
     """
-    listed = list(people)
-    directory = Directory((index, identity) for index, (_, identity) in enumerate(listed))
+    everyone = list(people)
+    directory = Directory((index, identity) for index, (_, identity) in enumerate(everyone))
     fits = [(result, directory.find(result.identity, result.student)) for result in results]
-    claims: dict[int, list[str]] = defaultdict(list)
+    results_of: dict[int, list[str]] = defaultdict(list)
     for result, found in fits:
         if len(found) == 1:
-            claims[found[0]].append(result.student)
+            results_of[found[0]].append(result.student)
     pairs, unmatched = [], []
     for result, found in fits:
         if not found:
             unmatched.append((result, "matches nobody in the LMS"))
         elif len(found) > 1:
-            labels = listing([label_of(listed[index][1]) for index in found])
+            labels = listed([label_of(everyone[index][1]) for index in found])
             unmatched.append((result, f"fits several people in the LMS ({labels})"))
-        elif len(rivals := claims[found[0]]) > 1:
-            unmatched.append((result, f"several results fit the same person ({listing(rivals)})"))
+        elif len(rivals := results_of[found[0]]) > 1:
+            unmatched.append((result, f"several results fit the same person ({listed(rivals)})"))
         else:
-            pairs.append((result, listed[found[0]][0]))
-    rest = [person for index, (person, _) in enumerate(listed) if index not in claims]
+            pairs.append((result, everyone[found[0]][0]))
+    rest = [person for index, (person, _) in enumerate(everyone) if index not in results_of]
     return Matching(pairs, unmatched, rest, [result for result, found in fits if len(found) != 1])

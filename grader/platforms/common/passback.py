@@ -4,10 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from pathlib import Path
 from typing import Protocol
 
 from msgspec import structs
 
+from grader.errors import GraderError
+from grader.platforms.common.http import LmsError
 from grader.platforms.common.matching import grade_of
 from grader.platforms.common.receipts import RECEIPT, Receipt
 from grader.platforms.common.scaling import Scale
@@ -83,6 +86,20 @@ def read_results(folder: ResultsFolder) -> list[Result]:
         grade_of(result)  # refuses what was graded on stand-in data
         results.append(structs.replace(result, exercises=list(map(slim, result.exercises))))
     return results
+
+
+def require_same_assignment(folder: ResultsFolder, address: str, title: str) -> None:
+    if (origin := folder.contents().pulled_from) not in (None, address):
+        raise GraderError(
+            f"{folder.root} has grades for {origin}, not for {title}. Give that as --url."
+        )
+
+
+def read_report(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise LmsError(f"{path}: {error.strerror}. Grade again to write it.") from error
 
 
 def usual_maximum(results: Sequence[Result]) -> float:

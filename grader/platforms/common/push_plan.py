@@ -46,7 +46,7 @@ def plan(
     lms_grades = target.lms_grades()
     scale = Scale((result.max_score for result in results), target.points)
     steps = [Step(result, Action.HELD, reason) for result, reason in matching.unmatched]
-    doubt = why_no_zeros(map(grade_of, matching.strays))
+    doubt = why_no_zeros(map(grade_of, matching.unidentified))
     for result, user in matching.pairs:
         seen = lms_grades.get(user, LmsGrade())
         step = Step(result, Action.HELD, "", user, seen.receipt or ledger.sent.get(user), seen)

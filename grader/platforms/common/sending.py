@@ -17,7 +17,7 @@ RETRY_PAUSES = (0.25, 1.1)
 FAILURES_IN_A_ROW = 5
 
 
-def carry_out(
+def send_all(
     target: PushTarget, steps: Sequence[Step], ledger: Ledger, connections: int
 ) -> Iterator[Step]:
     """Send what the plan says, and tell in order how each student ended."""

@@ -18,7 +18,7 @@ PLATFORM = Platform(
     push=Subcommand(
         "Send scores by LTI 1.3. The tool's key comes from LTI_PRIVATE_KEY.",
         _OPTIONS,
-        Lazy("lti.push:connect", extra="lti"),
+        Lazy("lti.push:connect", extra="lti", requirement="pyjwt[crypto]"),
         secret="LTI_PRIVATE_KEY",
     ),
 )

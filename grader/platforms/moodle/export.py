@@ -11,9 +11,10 @@ from grader.files import write_whole
 from grader.platforms.common import gradebook
 from grader.platforms.common.gradebook import Column, ExportRequest, ExportSummary
 from grader.platforms.common.matching import Grade, grade_of
-from grader.policy.allocation import group_key, listing
+from grader.policy.allocation import group_key
 from grader.policy.moodle_worksheet import GRADED, Participant, Worksheet, read_worksheet
 from grader.sheets import csv_text, quoted, read_sheet
+from grader.submissions.names import listed
 from grader.text import for_cell, number
 
 # Moodle skips a row if the student's grade record is newer than the row's "Last modified (grade)",
@@ -74,7 +75,7 @@ def export(request: ExportRequest) -> ExportSummary:
         scores[row.number] = score
     if outdated:
         summary.notes.append(
-            f"An earlier score still stands in the comment of {listing(outdated, 50)}. Delete its "
+            f"An earlier score still stands in the comment of {listed(outdated, 50)}. Delete its "
             "paragraph “Autograder:” in Moodle, or use `grader push moodle`, which replaces it."
         )
     summary.exported = len(scores)

@@ -12,8 +12,8 @@ from grader.platforms.common.comments import comment_lines
 from grader.platforms.common.gradebook import ExportRequest, ExportSummary
 from grader.platforms.common.matching import Grade, grade_of, match
 from grader.platforms.moodle.export import read_template
-from grader.policy.allocation import listing
 from grader.policy.moodle_worksheet import Worksheet
+from grader.submissions.names import listed
 
 
 def export(request: ExportRequest) -> ExportSummary:
@@ -27,26 +27,26 @@ def export(request: ExportRequest) -> ExportSummary:
         grades = _with_participant_ids(grades, worksheet, summary)
     # From Moodle 4.1 on, a group assignment takes the group's number and no participant's.
     by_group = any("moodle_group" in grade.identity.ids for grade in grades)
-    claims: dict[str, list[Grade]] = defaultdict(list)
+    by_number: dict[str, list[Grade]] = defaultdict(list)
     for grade in grades:
         if number := grade.identity.ids.get("moodle_group" if by_group else "moodle"):
-            claims[number].append(grade)
+            by_number[number].append(grade)
         elif by_group:
             summary.left_out.append((grade.student, "is in no group that handed in"))
         else:
             gradebook.unmatchable(grade, "Moodle participant number", summary)
     reports = {}
-    for number, claimants in claims.items():
-        students = [grade.student for grade in claimants]
+    for number, sharing in by_number.items():
+        students = [grade.student for grade in sharing]
         report = request.results.report_path(students[0])
         if len(students) > 1 and not by_group:
-            reason = f"several results fit the same person ({listing(students)})"
+            reason = f"several results fit the same person ({listed(students)})"
         elif len({personal[student] for student in students}) > 1:
             reason = "Moodle shows one file to the whole group, but its members' reports differ"
         elif not report.is_file():
             reason = f"{report} is missing; run `grader grade` again"
         else:
-            reports[_entry_name(claimants[0], number)] = report
+            reports[_entry_name(sharing[0], number)] = report
             summary.exported += len(students)
             continue
         summary.left_out += [(student, reason) for student in students]

@@ -8,7 +8,7 @@ from msgspec import structs
 
 from grader.errors import GraderError
 from grader.platforms.common.http import LmsError, parsing_response
-from grader.platforms.common.passback import LmsGrade
+from grader.platforms.common.passback import LmsGrade, read_report, require_same_assignment
 from grader.platforms.common.receipts import Receipt
 from grader.platforms.moodle.assignment import MoodleAssignment, for_each
 from grader.platforms.moodle.client import MoodleError
@@ -29,10 +29,7 @@ class MoodleTarget:
         self._folder = folder
         self.title, self.address = assignment.title, assignment.address
         settings = assignment.settings
-        if (origin := folder.contents().pulled_from) not in (None, self.address):
-            raise GraderError(
-                f"{folder.root} has grades for {origin}, not for {self.title}. Give that as --url."
-            )
+        require_same_assignment(folder, self.address, self.title)
         if settings.grade <= 0:
             raise GraderError(f"{self.title} takes no points. Set its grade type to Point.")
         if any(area.get("method") for area in assignment.module.advancedgrading):
@@ -107,11 +104,8 @@ class MoodleTarget:
 
     def _upload(self, before: GradingState, result: Result, receipt: Receipt | None) -> int:
         """A draft area with the report and the teachers' own files, since it replaces them all."""
-        client, path = self._assignment.client, self._folder.report_path(result.student)
-        try:
-            report = path.read_bytes()
-        except OSError as error:
-            raise LmsError(f"{path}: {error.strerror}. Grade again to write it.") from error
+        client = self._assignment.client
+        report = read_report(self._folder.report_path(result.student))
         area = 0
         for file in before.files:
             if (file.filepath, file.filename) != ("/", REPORT):

@@ -134,6 +134,8 @@ class Worker:
         host.printed_while_loading += host.output.take()
         host.errors.take()
         self._say(host.loader.loaded)
+        # The grader keeps them, and a notebook reports again at every test.
+        host.loader.loaded.definitions.clear()
 
     def _ask(self, question: Message) -> Message:
         with self._asking:

@@ -22,7 +22,7 @@ class AnswerSummary:
 
     state: State
     digest: str
-    alike: str
+    group_key: str
     """Equal for answers that are marked together: identical ones, or code that fails alike."""
     preview: str
     lost: float = 0
@@ -43,7 +43,7 @@ class Submission:
     files: dict[str, Path]
     basis: Basis
     answers: dict[ItemKey, AnswerSummary]
-    made_from: int
+    inputs_hash: int
     """A hash of all that `answers` depends on."""
     stamp: tuple[int, int]
     recipients: list[Recipient] = field(default_factory=list)
@@ -75,7 +75,7 @@ def answer_to(
     return task_answer(exercise, key[1].removeprefix(TASK), source)
 
 
-class Roll:
+class SubmissionIndex:
     def __init__(self, folder: ResultsFolder) -> None:
         self._folder = folder
         self._course: Course | None = None
@@ -99,7 +99,7 @@ class Roll:
         self.submissions = {submission.id: submission for submission in found}
         self.by_alias = {submission.alias: submission for submission in found}
 
-    def answering(self) -> dict[ItemKey, list[Submission]]:
+    def by_item(self) -> dict[ItemKey, list[Submission]]:
         """By item: the submissions that have something to mark, and count for somebody."""
         found = defaultdict(list)
         for submission in self.submissions.values():
@@ -124,8 +124,8 @@ class Roll:
             )
             for one in results
         ]
-        made_from = hash(repr((record.files, record.files_not_kept, graded)))
-        if earlier and earlier.made_from == made_from:
+        inputs_hash = hash(repr((record.files, record.files_not_kept, graded)))
+        if earlier and earlier.inputs_hash == inputs_hash:
             answers = earlier.answers
         else:
             answers = {}
@@ -142,7 +142,7 @@ class Roll:
             files=files,
             basis=record.override_basis,
             answers=answers,
-            made_from=made_from,
+            inputs_hash=inputs_hash,
             stamp=stamp,
         )
 
@@ -157,8 +157,10 @@ def _summaries(
         state = answer.state
         if state is State.MISSING and (record.files_not_kept or result.score is None):
             state = State.UNREADABLE
-        alike = {State.WRITTEN: answer.digest, State.UNREADABLE: f"only {name}"}.get(state, state)
-        found[key] = AnswerSummary(state, answer.digest, alike, _preview(answer))
+        group_key = {State.WRITTEN: answer.digest, State.UNREADABLE: f"only {name}"}.get(
+            state, state
+        )
+        found[key] = AnswerSummary(state, answer.digest, group_key, _preview(answer))
     failures = {failure.task: failure for failure in unexplained_failures(result)}
     for task in {check.task for check in result.checks} if result.name in result.sources else ():
         key, failure = (result.name, TASK + task), failures.get(task)
