@@ -2,7 +2,8 @@
 
 import ast
 import contextlib
-from collections.abc import Iterator, Sequence
+import string
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from grader.course import Course, Exercise, read_source
@@ -12,6 +13,7 @@ from grader.submissions.definitions import defined_names, is_untouched
 from grader.submissions.limits import Budget, Unreadable
 from grader.submissions.notebooks import Notebook
 
+_PART_BYTES = 4 << 20
 _SHORTEST_SECRET = 60
 """Shorter code, such as `X @ w`, may well stand in a lesson or a public check too."""
 
@@ -34,14 +36,33 @@ def refuse_leaks(course: Course, exercises: Sequence[Exercise], handout: Path) -
         if not path.is_file() or "__pycache__" in path.parts:
             continue
         place = path.relative_to(handout)
-        content = _without_spaces(_text(path))
         # The grader's own code can hold no course's solutions, only ever a stray seed.
-        for secret in [seed] if place.parts[0] == ".numgrade" else secrets:
-            if secret in content:
-                raise GraderError(
-                    f"{place} would give students {secrets[secret]}. "
-                    "Take it out, and release again."
-                )
+        if secret := _first_in(path, [seed] if place.parts[0] == ".numgrade" else secrets):
+            raise GraderError(
+                f"{place} would give students {secrets[secret]}. Take it out, and release again."
+            )
+
+
+def _first_in(path: Path, secrets: Collection[str]) -> str | None:
+    overlap, content = max(map(len, secrets)), ""
+    for part in _parts_without_spaces(path):
+        content = content[-overlap:] + part
+        if found := next((secret for secret in secrets if secret in content), None):
+            return found
+    return None
+
+
+def _parts_without_spaces(path: Path) -> Iterator[str]:
+    """A data file may be larger than memory."""
+    if path.suffix == ".ipynb":
+        yield _without_spaces(_text(path))
+        return
+    with path.open("rb") as file:
+        while data := file.read(_PART_BYTES) + file.readline(_PART_BYTES):
+            if b"\0" in data:  # Decoding binary data as UTF-8 is ten times as slow.
+                yield data.translate(None, string.whitespace.encode()).decode("latin-1")
+            else:
+                yield _without_spaces(data.decode("utf-8", "replace"))
 
 
 def _holds_a_solution(exercise: Exercise) -> bool:

@@ -121,7 +121,10 @@ class ImportedExercise(Exercise):
 
     def handed_out(self, file: str) -> bytes | None:
         # In a handout the file itself is the student's own work.
-        return self._students_notebook if file == self.stub.name else super().handed_out(file)
+        if file == self.stub.name:
+            return self._students_notebook
+        path = (self.files_folder if file in self.files.provided else self.folder) / file
+        return path.read_bytes() if path.is_file() else None
 
     @cached_property
     def _students_notebook(self) -> bytes:

@@ -21,7 +21,7 @@ from grader.sandbox.trusted.replies import Reply
 
 _SECONDS_WHEN_STUCK = 0.25
 _KEPT_BYTES = 8 << 20
-_BYTES_BETWEEN_COLLECTIONS = 100 << 20
+_BYTES_BETWEEN_COLLECTIONS = 48 << 20
 _bytes_since_collection = 0
 
 
@@ -149,8 +149,8 @@ class Attempt:
             replay_key = (made, self._repeats[made])
         reply = call.reply = self._reply(exchange, allowed, replay_key)
         self.seconds += reply.seconds
-        self._reply_bytes += (size := reply.message.size if reply.message else 0)
-        _collect_garbage_after(size)
+        self._reply_bytes += reply.message.size if reply.message else 0
+        _collect_garbage_after(reply)
         if len(self.calls) > limits.MAX_REQUESTS or self._reply_bytes > limits.MAX_REPLY_BYTES:
             call.reply = Reply(CallFailure.NOT_DATA, detail="more and more, without an end")
             self.stop_at(call)
@@ -162,6 +162,7 @@ class Attempt:
 
     def ask_reference(self, exchange: Exchange) -> Reply:
         reply = self.reference.call(exchange, 0)
+        _collect_garbage_after(reply)
         _pass_on_output(reply)
         return reply
 
@@ -229,10 +230,10 @@ def with_overrun(limit: float) -> float:
     return limit + min(limit, 0.5)
 
 
-def _collect_garbage_after(size: int) -> None:
+def _collect_garbage_after(reply: Reply) -> None:
     """Calls and proxies refer to each other, and the collector goes by objects, not by bytes."""
     global _bytes_since_collection
-    _bytes_since_collection += size
+    _bytes_since_collection += reply.message.size if reply.message else 0
     if _bytes_since_collection > _BYTES_BETWEEN_COLLECTIONS:
         _bytes_since_collection = 0
         gc.collect()

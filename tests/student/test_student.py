@@ -66,6 +66,7 @@ def test_release_refuses_leaks_and_keeps_work(handout, tmp_path):
     seed = (course / "solutions/seed.txt").read_text(encoding="utf-8")
     for name, content, cause in (
         ("notes.txt", seed, "secret seed"),
+        ("large.bin", "\0" * ((8 << 20) - 10) + seed, "secret seed"),
         ("old.txt", RIGHT, "solutions/"),
         ("mine.py", "def predict(a, b):\n    return b @ a", "answer to `predict`"),
         ("draft.ipynb", json.dumps({"cells": [{"cell_type": "code", "source": RIGHT}]}), "answer"),
