@@ -26,7 +26,6 @@ from grader.values.codec import BadMessage, Message, Reference
 from grader.values.handles import ExceptionClass, Handle, Pickled, Shared
 
 _BACKWARD = f"{tensors.__name__}:{tensors.Backward.__name__}"
-_LARGE_BYTES, _LEASED_REQUESTS = 4 << 20, 10
 _MIRRORED_ANSWERS = ("getitem", "next")
 _AS_IN_A_NOTEBOOK: dict[CallFailure | None, type[Exception]] = {
     CallFailure.NOT_STARTED: NotImplementedError,
@@ -137,7 +136,7 @@ class Session:
                 self._unsent[key] = value
             if key is None:
                 return value
-            self._mirrored.leases.pop(key, None)
+            self._mirrored.keep(key)
             return Shared(key)
 
         dropped = self._mirrored.prune() if self._of_student and not self._unsent else []
@@ -200,26 +199,14 @@ class Session:
         self._mirrored.apply(reply.changes)
         if reply.mirrored and request.mirror_as is not None and mirror.is_mutable(reply.value):
             self._mirrored.add(request.mirror_as, reply.value)
-        if request.operation is Operation.GET and request.owner is None:
-            self._lease_variable(reply)
+        is_variable = request.operation is Operation.GET and request.owner is None
+        if is_variable and self._of_student and self.attempt.conventions.stepwise:
+            self._mirrored.lease(reply.value, reply.message if reply.mirrored else None)
         if self._was_replayed:
             self._unsent = dict(self._mirrored.values)
         if self._files and reply.files:
             self.attempt.has_worker_files |= self._of_student
             self._files.folder.apply(reply.files)
-
-    def _lease_variable(self, reply: Reply) -> None:
-        """A notebook's large variable is compared only for a while after a test has named it.
-
-        Otherwise each call of a loop over its rows would cost as much as reading all of it.
-        """
-        key, message = self._mirrored.key_of(reply.value), reply.message
-        if key is None or not (message and self.attempt.conventions.stepwise and self._of_student):
-            return
-        # A byte of JSON costs as much as some fifty in a buffer.
-        is_large = reply.mirrored and 50 * len(message.tree) + message.size > _LARGE_BYTES
-        if key in self._mirrored.leases or (is_large and not mirror.needs_gradient(reply.value)):
-            self._mirrored.leases[key] = _LEASED_REQUESTS
 
     def _raise(self, call: Call) -> None:
         __tracebackhide__ = True

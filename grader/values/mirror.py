@@ -11,12 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from grader.values.codec import MAX_DEPTH, CannotCross, encode
+from grader.values.codec import MAX_DEPTH, CannotCross, Message, encode
 from grader.values.handles import Handle
 from grader.values.kinds import find_kind
 
 _MAX_PARTS = 10_000
 _FEW_VALUES, _MOST_VALUES = 8, 64
+_LEAST_LEASE, _BYTES_OF_A_LEASE = 10, 32 << 20
 _ANY_OBJECT = Handle(0, "")
 
 
@@ -94,8 +95,8 @@ class MirroredValues:
         self.values: dict[int, Any] = {}
         self._digests: dict[int, bytes] = {}
         self._parts: dict[int, dict[Any, Any]] = {}
-        self.leases: dict[int, int] = {}
-        """For values that are costly to compare: in how many more requests they are."""
+        self._leases: dict[int, tuple[int, int]] = {}
+        """For values that are mirrored only for a while: the requests left, and those granted."""
 
     def key_of(self, value: object) -> int | None:
         return next((key for key, known in self.values.items() if known is value), None)
@@ -120,15 +121,33 @@ class MirroredValues:
         dropped = [key for key in keys if references[key] <= alone] or keys[:-_MOST_VALUES]
         return self._drop(dropped)
 
+    def lease(self, value: object, arrived_in: Message | None) -> None:
+        """A test has named this variable of a notebook. It is compared for some more requests.
+
+        Without an end, each call of a loop over its rows would cost as much as reading all of it.
+        """
+        if (key := self.key_of(value)) is None or needs_gradient(value):
+            return
+        if arrived_in:
+            # A byte of JSON costs as much as some fifty in a buffer.
+            cost = 50 * len(arrived_in.tree) + arrived_in.size
+            self._leases[key] = (0, max(_LEAST_LEASE, _BYTES_OF_A_LEASE // cost))
+        if key in self._leases:
+            self._leases[key] = (granted := self._leases[key][1], granted)
+
+    def keep(self, key: int) -> None:
+        """The value is passed to the other side's code, which may change it at any time."""
+        self._leases.pop(key, None)
+
     def expire(self) -> list[int]:
         """Count one request, and drop the values whose lease has run out. Gives their keys."""
-        self.leases = {key: left - 1 for key, left in self.leases.items()}
-        return self._drop([key for key, left in self.leases.items() if left < 0])
+        self._leases = {key: (left - 1, granted) for key, (left, granted) in self._leases.items()}
+        return self._drop([key for key, (left, _) in self._leases.items() if left < 0])
 
     def _drop(self, keys: list[int]) -> list[int]:
         for key in keys:
             del self.values[key], self._digests[key], self._parts[key]
-            self.leases.pop(key, None)
+            self._leases.pop(key, None)
         return keys
 
     def changes(self) -> dict[int, Any]:
