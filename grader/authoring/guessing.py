@@ -15,7 +15,7 @@ from grader.sandbox.protocol import Operation, Returned
 from grader.sandbox.trusted import replies
 from grader.sandbox.trusted.program import Exchange, Program
 from grader.sandbox.trusted.replies import Reply
-from grader.values.codec import Message
+from grader.values.message import Message
 
 _GUESSES = 6
 _NONE = protocol.encode(Returned(None))

@@ -25,8 +25,8 @@ from grader.checks.properties import (
 )
 from grader.checks.reading import as_array, as_number, as_parts
 from grader.checks.thresholds import assert_accuracy, assert_at_least
-from grader.values.codec import frozen
 from grader.values.figures import Figure
+from grader.values.message import frozen
 
 Function = TypeVar("Function")
 

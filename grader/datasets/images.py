@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from grader.values.codec import frozen
+from grader.values.message import frozen
 
 # Courses copied from the built-in one of release 0.1 import `frozen` from here.
 __all__ = ["PIXELS", "TEST", "TRAIN", "Images", "frozen"]

@@ -15,8 +15,9 @@ from grader.runner.verdict import Verdict
 from grader.sandbox.protocol import Place
 from grader.sandbox.trusted import replies
 from grader.sandbox.trusted.replies import Reply
-from grader.values.codec import Message, Reference
+from grader.values.codec import Reference
 from grader.values.handles import Handle
+from grader.values.message import Message
 
 
 @dataclass(eq=False)

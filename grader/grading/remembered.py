@@ -14,8 +14,8 @@ from grader.sandbox.protocol import Loaded, Returned
 from grader.sandbox.trusted import replies
 from grader.sandbox.trusted.program import Exchange, Program
 from grader.sandbox.trusted.replies import Reply
-from grader.values.codec import Message
 from grader.values.handles import Handle
+from grader.values.message import Message
 
 REFERENCE_SECONDS = 600.0
 """CPU time for the reference in one check, or at its top level."""

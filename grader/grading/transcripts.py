@@ -20,7 +20,7 @@ from grader.runner.verdict import Verdict
 from grader.sandbox.trusted import replies
 from grader.sandbox.trusted.program import Exchange, Program
 from grader.sandbox.trusted.replies import Reply
-from grader.values.codec import Message
+from grader.values.message import Message
 
 _RUNS_PER_CHECK = 16
 _KEPT_BYTES = 96 << 20

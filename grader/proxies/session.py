@@ -22,8 +22,9 @@ from grader.sandbox.protocol import REPLACED, Operation, Raised, Request, Return
 from grader.sandbox.trusted.program import Exchange
 from grader.sandbox.trusted.replies import Reply
 from grader.values import mirror, tensors
-from grader.values.codec import BadMessage, Message, Reference
+from grader.values.codec import BadMessage, Reference
 from grader.values.handles import ExceptionClass, Handle, Pickled, Shared
+from grader.values.message import Message
 
 _BACKWARD = f"{tensors.__name__}:{tensors.Backward.__name__}"
 _MIRRORED_ANSWERS = ("getitem", "next")

@@ -3,7 +3,8 @@
 import struct
 from collections.abc import Callable, Collection
 
-from grader.values.codec import BadMessage, Buffer, CannotCross, Message, check_size
+from grader.values.codec import BadMessage, CannotCross, check_size
+from grader.values.message import Buffer, Message
 
 CHUNK_BYTES = 1 << 16
 _MAGIC = b"NG\x00\x02"

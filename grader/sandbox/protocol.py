@@ -15,7 +15,8 @@ from msgspec.structs import astuple
 
 from grader.sandbox.failures import CallFailure
 from grader.values import codec
-from grader.values.codec import BadMessage, Message, Reference, Resolve
+from grader.values.codec import BadMessage, Reference, Resolve
+from grader.values.message import Message
 
 Place = tuple[str, int, str]
 """A module, a line of it, and some text."""

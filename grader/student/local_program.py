@@ -16,7 +16,7 @@ from grader.sandbox.untrusted import operations
 from grader.sandbox.untrusted.host import Host
 from grader.sandbox.untrusted.loader import Loader
 from grader.source import Work
-from grader.values.codec import Message
+from grader.values.message import Message
 
 
 class LocalProgram:

@@ -1,11 +1,10 @@
 """Values to bytes and back. Decoding builds data only, whoever wrote the bytes.
 
-A message is a JSON tree and a list of raw array buffers. In the tree, a JSON array is always a
-tagged node, such as `["tuple", 1, 2]` or `["array", "<f8", [2, 3], 0]`.
+In a message's tree, a JSON array is always a tagged node, such as
+`["tuple", 1, 2]` or `["array", "<f8", [2, 3], 0]`.
 """
 
 import functools
-import hashlib
 import json
 import math
 import re
@@ -13,22 +12,20 @@ import sys
 from array import ArrayType
 from collections.abc import Callable, KeysView, ValuesView
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from grader.values.handles import Handle, Pickled, Shared
 from grader.values.kinds import BY_TAG, find_kind
+from grader.values.message import LARGE_BYTES, Buffer, Message
 
 MAX_DEPTH = 100
 MAX_TREE_BYTES = 16 << 20
 MAX_BUFFER_BYTES = 64 << 20
 MAX_BUFFERS = 100_000
-LARGE_BYTES = 256 << 10
 
-Buffer = bytes | memoryview
-"""A large array is not copied when it is encoded: its buffer is a read-only view of it."""
 Reference = Handle | Shared | Pickled
 Resolve = Callable[[Reference], object]
 _DTYPE = re.compile(r"[<>|](?:b1|[iu][1248]|f[248]|c8|c16|[US][1-9]\d{0,5}|[Mm]8\[\w{1,2}\])")
@@ -39,24 +36,6 @@ _TEXT = {str}
 _MAX_AXES = 32
 _PACKED: dict[type, type] = {float: np.float64, int: np.int64}
 _PACKED_SCALARS: dict[type, type] = {**_PACKED, np.float64: np.float64, np.int64: np.int64}
-_frozen_digests: dict[tuple[int, int], tuple[bytes, bytes]] = {}
-
-
-class Message(NamedTuple):
-    tree: bytes
-    buffers: list[Buffer]
-
-    @property
-    def size(self) -> int:
-        return len(self.tree) + sum(map(len, self.buffers))
-
-    def detached(self) -> "Message":
-        """With buffers that no later change to the encoded arrays can reach."""
-        return Message(self.tree, list(map(_detached, self.buffers)))
-
-    def digest(self) -> bytes:
-        parts = [part if len(part) < LARGE_BYTES else buffer_digest(part) for part in self.buffers]
-        return hashlib.sha256(self.tree + b"".join(parts)).digest()
 
 
 class CannotCross(Exception):
@@ -100,34 +79,6 @@ def decode(message: Message, resolve: Resolve = lambda kept: kept, *, copy: bool
         raise
     except Exception as error:
         raise BadMessage(f"{type(error).__name__}: {str(error)[:200]}") from error
-
-
-def frozen(array: NDArray[Any]) -> NDArray[Any]:
-    """A copy that nothing can write to, which the sandbox can therefore share without rereading."""
-    return np.frombuffer(array.tobytes(), array.dtype).reshape(array.shape)
-
-
-def buffer_digest(buffer: Buffer) -> bytes:
-    owner = _owner(buffer)
-    if type(buffer) is bytes or type(owner) is not bytes:
-        return hashlib.sha256(buffer).digest()
-    # A view of `bytes` cannot change, and its address is its own while we hold those bytes.
-    key = (np.frombuffer(buffer, np.uint8).ctypes.data, len(buffer))
-    if key not in _frozen_digests:
-        if sum(size for _, size in _frozen_digests) > 256 << 20:
-            _frozen_digests.clear()
-        _frozen_digests[key] = (owner, hashlib.sha256(buffer).digest())
-    return _frozen_digests[key][1]
-
-
-def _owner(buffer: object) -> object:
-    while isinstance(buffer, np.ndarray | memoryview):
-        buffer = buffer.obj if isinstance(buffer, memoryview) else buffer.base
-    return buffer
-
-
-def _detached(buffer: Buffer) -> Buffer:
-    return buffer if type(_owner(buffer)) is bytes else memoryview(bytes(buffer))
 
 
 @functools.lru_cache(maxsize=256)

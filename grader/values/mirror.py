@@ -11,9 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from grader.values.codec import MAX_DEPTH, CannotCross, Message, encode
+from grader.values.codec import MAX_DEPTH, CannotCross, encode
 from grader.values.handles import Handle
 from grader.values.kinds import find_kind
+from grader.values.message import Message
 
 _MAX_PARTS = 10_000
 _FEW_VALUES, _MOST_VALUES = 8, 64

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from grader.datasets.fetching import MissingData
 from grader.datasets.images import PIXELS, TEST, TRAIN, Images
-from grader.values.codec import frozen
+from grader.values.message import frozen
 
 CLASS_NAMES = (
     *("airplane", "automobile", "bird", "cat", "deer"),

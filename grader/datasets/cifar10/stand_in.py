@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 from grader.datasets.images import PIXELS, TEST, TRAIN, Images
-from grader.values.codec import frozen
+from grader.values.message import frozen
 
 _CLASSES = 10
 

@@ -14,7 +14,7 @@ import platformdirs
 from grader.processes import STEADY_TIMING, WORKER_START
 
 if TYPE_CHECKING:
-    from grader.values.codec import Message
+    from grader.values.message import Message
 
 _PASSED_ON = ("PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "SYSTEMROOT")
 

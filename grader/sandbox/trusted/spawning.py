@@ -16,7 +16,8 @@ from grader.sandbox import frames
 from grader.sandbox.failures import CANCEL, CallFailure, Cancelled, SandboxFault, Stopped
 from grader.sandbox.trusted.launcher import clean_environment
 from grader.sandbox.trusted.workspace import Workspace
-from grader.values.codec import BadMessage, Message
+from grader.values.codec import BadMessage
+from grader.values.message import Message
 
 
 class Spawner:

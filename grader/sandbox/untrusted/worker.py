@@ -19,7 +19,7 @@ from grader.sandbox.untrusted.channel import Channel
 from grader.sandbox.untrusted.exceptions import describe
 from grader.sandbox.untrusted.host import Host
 from grader.sandbox.untrusted.loader import Loader
-from grader.values.codec import Message
+from grader.values.message import Message
 
 # What each package loads on first use, which would otherwise be loaded again in every worker.
 _LOADED_LATE = {
