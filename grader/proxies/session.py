@@ -1,11 +1,7 @@
 """Turns each use of a proxy into a request to one program, and the reply into a value."""
 
-import functools
-import inspect
 import io
-import itertools
 import pickle
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -15,6 +11,7 @@ from grader.proxies import classes, randomness
 from grader.proxies.attempt import Attempt, Call, ReferenceFailed, current
 from grader.proxies.files import Reopened, SharedFiles
 from grader.proxies.graphs import Graphs
+from grader.proxies.mirroring import Mirroring, is_from_a_library
 from grader.proxies.target import Proxy, Target, target_of
 from grader.sandbox import protocol
 from grader.sandbox.failures import CallFailure
@@ -60,8 +57,7 @@ class Session:
             # A notebook may keep a test's function, and call it in a later cell or test.
             self._callbacks = self._program.worker_state.setdefault("callbacks", [])
             self._program.worker_state["call back"] = self._call_back
-        self._mirrored, self._unsent = mirror.MirroredValues(), dict[int, Any]()
-        self._keys = itertools.count()
+        self._mirroring = Mirroring(attempt.conventions, of_student=of_student)
         self._random = randomness.GlobalStates()
         self._files: SharedFiles | None = None
         self._label = ""
@@ -85,7 +81,7 @@ class Session:
         attempt, kwargs = self.attempt, kwargs or {}
         request = self._request(operation, owner, name, args, kwargs)
         if not is_copy and (operation is Operation.GET or name in _MIRRORED_ANSWERS):
-            request.mirror_as = next(self._keys)
+            request.mirror_as = self._mirroring.new_key()
         request.keeps_result = attempt.keeps_results and operation is Operation.CALL
         if self._graphs and operation is Operation.CALL:
             request.freed, request.no_grad = self._graphs.unused(), tensors.are_gradients_off()
@@ -131,23 +127,12 @@ class Session:
             if type(value) in (int, float, bool) or target_of(value):
                 return value
             value = randomness.own_generator(self._files.in_worker(value) if self._files else value)
-            key = self._mirrored.key_of(value) if self._mirrored.values else None
-            if key is None and self._is_mirrored(value, name):
-                self._mirrored.add(key := next(self._keys), value)
-                self._unsent[key] = value
-            if key is None:
-                return value
-            self._mirrored.keep(key)
-            return Shared(key)
+            return self._mirroring.argument(value, name)
 
-        dropped = self._mirrored.prune() if self._of_student and not self._unsent else []
+        dropped = self._mirroring.prune()
         request = Request(operation, owner, name, tuple(map(argument, args)), dropped=dropped)
         request.kwargs = {key: argument(value) for key, value in kwargs.items()}
-        if self._mirrored.values:
-            request.changes = self._mirrored.changes()
-            request.added_objects = self._pickled_objects()
-            request.added, self._unsent = self._unsent, {}
-            request.dropped += self._mirrored.expire()
+        self._mirroring.add_news(request)
         if self.attempt.lasting_fixture is not None or self.attempt.conventions.stepwise:
             request.lifetime = "worker" if self._of_student else "check"
         if operation is not Operation.GET and not self._program.is_local:
@@ -156,55 +141,10 @@ class Session:
             request.files = self._files.to_send()
         return request
 
-    def _pickled_objects(self) -> bytes:
-        """Takes them out of `_unsent`. Their parameters are mirrored each on its own."""
-        objects = {key: value for key, value in self._unsent.items() if not mirror.is_data(value)}
-        if not objects:
-            return b""
-
-        def key_of(part: Any) -> int | None:
-            key = self._mirrored.key_of(part) if hasattr(part, "__dict__") else None
-            if key is None and mirror.needs_gradient(part):
-                self._mirrored.add(key := next(self._keys), part)
-                self._unsent[key] = part
-            return None if key in objects else key
-
-        pickler = type("Pickler", (pickle.Pickler,), {"persistent_id": staticmethod(key_of)})
-        try:
-            pickler(data := io.BytesIO()).dump(objects)
-        except (pickle.PicklingError, TypeError, AttributeError):
-            # They may still cross as functions to call back.
-            return b""
-        self._unsent = {key: value for key, value in self._unsent.items() if key not in objects}
-        return data.getvalue()
-
-    def _is_mirrored(self, value: Any, operation: str) -> bool:
-        if not mirror.is_data(value):
-            return (
-                self._is_from_a_library(value)
-                and hasattr(value, "__dict__")
-                and not inspect.isclass(value)
-            )
-        if not mirror.is_mutable(value):
-            return False
-        if self.attempt.conventions.may_change_arguments or operation == "setattr":
-            return True
-        if "torch" not in self.attempt.conventions.packages:
-            return False
-        parts = value.values() if type(value) is dict else value
-        return any(
-            map(mirror.needs_gradient, parts if type(value) in (dict, list, tuple) else [value])
-        )
-
     def _take_in(self, request: Request, reply: Reply) -> None:
-        self._mirrored.apply(reply.changes)
-        if reply.mirrored and request.mirror_as is not None and mirror.is_mutable(reply.value):
-            self._mirrored.add(request.mirror_as, reply.value)
-        is_variable = request.operation is Operation.GET and request.owner is None
-        if is_variable and self._of_student and self.attempt.conventions.stepwise:
-            self._mirrored.lease(reply.value, reply.message if reply.mirrored else None)
+        self._mirroring.take_in(request, reply)
         if self._was_replayed:
-            self._unsent = dict(self._mirrored.values)
+            self._mirroring.send_all_again()
         if self._files and reply.files:
             self.attempt.has_worker_files |= self._of_student
             self._files.folder.apply(reply.files)
@@ -255,7 +195,7 @@ class Session:
 
     def _resolve(self, kept: Reference) -> object:
         if isinstance(kept, Shared):
-            return self._mirrored.values[kept.key]
+            return self._mirroring.value_of(kept)
         if isinstance(kept, Pickled):
             raise BadMessage("nothing from a worker is unpickled")
         if REPLACED < kept.number < 0:
@@ -277,7 +217,7 @@ class Session:
         elif isinstance(value, io.IOBase) and isinstance(getattr(value, "name", None), str):
             name = self._files.in_worker(value.name) if self._files else value.name  # type: ignore[attr-defined]
             return Pickled(pickle.dumps(Reopened(name, getattr(value, "mode", "r"))))
-        elif self._is_from_a_library(value):
+        elif is_from_a_library(value, self.attempt.conventions):
             try:
                 return Pickled(pickle.dumps(value))
             except (pickle.PicklingError, TypeError, AttributeError):
@@ -295,15 +235,6 @@ class Session:
         handle: Handle = found._numgrade.handle
         target.handle = handle
         return handle
-
-    def _is_from_a_library(self, value: object) -> bool:
-        if inspect.isroutine(value) or isinstance(value, functools.partial | np.ufunc):
-            return False
-        cls = value if inspect.isclass(value) else type(value)
-        if cls.__module__ == "unittest.mock":  # It must hear of each call, so it stays here.
-            return False
-        package = cls.__module__.partition(".")[0]
-        return package in self.attempt.conventions.packages or package in sys.stdlib_module_names
 
     def _call_back(self, question: Message) -> Message:
         """The worker calls a function that the check passed to it."""
