@@ -1,6 +1,6 @@
-"""Real work, on one core: a class with mistakes, and one student from a cold start.
+"""Real work: a class with mistakes, and one student from a cold start.
 
-    python benchmarks/realistic.py [CASE...] [--beside OTHER_GRADER] [--profile]
+    python benchmarks/realistic.py [CASE...] [--beside OTHER_GRADER] [--profile] [--cores 1]
 
 Each case is timed with an empty cache, and again with the answers that it stored. `--beside` times
 another installation's `grader` on the same files. `--profile` also prints where the time goes.
@@ -81,9 +81,10 @@ def main() -> None:
     parser.add_argument("cases", nargs="*", default=list(CASES))
     parser.add_argument("--beside", type=Path)
     parser.add_argument("--profile", action="store_true")
+    parser.add_argument("--cores", type=int, default=1)
     options = parser.parse_args()
     adopt_orphans()
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:1])
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: options.cores])
     timers = Path(__file__).absolute().with_name("timers.py")
     ours = [sys.executable, *([str(timers)] if options.profile else ["-m", "grader"])]
     for case in options.cases:
