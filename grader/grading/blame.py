@@ -13,9 +13,11 @@ EQUAL_BUT_DIFFERENT = "`==` gives True for two objects that hold different value
 _OUR_FAULT = "This check could not be graded, through no fault of yours."
 
 
-def could_be_the_sandbox(run: CheckRun) -> bool:
+def could_be_this_machine(run: CheckRun) -> bool:
     """Whether the reference might fail in the same way on this machine, if on no other."""
     call = run.attempt.interrupted
+    if run.verdict.check_crashed:
+        return True
     if call is None or call.reply.failure in (CallFailure.NOT_STARTED, CallFailure.MISSING):
         return False
     return call.reply.failure is not CallFailure.EXCEPTION or call.reply.could_be_the_machine

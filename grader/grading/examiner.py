@@ -164,7 +164,7 @@ class Examiner:
         try:
             run = self._run_within_limit(check, program, stuck)
             if self._needs_reference(run):
-                baseline = self.key.baseline(check, here=blame.could_be_the_sandbox(run))
+                baseline = self.key.baseline(check, here=blame.could_be_this_machine(run))
                 run.verdict = blame.beside_reference(run, baseline)
             return run
         except (GraderError, SandboxFault) as error:

@@ -60,6 +60,8 @@ platform.release = lambda: "6.6.105+"
     ids=["in the grader", "in the worker"],
 )
 def test_our_own_exception_is_not_graded_and_is_tried_again(school, sabotage):
+    # This stores that the reference passes, which must not make the fault the student's.
+    grader("validate", cwd=school, expect=None)
     broken = with_startup_code(school, sabotage)
     assert lost(grade(school, env=broken, expect=1)["s"]) == {"large": "not_graded"}
     assert_all_pass(grade(school, expect=0)["s"])
