@@ -61,7 +61,8 @@ platform.release = lambda: "6.6.105+"
 )
 def test_our_own_exception_is_not_graded_and_is_tried_again(school, sabotage):
     # This stores that the reference passes, which must not make the fault the student's.
-    grader("validate", cwd=school, expect=None)
+    write_files(school, {"earlier/wrong/ex.py": "def total(x):\n    return 0"})
+    grader("grade", "earlier", "--out", "earlier-out", cwd=school)
     broken = with_startup_code(school, sabotage)
     assert lost(grade(school, env=broken, expect=1)["s"]) == {"large": "not_graded"}
     assert_all_pass(grade(school, expect=0)["s"])
