@@ -190,6 +190,8 @@ class _Decoder:
         tag, *parts = node
         if tag == "array":
             return self.array(*parts)
+        if tag == "packed":
+            return self.packed(*parts)
         if tag == "objects":
             items = self.values(parts[1:], depth)
             return np.fromiter(items, object).reshape(_shape(parts[0]))
@@ -201,8 +203,6 @@ class _Decoder:
             return parts
         if tag == "handle":
             return self.resolve(_handle(*parts))
-        if tag == "packed":
-            return _unpacked(*parts)
         value = BY_TAG[tag].decode(*parts)
         if type(value) is Handle:
             raise ValueError("a handle has a node of its own")
@@ -217,12 +217,16 @@ class _Decoder:
         buffer = self.unused.pop(index)
         if name[1] == "U" and (np.frombuffer(buffer, f"{name[0]}u4") > sys.maxunicode).any():
             raise ValueError("not text")
-        # A buffer that is not empty bounds the shape.
-        array = np.frombuffer(buffer, dtype).reshape(
-            shape if buffer and len(shape) <= _MAX_AXES else _shape(shape)
-        )
+        array = np.frombuffer(buffer, dtype).reshape(_shape(shape))
         is_ours = not self.copy or (type(buffer) is memoryview and not buffer.readonly)
         return array if is_ours else array.copy()
+
+    def packed(self, tag: str, node: Any) -> Any:
+        match node:
+            case ["array", "<f8" | "<i8" as name, [int()] as shape, int(index)]:
+                numbers = self.array(name, shape, index).tolist()
+                return tuple(numbers) if tag == "tuple" else numbers
+        raise ValueError("not a row of numbers")
 
 
 def _handle(number: object, type_name: object, *lists: Any) -> Handle:
@@ -231,12 +235,6 @@ def _handle(number: object, type_name: object, *lists: Any) -> Handle:
     if not all(type(names) is tuple and _TEXT.issuperset(map(type, names)) for names in lists):
         raise ValueError("not names")
     return Handle(number, type_name, *lists)
-
-
-def _unpacked(tag: str, array: object) -> Any:
-    if type(array) is not np.ndarray or array.ndim != 1 or array.dtype.str not in ("<f8", "<i8"):
-        raise ValueError("not a row of numbers")
-    return tuple(array.tolist()) if tag == "tuple" else array.tolist()
 
 
 def _shape(sizes: list[Any]) -> list[int]:

@@ -94,13 +94,20 @@ def test_any_tree_gives_data_or_a_clean_error(tree, buffer):
         b'["array","<U2",[1],0]',
         b'["list",["array","<f8",[1],0],["array","<f8",[1],0]]',
         b'["objects",[1000000000,0]]',
+        b'["array","<f8",[-1],0]',
         b'["set"' + b"".join(b",%d" % (n * (2**61 - 1)) for n in range(20_000)) + b"]",
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_bombs_are_refused(tree):
     with pytest.raises(BadMessage):
         decode(Message(tree, [b"\xff" * 8]))
+
+
+def test_a_short_reply_cannot_unpack_a_mirrored_array_many_times():
+    tree = b'["list"' + b',["packed","list",["record","Shared",0]]' * 3 + b"]"
+    with pytest.raises(BadMessage):
+        decode(Message(tree, []), lambda shared: np.zeros(100))
 
 
 def test_a_frame_past_the_limit_is_refused_before_it_is_read():
