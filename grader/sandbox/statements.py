@@ -29,13 +29,9 @@ def with_main_block(
 ) -> Iterator[ast.stmt | Unparsed]:
     """What stands under `if __name__ == "__main__":` too, unless the answers are set elsewhere."""
     for statement in found:
-        is_main = (
-            isinstance(statement, ast.If)
-            and ast.unparse(statement.test) == "__name__ == '__main__'"
-        )
         if (
             isinstance(statement, ast.If)
-            and is_main
+            and ast.unparse(statement.test) == "__name__ == '__main__'"
             and (not variables or assigned_names(statement) & {*variables})
         ):
             yield from statement.body

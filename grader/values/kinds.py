@@ -122,6 +122,13 @@ def _iso(kind: Any) -> Kind:
     return Kind(name, f"datetime.{name}", lambda value: [value.isoformat()], kind.fromisoformat)
 
 
+def _mapping(kind: Any) -> Kind:
+    name = kind.__name__
+    return Kind(
+        name, f"collections.{name}", _pairs, lambda *parts: kind(_dict(*parts)), assign=_refill
+    )
+
+
 def _range(start: int, stop: int, step: int) -> range:
     if len(numbers := range(start, stop, step)) > 1 << 24:
         raise ValueError("too long")
@@ -202,20 +209,7 @@ KINDS = (
     ),
     Kind("frozenset", "builtins.frozenset", list, lambda *i: frozenset(_keys(i)), simplify=set),
     Kind("deque", "collections.deque", list, lambda *i: deque(i), assign=_refill, simplify=list),
-    Kind(
-        "Counter",
-        "collections.Counter",
-        _pairs,
-        lambda *parts: Counter(_dict(*parts)),
-        assign=_refill,
-    ),
-    Kind(
-        "OrderedDict",
-        "collections.OrderedDict",
-        _pairs,
-        lambda *parts: OrderedDict(_dict(*parts)),
-        assign=_refill,
-    ),
+    *map(_mapping, (Counter, OrderedDict)),
     Kind(
         "defaultdict",
         "collections.defaultdict",
