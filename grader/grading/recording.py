@@ -105,6 +105,8 @@ class SuiteKey(Struct, omit_defaults=True):
     """The CPU time for collecting them."""
     steps: list[Step] | None = None
     """The judge's requests while it collects the tests."""
+    follows_public: bool = False
+    """These hidden tests run after the public ones, in the same worker."""
     shares_files: bool = False
     written: list[str] | None = None
     """The files that the reference writes, once that is known."""

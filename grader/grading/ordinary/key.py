@@ -25,9 +25,10 @@ def fill_key(workers: Workers, *, hidden: bool, confirm: bool) -> None:
     key.doctests = suite.doctests
     if suite.files_to_collect or suite.doctests:
         _collect(workers, generous, hidden)
-        by_key = {test.found.key: test for test in key.tests}
-        for name, ran in workers.beside(list(by_key), generous, lambda _: generous):
-            _note(by_key[name], ran)
+        _run_beside(workers, generous)
+        if key.follows_public and not key.is_sound:
+            key.follows_public = False  # These tests may have been written to run on their own.
+            _run_beside(workers, generous)
     if confirm and key.tests:
         _try_from_outside(workers, generous)
     with contextlib.closing(workers.project(suite.files)) as program:
@@ -87,6 +88,12 @@ def _collect(workers: Workers, given: Allowance, hidden: bool) -> None:
         for each in found
         if each.key in grouped or each.key.partition("::")[0] in listed
     ]
+
+
+def _run_beside(workers: Workers, given: Allowance) -> None:
+    by_key = {test.found.key: test for test in workers.key.tests}
+    for name, ran in workers.beside(list(by_key), given, lambda _: given):
+        _note(by_key[name], ran)
 
 
 def _note(test: OrdinaryTest, ran: Ran) -> None:

@@ -7,7 +7,8 @@
 | passes | anything, with evidence of tampering | fails, and staff are told |
 | passes | fails otherwise | waits for a person |
 
-Public and hidden tests get workers of their own, so nothing hidden can reach a public result.
+The hidden tests go on in the public tests' workers, as in one run of pytest. They are sent only
+once the public verdicts are final, so nothing hidden can reach a public result.
 """
 
 import contextlib
@@ -22,7 +23,7 @@ from grader.grading.check_run import CheckRun
 from grader.grading.ordinary import verdicts
 from grader.grading.ordinary.checks import checks_of
 from grader.grading.ordinary.key import fill_key, run_command
-from grader.grading.ordinary.workers import Allowance, Ran, Workers, answers_alike
+from grader.grading.ordinary.workers import Allowance, Ran, Workers, answers_alike, kept_workers
 from grader.grading.recording import OrdinaryTest, Recording, SuiteKey
 from grader.grading.runner.check import Check
 from grader.grading.sandboxes import Sandboxes
@@ -48,12 +49,17 @@ class OrdinaryTests:
     def collect(self, reference: Callable[[], tuple[Work, Load]], *, confirm: bool) -> list[Check]:
         """The checks. The reference runs, and with `confirm` the judge, unless the key is known."""
         checks, public, keys = list[Check](), set[str](), self._recording.suites
+        with kept_workers() as kept:
+            for side, suite in self._exercise.suites.items():
+                if side not in keys and self._exercise.solution_folder.is_dir():
+                    key = SuiteKey(follows_public=side == "hidden" and self._only_adds_tests())
+                    fill_key(
+                        Workers(self._sandboxes, self._exercise, suite, key, *reference(), kept),
+                        hidden=side == "hidden",
+                        confirm=confirm,
+                    )
+                    keys[side] = key
         for side, suite in self._exercise.suites.items():
-            if side not in keys and self._exercise.solution_folder.is_dir():
-                key = SuiteKey()
-                workers = Workers(self._sandboxes, self._exercise, suite, key, *reference())
-                fill_key(workers, hidden=side == "hidden", confirm=confirm)
-                keys[side] = key
             if side in keys:
                 checks += checks_of(
                     self._exercise, suite, keys[side], hidden=side == "hidden", public=public
@@ -73,17 +79,31 @@ class OrdinaryTests:
         relay: Relay | None = None,
         before_each: Callable[[Check], object] = lambda check: None,
     ) -> Iterator[CheckRun]:
-        for side, suite in self._exercise.suites.items():
-            if own := [check for check in checks if check.hidden == (side == "hidden")]:
-                key = self._recording.suites[side]
-                workers = Workers(
-                    self._sandboxes, self._exercise, suite, key, work, settings, relay
-                )
-                inside = self._beside(workers, own, before_each)
-                outside = self._apart(workers, own, inside, before_each)
-                for check in own:
-                    runs = [(t, inside[id(t)], outside.get(id(t))) for t in check.tests]
-                    yield verdicts.check_run(check, runs, loaded, self._exercise, work)
+        with kept_workers() as kept:
+            for side, suite in self._exercise.suites.items():
+                if own := [check for check in checks if check.hidden == (side == "hidden")]:
+                    key = self._recording.suites[side]
+                    workers = Workers(
+                        self._sandboxes, self._exercise, suite, key, work, settings, kept, relay
+                    )
+                    inside = self._beside(workers, own, before_each)
+                    outside = self._apart(workers, own, inside, before_each)
+                    for check in own:
+                        runs = [(t, inside[id(t)], outside.get(id(t))) for t in check.tests]
+                        yield verdicts.check_run(check, runs, loaded, self._exercise, work)
+
+    def _only_adds_tests(self) -> bool:
+        """Whether the hidden files leave all else in the public tests' folder as it is."""
+        public, hidden = (self._exercise.suites.get(side) for side in ("public", "hidden"))
+        if not (public and hidden):
+            return False
+        return all(
+            public.files[name] == content
+            if name in public.files
+            else name not in self._exercise.provided_files
+            and (name in hidden.files_to_collect or not name.endswith(".py"))
+            for name, content in hidden.files.items()
+        )
 
     def _beside(
         self, workers: Workers, checks: Sequence[Check], before_each: Callable[[Check], object]
@@ -166,8 +186,10 @@ class OrdinaryTests:
         needed = [test for test in tests if verdicts.needs_confirming(test, inside[id(test)])]
         if key.steps is None or key.shares_files or any(test.steps is None for test in needed):
             return {}
-        with contextlib.closing(workers.without_tests()) as student:
-            if not answers_alike(student, key.steps, self._importing(key)):
+        student = workers.kept.pop("without tests", None) or workers.without_tests()
+        with contextlib.ExitStack() as unless_kept:
+            unless_kept.callback(student.close)
+            if not answers_alike(student, key.steps, self._importing(key), is_first=True):
                 return {}
             for test in tests:
                 is_alike = answers_alike(student, test.steps or (), self._outside_allowance(test))
@@ -175,6 +197,8 @@ class OrdinaryTests:
                     if not is_alike:
                         return {}
                     results[id(test)] = Ran(Reply(), test.outside)
+            workers.kept["without tests"] = student
+            unless_kept.pop_all()
         return results
 
     def _outside_allowance(self, test: OrdinaryTest) -> Allowance:

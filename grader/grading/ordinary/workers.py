@@ -20,6 +20,7 @@ from grader.grading.sandboxes import Sandboxes
 from grader.sandbox import protocol
 from grader.sandbox.failures import CallFailure, Stopped
 from grader.sandbox.protocol import Load, Operation, Raised, Request, Returned
+from grader.sandbox.pytest_internals import compile_tests
 from grader.sandbox.suites.records import Outcome
 from grader.sandbox.trusted.program import Exchange, Relay, SandboxedProgram
 from grader.sandbox.trusted.replies import Reply
@@ -56,6 +57,8 @@ class Workers:
     key: SuiteKey
     work: Work
     settings: Load
+    kept: dict[str, SandboxedProgram]
+    """The workers that the public tests leave running for the hidden ones. See `kept_workers`."""
     relay: Relay | None = None
 
     def project(self, files: Mapping[str, bytes]) -> SandboxedProgram:
@@ -73,15 +76,16 @@ class Workers:
         """Run the tests beside the student's code. If one kills the worker, start another."""
         waiting = list(keys)
         while waiting:
-            with contextlib.closing(self.project(self.suite.files)) as program:
-                if (reply := self.collect(program, self.files_of(waiting), importing)).failure:
+            program, reply = self._with_tests(self.files_of(waiting), importing)
+            if reply.failure:
+                break
+            while waiting:
+                key = waiting.pop(0)
+                ran = ask_for_outcome(program, allowance(key), key, next(iter(waiting), None))
+                yield key, ran
+                if not ran.outcome:
+                    self.kept.pop("beside").close()
                     break
-                while waiting:
-                    key = waiting.pop(0)
-                    ran = ask_for_outcome(program, allowance(key), key, next(iter(waiting), None))
-                    yield key, ran
-                    if not ran.outcome:
-                        break
         else:
             return
         # Importing killed the worker. That need not cost the tests of the other files.
@@ -95,6 +99,20 @@ class Workers:
                 yield from (
                     (k, Ran(reply, None, importing.seconds, is_at_import=True)) for k in group
                 )
+
+    def _with_tests(self, files: Sequence[str], limit: Allowance) -> tuple[SandboxedProgram, Reply]:
+        """A worker that has collected these files: the public tests' own, or else a new one."""
+        if (program := self.kept.get("beside")) and self.key.follows_public:
+            code = {name: compile_tests(self.suite.files[name]) for name in files}
+            reply = ask(program, limit, "add_tests", self.suite.files, code)
+            if not (reply.failure or (reply := self.collect(program, files, limit)).failure):
+                return program, reply
+        if program:
+            program.close()
+        program = self.kept["beside"] = self.project(self.suite.files)
+        if (reply := self.collect(program, files, limit)).failure:
+            self.kept.pop("beside").close()
+        return program, reply
 
     @contextlib.contextmanager
     def apart(self, keys: Sequence[str], importing: Allowance) -> Iterator["Apart"]:
@@ -197,14 +215,27 @@ class Apart:
         return _moved(message, *self._homes[::-1]).tree, list(map(bytes, message.buffers))
 
 
-def answers_alike(student: SandboxedProgram, steps: Sequence[Step], given: Allowance) -> bool:
+@contextlib.contextmanager
+def kept_workers() -> Iterator[dict[str, SandboxedProgram]]:
+    """Only one submission's tests share these, and its hidden ones always come last."""
+    kept: dict[str, SandboxedProgram] = {}
+    try:
+        yield kept
+    finally:
+        for program in kept.values():
+            program.close()
+
+
+def answers_alike(
+    student: SandboxedProgram, steps: Sequence[Step], given: Allowance, *, is_first: bool = False
+) -> bool:
     """Send the reference's requests. Whether each reply is the reference's, to the byte."""
     home, left = student.home(), given.seconds
     for step in steps:
         message = _moved(Message(step.tree, list(step.buffers)), _ANY_HOME, home)
-        reply = student.call(
-            Exchange(message, is_raw=True, may_wait=given.waiting), max(left, 0.001)
-        )
+        exchange = Exchange(message, is_raw=True, may_wait=given.waiting)
+        exchange.new_check = is_first and step is steps[0]
+        reply = student.call(exchange, max(left, 0.001))
         left -= reply.seconds
         if not reply.message or _moved(reply.message, home, _ANY_HOME).digest() != step.reply:
             return False

@@ -22,8 +22,7 @@ from typing import Any, NamedTuple
 import pytest
 
 from grader.sandbox import pytest_internals, repeatable_hypothesis
-from grader.sandbox.suites import tampering
-from grader.sandbox.suites.folder import import_file
+from grader.sandbox.suites import folder, tampering
 from grader.sandbox.suites.records import TEMPORARY, Collected, Doctest, Outcome
 
 _UNUSED_PLUGINS = """
@@ -76,7 +75,7 @@ def start(
     files: Sequence[str], configuration: str, plugins: Sequence[str], compiled: Mapping[str, bytes]
 ) -> "Session":
     pytest_internals.use_compiled(compiled)
-    conftests = {folder / "conftest.py" for file in files for folder in Path(file).parents}
+    conftests = {above / "conftest.py" for file in files for above in Path(file).parents}
     has_hooks = any(b"pytest_" in path.read_bytes() for path in conftests if path.is_file())
     if _prepared and not (configuration or plugins or has_hooks):
         pytest_internals.forget_conftests(_prepared[0]._session)
@@ -115,7 +114,16 @@ class Session:
         # Its temporary files must not be shared by the workers that are forked from here.
         self._capture.stop_global_capturing()
 
+    def add_tests(self, files: Mapping[str, bytes], compiled: Mapping[str, bytes]) -> None:
+        """Write more test files, for another `collect`."""
+        with contextlib.chdir(self._root):
+            folder.write(files)
+            pytest_internals.use_compiled(compiled)
+        for place in [each for each in sys.path_importer_cache if each.startswith(self._root)]:
+            del sys.path_importer_cache[place]
+
     def collect(self, files: Sequence[str], doctests: Sequence[Doctest]) -> None:
+        self._capture.stop_global_capturing()
         self._capture.start_global_capturing()
         self._doctests = {test.key: test for test in doctests}
         cases: Counter[str] = Counter()
@@ -189,7 +197,9 @@ class Session:
         from grader.sandbox.suites import doctests
 
         try:
-            doctests.run(test, import_file(test.path) if test.path else ModuleType("__main__"))
+            doctests.run(
+                test, folder.import_file(test.path) if test.path else ModuleType("__main__")
+            )
         except (Exception, SystemExit) as error:
             outcome = Outcome("failed", str(error)[:2000], source=vars(error).get("source", ""))
             outcome.texts = error.texts if isinstance(error, doctests.WrongOutput) else None

@@ -22,7 +22,7 @@ from grader.sandbox.failures import CallFailure, OutOfTime
 from grader.sandbox.names import DEFINITIONS
 from grader.sandbox.protocol import RUN_SCRIPT, LoadFolder
 from grader.sandbox.suites import folder, programs
-from grader.sandbox.suites.records import Doctest
+from grader.sandbox.suites.records import Doctest, Place
 from grader.sandbox.untrusted import exceptions
 from grader.sandbox.untrusted.arguments import with_signature_of
 from grader.sandbox.untrusted.imports import Importer
@@ -47,6 +47,7 @@ class Project:
             loader.filenames[os.path.abspath(path)] = loader.filenames[path] = module
         self._patched: dict[tuple[str, str], object] = {}
         self._has_started_program = False
+        self._uses_at_import: list[Place] = []
         self._hide_other_packages(loader.importer)
         if settings.forbid or settings.watch_loops or settings.must_call or settings.replaced:
             self._instrument_imports()
@@ -77,10 +78,14 @@ class Project:
     ) -> None:
         from grader.sandbox.suites import session
 
-        sys.addaudithook(self._audit)
-        self._session = session.start(files, configuration, plugins, self._settings.compiled)
+        if "_session" not in vars(self):
+            sys.addaudithook(self._audit)
+            self._session = session.start(files, configuration, plugins, self._settings.compiled)
         self._session.collect(files, [Doctest(*each) for each in doctests])
-        self._uses_at_import = list(self._watcher.uses)
+        self._uses_at_import += self._watcher.uses
+
+    def add_tests(self, files: dict[str, bytes], compiled: dict[str, bytes]) -> None:
+        self._session.add_tests(files, compiled)
 
     def collected(self) -> object:
         return msgspec.to_builtins(self._session.collected(), enc_hook=str)

@@ -30,7 +30,7 @@ _LOADED_LATE = {
     "numpy": ("numpy.random", "numpy.linalg", "numpy.typing", "numpy.ma"),
     "matplotlib": ("matplotlib.pyplot", "contourpy", "grader.sandbox.values.figure_reader"),
     "torch": ("torch._dynamo",),
-    "pytest": ("grader.sandbox.suites.session", "grader.imported.judge"),
+    "pytest": ("numpy.testing", "grader.sandbox.suites.session", "grader.imported.judge"),
     "doctest": ("grader.sandbox.suites.doctests",),
     "gradescope_utils": ("gradescope_utils.autograder_utils.files",),
 }
