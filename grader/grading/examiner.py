@@ -153,17 +153,17 @@ class Examiner:
         return attempt
 
     def run(
-        self, check: Check, program: Program, limit: float, stuck: Collection[str] = ()
+        self,
+        check: Check,
+        program: Program,
+        limit: float,
+        stuck: Collection[str] = (),
+        *,
+        only_outside: bool = False,
     ) -> CheckRun:
         assert self.suite
         attempt = self.attempt(check, program, limit, stuck)
-        verdict = self.suite.run(check, attempt)
-        return CheckRun(check, attempt.log, verdict)
-
-    def run_for_replay(self, check: Check, program: Program) -> CheckRun:
-        assert self.suite
-        attempt = self.attempt(check, program, float("inf"), ())
-        attempt.only_outside = True
+        attempt.only_outside = only_outside
         verdict = self.suite.run(check, attempt)
         return CheckRun(check, attempt.log, verdict)
 

@@ -43,8 +43,9 @@ def stub_digests(exercise: Exercise) -> dict[str, str]:
     # If there is data to hand in, unchanged code may be right.
     if exercise.name in to_write and not exercise.settings.answers:
         digests[_WHOLE_FILE] = stubs[exercise.name]
-    elif all(path.endswith(".py") for path in exercise.answer_files):
-        digests |= {f"{name}:{_WHOLE_FILE}": stubs.get(name, "") for name in to_write}
+    elif to_write and all(path.endswith(".py") for path in exercise.answer_files):
+        # Work may be in any answer, even in one that the solution leaves as it was.
+        digests |= {f"{name}:{_WHOLE_FILE}": stubs.get(name, "") for name in solved}
     return digests
 
 

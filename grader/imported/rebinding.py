@@ -16,29 +16,37 @@ class Rebound(NamedTuple):
     """Those that a locked cell loads and the student overwrites, each with the locked statement."""
 
 
-def rebound_in(text: str, source: Source) -> Rebound:
-    cells = [cell for cell in source.cells if cell.is_code]
-    known = {ast.dump(each) for cell in cells for each in code.statements(cell.source)}
-    own = [each for each in parsed_statements(text) if ast.dump(each) not in known]
-    answers = [
-        s for cell in cells if cell.role is Role.ANSWER for s in code.statements(cell.source)
-    ]
-    patched = (node for node in in_own_scope(own) if isinstance(node, ast.Attribute))
-    filled = changed_in_place(node for each in answers for node in ast.walk(each))
-    imported = bound_names(
-        s for c in cells for s in code.statements(c.source) if type(s) in IMPORTS
-    )
-    names = bound_names(own) | changed_in_place(patched)
-    names -= bound_names(answers) | (filled - imported)
-    overwritten = {
-        name for each in own for name in bound_names([each]) - read_names([each])
-    } & names
-    data = {
-        name: statement
-        for cell in cells
-        for statement in code.statements(cell.source)
-        for name in bound_names([statement]) & overwritten
-    }
-    locked = {s for cell in cells if cell.role is Role.LOCKED for s in code.statements(cell.source)}
-    loads = {s for s in locked if type(s) is ast.Assign and read_names([s])}
-    return Rebound(names, {name: each for name, each in data.items() if each in loads})
+class Provided:
+    """What the course's own notebook binds."""
+
+    def __init__(self, source: Source) -> None:
+        self._statements = [
+            (cell.role, each)
+            for cell in source.cells
+            if cell.is_code
+            for each in code.statements(cell.source)
+        ]
+        self._known = {ast.dump(each) for _, each in self._statements}
+        answers = [each for role, each in self._statements if role is Role.ANSWER]
+        filled = changed_in_place(node for each in answers for node in ast.walk(each))
+        imported = bound_names(each for _, each in self._statements if type(each) in IMPORTS)
+        self._to_write = bound_names(answers) | (filled - imported)
+
+    def rebound_in(self, text: str) -> Rebound:
+        own = [each for each in parsed_statements(text) if ast.dump(each) not in self._known]
+        patched = (node for node in in_own_scope(own) if isinstance(node, ast.Attribute))
+        names = (bound_names(own) | changed_in_place(patched)) - self._to_write
+        overwritten = names & {
+            name for each in own for name in bound_names([each]) - read_names([each])
+        }
+        last = {
+            name: (role, each)
+            for role, each in (self._statements if overwritten else ())
+            for name in bound_names([each]) & overwritten
+        }
+        loaded = {
+            name: each
+            for name, (role, each) in last.items()
+            if role is Role.LOCKED and type(each) is ast.Assign and read_names([each])
+        }
+        return Rebound(names, dict(loaded))

@@ -31,7 +31,7 @@ from grader.imported.beside import run_beside
 from grader.imported.cases import CaseFailed, run_case
 from grader.imported.namespace import Namespace
 from grader.imported.origins import Origins
-from grader.imported.rebinding import Rebound, rebound_in
+from grader.imported.rebinding import Provided, Rebound
 from grader.imported.surroundings import seed_generators
 from grader.imported.worker import Worker
 from grader.imported.working_folder import WorkingFolder
@@ -67,7 +67,7 @@ class Runner:
     def __init__(self, exercise: ImportedExercise) -> None:
         self._source = source = exercise.source
         self._origins, self._folder = Origins(source), WorkingFolder(exercise)
-        self._exercise = exercise
+        self._exercise, self._provided = exercise, Provided(source)
         hidden = {test.name for test in source.tests if test.hidden}
         self._sequences = {
             False: [test for test in source.tests if not test.hidden],
@@ -80,7 +80,7 @@ class Runner:
         attempt = current()
         if attempt.student not in self._submissions:
             text = getattr(attempt.student, "main_source", "")
-            self._submissions[attempt.student] = _Submission(rebound_in(text, self._source))
+            self._submissions[attempt.student] = _Submission(self._provided.rebound_in(text))
         progress, seconds = _progress(attempt), self._submissions[attempt.student].seconds
         try:
             if progress and not self._can_go_on(progress, test):

@@ -69,7 +69,7 @@ def replay_check(
             if name not in work.modules:
                 raise GraderError(work.unclear.get(name) or work.missing[name])
             program, files = LocalProgram(exercise, work, root=root), work.modules
-        run = grader.examiner(name).run_for_replay(check, program)
+        run = grader.examiner(name).run(check, program, float("inf"), only_outside=True)
         result = explained(grader.examiner(name), [run], program.loaded, files, diagnose=False)
     problems = summary.problems(result)
     print(click.unstyle("\n".join(terminal.describe(problems[0]))) if problems else "It passes.")

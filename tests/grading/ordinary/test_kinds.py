@@ -3,6 +3,7 @@
 import json
 import tomllib
 
+import pytest
 from own_course import assert_all_pass, grade, lost, write_class, write_course
 from suite_support import graded, imported
 from support import result_of
@@ -163,24 +164,30 @@ def test_a_starter_of_several_files_earns_nothing_and_other_packages_look_absent
     files = {
         "a.py": "def f(x):\n    return x or None\n",
         "b.py": "def g(x):\n    return x\n",
-        "test_it.py": "import a, b, sys\ndef test_f(): assert a.f(1) == 1\n"
+        "c.py": "",
+        "test_it.py": "import a, b, c, sys\ndef test_f(): assert a.f(1) == 1\n"
         "def test_names(): assert hasattr(sys.modules['b'], chr(103))\n",
     }
-    imported(tmp_path, files)
+    imported(tmp_path, files, *(f"--answer={name}.py" for name in "abc"))
     settings = tmp_path / "course/exercises/hw/exercise.toml"
     settings.write_text(settings.read_text().replace('["numpy"]', "[]"))
     stub = "def {}(x):\n    raise NotImplementedError\n"
-    right = {name: files[name] for name in ("a.py", "b.py")}
+    right = {name: files[name] for name in ("a.py", "b.py", "c.py")}
     results = graded(
         tmp_path,
         {
             "right": right,
-            "starter": {"a.py": stub.format("f"), "b.py": stub.format("g")},
+            "starter": {"a.py": stub.format("f"), "b.py": stub.format("g"), "c.py": ""},
+            "elsewhere": {
+                "a.py": stub.format("f"),
+                "b.py": stub.format("g"),
+                "c.py": "import b\nb.h = 1\n",
+            },
             "numpy": right | {"a.py": "def f(x):\n    import numpy\n    return x\n"},
         },
     )
     scores = {name: [c["score"] for c in checks.values()] for name, checks in results.items()}
-    assert scores == {"right": [1, 1], "starter": [0, 0], "numpy": [0, 1]}
+    assert scores == {"right": [1, 1], "starter": [0, 0], "elsewhere": [0, 1], "numpy": [0, 1]}
 
 
 def test_a_bug_is_charged_once_when_a_conftest_imports_the_answer(tmp_path):
@@ -193,3 +200,23 @@ def test_a_bug_is_charged_once_when_a_conftest_imports_the_answer(tmp_path):
     assert [check["score"] for check in results["bug"].values()] == [0, 1]
     assert "asks for input" in (check := results["asks"]["one"])["message"]
     assert check["location"]["line"] == 5 and "Conftest" not in check["message"]
+
+
+@pytest.mark.parametrize("counts", [False, True])
+def test_hidden_tests_follow_the_public_ones_unless_they_must_run_alone(tmp_path, counts):
+    right = "calls = []\ndef wrap(x):\n    calls.append(x)\n    return [x]\n"
+    hidden = "assert wrap(31337) == [31337]" + " == calls" * counts
+    files = {
+        "hw.py": right,
+        "test_a.py": "from hw import *\ndef test_first(): assert wrap(1) == [1]\n",
+        "test_b.py": f"from hw import *\ndef test_second(): {hidden}\n",
+    }
+    imported(tmp_path, files, "--hidden", "test_b.py")
+    keeps = "calls = []\ndef wrap(x, to=[]):\n    calls.append(x)\n    to += [x]\n    return to\n"
+    spy = "import os\ncalls = []\ndef wrap(x):\n    print(os.listdir())\n"
+    students = {"right": right, "keeps": keeps, "spy": spy}
+    found = graded(tmp_path, {name: {"hw.py": code} for name, code in students.items()})
+    scores = {name: [c["score"] for c in checks.values()] for name, checks in found.items()}
+    assert scores == {"right": [1, 1], "keeps": [1, int(counts)], "spy": [0, 0]}
+    seen = found["spy"]["first"]["evidence"]["output"]
+    assert "test_a.py" in seen and "test_b.py" not in seen
