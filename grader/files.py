@@ -17,6 +17,8 @@ TEMPLATES = BUILTIN / "templates"
 CACHE = platformdirs.user_cache_path("numgrade")
 ANSWER_CACHE = CACHE / "answers"
 """What the references and known mistakes answer. It is as secret as the solutions."""
+DATABASE = "numgrade.db"
+"""The name of a server's database in its data folder."""
 
 
 @functools.cache

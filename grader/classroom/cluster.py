@@ -28,23 +28,27 @@ def grade_on_cluster(
     grader: Grader, plans: Iterator[Plan], address: str
 ) -> Iterator[tuple[Plan, list[ExerciseResult]]]:
     """Yield each plan with its results, as they arrive."""
-    options = msgspec.structs.replace(grader.options, secrets=())
-    names = [exercise.name for exercise in grader.exercises]
-    bundle = Bundle(fingerprints.of_code(), grader.course_files(), names, options)
-    with _connect(address) as client:
-        cluster = _Cluster(client, msgspec.msgpack.encode(bundle))
+    with connected(grader, address) as cluster:
         running: dict[Any, Plan] = {}
         while True:
             # Only a few submissions are in flight, however large the class and the cluster grow.
             room = _WAITING_PER_THREAD * max(2, cluster.threads()) - len(running)
             for plan in itertools.islice(plans, max(room, 0)):
-                running[cluster.submit(Request(plan.work, list(plan.to_grade)))] = plan
+                running[cluster.submit(plan)] = plan
             if not running:
                 return
-            for future, reply in cluster.finished(list(running)):
-                if reply.refusal:
-                    raise GraderError(f"On a Dask worker: {reply.refusal}")
-                yield running.pop(future), reply.exercises
+            for future, graded in cluster.finished(list(running)):
+                yield running.pop(future), graded
+
+
+@contextlib.contextmanager
+def connected(grader: Grader, address: str) -> Iterator["Cluster"]:
+    """The cluster at this address, with the grader's course sent to it."""
+    options = msgspec.structs.replace(grader.options, secrets=())
+    names = [exercise.name for exercise in grader.exercises]
+    bundle = Bundle(fingerprints.of_code(), grader.course_files(), names, options)
+    with _connect(address) as client:
+        yield Cluster(client, msgspec.msgpack.encode(bundle))
 
 
 def _connect(address: str) -> Any:
@@ -62,7 +66,7 @@ def _connect(address: str) -> Any:
         ) from error
 
 
-class _Cluster:
+class Cluster:
     def __init__(self, client: Any, bundle: bytes) -> None:
         self._client = client
         self._name = hashlib.sha256(bundle).hexdigest()
@@ -89,26 +93,31 @@ class _Cluster:
             )
         return threads
 
-    def submit(self, request: Request) -> Any:
+    def submit(self, plan: Plan) -> Any:
+        request = Request(plan.work, list(plan.to_grade))
         arguments = (self._name, self._course, msgspec.msgpack.encode(request))
         with _failures():
             key = f"grade-{uuid.uuid4().hex}"
             return self._client.submit(grade_on_this_worker, *arguments, key=key, retries=2)
 
-    def finished(self, futures: list[Any]) -> list[tuple[Any, Reply]]:
-        """The futures that are done, with their replies, after waiting up to a second for one."""
+    def finished(
+        self, futures: list[Any], seconds: float = 1
+    ) -> list[tuple[Any, list[ExerciseResult]]]:
+        """The futures that are done, with their results, after waiting up to `seconds` for one."""
         import distributed
 
         with _failures(), self._client.as_current():
             with contextlib.suppress(TimeoutError):
-                distributed.wait(futures, timeout=1, return_when="FIRST_COMPLETED")
+                distributed.wait(futures, timeout=seconds, return_when="FIRST_COMPLETED")
             replies = []
             for future in (future for future in futures if future.done()):
                 # A result is lost if its worker goes before we fetch it. Dask computes it anew.
                 with contextlib.suppress(TimeoutError):
                     encoded = self._client.sync(self._gather, future, callback_timeout=5)
                     replies.append((future, msgspec.msgpack.decode(encoded, type=Reply)))
-        return replies
+        for refusal in (reply.refusal for _, reply in replies if reply.refusal):
+            raise GraderError(f"On a Dask worker: {refusal}")
+        return [(future, reply.exercises) for future, reply in replies]
 
     async def _gather(self, future: Any) -> Any:
         return await self._client.gather(future, asynchronous=True)

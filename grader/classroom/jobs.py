@@ -122,7 +122,7 @@ def restore_record(folder: ResultsFolder, submission: str) -> None:
         final = folder.final_result(submission)
     except (Damaged, FileNotFoundError):
         final = None
-    if final is None or final.group:
+    if final is None or final.group or final.provisional:
         raise GraderError(
             f"{folder.record_path(submission)} is damaged, and that submission is not among these. "
             "Grade it with the others, restore the file, or delete the file to drop the result."

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from grader.classroom.jobs import NOTHING_HANDED_IN, Job, restore_record
-from grader.classroom.policy import Policy
+from grader.classroom.policy.entries import Choice, chosen_files
 from grader.classroom.scope import is_for_other_assignments
 from grader.classroom.submissions import Submission, Wanted
 from grader.classroom.submissions.entries import DiskFile, Refused, tree_of
@@ -41,7 +41,7 @@ class Plan:
 class Planner:
     course: Course
     folder: ResultsFolder
-    policy: Policy
+    choices: Sequence[Choice]
     wanted: Wanted
     fingerprints: Fingerprints
     covered: Sequence[str]
@@ -120,7 +120,9 @@ class Planner:
         if record is stored and not job.selected:
             return unread
         if self.from_stored_files and (record.files or record.files_not_kept):
-            record, work = self._read(self._with_stored_files(job.submission, record), record)
+            record, work = self._read(
+                with_stored_files(job.submission, record, self.folder), record
+            )
         elif job.in_download:
             record, work = self._read(job.submission, record)
         elif job.absent:
@@ -151,17 +153,9 @@ class Planner:
             return False
         return record.fingerprints.get(result.name) == self._fingerprint(result, of_work)
 
-    def _with_stored_files(self, submission: Submission, record: Record) -> Submission:
-        stored = self.folder.stored_files(record)
-        files = [DiskFile(path, str(copy)) for path, copy in stored.items()]
-        refused = [Refused(path, reason) for path, reason in record.files_not_kept.items()]
-        root = tree_of(submission.id, [*files, *refused])
-        lone = root.children()[0] if record.lone_script else None
-        return replace(submission, root=lone or root, notes=record.upload_notes)
-
     def _read(self, submission: Submission, record: Record) -> tuple[Record, Work]:
         """Read the work, and store its files. The record that is returned names them."""
-        choices = self.policy.chosen_files(submission.id, self.covered)
+        choices = chosen_files(self.choices, submission.id, self.covered)
         reading = submission.inspect(self.wanted, choices)
         files, not_kept = {}, {}
         for path, content in reading.files():
@@ -202,6 +196,24 @@ class Planner:
             reason = "Staff have yet to see whether one of the submissions is yours."
             return Work(unclear=dict.fromkeys(self.covered, reason))
         return Work(missing=dict.fromkeys(self.covered, NOTHING_HANDED_IN))
+
+
+def with_stored_files(submission: Submission, record: Record, folder: ResultsFolder) -> Submission:
+    files = [DiskFile(path, str(copy)) for path, copy in folder.stored_files(record).items()]
+    refused = [Refused(path, reason) for path, reason in record.files_not_kept.items()]
+    root = tree_of(submission.id, [*files, *refused])
+    lone = root.children()[0] if record.lone_script else None
+    return replace(submission, root=lone or root, notes=record.upload_notes)
+
+
+def stored_submissions(folder: ResultsFolder) -> list[Submission]:
+    """The work that a results folder holds."""
+    found = []
+    for name in folder.recorded():
+        if (record := folder.record(name)) and not record.absent:
+            empty = Submission(name, tree_of(name, []), record.automatic.identity, record.members)
+            found.append(with_stored_files(empty, record, folder))
+    return found
 
 
 def may_have_handed_in(absent: Job) -> bool:

@@ -9,7 +9,7 @@ from grader.classroom.planning import may_have_handed_in
 from grader.classroom.policy import Policy, load_policy
 from grader.classroom.policy.lms import LmsKnowledge
 from grader.classroom.run import Settings, grade_class
-from grader.classroom.saving import Saver, Summary
+from grader.classroom.saving import Saver, Summary, feedback_in
 from grader.classroom.submissions.names import listed
 from grader.course import Course
 from grader.errors import GraderError
@@ -41,6 +41,7 @@ def reapply(
     submissions: Collection[str] | None = None,
     *,
     class_pages: bool = True,
+    publish_hidden: bool | None = None,
 ) -> Summary:
     """Apply policy again to these submissions, or to all, and rewrite the files that change.
 
@@ -54,7 +55,8 @@ def reapply(
         summary = Summary(notes=list(contents.notes))
         policy, jobs = allocate(course, folder, lms, summary.notes)
         covered = [name for name in course.exercises if name in contents.exercises]
-        saver, to_grade = Saver(course, folder, policy, covered), []
+        feedback, to_grade = feedback_in(course, covered, contents), []
+        saver = Saver(course, folder, policy, covered, publish_hidden, feedback=feedback)
         for job in jobs:
             if class_pages or submissions is None or job.id in submissions:
                 record = folder.record(job.id)
@@ -66,15 +68,14 @@ def reapply(
             saver.remove_superseded(jobs)
         if not to_grade and class_pages:
             saver.write_class_pages(jobs, summary)
-    if to_grade:
-        _grade_stored_files(course, folder, lms, to_grade)
-    return summary
+    return _grade_stored_files(course, folder, lms, to_grade) if to_grade else summary
 
 
 def current_results(
     course: Course, folder: ResultsFolder, lms: LmsKnowledge, notes: list[str]
 ) -> Iterator[Result]:
     """Each student's final result under the policy as it is now. Nothing is written."""
+    folder.wait_for_server()
     if folder.unfinished.exists() or not folder.recorded():
         yield from folder.final_results()
         return
@@ -107,7 +108,7 @@ def _must_grade(job: Job, record: Record, policy: Policy, covered: Collection[st
 
 def _grade_stored_files(
     course: Course, folder: ResultsFolder, lms: LmsKnowledge, submissions: list[str]
-) -> None:
+) -> Summary:
     """Grade these submissions again, with the settings of the run that wrote the folder."""
     contents = folder.contents()
     settings = Settings(
@@ -118,7 +119,7 @@ def _grade_stored_files(
         publish_hidden=None,
     )
     try:
-        grade_class(course, course.select(), None, folder.root, settings)
+        return grade_class(course, course.select(), None, folder.root, settings)
     except GraderError as error:
         raise GraderError(
             f"{error} The decision is saved; `grader grade` will apply it."

@@ -26,7 +26,7 @@ from grader.classroom.planning import Plan, Planner
 from grader.classroom.policy import load_policy
 from grader.classroom.policy.directory import Directory
 from grader.classroom.policy.lms import LmsKnowledge
-from grader.classroom.saving import Saved, Saver, Summary, may_publish
+from grader.classroom.saving import Saved, Saver, Summary, feedback_in, may_publish
 from grader.classroom.submissions import ClassList, find_submissions, wanted_by
 from grader.classroom.submissions.download import Reader
 from grader.classroom.submissions.names import listed
@@ -39,6 +39,11 @@ from grader.grading.pool import forked_map, usable_jobs
 from grader.results.folder import CLASS_SHEETS, PULLED_FROM, Contents, ResultsFolder
 from grader.results.model import ExerciseResult, Identity
 
+_WITHHELD = (
+    "Students' reports, `export` and `push` give provisional scores, since course.toml has "
+    'feedback = "{}". Add --publish to give the final ones.'
+)
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -50,6 +55,8 @@ class Settings:
     students: Sequence[str] = ()
     publish_hidden: bool | None = False
     """None keeps each report's hidden checks published or hidden, as they are now."""
+    publish: bool = False
+    """Ends, for good, what the assignments' `feedback` holds back."""
     force: bool = False
     use_caches: bool = True
     scheduler: str | None = None
@@ -70,6 +77,8 @@ def grade_class(
         raise GraderError(f"{out} holds the submissions. Name another folder with --out.")
     if not (handed_in or folder.recorded()):
         raise GraderError(f"{out} holds no results to grade again. Name the submissions.")
+    if handed_in and folder.contents().is_served:
+        raise GraderError(f"`grader serve` keeps {out}. Name another folder with --out.")
     with contextlib.ExitStack() as lock:
         # Sheets must be read under the lock, but wrong usage should leave no new folder behind.
         if existed := folder.staff.is_dir():
@@ -130,7 +139,7 @@ class _Run:
         planner = Planner(
             course,
             folder,
-            self.policy,
+            self.policy.choices,
             self.wanted,
             Fingerprints(course, self.options, covered),
             covered,
@@ -138,14 +147,22 @@ class _Run:
             settings.force,
             from_stored_files=self.handed_in is None,
         )
+        details = settings.publish_hidden and may_publish(self.policy, covered, jobs, summary.notes)
+        contents = folder.contents()
+        if settings.publish or (details and not settings.students):
+            here = (one.assignment.name for one in self.policy.deadlines_for(covered))
+            contents.published = sorted({*contents.published, *here})
+        if feedback := feedback_in(course, covered, contents):
+            summary.notes.append(_WITHHELD.format(feedback))
         saver = Saver(
             course,
             folder,
             self.policy,
             covered,
-            settings.publish_hidden and may_publish(self.policy, covered, jobs, summary.notes),
+            details,
             settings.force,
             has_class_sheets=bool(self._class_sheets()),
+            feedback=feedback,
         )
         stays_unfinished = bool(settings.students) and folder.unfinished.exists()
         if self.handed_in:
@@ -157,7 +174,7 @@ class _Run:
             half_written.unlink()
         summary.saved += self._grade_and_save(jobs, planner, saver)
         summary.notes += _remarks(summary, covered, folder)
-        self._remember(covered)
+        self._remember(covered, contents)
         saver.remove_superseded(jobs)
         saver.write_class_pages(jobs, summary)
         folder.unapplied.unlink(missing_ok=True)
@@ -213,14 +230,13 @@ class _Run:
             return []
         return [path for name in CLASS_SHEETS if (path := self.handed_in / name).is_file()]
 
-    def _remember(self, covered: Sequence[str]) -> None:
+    def _remember(self, covered: Sequence[str], earlier: Contents) -> None:
         """Keep what a later command needs to carry on from this folder alone."""
-        earlier = self.folder.contents()
-        contents = Contents(
+        contents = replace(
+            earlier,
             exercises=sorted({*covered, *(set(earlier.exercises) - self.course.exercises.keys())}),
             course=scope.course_folder(self.course),
             policy=self.sheets,
-            pulled_from=earlier.pulled_from,
             notes=self.found.notes,
             stand_in_data=self.options.stand_in_data,
             confinement=self.options.confinement.value,
@@ -312,8 +328,8 @@ def _remarks(summary: Summary, covered: Sequence[str], folder: ResultsFolder) ->
             scored[name] = scored.get(name, False) or score != 0
     if 0 < len(unanswered := [name for name in scored if not scored[name]]) < len(covered):
         notes.append(
-            f"Totals include {', '.join(unanswered)}, where nobody has a point. If that is not "
-            "part of this assignment, run again with --assignment, or into a new --out."
+            f"Totals include {', '.join(unanswered)}, where nobody has a point. If that should not "
+            "count, grade into a new --out, and choose with --assignment or --exercise."
         )
     if old := [one.student for each in summary.saved if each.is_outdated for one in each.overviews]:
         notes.append(

@@ -20,9 +20,10 @@ from grader.classroom.submissions.names import listed
 from grader.course import Course
 from grader.files import write_whole
 from grader.grading import fingerprints
-from grader.results.folder import RECORD_SCHEMA, Record, ResultsFolder
+from grader.results.folder import RECORD_SCHEMA, Contents, Record, ResultsFolder
 from grader.results.model import CheckResult, Result, for_student
 from grader.results.report.overview import Overview, overview
+from grader.results.withholding import before_publishing
 
 
 class Saved(msgspec.Struct, gc=False):
@@ -65,6 +66,8 @@ class Saver:
     force: bool = False
     has_class_sheets: bool = False
     """Whether the download came with times or deadlines, which are then kept in the records."""
+    feedback: str | None = None
+    """What students' files show, if staff have yet to publish."""
 
     def save(
         self, job: Job, record: Record, stored: Record | None, *, was_graded: bool = False
@@ -135,7 +138,7 @@ class Saver:
 
     @cached_property
     def _appearance(self) -> str:
-        return fingerprints.of_code() + fingerprints.of_templates(self.course)
+        return fingerprints.of_code() + fingerprints.of_templates(self.course) + str(self.feedback)
 
     def _write_if_changed(self, finals: list[Result], record: Record, *, force: bool) -> None:
         shown = (record.hidden_published, record.files, record.files_not_kept, finals)
@@ -159,12 +162,26 @@ class Saver:
         from grader.results.report.page import render_report
 
         folder, root, student = self.folder, self.course.root, final.student
-        shown = for_student(final, publish_hidden=record.hidden_published)
+        if self.feedback:
+            shown = for_student(before_publishing(final, self.feedback))
+        else:
+            shown = for_student(final, publish_hidden=record.hidden_published)
         write_whole(folder.report_path(student), render_report(shown, root), private=True)
         write_whole(folder.result_path(student), result_json(shown), private=True)
         files, not_kept = folder.stored_files(record), record.files_not_kept
         page = render_report(final, root, staff=True, files=files, files_not_kept=not_kept)
         write_whole(folder.staff_report_path(student), page, private=True)
+
+
+def feedback_in(course: Course, covered: Sequence[str], contents: Contents) -> str | None:
+    """The strictest `feedback` among the folder's assignments that are not published."""
+    settings = {
+        one.feedback
+        for one in course.assignments
+        if one.name not in contents.published and not set(one.exercises).isdisjoint(covered)
+    }
+    asked = (kind for kind in ("public", "scores") if kind in settings)
+    return None if contents.is_served else next(asked, None)
 
 
 def may_publish(

@@ -88,8 +88,11 @@ def load_course(root: Path) -> Course:
                 "Restore that file, or take the name out."
             )
     for assignment in found.assignments:
-        if not isinstance(assignment.due, datetime | date | str | None):
-            raise GraderError(f"{path}: write `due` of {assignment.name} like 2027-03-01T23:59:00.")
+        for key in ("opens", "due", "closes"):
+            if not isinstance(getattr(assignment, key), datetime | date | str | None):
+                raise GraderError(
+                    f"{path}: write `{key}` of {assignment.name} like 2027-03-01T23:59:00."
+                )
     exercises = {name: _load_exercise(root, name) for name in dict.fromkeys([*listed, *present])}
     return Course(**asdict(found), root=root, exercises=exercises)
 

@@ -3,7 +3,7 @@
 import re
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
@@ -25,6 +25,13 @@ class Assignment(Struct, frozen=True, forbid_unknown_fields=True):
     late_percent_per_day: Annotated[float, Meta(ge=0, le=100)] = 0
     weight: Annotated[float, Meta(ge=0)] = 1
     """Its share of the term's total."""
+    opens: Any = None
+    closes: Any = None
+    """No work is taken outside these times, which are written like `due`."""
+    attempts_per_day: Annotated[int, Meta(ge=1)] | None = None
+    counts: Literal["last", "best"] = "last"
+    feedback: Literal["public", "scores"] | None = None
+    """What students see until staff publish. If unset, `serve` takes "public" and `grade` all."""
 
 
 class DatasetSettings(Struct, frozen=True, forbid_unknown_fields=True):

@@ -20,7 +20,7 @@ from grader import __version__
 from grader.course import Course, Exercise
 from grader.course.datasets import datasets_of
 from grader.course.work import Work
-from grader.files import PACKAGE, TEMPLATES
+from grader.files import DATABASE, PACKAGE, TEMPLATES
 from grader.grading.options import Options
 from grader.results.model import ExerciseResult
 
@@ -104,7 +104,9 @@ class Fingerprints:
 
     @functools.cached_property
     def _tops(self) -> set[Path]:
-        return {path for path in self._course.root.iterdir() if not (path / "staff").is_dir()}
+        """What the course's root holds, without results folders and a server's data."""
+        tops = self._course.root.iterdir()
+        return {top for top in tops if not ((top / "staff").is_dir() or (top / DATABASE).is_file())}
 
     def _of_files(self, paths: Iterable[Path]) -> str:
         parts = []

@@ -140,9 +140,9 @@ class Grader:
         if has_lost and name in work.concerns:
             concerns.append(work.concerns[name])
         edited = [plain(path, 100) for path in work.edited.get(name, ())[:5]]
-        # In a handout the checks use the edited file, so warn even if they all pass.
-        if edited and (has_lost or self.course.is_handout):
-            notes += (Note(_EDITED.format(path)) for path in edited)
+        # The note must not depend on the score, or it would give away the hidden checks' results.
+        notes += (Note(_EDITED.format(path)) for path in edited)
+        if has_lost:
             concerns += map(_EDITED_FOR_STAFF.format, edited)
         result = replace(
             result if self.course.is_handout else with_staff_hints(result, exercise),

@@ -81,14 +81,16 @@ class Pool(Generic[Item, Done]):
         self._start_queued()
         return task.future
 
-    def wait(self, seconds: float = math.inf) -> list[Future[Done]]:
-        """Waits until something happens to a running item, and gives the futures that are done."""
+    def wait(
+        self, seconds: float = math.inf, also: Sequence[Connection] = ()
+    ) -> list[Future[Done]]:
+        """Waits for a running item, or for input on `also`, and gives the futures that are done."""
         from multiprocessing.connection import wait
 
         busy = {process: process.task for process in self._processes if process.task}
         left = [task.deadline - time.monotonic() for task in busy.values()]
-        timeout = max(0, min(seconds, 86_400, *left)) if busy else 0
-        ready = wait([process.connection for process in busy], timeout)
+        timeout = max(0, min(seconds, 86_400, *left)) if busy or also else 0
+        ready = wait([*also, *(process.connection for process in busy)], timeout)
         for process, task in busy.items():
             if process.connection in ready:
                 process.receive()

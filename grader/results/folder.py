@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import time
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -25,6 +26,7 @@ PULLED_FROM = ".pulled-from"
 """In a class folder: the address of the LMS assignment that it was fetched from."""
 CLASS_SHEETS = ("submitted.csv", "extensions.csv", "roster.csv")
 """What an LMS says about a class, in the class folder. `staff/` has a copy."""
+_SECONDS_FOR_SERVER = 30
 # A stored file keeps its ending only where opening it runs nothing.
 _HARMLESS_ENDINGS = frozenset({".pdf", ".png", ".jpg", ".jpeg", ".gif", ".txt", ".md", ".ipynb"})
 
@@ -44,6 +46,8 @@ class _RecordBase(msgspec.Struct, kw_only=True):
     """The time and extension from the download's sheets, in case a later download lacks them."""
     absent: bool = False
     """True if the record is for a student on the roster who handed in nothing."""
+    origin: str = ""
+    """In a server's folder: which result of which attempt this was made from."""
 
 
 class _ResultHead(msgspec.Struct):
@@ -104,6 +108,10 @@ class Contents(msgspec.Struct, kw_only=True):
     """For staff, about the last download."""
     stand_in_data: bool = False
     confinement: str = "required"
+    published: list[str] = []
+    """The assignments whose `feedback` setting no longer holds anything back."""
+    is_served: bool = False
+    """`grader serve` writes this folder, and decides itself what students see of it."""
 
 
 class _Version(msgspec.Struct):
@@ -127,6 +135,11 @@ class ResultsFolder:
     def unapplied(self) -> Path:
         """Exists while staff have saved a decision that the results do not show yet."""
         return self.staff / "unapplied"
+
+    @property
+    def behind(self) -> Path:
+        """Exists while a server has something to add. Its time is that of the oldest such thing."""
+        return self.staff / "behind"
 
     def create(self) -> None:
         """Create the folder, private to its owner. An existing root keeps its mode."""
@@ -180,8 +193,7 @@ class ResultsFolder:
 
     def store(self, path: str, content: bytes) -> str:
         """Store a student's file, with one copy for equal content, and return its stored name."""
-        ending = os.path.splitext(path)[1].lower()
-        return storage.store(self.staff / "files", content, ending * (ending in _HARMLESS_ENDINGS))
+        return storage.store(self.staff / "files", content, stored_ending(path))
 
     @cached_property
     def _pictures(self) -> Path:
@@ -210,11 +222,24 @@ class ResultsFolder:
                 "stale. Run `grader grade` on the submissions to its end first."
             )
 
+    def wait_for_server(self) -> None:
+        """Wait until the folder has all that its server had taken by now."""
+        asked = time.time()
+        with contextlib.suppress(FileNotFoundError):
+            while self.behind.stat().st_mtime <= asked:
+                if time.time() > asked + _SECONDS_FOR_SERVER:
+                    raise GraderError(
+                        f"Some attempts or changes are not yet in {self.root}. Start `grader "
+                        "serve` if it is stopped, see its staff page, and run this again."
+                    )
+                time.sleep(0.1)
+
     def final_result(self, student: str) -> Result:
         return _read(self.result_path(student), Result)
 
     def final_results(self) -> Iterator[Result]:
         """Each student's result as that student may see it, in order of id."""
+        self.wait_for_server()
         self.require_finished()
         if self.unapplied.exists():
             raise GraderError(
@@ -227,6 +252,11 @@ class ResultsFolder:
                 f"{self.root} holds no results. Name the folder given to `grader grade --out`."
             )
         return (_read(path, Result) for path in paths)
+
+
+def stored_ending(path: str) -> str:
+    ending = os.path.splitext(path)[1].lower()
+    return ending if ending in _HARMLESS_ENDINGS else ""
 
 
 def _read(path: Path, kind: type[Stored]) -> Stored:

@@ -226,7 +226,7 @@ class ExerciseResult(Struct, frozen=True, kw_only=True):
     sources: dict[str, SourceFile] = {}
     """The student's modules that this exercise loaded."""
     hidden_points_not_run: float = 0
-    """What hidden checks are worth when only public ones ran. Not part of `max_score`."""
+    """What hidden checks are worth when only public ones are shown. Not part of `max_score`."""
     flags: list[str] = []
     """For staff: why a person should look at this."""
     sandboxed: bool = True
@@ -304,6 +304,8 @@ class Result(Struct, frozen=True, kw_only=True):
     sandboxed: bool = True
     stand_in_data: bool = False
     hidden_published: bool = False
+    provisional: bool = False
+    """Staff have not published yet, so part of the result is left out."""
 
     def limited_to(self, names: Collection[str]) -> "Result":
         """An automatic result with only these exercises, and with the totals of those."""
@@ -374,6 +376,8 @@ def for_student(result: Result, *, publish_hidden: bool = False) -> Result:
         check = replace(check, signature="", unconfirmed="", unconfirmed_credit=1.0)
         if publish_hidden or not check.hidden:
             return check
+        if result.provisional and check.status is Status.FAILED:
+            return replace(check, message="This hidden check did not pass.")
         return replace(check, message=_hidden_message(check, exercise), evidence=None)
 
     exercises = [

@@ -27,6 +27,7 @@ from grader.text import count
     "--policy",
     help="Where roster.csv, extensions.csv and overrides.csv are. Default: the course's folder.",
 )
+@click.option("--publish", is_flag=True, help="Show students what `feedback` has held back.")
 @click.option("--publish-hidden", is_flag=True, help="Show students the hidden checks in full.")
 @click.option("--force", is_flag=True, help="Grade again even what has not changed.")
 @click.option(
@@ -44,6 +45,7 @@ def grade(
     assignment: str | None,
     students: tuple[str, ...],
     policy: Path | None,
+    publish: bool,
     publish_hidden: bool,
     force: bool,
     no_cache: bool,
@@ -71,6 +73,7 @@ def grade(
         stand_in_data=stand_in_data,
         policy=policy,
         students=students,
+        publish=publish,
         publish_hidden=publish_hidden,
         force=force or no_cache,
         use_caches=not no_cache,
@@ -152,11 +155,15 @@ def similarity(
     top: int,
     jobs: int | None,
 ) -> None:
-    """Find groups and pairs of submissions that share code. Changes no grade."""
+    """Find groups and pairs of submissions that share code. Changes no grade.
+
+    SUBMISSIONS is a class, as for `grader grade`, or a results folder.
+    """
+    from grader.classroom.planning import stored_submissions
     from grader.classroom.policy.policy import load_choices
     from grader.classroom.similarity.compare import Comparison
     from grader.classroom.similarity.pages import write_pages
-    from grader.classroom.submissions import find_submissions, wanted_by
+    from grader.classroom.submissions import ClassList, find_submissions, wanted_by
     from grader.course import find_course
     from grader.platforms import DOWNLOAD_READERS
     from grader.platforms.common.knowledge import LMS_KNOWLEDGE
@@ -165,7 +172,14 @@ def similarity(
     course = find_course(course_folder)
     course.require_solutions()
     exercises = course.select(exercise_names, assignment)
-    found = find_submissions(submissions, wanted_by(course), ignore=[out], readers=DOWNLOAD_READERS)
+    if (graded := ResultsFolder(submissions)).recorded():
+        graded.wait_for_server()
+        found = ClassList(stored_submissions(graded), [])
+        if not (exercise_names or assignment):
+            exercises = course.select(graded.contents().exercises)
+    else:
+        wanted = wanted_by(course)
+        found = find_submissions(submissions, wanted, ignore=[out], readers=DOWNLOAD_READERS)
     sheets = Path(policy_folder or ResultsFolder(out).contents().policy or course.root)
     choices = load_choices(course, sheets, LMS_KNOWLEDGE)
     comparison = Comparison(

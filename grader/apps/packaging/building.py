@@ -188,6 +188,6 @@ def build_pipelines(service: Pipelines, request: PackageRequest, draft: Path) ->
 
 def _after_the_last(deadlines: list[Deadline]) -> str | None:
     """A cron time, in UTC, for the minute after the last of these deadlines."""
-    ends = (one.closes(one.due) + timedelta(minutes=1) for one in deadlines if one.due)
+    ends = (one.late_after(one.due) + timedelta(minutes=1) for one in deadlines if one.due)
     end = max(ends, default=None)
     return f"{end.minute} {end.hour} {end.day} {end.month} *" if end else None

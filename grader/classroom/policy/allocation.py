@@ -37,7 +37,9 @@ class HandedIn(Protocol):
     @property
     def identity(self) -> Identity: ...
     @property
-    def members(self) -> tuple[Identity, ...]: ...
+    def members(self) -> tuple[Identity, ...]:
+        """Who else shares it. If the author is among them, the roster's groups add nobody."""
+
     @property
     def submitted_at(self) -> datetime | None: ...
     @property
@@ -141,6 +143,11 @@ class Allocator:
                 student.identity = rest if self.lms.label_of(rest) else student.identity
 
     def _match_students(self, submission: HandedIn) -> None:
+        if submission.identity in submission.members:
+            self._student(submission.identity, submission.id).own.append(submission)
+            for other in (one for one in submission.members if one != submission.identity):
+                self._student(other).shared.append(submission)
+            return
         if team := self._team(submission):
             # In a group assignment the number is the group's, and may equal a student's.
             if number := submission.identity.ids.get(self.lms.participant_id):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from grader.classroom.policy.times import END_OF_DAY, BadTime, Moment, instants, read_moment
@@ -10,6 +11,7 @@ from grader.course import Assignment, Course
 from grader.errors import GraderError
 
 NEEDS_ZONE = 'Add a line like timezone = "Europe/London" at the top of course.toml.'
+_TIMES = ("opens", "due", "closes")
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,8 @@ class Deadline:
     assignment: Assignment
     due: datetime | None
     """In the course's zone if it has one. None where only the LMS gives the deadline."""
+    opens: datetime | None = None
+    closes: datetime | None = None
 
     def days_late(self, due: datetime, handed_in: datetime) -> int:
         """Count started days since `due`, by the local clock, so a day may have 23 or 25 hours."""
@@ -28,9 +32,21 @@ class Deadline:
             days += 1
         return days
 
-    def closes(self, due: datetime) -> datetime:
-        """When work starts to be late."""
+    def late_after(self, due: datetime) -> datetime:
         return due.astimezone(UTC) + timedelta(minutes=self.assignment.grace_minutes)
+
+    def closes_for(self, due: datetime | None) -> datetime | None:
+        """When it closes for a student with this deadline. An extension moves both alike."""
+        if self.closes is None or due is None:
+            return self.closes
+        extension = due.timestamp() - (self.due or self.closes).timestamp()
+        return datetime.fromtimestamp(
+            self.closes.timestamp() + max(extension, 0), self.closes.tzinfo
+        )
+
+    def is_closed(self, due: datetime | None, at: datetime) -> bool:
+        closes = self.closes_for(due)
+        return closes is not None and int(at.timestamp()) > closes.timestamp()
 
     def percent_off(self, days_late: int) -> float:
         return min(100, days_late * self.assignment.late_percent_per_day)
@@ -74,23 +90,37 @@ def read_deadlines(
     owners: dict[str, str] = {}
     for assignment in course.assignments:
         name = assignment.name
-        if assignment.due is None:
-            if assignment.late_percent_per_day and from_lms:
-                deadlines[name] = Deadline(assignment, None)
-            elif assignment.late_percent_per_day:
-                raise GraderError(f"{path}: {name} has a late penalty but no `due`. Add one.")
-            continue
+        opens, due, closes = (_time(path, assignment, key, zone) for key in _TIMES)
+        given = [at.timestamp() for at in (opens, due, closes) if at]
+        if given != sorted(given):
+            raise GraderError(f"{path}: put `opens`, `due` and `closes` of {name} in that order.")
         if not assignment.grace_minutes <= 366 * 24 * 60:
             raise GraderError(f"{path}: `grace_minutes` of {name} is over a year. Lower it.")
-        try:
-            due = as_deadline(read_moment(str(assignment.due).strip(), zone), zone)
-        except BadTime as error:
-            raise GraderError(f"{path}, `due` of {name}: {error}") from error
-        deadlines[name] = Deadline(assignment, due)
-        for exercise in assignment.exercises:
+        if due is None and assignment.late_percent_per_day:
+            if not from_lms:
+                raise GraderError(f"{path}: {name} has a late penalty but no `due`. Add one.")
+        else:
+            due = due or closes
+        if given or assignment.late_percent_per_day:
+            deadlines[name] = Deadline(assignment, due, opens, closes)
+        for exercise in assignment.exercises if due else ():
             if owners.setdefault(exercise, name) != name:
                 raise GraderError(
                     f"{path}: {exercise} is in both {owners[exercise]} and {name}, "
                     "so it has two deadlines. Keep `due` in one of them."
                 )
     return deadlines
+
+
+def _time(path: Path, assignment: Assignment, key: str, zone: tzinfo | None) -> datetime | None:
+    if (written := getattr(assignment, key)) is None:
+        return None
+    try:
+        moment = read_moment(str(written).strip(), zone)
+        if key == "opens" and not moment.has_clock:
+            day_before = Moment(moment.at - timedelta(days=1), has_clock=False)
+            end = as_deadline(day_before, zone)
+            return datetime.fromtimestamp(end.timestamp() + 1, end.tzinfo)
+        return as_deadline(moment, zone)
+    except BadTime as error:
+        raise GraderError(f"{path}, `{key}` of {assignment.name}: {error}") from error

@@ -116,12 +116,16 @@ class HandInTimes:
             self._pulled[-1] if self._pulled and any(row.by_staff for row in self._rows) else None
         )
 
+    def counted(self, assignment: str) -> datetime | None:
+        """The time that counts, read in the student's favour."""
+        times = self.moments(assignment)
+        return next(iter(instants(times[-1].at, self._zone)), None) if times else None
+
     def days_late(self, deadline: Deadline, due: datetime) -> tuple[int, str]:
         """The days late, and a flag for staff if a penalty depends on a time that is in doubt."""
         name = deadline.assignment.name
-        times = self.moments(name)
-        counted = instants(times[-1].at, self._zone) if times else []
-        days = deadline.days_late(due, counted[0]) if counted else 0
+        times, counted = self.moments(name), self.counted(name)
+        days = deadline.days_late(due, counted) if counted else 0
         if not deadline.assignment.late_percent_per_day:
             return days, ""
         if days and (on_time := [row for row in self.rows(name) if row.on_time_flag]):

@@ -51,6 +51,7 @@ class Policy:
     _entries: list[Entry]
     choices: list[Choice]
     _notes: list[str]
+    roster_path: Path | None
 
     @property
     def known_ids(self) -> Collection[str]:
@@ -94,12 +95,12 @@ class Policy:
             if isinstance(entry, Extension):
                 rows.setdefault(self.rules.lms.label_of(entry.who), []).append(entry)
         return [
-            (who, deadline.closes(due))
+            (who, deadline.late_after(due))
             for deadline in self.deadlines_for(exercises)
             for who, extensions in rows.items()
             if (due := own_deadline(deadline, extensions, self.rules.zone))
             and due != deadline.due
-            and deadline.closes(due) > now
+            and deadline.late_after(due) > now
         ]
 
     def last_deadline(self, assignment: str) -> datetime | None:
@@ -107,7 +108,7 @@ class Policy:
         found = self.rules.course.assignment(assignment)
         ends = [at for _, at in self.open_extensions(found.exercises, _LONG_AGO)]
         if (deadline := self.rules.deadlines.get(assignment)) and deadline.due:
-            ends.append(deadline.closes(deadline.due))
+            ends.append(deadline.late_after(deadline.due))
         return max(ends, default=None)
 
     def allocator(self, handed_in: Sequence[HandedIn]) -> Allocator:
@@ -180,7 +181,12 @@ class Policy:
 
 
 def load_policy(
-    course: Course, folder: Path, lms: LmsKnowledge, times: Path | None = None
+    course: Course,
+    folder: Path,
+    lms: LmsKnowledge,
+    times: Path | None = None,
+    *,
+    with_marks: bool = True,
 ) -> Policy:
     """Read the sheets in `folder`, and the `times` that came with the class if that file exists.
 
@@ -202,7 +208,9 @@ def load_policy(
     if times and (not times.is_file() or (submitted and times.samefile(submitted))):
         times = None
     items = Items(course)
-    mark_sheets, rubric_sheets = (marks.sheets_in(folder / name) for name in (MARKS, RUBRIC))
+    mark_sheets, rubric_sheets = (
+        marks.sheets_in(folder / name) if with_marks else [] for name in (MARKS, RUBRIC)
+    )
     if items.manual and (folder / "marks.csv").is_file():
         reader.notes.append(f"{folder / 'marks.csv'} is not read. Move it into {folder / MARKS}/.")
     entries: list[Entry] = [
@@ -229,6 +237,7 @@ def load_policy(
         entries,
         list(reader.choices(choices)) if choices else [],
         reader.notes,
+        enrolled,
     )
 
 

@@ -21,8 +21,9 @@ from grader.classroom.policy.lms import LmsKnowledge, Worksheet
 from grader.classroom.policy.people import is_placeholder
 from grader.classroom.policy.table import Table
 from grader.classroom.policy.times import BadTime, Moment, day_comes_first, instants, read_moment
-from grader.classroom.sheets import Row, as_typed, folded, quoted, read_sheet
+from grader.classroom.sheets import Row, Sheet, as_typed, folded, quoted, read_sheet
 from grader.course import Course
+from grader.results.model import Identity
 from grader.text import one_line, plain
 
 _MAX_EXTENSION_DAYS = 3660
@@ -32,9 +33,13 @@ EXCUSED_COLUMNS = ("assignment", "exercise"), ("reason",)
 CHOICE_COLUMNS = ("file",), ("exercise", "assignment")
 RULING_COLUMNS = ("decision",), ("exercise", "test", "code", "assignment")
 DECISIONS = ("accept", "reject")
-_STAFF_ROLES = frozenset(
-    {"instructor", "teacher", "noneditingteacher", "ta", "teachingassistant", "reader", "observer"}
-)
+INSTRUCTOR, MARKER = "instructor", "marker"
+_ROLES = {
+    INSTRUCTOR: "instructor teacher editingteacher lecturer professor",
+    MARKER: "marker ta teachingassistant noneditingteacher reader grader tutor",
+    "": "observer",
+}
+_STAFF_ROLES = {word: role for role, words in _ROLES.items() for word in words.split()}
 
 
 class EntryReader:
@@ -43,7 +48,11 @@ class EntryReader:
     ) -> None:
         self._lms = lms
         self._zone = zone
-        self._deadlines = deadlines
+        self._deadlines = {
+            name: one
+            for name, one in deadlines.items()
+            if one.due or one.assignment.late_percent_per_day
+        }
         self._scope = RowScope(course)
         self.notes: list[str] = []
 
@@ -235,10 +244,7 @@ class EntryReader:
 
 def read_roster(path: Path, lms: LmsKnowledge) -> list[Enrolled]:
     """Read `roster.csv`, which may be an LMS's own gradebook export."""
-    if worksheet := lms.read_worksheet(path):
-        sheet = worksheet.in_english
-    else:
-        sheet = read_sheet(path, lms.names_people, "a column `student`, `email` or `name`")
+    sheet = _roster_sheet(path, lms)
     people = lms.people_columns(sheet)
     group_column = sheet.column("group", "team", "group name", "team name")
     role_column = sheet.column("role")
@@ -269,3 +275,20 @@ def read_roster(path: Path, lms: LmsKnowledge) -> list[Enrolled]:
         if is_new:
             roster.append(student)
     return roster
+
+
+def read_staff(path: Path, lms: LmsKnowledge) -> list[tuple[Identity, str]]:
+    """The roster's instructors and markers, each with that role."""
+    sheet = _roster_sheet(path, lms)
+    people, column = lms.people_columns(sheet), sheet.column("role")
+    return [
+        (identity, role)
+        for row in sheet.rows
+        if (role := _STAFF_ROLES.get(folded(row[column]))) and (identity := people.identity(row))
+    ]
+
+
+def _roster_sheet(path: Path, lms: LmsKnowledge) -> Sheet:
+    if worksheet := lms.read_worksheet(path):
+        return worksheet.in_english
+    return read_sheet(path, lms.names_people, "a column `student`, `email` or `name`")

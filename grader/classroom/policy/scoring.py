@@ -104,10 +104,15 @@ class Scoring:
             else exercise
             for name, exercise in self._exercises.items()
         ]
+        held: list[str] = []
         for assignment in self._rules.course.assignments:
             if names := self._graded_in(assignment.name):
-                deadline = self._rules.deadlines.get(assignment.name)
-                self._apply_deadline(deadline or Deadline(assignment, None), names)
+                deadline = self._rules.deadlines.get(assignment.name) or Deadline(assignment, None)
+                if overrides.keys().isdisjoint([(assignment.name, None), (None, None)]):
+                    undecided = [name for name in names if (None, name) not in overrides]
+                    held += self._hold_if_closed(deadline, undecided)
+                self._apply_deadline(deadline, names)
+        exercises = [replace(one, score=None) if one.name in held else one for one in exercises]
         for override in overrides.values():
             if override.assignment:
                 self._override_assignment(override, override.assignment)
@@ -137,7 +142,7 @@ class Scoring:
             excused=sorted({row.assignment or "" for row in self._entries(Excusal)}),
             absent=self._handed_in is None,
             group=list(self._recipient.group),
-            score=total(self._scores.values()) if is_changed else automatic.score,
+            score=total(self._scores.values()) if is_changed or held else automatic.score,
             max_score=round(automatic.max_score + by_hand, 6),
             exercises=exercises,
             adjustments=self._adjustments,
@@ -226,10 +231,31 @@ class Scoring:
                 "that you grade. Name one in a column `assignment`."
             )
 
-    def _apply_deadline(self, deadline: Deadline, names: list[str]) -> None:
-        assignment = deadline.assignment
+    def _own_deadline(self, deadline: Deadline) -> datetime | None:
         in_lms = self._handed_in.due if self._handed_in else None
-        due = own_deadline(deadline, self._recipient.entries, self._rules.zone, in_lms)
+        return own_deadline(deadline, self._recipient.entries, self._rules.zone, in_lms)
+
+    def _hold_if_closed(self, deadline: Deadline, names: list[str]) -> list[str]:
+        """The exercises that wait for a person, since they came after the assignment closed."""
+        assignment = deadline.assignment
+        if not (deadline.closes and names and (at := self._times.counted(assignment.name))):
+            return []
+        if not deadline.is_closed(due := self._own_deadline(deadline), at):
+            return []
+        self._scores.update(dict.fromkeys(names))
+        closes = f"{deadline.closes_for(due):%Y-%m-%d %H:%M %Z}"
+        self._notes.append(
+            f"Your work on “{assignment.title or assignment.name}” was handed in after it closed "
+            f"({closes}), so the staff will decide whether it counts."
+        )
+        self._flags.append(
+            f"The work on {assignment.name} came after it closed ({closes}). "
+            "Give an extension to accept it, or set an override."
+        )
+        return names
+
+    def _apply_deadline(self, deadline: Deadline, names: list[str]) -> None:
+        assignment, due = deadline.assignment, self._own_deadline(deadline)
         if due is None:
             if self._handed_in and assignment.late_percent_per_day:
                 self._flags.append(

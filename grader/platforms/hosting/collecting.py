@@ -161,7 +161,7 @@ class Enrolment:
         except ValueError:
             return False
         return any(
-            due and due != deadline.due and deadline.closes(due) > recorded
+            due and due != deadline.due and deadline.late_after(due) > recorded
             for recipient in self._allocation.recipients.get(student, ())
             for deadline in self._deadlines
             for due in [own_deadline(deadline, recipient.entries, self._zone)]
