@@ -121,7 +121,7 @@ class Fingerprints:
     def _of_file(self, path: Path) -> str:
         try:
             if path.is_dir():
-                names = (each.name for each in path.iterdir() if not _is_litter(each.name))
+                names = (each.name for each in path.iterdir() if not is_litter(each.name))
                 return digest(*sorted(names))
             if not path.is_file():
                 return "absent"
@@ -194,17 +194,17 @@ def _files_of(exercise: Exercise) -> list[Path]:
         path
         for folder in (exercise.folder, exercise.solution_folder)
         for path in folder.glob("*")
-        if path.name not in _UNREAD and not _is_litter(path.name)
+        if path.name not in _UNREAD and not is_litter(path.name)
     ]
     return [path for top in {*exercise.provided_files.values(), *tops} for path in _files_in(top)]
 
 
 def _files_in(top: Path) -> list[Path]:
     paths = top.rglob("*") if top.is_dir() else [top]
-    return [p for p in paths if p.is_file() and p.suffix != ".pyc" and not _is_litter(p.name)]
+    return [p for p in paths if p.is_file() and p.suffix != ".pyc" and not is_litter(p.name)]
 
 
-def _is_litter(name: str) -> bool:
+def is_litter(name: str) -> bool:
     return name in ("__pycache__", ".DS_Store", ".ipynb_checkpoints") or name.endswith(
         ("~", ".swp")
     )

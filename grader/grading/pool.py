@@ -102,9 +102,9 @@ class Pool(Generic[Item, Done]):
         self._start_queued()
         return [task.future for task in busy.values() if task.future.done()]
 
-    def stop_idle(self) -> None:
-        """Stop idle processes to free their memory. They are restarted when needed."""
-        for process in self._processes:
+    def stop_idle(self, keep: int = 0) -> None:
+        """Stop idle processes, but the first `keep`, to free memory. They restart when needed."""
+        for process in self._processes[keep:]:
             if process.task is None:
                 process.stop()
 

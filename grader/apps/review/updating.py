@@ -5,8 +5,9 @@ import os
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Protocol
 
 from grader.errors import GraderError
 from grader.processes import REPEATABLE, python_command
@@ -14,6 +15,18 @@ from grader.results.folder import ResultsFolder
 
 _QUIET_SECONDS = 1.0
 _UPDATE = f"from {__name__} import main; main()"
+
+
+class Updates(Protocol):
+    """What keeps a results folder up to date for the marking pages."""
+
+    error: str
+    """Why the last update failed."""
+
+    @property
+    def is_running(self) -> bool: ...
+    def schedule(self) -> None: ...
+    def flush(self) -> None: ...
 
 
 class Updater:
@@ -25,7 +38,6 @@ class Updater:
         self._state, self._running = threading.Lock(), threading.Lock()
         self._timer: threading.Timer | None = None
         self.error = ""
-        """Why the last update failed."""
 
     def schedule(self) -> None:
         """Call this both before and after changing a sheet. Exports wait until the update."""
@@ -55,26 +67,38 @@ class Updater:
                 was_pending, self._is_pending = self._is_pending, False
             if not was_pending:
                 return
-            done = subprocess.run(
-                [*python_command(_UPDATE), str(self._course), str(self._folder.root)],
-                env={**os.environ, **REPEATABLE},
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                encoding="utf-8",
-                errors="replace",
-                # Keep Ctrl+C from the update: it stops the server, which waits for this to end.
-                start_new_session=True,
-            )
+            self.error = run_update(_UPDATE, str(self._course), str(self._folder.root))
             with self._state:
-                if done.returncode:
-                    self.error = (done.stderr.strip().splitlines() or ["It was stopped."])[-1]
-                    self._is_pending = True
-                else:
-                    self.error = ""
+                self._is_pending |= bool(self.error)
                 if self._is_pending:
                     self._folder.unapplied.touch()
                 else:
                     self._folder.unapplied.unlink(missing_ok=True)
+
+
+def run_update(code: str, *arguments: str) -> str:
+    """Run code that uses `as_update` in a process of its own, and return why it failed, or ""."""
+    done = subprocess.run(
+        [*python_command(code), *arguments],
+        env={**os.environ, **REPEATABLE},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        # Keep Ctrl+C from the update: it stops the server, which waits for this to end.
+        start_new_session=True,
+    )
+    return (done.stderr.strip().splitlines() or ["It was stopped."])[-1] if done.returncode else ""
+
+
+@contextlib.contextmanager
+def as_update() -> Iterator[None]:
+    if hasattr(os, "nice"):
+        os.nice(10)
+    try:
+        yield
+    except (GraderError, OSError) as error:
+        sys.exit(" ".join(str(error).split()))
 
 
 def main() -> None:
@@ -82,10 +106,6 @@ def main() -> None:
     from grader.course import load_course
     from grader.platforms.common.knowledge import LMS_KNOWLEDGE
 
-    if hasattr(os, "nice"):
-        os.nice(10)
     course, folder = map(Path, sys.argv[1:])
-    try:
+    with as_update():
         reapply(load_course(course), ResultsFolder(folder), LMS_KNOWLEDGE)
-    except (GraderError, OSError) as error:
-        sys.exit(" ".join(str(error).split()))

@@ -47,7 +47,7 @@ class Policy:
     paths: list[Path]
     """The files read."""
     rules: Rules
-    _roster: list[Enrolled]
+    roster: list[Enrolled]
     _entries: list[Entry]
     choices: list[Choice]
     _notes: list[str]
@@ -56,10 +56,10 @@ class Policy:
     @property
     def known_ids(self) -> Collection[str]:
         """Every id on the roster, of any kind."""
-        return {value for student in self._roster for value in student.identity.ids.values()}
+        return {value for student in self.roster for value in student.identity.ids.values()}
 
     def roster_directory(self) -> Directory[int]:
-        return Directory(enumerate(student.identity for student in self._roster), self.rules.lms)
+        return Directory(enumerate(student.identity for student in self.roster), self.rules.lms)
 
     def chosen_files(self, submission: str, exercises: Collection[str]) -> dict[str, str]:
         return chosen_files(self.choices, submission, exercises)
@@ -113,7 +113,7 @@ class Policy:
 
     def allocator(self, handed_in: Sequence[HandedIn]) -> Allocator:
         preferred = {one.submission for one in self.choices if not one.exercise}
-        return Allocator(self._roster, handed_in, self.rules.zone, preferred, self.rules.lms)
+        return Allocator(self.roster, handed_in, self.rules.zone, preferred, self.rules.lms)
 
     def assign(self, handed_in: Sequence[HandedIn], stamped: Collection[str] = ()) -> Allocation:
         """Who gets which submission's result. This needs the whole class.

@@ -1,0 +1,231 @@
+"""Feeding the queue to the grading processes, and storing what comes back.
+
+One thread does all of it. An attempt stays in the queue until its result is stored, so whatever
+goes wrong here, it is only graded again.
+"""
+
+import contextlib
+import itertools
+import logging
+import queue
+import threading
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from grader.apps.server.attempts import Attempt
+from grader.apps.server.grading_link import GradingLink
+from grader.apps.server.messages import Capacity, Failed, Graded, Message, Order, Ready, Start
+from grader.apps.server.queue import Ticket
+from grader.apps.server.store import Store
+from grader.apps.server.watching import Watcher
+from grader.apps.server.writers import Writers
+from grader.grading.options import Options
+from grader.text import one_line
+
+_MOST_TRIES = 3
+_MOST_IDLE = 3
+_PROCESSES_PER_JOB = 6
+_RETRY_SECONDS, _PAUSE_SECONDS = 30, 3
+_log = logging.getLogger(__name__)
+
+
+class Dispatcher:
+    def __init__(
+        self,
+        store: Store,
+        watcher: Watcher,
+        writers: Writers,
+        options: Options,
+        jobs: int,
+        scheduler: str | None,
+    ) -> None:
+        self._store, self._watcher, self._writers = store, watcher, writers
+        self._options, self._jobs, self._scheduler = options, jobs, scheduler
+        self._events: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
+        self._links: list[GradingLink] = []
+        self._current: dict[str, GradingLink] = {}
+        """The processes that get new attempts. The other links finish theirs, and end."""
+        self._expected: set[str] = set()
+        self._loaded: set[str] = set()
+        self._retry: dict[str, tuple[str, float]] = {}
+        """By broken assignment: the course's stamp, and when to try again if that stays."""
+        self._is_stopping = False
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._progress = threading.Condition()
+        self.problems: dict[str, str] = {}
+        """Why an assignment cannot be graded now. The key "" stands for all."""
+        self.running: frozenset[Ticket] = frozenset()
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._is_stopping = True
+        self.expect(None)
+        self._thread.join()
+
+    @property
+    def is_alive(self) -> bool:
+        return self._thread.is_alive()
+
+    def expect(self, assignment: str | None) -> None:
+        """Look at the queue now, and have a process ready for this assignment."""
+        self._events.put(partial(self._expected.update, [assignment] if assignment else []))
+
+    def wait_for(self, attempt: Attempt, seconds: float) -> None:
+        with self._progress:
+            self._progress.wait_for(lambda: not self._store.queue.has(attempt), seconds)
+
+    def place_of(self, attempt: Attempt) -> int:
+        """Its place among the assignment's waiting attempts, from 1."""
+        return 1 + sum(one not in self.running for one in self._store.queue.ahead_of(attempt))
+
+    def _run(self) -> None:
+        while not self._is_stopping:
+            try:
+                with contextlib.suppress(queue.Empty):
+                    # While attempts run, time alone may free a lane.
+                    self._events.get(timeout=0.1 if self.running else 1)()
+                    while True:
+                        self._events.get_nowait()()
+                self._dispatch()
+            except Exception as error:
+                self.problems[""] = one_line(f"Grading is paused: {error}", 500)
+                _log.error(self.problems[""], exc_info=not isinstance(error, OSError))
+                time.sleep(_PAUSE_SECONDS)
+        for link in self._links:
+            link.stop()
+        for link in self._links:
+            link.wait()
+
+    def _dispatch(self) -> None:
+        # The queue is read before the files are stamped, so that no attempt is graded with a
+        # course that is older than the attempt.
+        names, latest = self._store.queue.assignments(), self._store.attempts.last_id()
+        stamp = self._watcher.stamp_course()
+        self._writers.follow_policy()
+        for name, link in list(self._current.items()):
+            if not link.is_current(stamp):
+                del self._current[name]
+                self._expected.add(name)
+        for name in {*names, *self._expected}:
+            self._expected.discard(name)
+            self._start_process(name, stamp)
+        ready = [link for link in self._current.values() if link.is_ready]
+        try:
+            for is_regrade, link in itertools.product((False, True), ready):
+                for ticket, attempt in self._next_for(link, latest, is_regrade=is_regrade):
+                    self._begin(link, ticket, attempt)
+        finally:
+            self.running = frozenset(ticket for link in self._links for ticket in link.running)
+        idle = [link for link in ready if not link.running and link.assignment not in names]
+        for link in sorted(idle, key=lambda link: link.last_used)[:-_MOST_IDLE]:
+            del self._current[link.assignment]
+        for link in self._links:
+            if not link.running and link not in self._current.values():
+                link.stop()
+
+    def _start_process(self, name: str, stamp: str) -> None:
+        broken_stamp, retry_at = self._retry.get(name, ("", 0))
+        if name in self._current:
+            self._current[name].last_used = time.monotonic()
+        elif stamp != broken_stamp or time.monotonic() > retry_at:
+            start = Start(
+                *(self._watcher.root, self._store.data.root, name, self._options),
+                *(self._jobs * _PROCESSES_PER_JOB, self._scheduler),
+            )
+            # The extra lane keeps the cores busy while a result is stored.
+            self._current[name] = link = GradingLink(start, stamp, self._jobs + 1, self._post)
+            self._links.append(link)
+
+    def _next_for(
+        self, link: GradingLink, latest: int, *, is_regrade: bool
+    ) -> list[tuple[Ticket, Attempt]]:
+        running = {ticket: one for each in self._links for ticket, one in each.running.items()}
+        live = (one.attempt for ticket, one in running.items() if not ticket.is_regrade)
+        busy = {student for attempt in live for student in attempt.team}
+
+        def startable() -> Iterator[tuple[Ticket, Attempt]]:
+            for ticket in self._store.queue.in_order(link.assignment, is_regrade=is_regrade):
+                if ticket not in running and ticket.attempt <= latest:
+                    attempt = self._store.attempts.with_id(ticket.attempt)
+                    if is_regrade or busy.isdisjoint(attempt.team):
+                        busy.update(attempt.team)
+                        yield ticket, attempt
+
+        # A regrade gets only the cores that live attempts leave free.
+        room = max(0, link.lanes - 1 - len(running)) if is_regrade else link.free_lanes()
+        return list(itertools.islice(startable(), room))
+
+    def _begin(self, link: GradingLink, ticket: Ticket, attempt: Attempt) -> None:
+        give_up = self._store.queue.tries(ticket) >= _MOST_TRIES
+        link.begin(Order(ticket, self._store.attempts.files(attempt), give_up), attempt)
+
+    def _post(self, link: GradingLink, message: Message) -> None:
+        self._events.put(partial(self._receive, link, message))
+
+    def _receive(self, link: GradingLink, message: Message) -> None:
+        if isinstance(message, Ready):
+            self._ready(link, message)
+        elif isinstance(message, Capacity):
+            link.lanes = link.capacity = message.threads + 1
+        elif isinstance(message, Graded | Failed):
+            attempt = link.running[message.ticket].attempt
+            link.end(message.ticket)
+            self._finish(attempt, message)
+        else:
+            self._ended(link, message.cause)
+
+    def _ready(self, link: GradingLink, ready: Ready) -> None:
+        store, name = self._store, link.assignment
+        link.mark_ready(ready)
+        if self._current.get(name) is not link:
+            return
+        self.problems.pop(name, None)
+        is_new = store.state(name).version != ready.version
+        with store.database.transaction():
+            if is_new or name not in self._loaded:
+                # An edit or a restart may have mended what they failed for.
+                for attempt in store.attempts.failed(name):
+                    store.queue.add(attempt)
+            store.update(
+                name, version=ready.version, course_stamp=link.course_stamp, points=ready.points
+            )
+        self._loaded.add(name)
+        if is_new:
+            self._writers.schedule_if_used(name)
+
+    def _finish(self, attempt: Attempt, message: Graded | Failed) -> None:
+        store, ticket = self._store, message.ticket
+        tries = store.queue.tries(ticket)
+        if isinstance(message, Failed):
+            _log.warning("Attempt %s was not graded: %s", attempt.key, one_line(message.cause, 500))
+            store.queue.count_try(ticket)
+            if tries >= _MOST_TRIES:
+                raise OSError(message.cause)
+        elif message.outcome.has_failed and not tries:
+            store.queue.count_try(ticket)
+        else:
+            with self._writers.changing(attempt), store.database.transaction():
+                if store.queue.remove(ticket):
+                    found = message.outcome, message.record, message.size
+                    store.attempts.save_result(attempt.id, *found, proposed=ticket.is_regrade)
+                if not ticket.is_regrade:
+                    store.queue.send_to_back(attempt)
+            self.problems.pop("", None)
+            with self._progress:
+                self._progress.notify_all()
+
+    def _ended(self, link: GradingLink, cause: str) -> None:
+        name = link.assignment
+        self._links.remove(link)
+        if self._current.get(name) is link:
+            del self._current[name]
+            if not link.is_ready:
+                if self.problems.get(name) != cause:
+                    _log.warning("%s cannot be graded: %s", one_line(name), one_line(cause, 500))
+                self.problems[name] = cause
+                self._retry[name] = link.course_stamp, time.monotonic() + _RETRY_SECONDS
+        for ticket, running in link.running.items():
+            self._finish(running.attempt, Failed(ticket, cause))

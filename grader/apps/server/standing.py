@@ -1,0 +1,215 @@
+"""Where one person stands on one assignment: their deadline, their attempts, and which counts."""
+
+import dataclasses
+import time
+from collections.abc import Sequence
+from datetime import datetime
+from functools import cached_property
+from typing import NamedTuple
+
+from grader.apps.server.attempts import Attempt, Kind, Outcome
+from grader.apps.server.store import Final, State, Store
+from grader.apps.server.term import Person, Term
+from grader.classroom.policy import Recipient
+from grader.classroom.policy.entries import Excusal, Ruling
+from grader.classroom.policy.lateness import own_deadline
+from grader.classroom.policy.unconfirmed import Rulings
+from grader.course import Assignment
+
+
+class Score(NamedTuple):
+    points: float | None
+    out_of: float
+    is_public: bool = False
+    """Hidden checks are left out of both."""
+
+
+class Standing:
+    def __init__(
+        self,
+        store: Store,
+        term: Term,
+        assignment: Assignment,
+        person: Person,
+        *,
+        now: float | None = None,
+        attempts: Sequence[Attempt] | None = None,
+    ) -> None:
+        self.store, self.term, self.assignment, self.person = store, term, assignment, person
+        self.now = term.local(now or time.time())
+        self.deadline = term.deadline(assignment)
+        self.due = own_deadline(self.deadline, person.recipient.entries, term.policy.rules.zone)
+        self.closes = self.deadline.closes_for(self.due)
+        if attempts is None:
+            attempts = store.attempts.of_student(assignment.name, person.id)
+        self.attempts = attempts
+
+    @cached_property
+    def state(self) -> State:
+        return self.store.state(self.assignment.name)
+
+    @property
+    def has_opened(self) -> bool:
+        opens = self.deadline.opens
+        return not opens or self.now.timestamp() >= opens.timestamp()
+
+    @property
+    def is_closed(self) -> bool:
+        return self.deadline.is_closed(self.due, self.now)
+
+    @property
+    def is_extended(self) -> bool:
+        return self.due is not None and self.due != self.deadline.due
+
+    @property
+    def is_excused(self) -> bool:
+        excusals = (one for one in self.person.recipient.entries if isinstance(one, Excusal))
+        return any(one.assignment == self.assignment.name for one in excusals)
+
+    @cached_property
+    def is_published(self) -> bool:
+        """Whether this person sees the results. A team does not while it has an extension."""
+        if self.state.published is None:
+            return False
+        zone = self.term.policy.rules.zone
+        team = (self.term.person(name).recipient for name in self.term.team_of(self.person))
+        dues = (own_deadline(self.deadline, one.entries, zone) for one in team)
+        return not any(
+            due and due != self.deadline.due and self.deadline.late_after(due) > self.now
+            for due in dues
+        )
+
+    @property
+    def feedback(self) -> str | None:
+        """The `feedback` setting, while it holds anything back from this person."""
+        return None if self.is_published else self.assignment.feedback or "public"
+
+    @property
+    def next_kind(self) -> Kind:
+        if self.person.is_staff:
+            return Kind.TRIAL
+        is_over = self.is_published and ends_handing_in(self.state, self.deadline.due)
+        return Kind.PRACTICE if is_over else Kind.COUNTS
+
+    @property
+    def attempts_left(self) -> int | None:
+        """How many more the team may make today, by the course's calendar. None is no limit."""
+        if (most := self.assignment.attempts_per_day) is None or self.person.is_staff:
+            return None
+        today = (
+            one for one in self.attempts if self.term.local(one.arrived).date() == self.now.date()
+        )
+        return max(0, most - sum(not self._is_free(one.outcome) for one in today))
+
+    def number(self, attempt: Attempt) -> int:
+        return 1 + [one.id for one in self.attempts].index(attempt.id)
+
+    def days_late(self, at: datetime) -> int:
+        is_bound = self.due and not self.person.is_staff
+        return self.deadline.days_late(self.due, at) if self.due and is_bound else 0
+
+    def percent_off(self, attempt: Attempt) -> float:
+        if attempt.kind is not Kind.COUNTS or not self.assignment.late_percent_per_day:
+            return 0
+        return self.deadline.percent_off(self.days_late(self.term.local(attempt.arrived)))
+
+    def came_after_closing(self, attempt: Attempt) -> bool:
+        return self.deadline.is_closed(self.due, self.term.local(attempt.arrived))
+
+    @cached_property
+    def candidates(self) -> list[Attempt]:
+        """The attempts that could count. Work after closing is one only if there is no other."""
+        found = [one for one in self.attempts if one.kind is Kind.COUNTS]
+        if self.closes:
+            return [one for one in found if not self.came_after_closing(one)] or found
+        return found
+
+    def counting(self, *, proposed: bool = False) -> Attempt | None:
+        """The graded attempt that counts. With `proposed`, as if the regrade were applied."""
+        graded = [one for one in self.candidates if one.outcome]
+        if self.assignment.counts == "last" or not graded:
+            return graded[-1] if graded else None
+
+        # An attempt that waits for a person counts if it could turn out best, so that they see it.
+        def rank(attempt: Attempt) -> tuple[float, bool, float]:
+            score, at_most = self.automatic_score(attempt, proposed=proposed)
+            return at_most, score is not None, attempt.arrived
+
+        return max(graded, key=rank)
+
+    def automatic_score(
+        self, attempt: Attempt, *, proposed: bool = False
+    ) -> tuple[float | None, float]:
+        """What its checks earn after rulings and a late penalty, and the most that they could."""
+        outcome = (attempt.proposed if proposed else None) or attempt.outcome
+        assert outcome
+        score, at_most = outcome.score, outcome.at_most
+        if score is None:
+            recipient = self.recipient_of(attempt)
+            exercises = self.store.attempts.record(attempt, proposed=proposed).automatic.exercises
+            ruled = [Rulings(recipient, one, {}).applied() for one in exercises]
+            for old, new in zip(exercises, ruled, strict=True):
+                pairs = zip(old.checks, new.checks, strict=True)
+                at_most -= sum(b.max_score - (b.score or 0) for a, b in pairs if a is not b)
+            score = at_most if all(one.score is not None for one in ruled) else None
+        share = (100 - self.percent_off(attempt)) / 100
+        return None if score is None else round(score * share, 6), round(at_most * share, 6)
+
+    @property
+    def hides_the_best(self) -> bool:
+        """Whether saying which attempt counts would give hidden results away."""
+        has_hidden = any(one.outcome and one.outcome.has_hidden for one in self.attempts)
+        return self.assignment.counts == "best" and self.feedback == "public" and has_hidden
+
+    def leading(self, *, as_staff: bool = False) -> Attempt | None:
+        """The attempt that counts, or where that is secret, the best on the public checks."""
+        if self.assignment.counts == "last":
+            return self.candidates[-1] if self.candidates else None
+        if as_staff or not self.hides_the_best:
+            return self.counting()
+        scores = [(self.score(one), one) for one in self.candidates]
+        ranked = [(score.points or 0, one.arrived, one) for score, one in scores if score]
+        return max(ranked, key=lambda each: each[:2])[2] if ranked else None
+
+    def score(self, attempt: Attempt, *, as_staff: bool = False) -> Score | None:
+        """What the attempt's checks earn, as far as this person may know it."""
+        if (outcome := attempt.outcome) is None:
+            return None
+        if as_staff or self.feedback != "public" or not outcome.has_hidden:
+            return Score(self.automatic_score(attempt)[0], outcome.max_score)
+        share, points = (100 - self.percent_off(attempt)) / 100, outcome.public_score
+        return Score(None if points is None else points * share, outcome.public_max, True)
+
+    @cached_property
+    def final(self) -> Final | None:
+        """The person's row in the results folder, if it is from the attempt that counts."""
+        final, attempt = self.store.final(self.assignment.name, self.person.id), self.counting()
+        counted = (attempt.id, attempt.outcome.stamp) if attempt and attempt.outcome else (None, "")
+        is_waiting = attempt is None and self.candidates
+        is_current = final and (final.attempt, final.stamp) == counted and not is_waiting
+        return final if is_current else None
+
+    @property
+    def score_so_far(self) -> Score | None:
+        if self.is_published and self.final:
+            return Score(self.final.score, self.final.max_score)
+        return self.score(attempt) if (attempt := self.leading()) else None
+
+    def recipient_of(self, attempt: Attempt) -> Recipient:
+        """This person as policy sees them, with their team's names and rulings."""
+        team = list(map(self.term.person, attempt.team))
+        others = (one.recipient for one in team if one.id != self.person.id)
+        rulings = [row for one in others for row in one.entries if isinstance(row, Ruling)]
+        own = self.person.recipient
+        names = [one.name for one in team] if team[1:] else []
+        return dataclasses.replace(own, entries=[*rulings, *own.entries], group=names, flags=[])
+
+    def _is_free(self, outcome: Outcome | None) -> bool:
+        """Whether an attempt was not graded, and so uses up none of the day's."""
+        return bool(outcome and (outcome.has_failed or outcome.public_score is None))
+
+
+def ends_handing_in(state: State, due: datetime | None) -> bool:
+    """Whether the published results would give later work an advantage over the class's."""
+    is_after_deadline = due and state.published and state.published >= due.timestamp()
+    return bool(state.shows_hidden or is_after_deadline)

@@ -1,0 +1,114 @@
+"""The course, its policy and its people, as they were read at one moment."""
+
+import contextlib
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+
+from grader.classroom.policy import Policy, Recipient, load_policy
+from grader.classroom.policy.allocation import group_key
+from grader.classroom.policy.deadlines import Deadline
+from grader.classroom.policy.people import ROSTER
+from grader.classroom.policy.reading import INSTRUCTOR, read_staff
+from grader.classroom.submissions import Wanted, wanted_by
+from grader.course import Assignment, Course, load_course
+from grader.errors import GraderError
+from grader.platforms.common.knowledge import LMS_KNOWLEDGE
+from grader.results.model import Identity
+from grader.text import safe_id
+
+STUDENT = "student"
+
+
+@dataclass(frozen=True)
+class Person:
+    id: str
+    role: str
+    recipient: Recipient
+    """Who they are to policy, with their rows of its sheets."""
+    group: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.recipient.identity.name or self.id
+
+    @property
+    def is_staff(self) -> bool:
+        return self.role != STUDENT
+
+    @property
+    def is_instructor(self) -> bool:
+        return self.role == INSTRUCTOR
+
+
+class Term:
+    def __init__(self, root: Path, sheets: Path, invited: Collection[str]) -> None:
+        """`invited` has the ids that people were given links under."""
+        self.course = load_course(root)
+        self.policy = load_policy(self.course, sheets, LMS_KNOWLEDGE, with_marks=False)
+        self.assignments = assignments_of(self.course)
+        self.people = {person.id: person for person in _people(self.policy, sheets, invited)}
+        self._teams: dict[str, list[str]] = defaultdict(list)
+        for person in self.people.values():
+            self._teams[group_key(person.group)].append(person.id)
+
+    def person(self, name: str) -> Person:
+        """The person with this id, even if they have left the roster."""
+        return self.people.get(name) or Person(
+            name, STUDENT, Recipient(name, Identity(ids={ROSTER: name}))
+        )
+
+    def team_of(self, person: Person) -> tuple[str, ...]:
+        return tuple(sorted(self._teams[group_key(person.group)])) if person.group else (person.id,)
+
+    def deadline(self, assignment: Assignment) -> Deadline:
+        return self.policy.rules.deadlines.get(assignment.name) or Deadline(assignment, None)
+
+    def local(self, timestamp: float) -> datetime:
+        """The time in the course's zone, or else in this machine's."""
+        zone = self.policy.rules.zone
+        return datetime.fromtimestamp(timestamp, zone).astimezone(zone)
+
+    @cached_property
+    def wanted(self) -> Wanted | None:
+        """What students hand in. It is None while some exercise's files cannot be read."""
+        with contextlib.suppress(GraderError, OSError):
+            return wanted_by(self.course)
+        return None
+
+
+def assignments_of(course: Course) -> dict[str, Assignment]:
+    """In a course that has none, each exercise is an assignment."""
+    found = course.assignments or [
+        Assignment(name=name, title=exercise.title, exercises=(name,))
+        for name, exercise in course.exercises.items()
+    ]
+    return {one.name: one for one in found if one.exercises}
+
+
+def exercises_in(course: Course, assignment: Assignment) -> list[str]:
+    """In teaching order, as a results folder has them."""
+    return [name for name in course.exercises if name in assignment.exercises]
+
+
+def _people(policy: Policy, sheets: Path, invited: Collection[str]) -> Iterator[Person]:
+    if policy.roster_path is None:
+        raise GraderError(
+            f"{sheets} has no roster.csv. Write one with the columns student, name and role."
+        )
+    students = zip(policy.assign([]).absent, policy.roster, strict=True)
+    found = [(STUDENT, recipient, enrolled.group or "") for recipient, enrolled in students]
+    for identity, role in read_staff(policy.roster_path, LMS_KNOWLEDGE):
+        found.append((role, Recipient(safe_id(LMS_KNOWLEDGE.label_of(identity)), identity), ""))
+    unclaimed = set(invited) - {recipient.id for _, recipient, _ in found}
+    for role, recipient, group in found:
+        name, identity = recipient.id, recipient.identity
+        if unclaimed and name not in invited:
+            # A new roster may lead with another kind of id. People keep their links and attempts.
+            labels = map(safe_id, filter(None, (*identity.ids.values(), identity.email)))
+            name = next((label for label in labels if label in unclaimed), name)
+            unclaimed.discard(name)
+        yield Person(name, role, recipient, group)

@@ -1,0 +1,69 @@
+"""Personal links and browsers' sessions. Only their hashes are stored."""
+
+import hashlib
+import secrets
+import time
+
+from grader.apps.server.database import Database
+
+SESSION_SECONDS = 30 * 24 * 3600
+_MOST_SESSIONS = 50
+
+
+class Tokens:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def issue(self, person: str) -> str:
+        """A token for a new link. The person's earlier link and sessions stop working."""
+        with self._database.transaction():
+            self.revoke(person)
+            return self._add(person, is_session=False)
+
+    def revoke(self, person: str) -> None:
+        """The row of a revoked link stays, so that `grader invite` does not issue another."""
+        with self._database.transaction():
+            self._database.change("DELETE FROM tokens WHERE person = ? AND is_session", person)
+            sql = "UPDATE tokens SET digest = 'revoked ' || person WHERE person = ?"
+            self._database.change(sql, person)
+
+    def open_session(self, link: str) -> str | None:
+        """A session for the link's owner, if the link works."""
+        with self._database.transaction():
+            if (person := self.owner(link)) is None:
+                return None
+            self._database.change(
+                "DELETE FROM tokens WHERE digest IN (SELECT digest FROM tokens "
+                "WHERE person = ? AND is_session ORDER BY issued DESC LIMIT -1 OFFSET ?)",
+                *(person, _MOST_SESSIONS),
+            )
+            return self._add(person, is_session=True)
+
+    def close_session(self, token: str) -> None:
+        self._database.change("DELETE FROM tokens WHERE digest = ? AND is_session", _digest(token))
+
+    def owner(self, token: str, *, is_session: bool = False) -> str | None:
+        oldest = time.time() - SESSION_SECONDS if is_session else 0
+        sql = "SELECT person FROM tokens WHERE digest = ? AND is_session = ? AND issued > ?"
+        person: str | None = self._database.value(sql, _digest(token), is_session, oldest)
+        return person
+
+    def invited(self) -> dict[str, bool]:
+        """Everyone who was ever given a link, and whether it still works."""
+        sql = "SELECT person, digest NOT LIKE 'revoked %' FROM tokens WHERE NOT is_session"
+        return {person: bool(works) for person, works in self._database.rows(sql)}
+
+    def _add(self, person: str, *, is_session: bool) -> str:
+        # Hex never starts with a sign, which a spreadsheet would take for a formula, and the
+        # letters in front keep it from being read as a number.
+        token = f"ng{secrets.token_hex(24)}"
+        if not is_session:
+            self._database.change("DELETE FROM tokens WHERE person = ?", person)
+        sql = "INSERT INTO tokens VALUES (?, ?, ?, ?)"
+        self._database.change(sql, _digest(token), person, is_session, time.time())
+        return token
+
+
+def _digest(token: str) -> str:
+    # A token is random and long, so a quick hash is enough.
+    return hashlib.sha256(token.encode("utf-8", "replace")).hexdigest()

@@ -1,0 +1,120 @@
+"""Following edits to the course and its sheets. After a broken edit, the last good ones stay."""
+
+import contextlib
+import os
+import shutil
+import threading
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import tomlkit
+
+from grader.apps.review.index import stamp_of
+from grader.apps.server.store import Store
+from grader.apps.server.term import Term
+from grader.classroom.policy.policy import MARKS, RUBRIC, SHEETS
+from grader.errors import GraderError
+from grader.files import write_whole
+from grader.grading.fingerprints import digest, is_litter
+
+_KEPT_SHEETS = ("roster", "extensions")
+
+
+class Watcher:
+    def __init__(self, store: Store, root: Path, sheets: Path) -> None:
+        self.root, self.sheets, self._store = root, sheets, store
+        self._lock = threading.Lock()
+        self.problem = ""
+        """Why the files cannot be read as they are now."""
+        self.course_stamp = self.stamp_course()
+        self._stamp = self._stamp_settings()
+        try:
+            self._term = self._load()
+        except (GraderError, OSError) as error:
+            kept = store.data.last_good
+            if store.database.setting("course") != str(root) or not kept.is_dir():
+                raise
+            self.problem, self._term = str(error), Term(kept, kept, store.tokens.invited())
+
+    def term(self) -> Term:
+        """The term as the files give it now, or else as they last could be read."""
+        if self._stamp_settings() != self._stamp:
+            with self._lock:
+                if (stamp := self._stamp_settings()) != self._stamp:
+                    try:
+                        self._term, self.problem = self._load(), ""
+                    except (GraderError, OSError) as error:
+                        self.problem = str(error)
+                    self._stamp = stamp
+        return self._term
+
+    def stamp_course(self) -> str:
+        """A stamp of the files that grading depends on. `term` follows it, so call it often."""
+        tops = ("course.toml", "conftest.py", "exercises", "solutions", "templates")
+        self.course_stamp = stamp_trees(self.root / name for name in tops)
+        return self.course_stamp
+
+    def stamp_policy(self) -> object:
+        """A stamp of all that final scores depend on, beside the attempts."""
+        return self._stamp, stamp_trees(self.sheets / name for name in (MARKS, RUBRIC))
+
+    def _stamp_settings(self) -> object:
+        names: list[str] = []
+        with contextlib.suppress(OSError):
+            names = sorted(os.listdir(self.sheets))
+        # A sheet may have been renamed by a download, as in "ML - roster (1).csv".
+        sheets = [n for n in names if any(sheet.rstrip("s") in n.lower() for sheet in SHEETS)]
+        paths = [self.root / "course.toml", *(self.sheets / name for name in sheets)]
+        return self.course_stamp, sheets, list(map(stamp_of, paths))
+
+    def _load(self) -> Term:
+        term = Term(self.root, self.sheets, self._store.tokens.invited())
+        term.course.require_solutions()
+        with contextlib.suppress(OSError, GraderError):  # A full disk must not stop the server.
+            self._keep(term)
+            self._store.database.set("course", str(self.root))
+            self._store.database.set("policy", str(self.sheets))
+        return term
+
+    def _keep(self, term: Term) -> None:
+        """Copy enough to take work after a restart: the assignments, the roster and extensions."""
+        kept = self._store.data.last_good
+        draft = kept.with_name(f".{kept.name}.partial")
+        shutil.rmtree(draft, ignore_errors=True)
+        write_whole(draft / "course.toml", (self.root / "course.toml").read_bytes())
+        for name, exercise in term.course.exercises.items():
+            settings = tomlkit.dumps({"title": exercise.title})
+            write_whole(draft / "exercises" / name / "exercise.toml", settings)
+        for path in term.policy.paths:
+            if any(sheet.rstrip("s") in path.name.lower() for sheet in _KEPT_SHEETS):
+                write_whole(draft / path.name, path.read_bytes())
+        # Reading the copy proves that no file was broken after `term` was read.
+        Term(draft, draft, ())
+        shutil.rmtree(kept, ignore_errors=True)
+        draft.rename(kept)
+
+
+def stamp_trees(tops: Iterable[Path]) -> str:
+    """A stamp that changes when any of these files does, or any file in these folders."""
+    return digest(*(stamp for top in tops for stamp in _stamps(str(top))))
+
+
+def _stamps(path: str) -> Iterator[str]:
+    with contextlib.suppress(OSError):
+        if not os.path.isdir(path):
+            yield _stamp(path, os.stat(path))
+            return
+        with os.scandir(path) as listing:
+            entries = sorted(listing, key=lambda entry: entry.name)
+        for entry in entries:
+            if entry.name.startswith(".") or is_litter(entry.name):
+                continue
+            if entry.is_dir():
+                yield from _stamps(entry.path)
+            else:
+                with contextlib.suppress(OSError):
+                    yield _stamp(entry.path, entry.stat())
+
+
+def _stamp(path: str, status: os.stat_result) -> str:
+    return f"{path} {status.st_mtime_ns} {status.st_size} {status.st_ino}"

@@ -1,0 +1,168 @@
+"""Copying the attempts that count into an assignment's results folder, and applying policy."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from grader.apps.review.updating import as_update
+from grader.apps.server.attempts import Attempt
+from grader.apps.server.standing import Standing
+from grader.apps.server.store import Final, Store
+from grader.apps.server.term import Person, Term, exercises_in
+from grader.classroom import scope
+from grader.classroom.locking import only_run_in
+from grader.classroom.reapplying import reapply
+from grader.classroom.submissions.names import listed
+from grader.errors import GraderError
+from grader.platforms.common.knowledge import LMS_KNOWLEDGE
+from grader.results.folder import Damaged, Record, RecordHead
+from grader.results.report.overview import Overview
+
+Move = tuple[float | None, float | None]
+
+
+class _Writing:
+    def __init__(self, store: Store, name: str) -> None:
+        course, self._sheets = (Path(store.database.setting(key)) for key in ("course", "policy"))
+        self._store, self._term = store, Term(course, self._sheets, store.tokens.invited())
+        if name not in self._term.assignments:
+            raise GraderError(f"course.toml has no assignment {name}.")
+        self._assignment, self._folder = self._term.assignments[name], store.data.results(name)
+        self._state = store.state(name)
+        self._counting: dict[str, Attempt] = {}
+        self._moves: dict[str, Move] = {}
+
+    def run(self) -> None:
+        store, name, state = self._store, self._assignment.name, self._state
+        is_regraded = state.regrade and not store.queue.length(name, is_regrade=True)
+        self._choose(with_moves=bool(is_regraded))
+        with only_run_in(self._folder):
+            self._copy()
+            self._save_contents()
+        summary = reapply(
+            self._term.course, self._folder, LMS_KNOWLEDGE, publish_hidden=state.shows_hidden
+        )
+        finals = dict(self._finals(summary.students))
+        with store.database.transaction():
+            store.save_finals(name, finals)
+            previewed = state.regrade if is_regraded else ""
+            store.update(name, written_version=state.version, previewed=previewed)
+
+    def _choose(self, *, with_moves: bool) -> None:
+        for student, attempts in self._store.attempts.by_student(self._assignment.name):
+            person = self._term.person(student)
+            stand = Standing(self._store, self._term, self._assignment, person, attempts=attempts)
+            if person.is_staff or not (counting := stand.counting()):
+                continue
+            self._counting[student] = counting
+            if with_moves:
+                then = stand.counting(proposed=True) or counting
+                before = stand.automatic_score(counting)[0]
+                if (after := stand.automatic_score(then, proposed=True)[0]) != before:
+                    self._moves[student] = before, after
+
+    def _copy(self) -> None:
+        folder, sharing = self._folder, defaultdict[Attempt, list[Person]](list)
+        for student, attempt in self._counting.items():
+            sharing[attempt].append(self._term.person(student))
+        wanted = {people[0].recipient.id: (one, people) for one, people in sharing.items()}
+        is_same_course = self._state.version == self._state.written_version
+        for name in set(folder.recorded()) - wanted.keys():
+            # An absent student's record is made again, since the maximum may have changed.
+            if not ((head := self._head(name)) and head.absent and is_same_course):
+                folder.record_path(name).unlink()
+        for name, (attempt, people) in wanted.items():
+            head, members = self._head(name), tuple(one.recipient.identity for one in people)
+            at = self._term.local(attempt.arrived).replace(microsecond=0)
+            assert attempt.outcome
+            origin = f"{attempt.key} {attempt.outcome.stamp} {at.isoformat()}"
+            if head is None or (head.origin, head.members) != (origin, members):
+                record = self._store.attempts.record(attempt)
+                automatic = replace(
+                    record.automatic, student=name, identity=members[0], submitted_at=at
+                )
+                self._save(
+                    name, replace(record, automatic=automatic, members=members, origin=origin)
+                )
+
+    def _head(self, name: str) -> RecordHead | None:
+        try:
+            return self._folder.record_head(name)
+        except (Damaged, FileNotFoundError):
+            return None
+
+    def _save(self, name: str, record: Record) -> None:
+        folder = self._folder
+        for path, stored in record.files.items():
+            if not folder.stored(stored).exists():
+                folder.store(path, (self._store.data.files / stored).read_bytes())
+        try:
+            if earlier := folder.record(name):
+                record.scores, record.override_basis = earlier.scores, earlier.override_basis
+        except Damaged:
+            pass
+        folder.save_record(name, record)
+
+    def _save_contents(self) -> None:
+        before = self._folder.contents()
+        contents = replace(
+            before,
+            exercises=sorted(exercises_in(self._term.course, self._assignment)),
+            course=scope.course_folder(self._term.course),
+            policy=str(self._sheets),
+            notes=list(self._notes()),
+            stand_in_data=bool(self._store.database.setting("stand_in_data")),
+            is_served=True,
+        )
+        if contents != before:
+            self._folder.save_contents(contents)
+
+    def _notes(self) -> Iterator[str]:
+        without = (one for one in self._term.people.values() if one.id not in self._counting)
+        left_out = [
+            one.id for one in without if self._counting.keys() & set(self._term.team_of(one))
+        ]
+        if left_out:
+            yield (
+                f"{listed(left_out)} joined a group after it had handed in, so its work does not "
+                "count for them. Have the group hand in again, or set the score with an override."
+            )
+
+    def _finals(self, overviews: Sequence[Overview]) -> Iterator[tuple[str, Final]]:
+        by_id = {one.student: one for one in overviews}
+        by_identity = {(one.name, one.email, frozenset(one.ids)): one for one in overviews}
+        students = (one.id for one in self._term.people.values() if not one.is_staff)
+        for person in map(self._term.person, {*students, *self._counting}):
+            if not (found := _overview_of(person, by_identity) or by_id.get(person.recipient.id)):
+                continue
+            attempt = self._counting.get(person.id)
+            outcome = attempt.outcome if attempt else None
+            yield (
+                person.id,
+                Final(
+                    name=found.student,
+                    attempt=attempt.id if attempt else None,
+                    stamp=outcome.stamp if outcome else "",
+                    version=outcome.version if outcome else "",
+                    score=found.score,
+                    max_score=found.max_score,
+                    remarks=found.remarks,
+                    move=self._moves.get(person.id),
+                ),
+            )
+
+
+def _overview_of(
+    person: Person, by_identity: Mapping[tuple[str, str, frozenset[str]], Overview]
+) -> Overview | None:
+    """A results folder may name a student otherwise than the server, as among namesakes."""
+    who = person.recipient.identity
+    return by_identity.get((who.name or "", who.email or "", frozenset(who.ids.values())))
+
+
+def main() -> None:
+    with as_update():
+        _Writing(Store(Path(sys.argv[1])), sys.argv[2]).run()
