@@ -14,7 +14,7 @@ let current = new AbortController();
 // Swapping the next answer in costs a browser far less than loading it as a new page.
 // Resolves to false if the server does not answer.
 async function show(address) {
-  if (!address.startsWith(`${location.origin}/mark/`)) return location.assign(address);
+  if (!address.startsWith(document.querySelector("#marking-link").href)) return location.assign(address);
   const response = await fetch(address).catch(() => null);
   if (!response) return false;
   const next = new DOMParser().parseFromString(response.ok ? await response.text() : "", "text/html");

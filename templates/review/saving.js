@@ -17,7 +17,7 @@ function parsePoints(text) {
   return /^[+-]?(\d+\.?\d*|\.\d+)$/.test(plain) ? Number(plain) : NaN;
 }
 
-const NO_ANSWER = "The server does not answer. Start grader review again, and open its address in another tab.";
+const NO_ANSWER = "The server does not answer. Once it runs again, open its link in another tab.";
 // The edits that the server has not confirmed, oldest first. Each has a `kind`, and a `body()`
 // that is read when its turn comes. It may have `saved(reply)`, and `refused(reply)`, which
 // says whether the page has taken the edit back. Otherwise a refused edit stays here.
@@ -32,7 +32,7 @@ async function post({ kind, request }) {
   const headers = { "Content-Type": "application/json" };
   const response = await fetch(`${page.dataset.address}/${kind}`, { method: "POST", headers, body: request }).catch(() => null);
   if (!response) throw new Error(NO_ANSWER);
-  if (response.status === 403) throw new Error("Open the address that grader review printed in another tab.");
+  if ([401, 403].includes(response.status)) throw new Error("You are signed out. Open your link to this server in another tab.");
   const reply = await response.json().catch(() => null);
   if (!reply || response.status >= 500) throw new Error(reply?.error ?? "The server failed.");
   return reply;

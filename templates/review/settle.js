@@ -12,9 +12,9 @@
   async function save(form, body) {
     const response = await fetch(location.pathname, { method: "POST", body }).catch(() => null);
     const text = await response?.text().catch(() => null);
-    if (!text) return say("bad", "Not saved. The server does not answer. Start grader review again, open its address in another tab, and save again.");
-    if (response.status === 403) return say("bad", "Not saved. Open the address that grader review printed in another tab, and save again.");
+    if (!text) return say("bad", "Not saved. The server does not answer. Once it runs again, open its link in another tab, and save again.");
     const next = new DOMParser().parseFromString(text, "text/html");
+    if (response.status === 403 && !next.querySelector("main")) return say("bad", "Not saved. You are signed out. Open your link to this server in another tab, and save again.");
     if (!next.getElementById("outcome")) return say("bad", `Not saved. ${next.querySelector("main .notice")?.textContent ?? "The server failed."}`);
     // The other forms move over whole, with the versions that they had seen.
     const unsaved = filledForms().filter((other) => other !== form);

@@ -25,7 +25,7 @@ _RESERVED_NAMES = {
 }
 # What the documented commands leave in a course: students' work, grades, keys and built packages.
 _NOT_FOR_GIT = (
-    *("__pycache__/", "/.venv/", "*.pem", ".sheets.lock"),
+    *("__pycache__/", "/.venv/", "*.pem", ".sheets.lock", "links.csv"),
     *("/class/", "/results/", "/similar/", "/handout/", "/*.zip", "/term.csv", "/term.html"),
 )
 

@@ -24,6 +24,7 @@ _MODULES = {
     "student": ("check", "hint", "update", "submit", "data", "doctor"),
     "authoring": ("init", "new", "import", "validate", "release"),
     "classroom": ("grade", "review", "similarity", "gradebook"),
+    "server": ("serve", "invite", "backup"),
     "platforms": ("export", "pull", "push", "package", "lti"),
 }
 COMMANDS = {name: module for module, names in _MODULES.items() for name in names}

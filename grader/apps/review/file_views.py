@@ -40,7 +40,9 @@ def shown(alias: str, number: int) -> str:
 @pages.get("/file/<alias>/<int:number>/raw")
 def raw(alias: str, number: int) -> Response:
     submission, path = _file(alias, number)
-    return _handed_in(submission.files[path], PurePosixPath(Display(submission).label(path)).name)
+    return send_handed_in(
+        submission.files[path], PurePosixPath(Display(submission).label(path)).name
+    )
 
 
 @pages.get("/<path:name>")
@@ -53,7 +55,7 @@ def written(name: str) -> Response:
     if not (kind and path and Path(path).is_file()):
         abort(404, "There is no such page.")
     if kind["handed_in"]:
-        return _handed_in(Path(path), Path(path).name)
+        return send_handed_in(Path(path), Path(path).name)
     response = send_file(path, conditional=False)
     # The class pages are our own, so their inline scripts are allowed by hash.
     scripts = re.findall(rb"(?s)<script>(.*?)</script>", Path(path).read_bytes())
@@ -67,7 +69,7 @@ def written(name: str) -> Response:
     return response
 
 
-def _handed_in(stored: Path, name: str) -> Response:
+def send_handed_in(stored: Path, name: str) -> Response:
     """Only pictures and PDFs open in the browser. The rest is downloaded."""
     ending = PurePosixPath(name).suffix.lower()
     kind = "application/pdf" if ending == ".pdf" else IMAGE_TYPES.get(ending)

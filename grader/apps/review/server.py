@@ -2,24 +2,25 @@
 
 import secrets
 from pathlib import Path
-from urllib.parse import quote, urlencode, urlsplit
+from urllib.parse import quote
 
 from flask import Flask, g, jsonify, make_response, redirect, request, url_for
 from werkzeug.exceptions import HTTPException
 from werkzeug.wrappers import Response
 
 from grader.apps.review import file_views, mark_views, saving, settle_views, unconfirmed_views
+from grader.apps.review.guards import (
+    address_without_token,
+    is_from_another_site,
+    own_address,
+    restrict,
+)
 from grader.apps.review.session import Session
 from grader.apps.review.web import marker_cookie, page, session
 from grader.errors import GraderError
 from grader.results.templating import environment
 from grader.text import one_line
 
-_POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
-    "frame-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; "
-    "frame-ancestors 'none'"
-)
 _YEAR = 365 * 24 * 3600
 _NEEDS_TOKEN = "Open the address that `grader review` printed, with its token."
 
@@ -27,8 +28,6 @@ _NEEDS_TOKEN = "Open the address that `grader review` printed, with its token."
 def create_app(review: Session, marker: str, token: str, one_time_tokens: set[str]) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.config.update(
-        REVIEW=review,
-        MARKER=marker,
         MAX_CONTENT_LENGTH=4 << 20,
         # Blocks DNS rebinding, in which another site's name is made to point at this machine.
         TRUSTED_HOSTS=["localhost", "127.0.0.1", "[::1]"],
@@ -38,41 +37,39 @@ def create_app(review: Session, marker: str, token: str, one_time_tokens: set[st
 
     @app.before_request
     def admit() -> Response | None:
+        g.review, g.marker = review, marker
         if request.routing_exception and request.routing_exception.code == 400:
             return _text("Open this server as localhost or 127.0.0.1.", 400)
         offered = request.args.get("token", "")
         held, _, g.visitor = request.cookies.get(cookie, "").partition(".")
         if request.method == "GET" and (_same(offered, token) or offered in one_time_tokens):
             one_time_tokens.discard(offered)
-            rest = urlencode([pair for pair in request.args.items() if pair[0] != "token"])
-            response = redirect(_own_address(quote(request.path) + f"?{rest}" * bool(rest)))
+            response = redirect(address_without_token())
             # A browser that opens the address again is still the same visitor.
             visit = f"{token}.{g.visitor if _same(held, token) else secrets.token_hex(8)}"
             response.set_cookie(cookie, visit, httponly=True, samesite="Lax")
             return response
         if not _same(held, token):
             return _text(_NEEDS_TOKEN, 403)
-        if _is_from_another_site():
+        if is_from_another_site():
             return _text("Another site cannot use this server.", 403)
         return None
 
-    @app.after_request
-    def restrict(response: Response) -> Response:
-        response.headers.setdefault("Content-Security-Policy", _POLICY)
-        response.headers.setdefault("Cache-Control", "no-store")
-        response.headers["X-Content-Type-Options"] = "nosniff"
-        response.headers["Referrer-Policy"] = "same-origin"
-        response.headers["Cross-Origin-Resource-Policy"] = "same-origin"
-        return response
-
+    app.after_request(restrict)
     app.add_url_rule("/", "home", lambda: redirect(url_for("mark.overview")))
-    app.add_url_rule("/<any(review.css, review.js, page.js, settle.js):name>", view_func=asset)
-    app.add_url_rule("/preferences", view_func=preferences, methods=["POST"])
-    for views in (mark_views, saving, settle_views, unconfirmed_views, file_views):
-        app.register_blueprint(views.pages)
+    add_marking_pages(app)
     for kind in (GraderError, OSError, HTTPException):
-        app.register_error_handler(kind, _explain)
+        app.register_error_handler(kind, explain)
     return app
+
+
+def add_marking_pages(app: Flask, prefix: str = "") -> None:
+    """Before each of these pages, the app must set `g.review`, `g.marker` and `g.visitor`."""
+    assets = "<any(review.css, review.js, page.js, settle.js):name>"
+    app.add_url_rule(f"{prefix}/{assets}", view_func=asset)
+    app.add_url_rule(f"{prefix}/preferences", view_func=preferences, methods=["POST"])
+    for views in (mark_views, saving, settle_views, unconfirmed_views, file_views):
+        app.register_blueprint(views.pages, url_prefix=prefix + (views.pages.url_prefix or ""))
 
 
 def asset(name: str) -> Response:
@@ -83,7 +80,7 @@ def asset(name: str) -> Response:
 
 
 def preferences() -> Response:
-    response = redirect(_own_address(request.form.get("back", "/")), 303)
+    response = redirect(own_address(request.form.get("back", "/")), 303)
     if "marker" in request.form:
         name = quote(request.form["marker"].strip()[:40])
         response.set_cookie(marker_cookie(), name, max_age=_YEAR, samesite="Lax")
@@ -96,25 +93,11 @@ def _same(offered: str, token: str) -> bool:
     return secrets.compare_digest(offered.encode("utf-8", "replace"), token.encode())
 
 
-def _is_from_another_site() -> bool:
-    """Detect a cross-site write. Another local port counts, as browsers send it our cookie too."""
-    if request.method in ("GET", "HEAD"):
-        return False
-    origin, site = request.headers.get("Origin"), request.headers.get("Sec-Fetch-Site")
-    is_ours = origin is None or origin.partition("://")[2] == request.host
-    return not is_ours or site not in (None, "same-origin", "none")
-
-
-def _own_address(address: str) -> str:
-    is_ours = address.startswith("/") and not urlsplit(address.replace("\\", "/")).netloc
-    return address if is_ours and not address.startswith("//") and address.isprintable() else "/"
-
-
 def _text(message: str, status: int) -> Response:
     return Response(message + "\n", status, mimetype="text/plain")
 
 
-def _explain(error: Exception) -> Response:
+def explain(error: Exception) -> Response:
     status, message = 400, str(error)
     if isinstance(error, HTTPException):
         status, message = error.code or 400, error.description or error.name

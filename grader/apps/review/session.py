@@ -16,7 +16,7 @@ from filelock import FileLock
 from grader.apps.review.index import Submission, read_submissions, stamp_of
 from grader.apps.review.mark_sheets import MarkSheets
 from grader.apps.review.piles import Pile, piles_of
-from grader.apps.review.updating import Updater
+from grader.apps.review.updating import Updater, Updates
 from grader.classroom.locking import only_run_in
 from grader.classroom.policy import Policy, load_policy
 from grader.classroom.policy.items import ItemKey, Items
@@ -46,7 +46,13 @@ class Session:
     by_item: dict[ItemKey, list[Submission]]
     """The submissions that have something to mark, and count for somebody."""
 
-    def __init__(self, results: Path, course: Path | None, policy: Path | None) -> None:
+    def __init__(
+        self,
+        results: Path,
+        course: Path | None,
+        policy: Path | None,
+        updater: Updates | None = None,
+    ) -> None:
         self.folder = ResultsFolder(results.resolve())
         if not self.folder.recorded():
             raise GraderError(
@@ -65,7 +71,7 @@ class Session:
         self.exercises: list[str] = []
         """The exercises that the results cover, in teaching order."""
         self.submissions: dict[str, Submission] = {}
-        self.updater = Updater(self._course_root, self.folder, self.refresh)
+        self.updater: Updates = updater or Updater(self._course_root, self.folder, self.refresh)
         self._stamps: dict[str, object] = {}
         self._piles: dict[ItemKey, tuple[object, list[Pile]]] = {}
         self._open: dict[str, tuple[ItemKey, str, float]] = {}

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 from urllib.parse import unquote
 
-from flask import current_app, request, url_for
+from flask import g, request, url_for
 
 from grader.apps.review.session import Session
 from grader.results.templating import environment
@@ -17,7 +17,7 @@ Returned = TypeVar("Returned")
 
 
 def session() -> Session:
-    found: Session = current_app.config["REVIEW"]
+    found: Session = g.review
     return found
 
 
@@ -35,13 +35,18 @@ def up_to_date(view: Callable[Arguments, Returned]) -> Callable[Arguments, Retur
 
 def marker_cookie() -> str:
     """The cookie's name. It depends on `--marker`, so a typed name does not outlive that option."""
-    return f"numgrade_marker_{zlib.crc32(ascii(current_app.config['MARKER']).encode()):x}"
+    return f"numgrade_marker_{zlib.crc32(ascii(g.marker).encode()):x}"
 
 
 def marker(typed: str = "") -> str:
-    """The marker's name, which names their sheet: `typed`, else the cookie, else the default."""
+    """The marker's name, which names their sheet.
+
+    It is that of the person who is signed in, else `typed`, else the cookie, else the default.
+    """
+    if "person" in g:
+        return str(g.marker)
     name = typed.strip() or unquote(request.cookies.get(marker_cookie(), ""))
-    name = name or current_app.config["MARKER"]
+    name = name or g.marker
     return safe_id(name.strip()[:40].lstrip("~"))
 
 
@@ -57,8 +62,9 @@ def page(template: str, **values: Any) -> str:
         course=review.course,
         marker=marker(),
         marker_cookie=marker_cookie(),
+        person=g.get("person"),
         names=shows_names(),
-        here=request.full_path.removesuffix("?"),
+        here=request.script_root + request.full_path.removesuffix("?"),
         stale=review.updater.error,
         **values,
     )

@@ -30,7 +30,8 @@ class Changes(NamedTuple):
 def changes_between(old: tuple[Record, Result], new: tuple[Record, Result]) -> Changes:
     """Each result must be as its reader may see it, since its checks are named."""
     before = {(one.name, c.id): c.status for one in old[1].exercises for c in one.checks}
-    mended, broken = [], []
+    mended: list[CheckResult] = []
+    broken: list[CheckResult] = []
     for exercise in new[1].exercises:
         for check in exercise.checks:
             statuses = (before.get((exercise.name, check.id), Status.NOT_GRADED), check.status)

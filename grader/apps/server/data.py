@@ -10,6 +10,7 @@ from typing import IO
 
 from grader.classroom.submissions import Submission
 from grader.classroom.submissions.entries import File, tree_of
+from grader.classroom.submissions.limits import KEPT_BYTES
 from grader.errors import GraderError
 from grader.files import DATABASE, make_private_folder
 from grader.results.folder import ResultsFolder, stored_ending
@@ -53,6 +54,10 @@ class DataFolder:
     def require(self) -> None:
         if not self.database.is_file():
             raise GraderError(f"{self.root} is no server's folder. Name the one given to --data.")
+
+    def has_room(self) -> bool:
+        """Whether the largest attempt would fit."""
+        return shutil.disk_usage(self.root).free > KEPT_BYTES
 
     def store(self, path: str, content: IO[bytes]) -> str:
         """Store a file so that it survives a power cut, and return its name in `files`."""

@@ -36,6 +36,7 @@ class GradingLink:
         self.lanes, self.capacity = lanes, start.processes
         self.running: dict[Ticket, Running] = {}
         self.is_ready, self.last_used = False, time.monotonic()
+        self._is_stopping = False
         self._files_read: list[Path] = []
         self._files_stamp = stamp_trees([])
         self._seconds: deque[float] = deque(maxlen=21)
@@ -81,7 +82,10 @@ class GradingLink:
         self._seconds.append(self.last_used - self.running.pop(ticket).since)
 
     def stop(self) -> None:
-        self._process.terminate()
+        # A second signal would interrupt its cleaning up.
+        if not self._is_stopping:
+            self._is_stopping = True
+            self._process.terminate()
 
     def wait(self) -> None:
         try:

@@ -62,8 +62,8 @@ class Intake:
         stand: Callable[[], Standing],
         uploads: Uploads,
         accepted: Collection[str] | None,
-    ) -> Attempt:
-        """Store and queue the attempt, or return the latest one if it has the same files.
+    ) -> tuple[Attempt, bool]:
+        """Store and queue the attempt, and say if it is new: the latest may have the same files.
 
         `stand` reads the person's standing at the time of arrival. Unless `accepted` is None,
         any warning that is not in it stops the attempt. While the course's settings are broken,
@@ -91,17 +91,16 @@ class Intake:
             if attempt := _repeated(standing, content):
                 if _is_worth_grading_again(standing, attempt, self._watcher):
                     store.queue.add(attempt)
-                return attempt
+                return attempt, False
             _refuse(standing, size, is_broken=is_broken)
             for path, upload in uploads.items():
                 if not (store.data.files / files[path]).exists():
                     store.data.store(path, upload)
-            attempt = store.attempts.add(
-                *(standing.assignment.name, person.id, standing.term.team_of(person)),
-                *(standing.now.timestamp(), standing.next_kind, content, files, size),
-            )
+            name, team = standing.assignment.name, standing.term.team_of(person)
+            arrived, kind = standing.now.timestamp(), standing.next_kind
+            attempt = store.attempts.add(name, person.id, team, arrived, kind, content, files, size)
             store.queue.add(attempt)
-        return attempt
+        return attempt, True
 
 
 def _repeated(standing: Standing, content: str) -> Attempt | None:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from grader.apps.server.attempts import Attempt, Kind
 from grader.apps.server.standing import Standing
-from grader.classroom.policy.entries import Extension, Ruling
+from grader.classroom.policy.entries import Entry, Extension, Ruling
 from grader.classroom.submissions import Submission
 from grader.classroom.submissions.entries import folder_of
 from grader.errors import GraderError
@@ -44,7 +44,7 @@ def checks_of(standing: Standing, attempt: Attempt, *, as_staff: bool = False) -
     # Only an attempt that could count has a time that policy knows of, so no other is late.
     known_at = at if attempt.kind is Kind.COUNTS else None
     handed_in = Submission(recipient.id, folder_of(recipient.id, []), submitted_at=known_at)
-    rows = [row for row in recipient.entries if isinstance(row, Extension | Ruling)]
+    rows: list[Entry] = [row for row in recipient.entries if isinstance(row, Extension | Ruling)]
     final = term.policy.apply(
         automatic, dataclasses.replace(recipient, entries=rows), handed_in, {}
     )

@@ -1,11 +1,13 @@
 """Personal links and browsers' sessions. Only their hashes are stored."""
 
 import hashlib
+import re
 import secrets
 import time
 
 from grader.apps.server.database import Database
 
+TOKEN = re.compile("ng[0-9a-f]{48}")
 SESSION_SECONDS = 30 * 24 * 3600
 _MOST_SESSIONS = 50
 

@@ -17,6 +17,7 @@ from grader.errors import GraderError
 from grader.files import write_whole
 from grader.grading.fingerprints import digest, is_litter
 
+COURSE_PARTS = ("course.toml", "conftest.py", "exercises", "solutions", "templates")
 _KEPT_SHEETS = ("roster", "extensions")
 
 
@@ -50,8 +51,7 @@ class Watcher:
 
     def stamp_course(self) -> str:
         """A stamp of the files that grading depends on. `term` follows it, so call it often."""
-        tops = ("course.toml", "conftest.py", "exercises", "solutions", "templates")
-        self.course_stamp = stamp_trees(self.root / name for name in tops)
+        self.course_stamp = stamp_trees(self.root / name for name in COURSE_PARTS)
         return self.course_stamp
 
     def stamp_policy(self) -> object:

@@ -1,0 +1,96 @@
+"""What only an instructor does: regrade, publish, and give out links."""
+
+import secrets
+import time
+from collections.abc import Iterator
+
+from flask import Blueprint, abort, redirect, request, url_for
+from werkzeug.wrappers import Response
+
+from grader.apps.server.attempts import Attempt
+from grader.apps.server.inviting import link_to
+from grader.apps.server.standing import Standing
+from grader.apps.server.web import (
+    assignment_named,
+    is_searched_for,
+    one_page_of,
+    page,
+    site,
+    standing_on,
+    term,
+)
+from grader.classroom.submissions.names import listed
+from grader.course import Assignment
+
+pages = Blueprint("instructor", __name__, url_prefix="/staff")
+
+
+@pages.post("/assignments/<name>/regrade")
+def regrade(name: str) -> Response:
+    """The form names the regrade that its page showed, so a second click or tab does nothing."""
+    store, assignment = site().store, assignment_named(name)
+    action, key = request.form.get("action"), assignment.name
+    attempts = list(_could_count(assignment)) if action == "start" else []
+    with site().writers[key].changing(time.time()), store.database.transaction():
+        state = store.state(key)
+        is_early = action == "apply" and state.previewed != state.regrade
+        if request.form.get("seen") == state.regrade and not is_early:
+            store.queue.drop_regrades(key)
+            store.attempts.end_regrade(key, apply=action == "apply")
+            store.update(key, regrade=secrets.token_hex(8) if attempts else "")
+            for attempt in attempts:
+                store.queue.add(attempt, is_regrade=True)
+    site().dispatcher.expect(key)
+    site().writers[key].hurry()
+    return redirect(url_for("staff.assignment", name=name), 303)
+
+
+@pages.post("/assignments/<name>/publish")
+def publish(name: str) -> Response:
+    store, assignment = site().store, assignment_named(name)
+    key, shows_hidden = assignment.name, "hidden" in request.form
+    extensions = term().policy.open_extensions(assignment.exercises, standing_on(assignment).now)
+    if shows_hidden and extensions:
+        who = listed(sorted({name for name, _ in extensions}))
+        abort(409, f"The hidden checks cannot be shown while an extension is open, for {who}.")
+    # The reports are written first, so that no one sees an old one.
+    before, writer = store.state(key), site().writers[key]
+    store.update(key, shows_hidden=shows_hidden)
+    writer.schedule()
+    writer.flush()
+    if writer.error:
+        store.update(key, shows_hidden=before.shows_hidden)
+        abort(409, f"Nothing was published. {writer.error}")
+    store.update(key, published=before.published or time.time())
+    return redirect(url_for("staff.assignment", name=name), 303)
+
+
+@pages.post("/assignments/<name>/withdraw")
+def withdraw(name: str) -> Response:
+    key = assignment_named(name).name
+    with site().writers[key].changing(time.time()):
+        site().store.update(key, published=None, shows_hidden=False)
+    return redirect(url_for("staff.assignment", name=name), 303)
+
+
+@pages.route("/people", methods=["GET", "POST"])
+def people() -> Response:
+    tokens, issued = site().store.tokens, None
+    if request.method == "POST":
+        person = term().people.get(request.form.get("person", ""))
+        if person is None:
+            abort(404, "The roster has no such person.")
+        if request.form.get("action") != "issue":
+            tokens.revoke(person.id)
+            return redirect(request.script_root + request.full_path, 303)
+        issued = person, link_to(site().url or request.url_root, tokens.issue(person.id))
+    found = [one for _, one in sorted(term().people.items()) if is_searched_for(one)]
+    values = {"listing": one_page_of(found), "query": request.args, "issued": issued}
+    return page("people.html", 200, invited=tokens.invited(), **values)
+
+
+def _could_count(assignment: Assignment) -> Iterator[Attempt]:
+    for student, attempts in site().store.attempts.by_student(assignment.name):
+        person = term().person(student)
+        standing = Standing(site().store, term(), assignment, person, attempts=attempts)
+        yield from standing.candidates[-1:] if assignment.counts == "last" else standing.candidates

@@ -1,0 +1,109 @@
+"""What all staff see: work as it arrives, the queue, and the class's scores."""
+
+from collections.abc import Iterator
+
+from flask import Blueprint, abort, request
+from werkzeug.wrappers import Response
+
+from grader.apps.server.attempts import Attempt
+from grader.apps.server.student_views import assignment_page
+from grader.apps.server.web import (
+    assignment_named,
+    is_searched_for,
+    one_page_of,
+    page,
+    site,
+    standing_on,
+    term,
+)
+
+pages = Blueprint("staff", __name__, url_prefix="/staff")
+
+_MOST_ARRIVALS = 10
+
+
+@pages.get("/")
+def overview() -> Response:
+    store, names = site().store, term().assignments
+    latest = (one for name in names for one in store.attempts.latest(name, _MOST_ARRIVALS))
+    newest = sorted(latest, key=lambda one: -one.arrived)[:_MOST_ARRIVALS]
+    totals = store.attempts.totals()
+    gone = [
+        f"course.toml no longer has {name}, for which attempts are stored. They count again once "
+        "an assignment has that name."
+        for name in totals.keys() - names.keys()
+    ]
+    return page(
+        "staff.html",
+        store=store,
+        totals=totals,
+        arrivals=_with_status(newest),
+        problems=[*_problems(*names), *gone],
+    )
+
+
+@pages.get("/assignments/<name>")
+def assignment(name: str) -> Response:
+    store, found = site().store, assignment_named(name)
+    name, state, finals = found.name, store.state(found.name), store.finals(found.name)
+    students = {*finals, *(one.id for one in term().people.values() if not one.is_staff)}
+    is_previewed = bool(state.regrade) and state.previewed == state.regrade
+    moves = {who: one.move for who, one in finals.items() if one.move} if is_previewed else {}
+    listed = sorted(moves if "moves" in request.args else students)
+    counted = [one for one in finals.values() if one.attempt]
+    # Loading the course tells whether an edit has changed how it grades.
+    site().dispatcher.expect(name)
+    return page(
+        "class.html",
+        assignment=found,
+        state=state,
+        finals=finals,
+        counted=counted,
+        students=len(students),
+        outdated=sum(one.version != state.version for one in counted),
+        listing=one_page_of(list(filter(is_searched_for, map(term().person, listed)))),
+        query=request.args,
+        is_previewed=is_previewed,
+        moves=moves,
+        waiting=store.queue.length(name),
+        to_regrade=store.queue.length(name, is_regrade=True),
+        is_behind=store.data.results(name).behind.exists(),
+        extensions=term().policy.open_extensions(found.exercises, standing_on(found).now),
+        is_due=not (due := term().deadline(found).due) or due <= standing_on(found).now,
+        arrivals=_with_status(store.attempts.latest(name, _MOST_ARRIVALS)),
+        problems=list(_problems(name)),
+    )
+
+
+@pages.get("/assignments/<name>/students/<student>")
+def student(name: str, student: str) -> Response:
+    standing = standing_on(assignment_named(name), term().person(student))
+    if student not in term().people and not standing.attempts:
+        abort(404, "This course has no such student.")
+    return assignment_page(standing)
+
+
+def _with_status(attempts: list[Attempt]) -> list[tuple[Attempt, str]]:
+    def status(attempt: Attempt) -> str:
+        if (attempt.id, False) in site().dispatcher.running:
+            return "grading"
+        return "" if attempt.outcome else "waiting"
+
+    return [(one, status(one)) for one in attempts]
+
+
+def _problems(*names: str) -> Iterator[str]:
+    now = site()
+    if now.watcher.problem:
+        yield f"{now.watcher.problem} Until that is mended, the last good settings are in use."
+    if paused := now.dispatcher.problems.get(""):
+        yield paused
+    for name in names:
+        causes = {
+            "cannot be graded, so its attempts wait": now.dispatcher.problems.get(name),
+            "has results that are not up to date": now.writers[name].error,
+            "has no new handout": now.handouts.problems.get(name),
+        }
+        for what, cause in causes.items():
+            if cause and cause != now.watcher.problem:
+                yield f"{name} {what}. {cause}"
