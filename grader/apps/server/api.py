@@ -63,14 +63,14 @@ def submit(name: str) -> Response:
     if attempt.kind is Kind.COUNTS and site().store.queue.has(attempt):
         site().writers[assignment.name].expect(attempt.arrived)
     site().dispatcher.expect(None)
-    where = url_for("student.attempt", key=attempt.key)
-    return _json({"id": attempt.key, "is_new": is_new, "page": where}, 202)
+    page, status = (url_for(view, key=attempt.key) for view in ("student.attempt", ".submission"))
+    return _json({"id": attempt.key, "is_new": is_new, "page": page, "status_url": status}, 202)
 
 
 @pages.get("/submissions/<key>")
 def submission(key: str) -> Response:
     standing, attempt = attempt_named(key)
-    seconds = request.args.get("wait", 0, float)
+    seconds = request.args.get("wait", 0.0, float)
     if seconds > 0 and site().long_polls.acquire(blocking=False):
         try:
             site().dispatcher.wait_for(attempt, min(seconds, _LONGEST_WAIT))
@@ -90,8 +90,8 @@ def _uploads() -> Uploads:
     for field, text in request.form.items():
         if field.startswith(PASTED) and text.strip():
             # Browsers send a text area's lines with CRLF.
-            content = text.replace("\r\n", "\n").encode("utf-8", "replace")
-            sent.append((field.removeprefix(PASTED), io.BytesIO(content)))
+            typed = text.replace("\r\n", "\n").encode("utf-8", "replace")
+            sent.append((field.removeprefix(PASTED), io.BytesIO(typed)))
     if not sent:
         abort(400, "No file came with this. Send each as a multipart field `file`, with its name.")
     if len(sent) > MOST_FILES:

@@ -45,6 +45,7 @@ class _Parser(HTTPRequestParser):
     """Notes when a request has arrived, since it may then wait for a thread."""
 
     error: Any
+    headers: Any
 
     def received(self, data: bytes) -> int:
         try:

@@ -1,5 +1,6 @@
 """What all staff see: work as it arrives, the queue, and the class's scores."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from flask import Blueprint, abort, request
@@ -65,6 +66,7 @@ def assignment(name: str) -> Response:
         query=request.args,
         is_previewed=is_previewed,
         moves=moves,
+        directions=Counter(_direction(*move) for move in moves.values()),
         waiting=store.queue.length(name),
         to_regrade=store.queue.length(name, is_regrade=True),
         is_behind=store.data.results(name).behind.exists(),
@@ -81,6 +83,10 @@ def student(name: str, student: str) -> Response:
     if student not in term().people and not standing.attempts:
         abort(404, "This course has no such student.")
     return assignment_page(standing)
+
+
+def _direction(before: float | None, after: float | None) -> str:
+    return "other" if before is None or after is None else "up" if after > before else "down"
 
 
 def _with_status(attempts: list[Attempt]) -> list[tuple[Attempt, str]]:
