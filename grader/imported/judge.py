@@ -102,7 +102,9 @@ class Judge:
         if error and not isinstance(error, AssertionError):
             outcome.message = f"{type(error).__name__}: {outcome.message}"
         outcome.cannot_follow = self._cannot_follow or isinstance(error, CannotFollow)
-        outcome.objects_from = sorted(log.objects_from | self._at_import.objects_from)
+        # An object that is used here may have been made for an earlier test, by a shared fixture.
+        made = log.objects_from | log.object_uses | self._at_import.objects_from
+        outcome.objects_from = sorted(made)
         outcome.compared_attributes = sorted(log.compared_attributes)
         outcome.written = sorted(self._files.written) if self._files else []
         outcome.has_read_answer = self._has_read_answer

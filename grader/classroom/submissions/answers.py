@@ -211,10 +211,13 @@ def _modules_beside(
 def edited_copies(inventory: Inventory) -> dict[str, list[str]]:
     """By exercise: the paths of provided files that the student has changed."""
     wanted, edited = inventory.wanted, defaultdict(list)
+    roots = (each.path.removesuffix("course.toml") for each in inventory.files)
+    handouts_own = {f"{root}conftest.py" for root in roots}
     copies = [
         each
         for each in inventory.files
         if inventory.is_provided(each.path) and not _ABOUT_THE_PROJECT.fullmatch(each.entry.name)
+        if each.path not in handouts_own
     ]
     for file in sorted(copies, key=lambda each: not is_source(each.path))[: limits.KEPT_FILES]:
         with suppress(Unreadable):

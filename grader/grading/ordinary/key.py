@@ -1,6 +1,7 @@
 """Finds a suite's tests, and how each goes with the reference: beside it, and from outside."""
 
 import contextlib
+import copy
 import time
 from itertools import zip_longest
 
@@ -9,7 +10,7 @@ import msgspec
 from grader.course.commands import Command, is_expected
 from grader.errors import GraderError
 from grader.grading.ordinary.workers import Allowance, Ran, Workers, ask
-from grader.grading.recording import OrdinaryTest
+from grader.grading.recording import OrdinaryTest, SuiteKey
 from grader.grading.reference import REFERENCE_SECONDS
 from grader.sandbox.suites.records import Collected, Outcome, Run
 from grader.sandbox.trusted.program import SandboxedProgram
@@ -26,9 +27,12 @@ def fill_key(workers: Workers, *, hidden: bool, confirm: bool) -> None:
     if suite.files_to_collect or suite.doctests:
         _collect(workers, generous, hidden)
         _run_beside(workers, generous)
-        if key.follows_public and not key.is_sound:
-            key.follows_public = False  # These tests may have been written to run on their own.
+        if key.follows_public and (failures := _failures(key)):
+            # These tests may have been written to run on their own.
+            following, key.follows_public = copy.deepcopy(key.tests), False
             _run_beside(workers, generous)
+            if _failures(key) >= failures:
+                key.tests, key.follows_public = following, True
     if confirm and key.tests:
         _try_from_outside(workers, generous)
     with contextlib.closing(workers.project(suite.files)) as program:
@@ -94,6 +98,10 @@ def _run_beside(workers: Workers, given: Allowance) -> None:
     by_key = {test.found.key: test for test in workers.key.tests}
     for name, ran in workers.beside(list(by_key), given, lambda _: given):
         _note(by_key[name], ran)
+
+
+def _failures(key: SuiteKey) -> int:
+    return sum(test.status in ("failed", "stopped") for test in key.tests)
 
 
 def _note(test: OrdinaryTest, ran: Ran) -> None:

@@ -53,11 +53,11 @@ class OrdinaryTests:
             for side, suite in self._exercise.suites.items():
                 if side not in keys and self._exercise.solution_folder.is_dir():
                     key = SuiteKey(follows_public=side == "hidden" and self._only_adds_tests())
-                    fill_key(
-                        Workers(self._sandboxes, self._exercise, suite, key, *reference(), kept),
-                        hidden=side == "hidden",
-                        confirm=confirm,
+                    workers = Workers(
+                        self._sandboxes, self._exercise, suite, key, *reference(), kept
                     )
+                    workers.is_followed = side == "public" and self._only_adds_tests()
+                    fill_key(workers, hidden=side == "hidden", confirm=confirm)
                     keys[side] = key
         for side, suite in self._exercise.suites.items():
             if side in keys:
@@ -86,6 +86,8 @@ class OrdinaryTests:
                     workers = Workers(
                         self._sandboxes, self._exercise, suite, key, work, settings, kept, relay
                     )
+                    if side == "public" and any(check.hidden for check in checks):
+                        workers.is_followed = self._recording.suites["hidden"].follows_public
                     inside = self._beside(workers, own, before_each)
                     outside = self._apart(workers, own, inside, before_each)
                     for check in own:

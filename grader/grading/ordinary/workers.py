@@ -21,7 +21,7 @@ from grader.sandbox import protocol
 from grader.sandbox.failures import CallFailure, Stopped
 from grader.sandbox.protocol import Load, Operation, Raised, Request, Returned
 from grader.sandbox.pytest_internals import compile_tests
-from grader.sandbox.suites.records import Outcome
+from grader.sandbox.suites.records import MORE_TESTS, Outcome
 from grader.sandbox.trusted.program import Exchange, Relay, SandboxedProgram
 from grader.sandbox.trusted.replies import Reply
 from grader.sandbox.values.handles import Handle
@@ -60,6 +60,8 @@ class Workers:
     kept: dict[str, SandboxedProgram]
     """The workers that the public tests leave running for the hidden ones. See `kept_workers`."""
     relay: Relay | None = None
+    is_followed: bool = False
+    """Hidden tests come next, so the session's fixtures are not torn down after the last test."""
 
     def project(self, files: Mapping[str, bytes]) -> SandboxedProgram:
         """A worker with the student's files, the provided ones, and these."""
@@ -81,7 +83,8 @@ class Workers:
                 break
             while waiting:
                 key = waiting.pop(0)
-                ran = ask_for_outcome(program, allowance(key), key, next(iter(waiting), None))
+                following = next(iter(waiting), MORE_TESTS if self.is_followed else None)
+                ran = ask_for_outcome(program, allowance(key), key, following)
                 yield key, ran
                 if not ran.outcome:
                     self.kept.pop("beside").close()

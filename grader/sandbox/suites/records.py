@@ -9,6 +9,8 @@ from grader.sandbox.failures import CallFailure
 
 Place = tuple[str, int, str]
 """As in `protocol`, which is not imported since it loads NumPy."""
+MORE_TESTS = "…"
+"""In place of the next test's key: the hidden tests will follow."""
 TEMPORARY = "__tmp__"
 """The folder in the working directory where pytest's `tmp_path` is."""
 _FRAME = re.compile(r'(?m)^  File "(?:\./)?(.+)\.py", line (\d{1,9})(?:, in (.*))?$')

@@ -23,7 +23,7 @@ import pytest
 
 from grader.sandbox import pytest_internals, repeatable_hypothesis
 from grader.sandbox.suites import folder, tampering
-from grader.sandbox.suites.records import TEMPORARY, Collected, Doctest, Outcome
+from grader.sandbox.suites.records import MORE_TESTS, TEMPORARY, Collected, Doctest, Outcome
 
 _UNUSED_PLUGINS = """
     cacheprovider doctest faulthandler junitxml pastebin setuponly setupplan stepwise
@@ -92,6 +92,7 @@ class Session:
     def __init__(self, arguments: list[str]) -> None:
         self._root = os.getcwd()
         self._items: dict[str, pytest.Item] = {}
+        self._folders: dict[Path, pytest.Collector] = {}
         self._doctests: dict[str, Doctest] = {}
         self._problems: dict[str, Finished] = {}
         """What stopped each file or folder from being collected."""
@@ -162,7 +163,10 @@ class Session:
         if key in self._doctests:
             finished = self._run_doctest(self._doctests[key])
         elif key in self._items:
-            finished = self._run_item(self._items[key], self._items.get(following or ""))
+            item = self._items[key]
+            # Torn down as far as its folder, if tests that have yet to be sent come next.
+            folder: Any = item.getparent(pytest.Directory) if following == MORE_TESTS else None
+            finished = self._run_item(item, self._items.get(following or "", folder))
         else:
             found = (each for at, each in self._problems.items() if key.startswith(at.strip(".")))
             missing = Outcome("failed", "This test does not exist when pytest loads your code.")
@@ -229,6 +233,12 @@ class Session:
         report = yield
         self._reports.append((report, call.excinfo.value if call.excinfo else None))
         return report
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_collect_directory(self, path: Path) -> Generator[None, Any, Any]:
+        """A second `collect` keeps each folder's node, to which its conftest's fixtures belong."""
+        node = yield
+        return node and self._folders.setdefault(path, node)
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.skipped:

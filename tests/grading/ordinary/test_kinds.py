@@ -220,3 +220,30 @@ def test_hidden_tests_follow_the_public_ones_unless_they_must_run_alone(tmp_path
     assert scores == {"right": [1, 1], "keeps": [1, int(counts)], "spy": [0, 0]}
     seen = found["spy"]["first"]["evidence"]["output"]
     assert "test_a.py" in seen and "test_b.py" not in seen
+
+
+def test_shared_fixtures_last_from_test_to_test_and_into_the_hidden_ones(tmp_path):
+    stack = "class Stack:\n    def __init__(self):\n        self.{0} = []\n"
+    stack += "    def push(self, x):\n        self.{0}.append(x)\n        return len(self.{0})\n"
+    conftest = """
+        import pytest, hw
+        @pytest.fixture(scope="session")
+        def stack():
+            return hw.Stack()
+    """
+    test = "def test_{0}(stack):\n    assert stack.push(7) == {0}\n"
+    said = imported(
+        tmp_path,
+        {
+            "hw.py": stack.format("items"),
+            "tests/conftest.py": conftest,
+            "tests/test_hw.py": test.format(1) + test.format(2),
+            "tests/test_hidden.py": test.format(3),
+        },
+    )
+    assert "3 of 3 tests carried over" in said
+    capped = stack.format("items").replace("len(self.items)", "min(2, len(self.items))")
+    students = {"own_names": {"hw.py": stack.format("kept")}, "capped": {"hw.py": capped}}
+    checks = graded(tmp_path, students, "--no-cache")
+    assert_all_pass(checks["own_names"])
+    assert lost(checks["capped"]) == {"3": "failed"}
