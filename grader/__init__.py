@@ -23,6 +23,15 @@ def check(name: str, course: str | None = None) -> NotebookResult:
     return check_namespace(name, sys._getframe(1).f_globals, course)
 
 
+def submit(
+    to: str, assignment: str | None = None, *, yes: bool = False, course: str | None = None
+) -> NotebookResult:
+    """Hand in your saved files to the course's server at the address `to`, and show the report."""
+    from grader.student import notebook
+
+    return notebook.submit(to, assignment, yes, course)
+
+
 def load_data(name: str = "data", *, stand_in: bool = False, course: str | None = None) -> Any:
     """A data set, as public checks get it. `name` is that of its fixture."""
     from grader.student.data import load

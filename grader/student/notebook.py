@@ -1,10 +1,12 @@
-"""`grader.check("NAME")`: the public checks, on functions that a notebook has defined."""
+"""In a notebook: `grader.check` on the functions that it has defined, and `grader.submit`."""
 
+import contextlib
+import getpass
 import html
 import inspect
 import linecache
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,10 +14,11 @@ import click
 
 from grader.course import Exercise, find_course
 from grader.course.work import SourceFile, Work
+from grader.errors import GraderError
 from grader.grading import Grader
 from grader.results.model import Result, summed
 from grader.results.report.page import render_report
-from grader.results.report.terminal import render_terminal
+from grader.results.report.terminal import render_handed_in, render_terminal
 from grader.student.data import wants_stand_in
 from grader.student.local_program import LocalProgram
 from grader.student.tasks import find_tasks, grade_tasks, public_options
@@ -42,7 +45,7 @@ class NotebookResult:
         return f"<{self.result.score} of {self.result.max_score} public points>"
 
     def _ipython_display_(self) -> None:
-        """Display nothing, since `check_namespace` has already shown the report."""
+        """Display nothing, since the report has been shown already."""
 
 
 def check_namespace(name: str, namespace: dict[str, Any], folder: str | None) -> NotebookResult:
@@ -61,15 +64,36 @@ def check_namespace(name: str, namespace: dict[str, Any], folder: str | None) ->
     text = text.replace(f"run `grader check {exercise}`", "run this cell again")
     text = text.replace("run `grader submit`", "save the notebook")
     text = text.replace(*_AFTER_RESTART)
-    ipython = sys.modules.get("IPython")
     if tasks and graded.score == graded.max_score:
         print(f"{', '.join(sorted(tasks))}: {count(len(graded.checks), 'public check')} passed.")
-    elif ipython and ipython.get_ipython():
-        frame = _frame(render_report(result, course.root).replace(*_AFTER_RESTART))
-        ipython.display.display({"text/html": frame, "text/plain": text}, raw=True)
+    else:
+        _show(text, lambda: render_report(result, course.root).replace(*_AFTER_RESTART))
+    return NotebookResult(result)
+
+
+def submit(to: str, assignment: str | None, yes: bool, folder: str | None) -> NotebookResult:
+    from grader.student.remote import Remote
+    from grader.student.uploading import hand_in
+
+    def agrees() -> bool:
+        with contextlib.suppress(EOFError, NotImplementedError):  # Some kernels take no input.
+            return yes or input("Hand in anyway? [y/N] ").strip().lower() in ("y", "yes")
+        raise GraderError("Nothing was handed in. To hand in anyway, add `yes=True`.")
+
+    if "token=" in to:
+        print("Warning: anyone who reads this cell can sign in as you. Leave out `?token=…`.")
+    print("This hands in your files as they were last saved.")
+    course, remote = find_course(folder), Remote(to, lambda asked: getpass.getpass(f"{asked}: "))
+    result = hand_in(course, remote, assignment, agrees)
+    _show(click.unstyle(render_handed_in(result)), lambda: render_report(result, course.root))
+    return NotebookResult(result)
+
+
+def _show(text: str, report: Callable[[], str]) -> None:
+    if (ipython := sys.modules.get("IPython")) and ipython.get_ipython():
+        ipython.display.display({"text/html": _frame(report()), "text/plain": text}, raw=True)
     else:
         print(text)
-    return NotebookResult(result)
 
 
 def _frame(report: str) -> str:

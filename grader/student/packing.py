@@ -1,7 +1,7 @@
-"""The archive that a student hands in."""
+"""The files that a student hands in."""
 
 import zipfile
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
 from grader.classroom.marking import State, find_answer
@@ -12,10 +12,48 @@ from grader.classroom.submissions.entries import disk_folder
 from grader.classroom.submissions.inventory import Inventory
 from grader.course import Course, Exercise
 from grader.course.work import Work
+from grader.errors import GraderError
 from grader.files import whole_file
+from grader.student.checker import Checker
 
 
-def written_answers(
+def gather(checker: Checker) -> tuple[dict[str, Path], list[str]]:
+    """The files for the checker's exercises, by the name to hand them in under, and warnings."""
+    course, exercises, work, folder = (
+        checker.course,
+        checker.exercises,
+        checker.work,
+        checker.folder,
+    )
+    for exercise in exercises:
+        if exercise.name in work.unclear:
+            raise GraderError(f"{work.unclear[exercise.name]} Nothing was packed or handed in.")
+    written, warnings = _written_answers(course, exercises, work, folder)
+    if not written and not any(exercise.name in work.modules for exercise in exercises):
+        raise GraderError(f"{folder} has no exercise's file. Run this where your work is.")
+    wanted = wanted_by(course)
+    for exercise in (each for each in exercises if wanted.needs_code(each.name)):
+        warnings += _answer_warnings(exercise, work)
+        if exercise.has_main and not (
+            exercise.name in work.modules and checker.is_started(exercise)
+        ):
+            state = "untouched" if exercise.name in work.modules else "missing"
+            warnings.append(f"{wanted.file_name(exercise.name)} is {state}, and will score zero.")
+    others = (each for each in course.exercises.values() if each not in exercises)
+    idle = [each.name for each in others if not checker.is_started(each)]
+    return _named(work, folder, idle, written), warnings
+
+
+def write_zip(files: Mapping[str, Path], archive: Path) -> None:
+    with (
+        whole_file(archive) as content,
+        zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as zipped,
+    ):
+        for name, path in files.items():
+            zipped.writestr(name, path.read_bytes())
+
+
+def _written_answers(
     course: Course, exercises: Sequence[Exercise], work: Work, folder: Path
 ) -> tuple[list[str], list[str]]:
     """The files that a person will mark, with their pictures, and a warning for each gap."""
@@ -48,7 +86,7 @@ def written_answers(
     return [path for path in dict.fromkeys(paths) if path in files], warnings
 
 
-def answer_warnings(exercise: Exercise, work: Work) -> Iterator[str]:
+def _answer_warnings(exercise: Exercise, work: Work) -> Iterator[str]:
     """Warn of `answers` that are missing or unchanged, and of provided files that were edited."""
     found = work.answers.get(exercise.name, {})
     for path in sorted(exercise.expected_answers):
@@ -60,10 +98,10 @@ def answer_warnings(exercise: Exercise, work: Work) -> Iterator[str]:
         yield f"you have changed {path}, but grading uses the course's own copy."
 
 
-def pack(
-    work: Work, folder: Path, leave_out: Collection[str], written: Sequence[str], archive: Path
-) -> list[str]:
-    """Write the zip, naming code by its import name so that grading finds what `check` found."""
+def _named(
+    work: Work, folder: Path, leave_out: Collection[str], written: Sequence[str]
+) -> dict[str, Path]:
+    """Code goes by its import name, so that grading finds what `check` found."""
     packed: dict[str, str] = {}
     for module, file in work.modules.items():
         if module not in leave_out:
@@ -82,11 +120,4 @@ def pack(
     edited = (path for name in work.edited.keys() - leave_out for path in work.edited[name])
     packed |= {path: path for path in (*written, *sorted(edited)) if path not in packed}
     # Skip modules that a notebook's cell writes, since they are not files on disk.
-    packed = {path: name for path, name in packed.items() if (folder / path).is_file()}
-    with (
-        whole_file(archive) as content,
-        zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as zipped,
-    ):
-        for path, name in packed.items():
-            zipped.writestr(name, (folder / path).read_bytes())
-    return list(packed.values())
+    return {name: folder / path for path, name in packed.items() if (folder / path).is_file()}

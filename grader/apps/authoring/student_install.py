@@ -22,7 +22,7 @@ _CODE = """
 _TEMPLATES = "base.css report report.html"
 _LIBRARIES = """
     click jinja2 landlock msgspec numpy packaging pillow platformdirs pygments pyseccomp pytest
-    pytest-json-report tomlkit watchfiles
+    pytest-json-report requests tomlkit watchfiles
 """
 _FOR_DOWNLOADS = {"pooch", "tqdm"}
 

@@ -19,8 +19,12 @@ if TYPE_CHECKING:
     show_default=True,
     help="Where to put the course, the class and the results.",
 )
-def demo(out: Path) -> None:
+@click.option("--serve", is_flag=True, help="Open the class on a server, until Ctrl+C.")
+@click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="Default: any free one.")
+def demo(out: Path, serve: bool, port: int | None) -> None:
     """Grade a sample class, offline, and show what to look at."""
+    if serve:
+        return _serve(out / "server", port or 0)
     from grader.apps.authoring.demo import Demo
     from grader.apps.authoring.importing import report
     from grader.apps.cli.class_summary import score_text
@@ -71,6 +75,34 @@ def demo(out: Path) -> None:
         "The class's dashboard links to all five:",
         (out / "index.html").absolute().as_uri(),
     )
+
+
+def _serve(out: Path, port: int) -> None:
+    from grader.apps.cli.server import require_linux
+
+    require_linux()
+    from grader.apps.server import demo, serving
+    from grader.apps.server.inviting import link_to
+    from grader.apps.server.site import Site
+
+    def announce(site: Site, address: str) -> None:
+        demo.hand_in_samples(site, out)
+        issue = site.store.tokens.issue
+        _show(
+            "A student's link",
+            f"Read a lesson, and hand in the files of any folder in {out / 'sample-class'}.",
+            link_to(address, issue(demo.STUDENT)),
+        )
+        # Under another host name, one browser can be signed in as both.
+        _show(
+            "The instructor's link",
+            "Watch the sample class being graded, then mark, regrade and publish.",
+            link_to(address.replace("127.0.0.1", "localhost"), issue(demo.INSTRUCTOR)),
+        )
+        click.echo("\nCtrl+C stops the server.")
+
+    click.echo("Writing a sample course and class…")
+    serving.serve(demo.prepare(out), "127.0.0.1", port, announce)
 
 
 def _show_first_fix(heading: str, results: "ResultsFolder", student: str) -> None:

@@ -130,62 +130,59 @@ def update(handout: Path, course_folder: Path | None) -> None:
 
 @click.command()
 @click.option("--out", type=PATH, metavar="FILE", help="Default: submission.zip beside your work.")
+@click.option("--to", metavar="URL", help="Hand in to the course's server: your personal link.")
+@click.option(
+    "--yes", is_flag=True, help="With --to: hand in even if that is late or lacks a file."
+)
 @exercise_options
 @stand_in_option
 def submit(
     out: Path | None,
+    to: str | None,
+    yes: bool,
     course_folder: Path | None,
     exercise_names: tuple[str, ...],
     assignment: str | None,
     stand_in_data: bool,
 ) -> None:
-    """Check your work, and write the archive to hand in. Nothing is uploaded."""
-    from grader.classroom.submissions import wanted_by
+    """Check your work and write the archive to upload, or with --to, hand it in."""
     from grader.course import find_course
-    from grader.results.report.terminal import render_progress
+    from grader.results.report.terminal import render_handed_in, render_progress
     from grader.student.checker import Checker
-    from grader.student.packing import answer_warnings, pack, written_answers
+    from grader.student.packing import gather, write_zip
     from grader.student.workspace import work_folder
 
     course = find_course(course_folder)
+    if to is not None:
+        from grader.student.remote import Remote
+        from grader.student.uploading import hand_in
+
+        if out or exercise_names:
+            raise click.UsageError("--to hands in a whole assignment. Drop --out and --exercise.")
+        remote = Remote(to, lambda question: click.prompt(question, hide_input=True))
+        result = hand_in(course, remote, assignment, lambda: yes or _agrees())
+        click.echo(f"\n{render_handed_in(result)}")
+        return
     exercises = course.select(exercise_names, assignment)
-    wanted = wanted_by(course)
     out = out or Path(os.path.relpath(work_folder(course)))
     archive = out / "submission.zip" if out.is_dir() else out
     if archive.suffix.lower() != ".zip":
         raise GraderError(f"{out} is not a name for an archive. Give --out one that ends in .zip.")
     with contextlib.closing(Checker(course, exercises, stand_in_data)) as checker:
-        work = checker.work
-        for exercise in exercises:
-            if exercise.name in work.unclear:
-                raise GraderError(f"{work.unclear[exercise.name]} No new archive was written.")
-        written, warnings = written_answers(course, exercises, work, checker.folder)
-        if not written and not any(exercise.name in work.modules for exercise in exercises):
-            raise GraderError(
-                f"{checker.folder} has no exercise's file. Run this where your work is."
-            )
+        files, warnings = gather(checker)
         click.echo(render_progress(checker.check(), course.assignments))
-        for exercise in exercises:
-            if not wanted.needs_code(exercise.name):
-                continue
-            warnings += answer_warnings(exercise, work)
-            if not exercise.has_main:
-                continue
-            file = wanted.file_name(exercise.name)
-            if exercise.name not in work.modules:
-                click.echo(f"Warning: {file} is missing, and will score zero.")
-            elif not checker.is_started(exercise):
-                click.echo(f"Warning: {file} is untouched, and will score zero.")
-        idle = [
-            name
-            for name, exercise in course.exercises.items()
-            if exercise not in exercises and not checker.is_started(exercise)
-        ]
     for warning in warnings:
         click.echo(for_log(f"Warning: {warning}"))
-    packed = pack(work, checker.folder, idle, written, archive)
-    click.echo(for_log(f"Wrote {archive} with {', '.join(packed)}."))
+    write_zip(files, archive)
+    click.echo(for_log(f"Wrote {archive} with {', '.join(files)}."))
     click.echo("Next: upload it to your course. It is not handed in until you do.")
+
+
+def _agrees() -> bool:
+    try:
+        return click.confirm("Hand in anyway?")
+    except click.Abort:
+        raise GraderError("Nothing was handed in. To hand in anyway, add --yes.") from None
 
 
 @click.command()

@@ -29,6 +29,31 @@ def render_terminal(
     hand_marked: Sequence[ManualItem] = (),
 ) -> str:
     """`next_up` is the exercise to turn to once all of these pass."""
+    lines, problems = _checks(result, assignments)
+    lines += _totals(result)
+    for item in hand_marked:
+        worth = f"{count(item.points, 'more point')}{f', in {item.answer}' * bool(item.answer)}"
+        lines.append(for_log(f"Marked by a person ({worth}): {item.title or item.name}"))
+    return "\n".join([*lines, _styled(f"Next: {_next_step(problems, next_up)}", bold=True)])
+
+
+def render_handed_in(result: Result) -> str:
+    """A result from a server, which may have hidden checks and a late penalty."""
+    lines = _checks(result, ())[0]
+    for text in (*result.notes, *(change.reason for change in result.adjustments)):
+        lines.append(for_log(text))
+    hidden = sum(exercise.hidden_points_not_run for exercise in result.exercises)
+    most = count(result.max_score, "public point" if hidden else "point")
+    said = "Not graded yet. This is not a zero."
+    if result.score is not None:
+        said = f"Score: {number(result.score)} of {most}."
+    if result.provisional:
+        said += f" Hidden checks are worth {count(hidden, 'more point')}." * bool(hidden)
+        said += " The final score comes when the staff publish it."
+    return "\n".join([*lines, _styled(said, bold=True)])
+
+
+def _checks(result: Result, assignments: Sequence[Assignment]) -> tuple[list[str], list[Problem]]:
     focus = _focus(result)
     lines = [*_progress(result, assignments, focus), ""]
     problems = _in_order(focus) if focus else []
@@ -36,11 +61,7 @@ def render_terminal(
         lines += _notes(exercise, problems)
     if problems:
         lines += [*describe(problems[0]), "", *_others(problems[1:])]
-    lines += _totals(result)
-    for item in hand_marked:
-        worth = f"{count(item.points, 'more point')}{f', in {item.answer}' * bool(item.answer)}"
-        lines.append(for_log(f"Marked by a person ({worth}): {item.title or item.name}"))
-    return "\n".join([*lines, _styled(f"Next: {_next_step(problems, next_up)}", bold=True)])
+    return lines, problems
 
 
 def render_progress(result: Result, assignments: Sequence[Assignment]) -> str:
