@@ -26,7 +26,7 @@ PULLED_FROM = ".pulled-from"
 """In a class folder: the address of the LMS assignment that it was fetched from."""
 CLASS_SHEETS = ("submitted.csv", "extensions.csv", "roster.csv")
 """What an LMS says about a class, in the class folder. `staff/` has a copy."""
-_SECONDS_FOR_SERVER = 30
+_SECONDS_FOR_SERVER, _SECONDS_TO_NOTICE = 30, 1.5
 # A stored file keeps its ending only where opening it runs nothing.
 _HARMLESS_ENDINGS = frozenset({".pdf", ".png", ".jpg", ".jpeg", ".gif", ".txt", ".md", ".ipynb"})
 
@@ -224,6 +224,13 @@ class ResultsFolder:
 
     def wait_for_server(self) -> None:
         """Wait until the folder has all that its server had taken by now."""
+        if (contents := self.contents()).is_served and contents.policy:
+            # It takes a moment to notice an edit to a sheet.
+            sheets = Path(contents.policy)
+            with contextlib.suppress(OSError):
+                paths = (sheets, *sheets.glob("*.*"), *sheets.glob("*/*.csv"))
+                age = time.time() - max(path.stat().st_mtime for path in paths)
+                time.sleep(_SECONDS_TO_NOTICE - age if 0 <= age < _SECONDS_TO_NOTICE else 0)
         asked = time.time()
         with contextlib.suppress(FileNotFoundError):
             while self.behind.stat().st_mtime <= asked:

@@ -62,9 +62,7 @@ def _choose(course: Course, assignments: Sequence[dict[str, Any]], name: str) ->
         return found[0]
     names = one_line(", ".join(one["name"] for one in found or assignments), 1000)
     if found:
-        raise GraderError(
-            f"Name the assignment to hand in, as in `--assignment {found[-1]['name']}`: one of {names}."
-        )
+        raise GraderError(f"Say which to hand in, as with `--assignment NAME`: one of {names}.")
     what = f"no assignment {name} with" if name else "no assignment with"
     raise GraderError(f"The server has {what} the exercises of this folder. It has {names}.")
 

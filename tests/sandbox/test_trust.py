@@ -3,7 +3,6 @@
 `# expect TASK: STATUS words` is about all of that task's checks; every other task must pass.
 """
 
-import os
 import re
 import shutil
 import socket
@@ -14,6 +13,7 @@ from types import SimpleNamespace
 
 import psutil
 import pytest
+from confinement_support import NO_LANDLOCK, prefix_for
 from support import REPOSITORY, TOY_COURSE, grader, result_of, toy_answers, write_files
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the sandbox needs Linux")
@@ -29,30 +29,8 @@ SAMPLES["syntax_error"] = (
 )
 HIDDEN_INPUT = re.compile(r"271828|2\.7182\d*e|543656")
 
+
 # The kernel then answers as one without Landlock does.
-WITHOUT_LANDLOCK = """
-import errno, os, sys, pyseccomp
-rules = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
-rules.add_rule(pyseccomp.ERRNO(errno.ENOSYS), 444)
-rules.load()
-os.execvp(sys.argv[1], sys.argv[1:])
-"""
-NO_LANDLOCK = [sys.executable, "-c", WITHOUT_LANDLOCK]
-# It keeps its access to files, as a user has to their own Python, course and submissions.
-ORDINARY_USER = [
-    *("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"),
-    *("--inh-caps=+dac_override", "--ambient-caps=+dac_override", "--securebits=+no_setuid_fixup"),
-]
-
-
-def prefix_for(mode):
-    if os.geteuid() != 0:
-        if mode != "ordinary user":
-            pytest.skip("needs root")
-        return []
-    return {"root": [], "ordinary user": ORDINARY_USER, "root without Landlock": NO_LANDLOCK}[mode]
-
-
 def hostile_class(root, names, port=0):
     course = shutil.copytree(TOY_COURSE, root / "course")
     outside = write_files(root / "outside", {"kept": "as it was"})

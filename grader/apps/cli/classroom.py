@@ -238,6 +238,8 @@ def gradebook(results: tuple[Path, ...], out: Path, course_folder: Path | None) 
     if out.suffix.lower() != ".csv":
         raise GraderError(f"{out} is not a .csv file. Give --out a name such as term.csv.")
     folders = [ResultsFolder(path) for path in {path.resolve(): path for path in results}.values()]
+    for folder in folders:
+        folder.wait_for_server()
     course = find_course(course_folder)
     if course_folder is None and course.root == BUILTIN:
         graded_with = (one.contents().course for one in folders)

@@ -130,4 +130,8 @@ def _show_suite(results: "ResultsFolder", name: str, student: str) -> None:
 
 def _show(heading: str, text: str, next_step: str) -> None:
     click.secho(f"\n{heading}", bold=True)
-    click.echo(for_log(textwrap.indent(f"{textwrap.fill(text, 78)}\n{next_step}", "  ")))
+    click.echo(
+        for_log(
+            textwrap.indent(f"{textwrap.fill(text, 78, break_on_hyphens=False)}\n{next_step}", "  ")
+        )
+    )

@@ -14,7 +14,7 @@ from grader.errors import GraderError
 from grader.results.folder import ResultsFolder
 
 _MARKER = "backup.txt"
-_ABOUT = "A backup of a numgrade server. Copy it before you serve it: see docs/server.md.\n"
+_ABOUT = "A backup of a numgrade server. Copy it before you serve it: see docs/guide/server.md.\n"
 
 
 def back_up(data: DataFolder, out: DataFolder) -> int:
@@ -57,7 +57,7 @@ def _replace(folder: Path, paths: Iterable[Path]) -> None:
     draft.mkdir(0o700, parents=True)
     for path in paths:
         if path.is_dir():
-            ignore = shutil.ignore_patterns("__pycache__", ".*.partial", "behind")
+            ignore = shutil.ignore_patterns("__pycache__", ".*.partial")
             shutil.copytree(path, draft / path.name, ignore=ignore)
         else:
             shutil.copy2(path, draft)

@@ -25,6 +25,7 @@ def prepare(out: Path) -> Settings:
         sample.write_course(root)
         sample.write_class(load_course(root), out / "sample-class")
         settings = tomlkit.parse((root / "course.toml").read_text(encoding="utf-8"))
+        settings["timezone"] = "UTC"
         rows = [
             ("regression", "Neighbours and regression", sample.exercises, 7),
             ("suite", "An imported pytest suite", [sample.suite.name], 14),

@@ -25,7 +25,7 @@ from grader.text import one_line
 
 _MOST_TRIES = 3
 _MOST_IDLE = 3
-_PROCESSES_PER_JOB = 6
+_PROCESSES_PER_JOB = 10
 _RETRY_SECONDS, _PAUSE_SECONDS = 30, 3
 _log = logging.getLogger(__name__)
 

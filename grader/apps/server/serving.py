@@ -117,7 +117,7 @@ def _require_sandbox(site: Site) -> None:
         if escapes := sandboxes.escapes(("numpy",)):
             raise GraderError(
                 f"Submissions could {escapes[0]}, so the server does not start. It needs Linux "
-                "with the sandbox (see `grader doctor`), and --data outside Python's own folders."
+                "with a working sandbox: see `grader doctor`."
             )
 
 

@@ -1,5 +1,6 @@
 """Watches a worker and its children from outside: CPU time, waiting, threads, memory and files."""
 
+import contextlib
 import os
 import stat
 import time
@@ -12,6 +13,7 @@ from grader.sandbox.trusted import process_group
 from grader.sandbox.values.folder_mirror import unlinked_entries
 
 TICK = 0.02
+_SECONDS_BEFORE_YIELDING, _NICENESS = 0.1, 12
 
 
 class Watchdog:
@@ -57,6 +59,10 @@ class Watchdog:
             return
         usage, cpu = self._usage(), self._cpu()
         used = cpu - self._lap_start
+        if used > _SECONDS_BEFORE_YIELDING:
+            # So that endless loops do not slow everyone else's feedback.
+            with contextlib.suppress(OSError):
+                os.setpriority(os.PRIO_PGRP, self._pid, _NICENESS)
         if usage.is_asleep:
             # Cap the gap, as a long one means that the grader was busy. Discount it if the worker
             # is sending messages, since it then mostly sleeps waiting for our replies.

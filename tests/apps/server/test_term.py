@@ -1,0 +1,142 @@
+"""Deadlines, attempts, regrading and publishing."""
+
+import io
+import os
+import subprocess
+import sys
+import zipfile
+
+import pytest
+from server_support import COURSE, FITTED, RIGHT, SECRET, WRONG, in_hours, settings, until
+from support import grader, result_of, write_files
+
+PAGE, CLASS = "/assignments/first", "/staff/assignments/first"
+
+
+def test_from_handing_in_to_published_scores(serve):
+    server = serve(f"due = {in_hours(1)}")
+    first, last = server.hand_in("ann", RIGHT), server.hand_in("ann", FITTED)
+    assert server.send("ann", FITTED).json()["id"] == last
+    shared = server.hand_in("cy", RIGHT)
+    assert server.result("di", shared)["score"] == 2
+    server.hand_in("boss", WRONG)
+    assert server.scores() == {"ann": "2", "bob": "0", "cy": "3", "di": "3"}
+    assert "2 / 2 public" in server.text("ann", "/")
+
+    server.edit({"course.toml": settings("due = " + in_hours(0.001))})
+    until(lambda: "has not passed" not in server.text("boss", CLASS))
+    server.act("publish")
+    assert "2 / 3" in server.text("ann", "/") and "0 / 3" in server.text("bob", "/")
+    assert [server.result("ann", key)["score"] for key in (first, last)] == [3, 2]
+    assert SECRET not in server.ask("ann", PAGE).text
+    warned = server.send("ann", RIGHT, data={"ask": ""})
+    assert warned.status_code == 409 and "practice" in warned.json()["warnings"][0]
+    server.hand_in("ann", RIGHT)
+    server.act("publish", hidden="shown")
+    assert SECRET in server.ask("ann", PAGE).text and server.scores()["ann"] == "2"
+    server.act("withdraw")
+    assert SECRET not in server.ask("ann", f"/attempts/{last}").text
+
+
+@pytest.mark.slow
+def test_results_equal_those_of_a_batch(serve):
+    server = serve()
+    answers = {"ann": WRONG, "bob": "def double(x):\n    while True: pass\n", "cy": "def double(:"}
+    for who, code in answers.items():
+        server.hand_in(who, code)
+        write_files(server.root / "class" / who, {"hw.py": code})
+    grader("grade", server.root / "class", "--out", server.root / "batch", cwd=server.course)
+    assert server.scores() == {"ann": "1", "bob": "0", "cy": "0", "di": "0"}
+    for who in (*answers, "di"):
+        served, batch = (result_of(out, who) for out in (server.results, server.root / "batch"))
+        assert (served["exercises"], served["group"]) == (batch["exercises"], batch["group"])
+    grader(
+        "export",
+        "junit",
+        "--results",
+        server.results,
+        "--out",
+        server.root / "j.xml",
+        cwd=server.course,
+    )
+    grader("similarity", server.results, "--out", server.results, cwd=server.course)
+
+
+@pytest.mark.slow
+def test_a_regrade_shows_who_moves_before_students_see_it(serve):
+    server = serve()
+    key, _ = server.hand_in("ann", FITTED), server.hand_in("bob", RIGHT)
+    server.act("publish")
+    hidden = COURSE["solutions/hw/test_hidden.py"].replace(SECRET, "9")
+    server.edit({"solutions/hw/test_hidden.py": hidden})
+    until(lambda: "changed since 2 students were graded" in server.text("boss", CLASS))
+    for action, score in (("discard", 2), ("apply", 3)):
+        server.regrade("start")
+        until(lambda: "1 score would move: 1 up, 0 down" in server.text("boss", CLASS))
+        assert "2 → 3" in server.text("marker", f"{CLASS}?moves")
+        assert server.result("ann", key)["score"] == 2
+        server.act("regrade", action="apply", seen="an earlier regrade")
+        server.regrade(action)
+        assert (server.scores()["ann"], server.result("ann", key)["score"]) == (str(score), score)
+
+
+@pytest.mark.slow
+def test_the_best_attempt_counts_after_its_late_penalty(serve):
+    more = 'counts = "best"\nlate_percent_per_day = 50\nattempts_per_day = 3\ndue = {}'
+    server = serve(more.format(in_hours(1)))
+    server.hand_in("ann", FITTED)
+    server.edit({"course.toml": settings(more.format(in_hours(0.001)))})
+    until(lambda: "1 day late, and loses 50%" in server.text("ann", PAGE))
+    (warning,) = server.send("ann", RIGHT, data={"ask": ""}).json()["warnings"]
+    assert server.send("ann", RIGHT, data={"ask": "", "accepted": warning}).status_code == 202
+    server.hand_in("ann", WRONG)
+    assert server.send("ann", RIGHT).status_code == 429
+    assert "best on public checks" in server.text("ann", PAGE) and server.scores()["ann"] == "2"
+    server.edit({"extensions.csv": f"student,assignment,due\nann,first,{in_hours(5)}\n"})
+    assert "Your deadline, extended" in server.text("ann", "/") and server.scores()["ann"] == "3"
+    server.act("publish")
+    assert "public" in server.text("ann", "/") and "published" in server.text("bob", "/")
+    refused = server.ask("boss", f"{CLASS}/publish", "POST", data={"hidden": "shown"})
+    assert refused.status_code == 409
+
+
+@pytest.mark.slow
+def test_no_work_is_taken_outside_the_window(serve):
+    server = serve(f"opens = {in_hours(1)}")
+    for path in (f"{PAGE}/lesson", f"{PAGE}/handout.zip", f"{PAGE}/lesson/hw?path=plot.svg"):
+        assert server.ask("ann", path).status_code == 403
+    assert "opens on" in server.send("ann", RIGHT).json()["error"]
+    server.edit({"course.toml": settings(f"due = {in_hours(-2)}\ncloses = {in_hours(-1)}")})
+    late = {"X-Numgrade-Arrived": "1000"}
+    assert "closed on" in server.send("ann", RIGHT, headers=late).json()["error"]
+    server.edit({"extensions.csv": f"student,assignment,due\nann,first,{in_hours(1)}\n"})
+    assert [server.send(who, RIGHT).status_code for who in ("ann", "bob")] == [202, 403]
+
+
+@pytest.mark.slow
+def test_the_handout_hands_in(serve, tmp_path):
+    server = serve()
+    download = until(
+        lambda: (r := server.ask("ann", f"{PAGE}/handout.zip")).status_code != 202 and r
+    )
+    zipfile.ZipFile(io.BytesIO(download.content)).extractall(tmp_path)
+    home, env = tmp_path / "first", {"XDG_CONFIG_HOME": tmp_path / "config"}
+    write_files(home, {"exercises/hw/hw.py": WRONG})
+    said = grader("submit", "--to", server.link("ann"), cwd=home, env=env).stdout
+    assert "as Student A" in said and "assert 9 == 6" in said and "1 of 2 public points" in said
+
+    server.edit({"course.toml": settings(f"due = {in_hours(-1)}")})
+    write_files(home, {"exercises/hw/hw.py": RIGHT})
+    refused = grader("submit", "--to", server.address + PAGE, cwd=home, env=env, expect=2)
+    assert "1 day late" in refused.stdout and "--yes" in refused.stderr
+    said = grader("submit", "--to", server.address, cwd=home, env=env, input="y\n").stdout
+    assert "Attempt 2" in said and "2 of 2 public points" in said
+    code = f"import grader; assert grader.submit({server.address!r}).passed"
+    done = subprocess.run(
+        [sys.executable, "-P", "-c", code],
+        cwd=home,
+        env=os.environ | {"NUMGRADE_TOKEN": server.tokens["ann"]},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0 and "make no new one" in done.stdout, done.stderr
