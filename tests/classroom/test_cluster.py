@@ -7,6 +7,7 @@ import sys
 import time
 
 import pytest
+from server_support import FITTED, RIGHT, Served
 from support import TOY_COURSE, grader, result_of, toy_answers, write_files
 
 pytestmark = pytest.mark.slow
@@ -94,3 +95,15 @@ def test_the_client_gives_up_when_every_worker_is_gone(tmp_path, cluster):
             worker.kill()
         said = run.communicate(timeout=200)[1]
     assert run.returncode == 2 and "Every Dask worker has been gone" in said
+
+
+def test_a_servers_queue_feeds_the_cluster(tmp_path, cluster):
+    address, workers = cluster
+    server = Served(tmp_path).start("--scheduler", address)
+    try:
+        assert server.result("boss", server.hand_in("ann", FITTED))["score"] == 2
+        keys = [server.send(who, RIGHT).json()["id"] for who in ("ann", "bob", "cy")]
+        workers[0].kill()
+        assert [server.result("boss", key)["score"] for key in keys] == [3, 3, 3]
+    finally:
+        server.stop()

@@ -109,6 +109,12 @@ class Dispatcher:
             if not link.is_current(stamp):
                 del self._current[name]
                 self._expected.add(name)
+        known = self._watcher.term().assignments
+        for name in self.problems.keys() - {*names}:
+            if name in known:
+                self._expected.add(name)
+            elif name or not names:
+                del self.problems[name]
         for name in {*names, *self._expected}:
             self._expected.discard(name)
             self._start_process(name, stamp)

@@ -18,7 +18,7 @@ from grader.results.report.page import render_report
 from grader.results.withholding import before_publishing, checks_only
 
 _PRACTICE = "This attempt came after the results were published, so it does not count."
-_ONLY_CHECKS = "Marks by hand, and any change by the staff, are shown on the attempt that counts."
+_ONLY_CHECKS = "Marks by hand, and any change by the staff, are not in this score."
 
 
 class Report(NamedTuple):
