@@ -32,6 +32,8 @@ class Assignment(Struct, frozen=True, forbid_unknown_fields=True):
     counts: Literal["last", "best"] = "last"
     feedback: Literal["public", "scores"] | None = None
     """What students see until staff publish. If unset, `serve` takes "public" and `grade` all."""
+    regrade_days: Annotated[float, Meta(ge=0, le=3660)] = 7
+    """On a server: for how long after publishing a student may question a score."""
 
 
 class DatasetSettings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -63,6 +65,8 @@ class ManualItem(Struct, frozen=True, forbid_unknown_fields=True):
     """A file, a notebook's cell, or a task's code."""
     scheme: str = ""
     """For markers, in Markdown. It is left out of the handout."""
+    bonus: bool = False
+    """Extra credit: its points are not part of the maximum."""
 
 
 class TaskRules(Struct, frozen=True, forbid_unknown_fields=True):

@@ -141,6 +141,10 @@ class ResultsFolder:
         """Exists while a server has something to add. Its time is that of the oldest such thing."""
         return self.staff / "behind"
 
+    @property
+    def history(self) -> Path:
+        return self.staff / "history.jsonl"
+
     def create(self) -> None:
         """Create the folder, private to its owner. An existing root keeps its mode."""
         self.root.mkdir(0o700, parents=True, exist_ok=True)

@@ -165,7 +165,7 @@ class Adjustment(Struct, frozen=True):
     """A change that policy made to the automatic score."""
 
     kind: str
-    """`late` or `override`."""
+    """`late`, `override`, or `adjust` for points that staff added or took away."""
     reason: str
     before: float | None
     after: float | None
@@ -175,6 +175,8 @@ class Adjustment(Struct, frozen=True):
     """The exercises that it applies to."""
     percent_off: float = 0
     """For `late`."""
+    points: float = 0
+    """For `adjust`: as staff gave them, even if the score could not fall that far."""
 
 
 class Lateness(Struct, frozen=True):
@@ -288,6 +290,10 @@ class Result(Struct, frozen=True, kw_only=True):
     """Which of the LMS's attempts was graded."""
     excused: list[str] = []
     """The assignments that are left out of this student's total for the term."""
+    excused_exercises: list[str] = []
+    """The exercises of those assignments that are in this result."""
+    sections: list[str] = []
+    """From the roster."""
     absent: bool = False
     """Nothing was handed in."""
     group: list[str] = []
@@ -306,6 +312,11 @@ class Result(Struct, frozen=True, kw_only=True):
     hidden_published: bool = False
     provisional: bool = False
     """Staff have not published yet, so part of the result is left out."""
+
+    @property
+    def is_excused(self) -> bool:
+        """Whether the student is excused from all of it."""
+        return bool(self.exercises) and len(self.excused_exercises) == len(self.exercises)
 
     def limited_to(self, names: Collection[str]) -> "Result":
         """An automatic result with only these exercises, and with the totals of those."""

@@ -70,7 +70,7 @@ def _summary(examiner: Examiner) -> str:
     checked = sum(check.points for check in examiner.checks if not check.bonus)
     ordinary = [check for check in examiner.checks if check.tests and check.points]
     confirmed = f"{sum(c.is_confirmable for c in ordinary)} of {count(len(ordinary), 'test')}"
-    by_hand = sum(item.points for item in exercise.settings.manual)
+    by_hand = sum(item.points for item in exercise.settings.manual if not item.bonus)
     bonus = sum(check.points for check in examiner.checks if check.bonus)
     parts = (
         count(checked + by_hand, "point")

@@ -1,13 +1,16 @@
 """What the marking page's script sends: a mark, a change to the rubric, or a hint."""
 
+import contextlib
 import hashlib
-from collections.abc import Callable, Collection, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Annotated, Any
 
 import msgspec
 from flask import Blueprint, abort, request
 
+from grader.apps.review import history
 from grader.apps.review.comments import Comments
 from grader.apps.review.editing import Outdated, require_seen
 from grader.apps.review.index import Submission
@@ -25,7 +28,7 @@ from grader.classroom.policy.manual import agreed_score
 from grader.classroom.policy.marks import Mark, current_marks
 from grader.classroom.policy.rubric import START, Rubric
 from grader.grading.staff_hints import StaffHint, save_hint
-from grader.text import number, one_line, plain
+from grader.text import count, number, one_line, plain
 
 pages = Blueprint("save", __name__, url_prefix="/mark/<exercise>/<path:item>/answer/<alias>")
 Text = Annotated[str, msgspec.Meta(max_length=20_000)]
@@ -85,11 +88,36 @@ def save(exercise: str, item: str, alias: str, kind: str) -> tuple[dict[str, Any
         saved.seek(0)
         edit = Edit(name, f"e{digest[:8]}", sent.seen, digest[:24] in saved.read())
         try:
-            reply = apply(question, shown, sent, edit)
+            with _noted(question, name):
+                reply = apply(question, shown, sent, edit)
         except Outdated as error:
             return _state(question, shown, sent) | {"error": str(error)}, 409
         saved.write(f"{digest[:24]}\n")
     return reply, 200
+
+
+@contextlib.contextmanager
+def _noted(question: Question, by: str) -> Iterator[None]:
+    """Put in the history each mark that changes, whether by itself or through the rubric."""
+
+    def marks() -> dict[Submission, tuple[float | None, list[tuple[str, object]]]]:
+        return {
+            one: (pile.score, [(mark.comment, mark.line_comments) for mark in pile.marks])
+            for pile in question.piles
+            for one in pile.members
+            if pile.marks
+        }
+
+    before = marks()
+    yield
+    after, changed = marks(), defaultdict[float | None, list[str]](list)
+    for one in before.keys() | after.keys():
+        if before.get(one) != after.get(one):
+            changed[after.get(one, [None])[0]] += (student.id for student in one.recipients)
+    for score, students in changed.items():
+        points = "no points yet" if score is None else count(score, "point")
+        text = f"Marked “{question.title}”: {points}."
+        history.note(session().folder, by, students, text, "/".join(question.key))
 
 
 def _members(question: Question, shown: Submission, sent: _FromPage) -> list[Submission]:

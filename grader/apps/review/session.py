@@ -18,7 +18,7 @@ from grader.apps.review.mark_sheets import MarkSheets
 from grader.apps.review.piles import Pile, piles_of
 from grader.apps.review.updating import Updater, Updates
 from grader.classroom.locking import only_run_in
-from grader.classroom.policy import Policy, load_policy
+from grader.classroom.policy import Policy, Recipient, load_policy
 from grader.classroom.policy.items import ItemKey, Items
 from grader.classroom.policy.policy import SHEETS, find_sheet
 from grader.classroom.policy.row_matching import RowMatcher
@@ -151,15 +151,22 @@ class Session:
                 submission_of = {one.id: one.id for one in self._allocator.allocation.absent}
                 submission_of |= {one.id: name for name in recipients for one in recipients[name]}
                 matcher, items = RowMatcher(self._allocator), Items(self.course)
+                self._excusals = self.policy.excusals(matcher)
                 self.sheets = MarkSheets(self.policy_folder, items, matcher, submission_of)
                 self._stamps.pop("recipients", None)
         if "recipients" not in self._stamps:
             self.by_item, self._piles = {}, {}
             for submission in handed_in:
                 submission.recipients = self._allocator.allocation.recipients[submission.id]
-                for key in submission.answers if submission.recipients else ():
-                    self.by_item.setdefault(key, []).append(submission)
+                excused = [self._excused_exercises(one) for one in submission.recipients]
+                for key in submission.answers:
+                    if any(key[0] not in names for names in excused):
+                        self.by_item.setdefault(key, []).append(submission)
             self._stamps["recipients"] = True
+
+    def _excused_exercises(self, student: Recipient) -> set[str]:
+        rows = self._excusals.get(student.id, ())
+        return {name for one in rows for name in self.course.assignment(one).exercises}
 
     @contextlib.contextmanager
     def _if_changed(self, name: str, stamp: object) -> Iterator[bool]:

@@ -101,7 +101,7 @@ def _people(policy: Policy, sheets: Path, invited: Collection[str]) -> Iterator[
         )
     students = zip(policy.assign([]).absent, policy.roster, strict=True)
     found = [(STUDENT, recipient, enrolled.group or "") for recipient, enrolled in students]
-    for identity, role in read_staff(policy.roster_path, LMS_KNOWLEDGE):
+    for identity, role, _ in read_staff(policy.roster_path, LMS_KNOWLEDGE):
         found.append((role, Recipient(safe_id(LMS_KNOWLEDGE.label_of(identity)), identity), ""))
     unclaimed = set(invited) - {recipient.id for _, recipient, _ in found}
     for role, recipient, group in found:

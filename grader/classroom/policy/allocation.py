@@ -29,6 +29,9 @@ from grader.text import safe_id
 class Enrolled:
     identity: Identity
     group: str | None
+    sections: tuple[str, ...] = ()
+    marker: str = ""
+    """Who marks this student's work, as the roster spells it."""
 
 
 class HandedIn(Protocol):
@@ -69,6 +72,8 @@ class Recipient:
     """The submissions that could count for this student, if there are several."""
     credited: Collection[tuple[ItemKey, str]] = ()
     """The failures for which a group in this class has partial credit."""
+    sections: Sequence[str] = ()
+    marker: str = ""
 
 
 @dataclass
@@ -91,6 +96,8 @@ class Allocation:
 class Student:
     identity: Identity
     group: str | None = None
+    sections: Sequence[str] = ()
+    marker: str = ""
     own: list[HandedIn] = field(default_factory=list)
     shared: list[HandedIn] = field(default_factory=list)
     """Handed in by others of the student's group."""
@@ -112,7 +119,9 @@ class Allocator:
         self._passed_over: set[str] = set()
         self._zone = zone
         self._has_roster = bool(roster)
-        self.students = [Student(item.identity, item.group) for item in roster]
+        self.students = [
+            Student(one.identity, one.group, one.sections, one.marker) for one in roster
+        ]
         self._drop_stale_numbers(handed_in)
         self._enrolled = Directory(((one, one.identity) for one in self.students), lms)
         self._unlisted: dict[str, Student] = {}
@@ -129,6 +138,8 @@ class Allocator:
         self._ids = StudentIds([submission.id for submission in handed_in], authors, lms)
         for student in self.students:
             self._give_result(student)
+            for recipient in student.recipients:
+                recipient.sections, recipient.marker = student.sections, student.marker
         for submission in handed_in:
             self._link_recipients(submission)
 
@@ -284,6 +295,11 @@ class Allocator:
 
 def group_key(name: str) -> str:
     return folded(name) or name
+
+
+def section_label(name: str) -> str:
+    """How a sheet names a section under `student`, so that it is not taken for an id."""
+    return name if group_key(name).startswith("section") else f"section {name}"
 
 
 class StudentIds:

@@ -28,6 +28,8 @@ class Extension(Entry):
     hours: float = 0
     by_staff: bool = True
     """False if it came with the class, from the LMS."""
+    for_section: bool = False
+    """It then counts beside a student's own extension, and not in its place."""
 
     def applied_to(self, due: datetime) -> datetime:
         """An extension never brings a deadline forward."""
@@ -42,6 +44,15 @@ class Override(Entry):
     exercise: str | None
     score: float
     is_percent: bool
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Adjust(Entry):
+    """Points added or taken away, whatever the score is."""
+
+    exercise: str | None
+    points: float
     reason: str
 
 

@@ -18,7 +18,7 @@ def own_deadline(
     zone: tzinfo | None,
     in_lms: datetime | None = None,
 ) -> datetime | None:
-    """The latest of the class's deadline, the staff's extension and the LMS's."""
+    """The latest of the class's deadline and the student's, section's and LMS's extensions."""
     name = deadline.assignment.name
     extensions = [one for one in entries if isinstance(one, Extension)]
     from_lms = [one for one in extensions if not one.by_staff and one.assignment in (None, name)]
@@ -27,11 +27,13 @@ def own_deadline(
         [at.astimezone(zone or in_lms.tzinfo) for at in instants(in_lms, zone)] if in_lms else []
     )
     due = deadline.due or max(dates, key=datetime.timestamp, default=None)
-    by_staff = {one.assignment: one for one in extensions if one.by_staff}
+    by_staff = {one.assignment: one for one in extensions if one.by_staff and not one.for_section}
+    sections = [one for one in extensions if one.for_section and one.assignment in (None, name)]
     granted = by_staff.get(name) or by_staff.get(None)
     if due is None:
-        return granted.due if granted else None
-    dates += [one.applied_to(due) for one in (granted, *from_lms) if one]
+        given = (one.due for one in (granted, *sections) if one and one.due)
+        return max(given, key=datetime.timestamp, default=None)
+    dates += [one.applied_to(due) for one in (granted, *sections, *from_lms) if one]
     return max([due, *dates], key=datetime.timestamp)
 
 

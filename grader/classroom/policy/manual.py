@@ -11,7 +11,7 @@ from grader.classroom.policy.allocation import Recipient
 from grader.classroom.policy.items import TASK, ItemKey
 from grader.classroom.policy.marks import Mark, current_marks
 from grader.classroom.policy.rubric import START, Rubric
-from grader.course import Exercise
+from grader.course import Exercise, ManualItem
 from grader.grading.staff_hints import unexplained_failures
 from grader.results.model import (
     ExerciseResult,
@@ -128,10 +128,7 @@ class HandMarking:
         self.basis_keys: set[str] = set()
 
     def added_to(self, result: ExerciseResult, exercise: Exercise) -> ExerciseResult:
-        manual = [
-            self._marked(result, exercise, item.name, item.title or item.name, item.points)
-            for item in exercise.settings.manual
-        ]
+        manual = [self._item(result, exercise, item) for item in exercise.settings.manual]
         tasks = {mark.item for mark in self._marks if mark.exercise == result.name}
         tasks -= {item.name for item in manual}
         owed = {
@@ -151,6 +148,13 @@ class HandMarking:
             score=total([result.score, *(item.score for item in manual)]),
             max_score=round(result.max_score + sum(item.max_score for item in manual), 6),
         )
+
+    def _item(self, result: ExerciseResult, exercise: Exercise, item: ManualItem) -> ManualResult:
+        found = self._marked(result, exercise, item.name, item.title or item.name, item.points)
+        if not item.bonus:
+            return found
+        title = f"{found.title} (extra credit, up to {number(item.points)})"
+        return replace(found, title=title, max_score=0)
 
     def _partial(
         self, result: ExerciseResult, exercise: Exercise, name: str, is_owed: bool

@@ -25,7 +25,7 @@ from grader.classroom.policy.lms import LmsKnowledge
 from grader.classroom.policy.manual import Basis
 from grader.classroom.policy.people import ROSTER
 from grader.classroom.policy.reading import EntryReader, read_roster
-from grader.classroom.policy.row_matching import StudentRows, refuse_repeats
+from grader.classroom.policy.row_matching import RowMatcher, StudentRows, refuse_repeats
 from grader.classroom.policy.rubric import read_rubrics
 from grader.classroom.policy.scoring import Rules, Scoring
 from grader.classroom.sheets import SAVE_AS_CSV
@@ -77,6 +77,14 @@ class Policy:
         )
         excusals = (entry for entry in self._entries if isinstance(entry, Excusal))
         return {entry.assignment or "" for entry in excusals if known.find(entry.who)}
+
+    def excusals(self, matcher: RowMatcher) -> dict[str, list[str]]:
+        """The same for a whole class, by student."""
+        found: dict[str, list[str]] = {}
+        for entry in (one for one in self._entries if isinstance(one, Excusal)):
+            for student in matcher.student(entry) or matcher.group(entry):
+                found.setdefault(student.id, []).append(entry.assignment or "")
+        return found
 
     def deadlines_for(self, exercises: Collection[str]) -> list[Deadline]:
         """The deadline of each assignment that has any of these exercises."""

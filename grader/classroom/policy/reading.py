@@ -1,13 +1,16 @@
 """Reading the roster, extensions, overrides, times, excused work, choices and rulings."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import tzinfo
 from pathlib import Path
+from typing import NamedTuple
 
 from grader.classroom.policy.allocation import Enrolled
 from grader.classroom.policy.deadlines import NEEDS_ZONE, Deadline, as_deadline
 from grader.classroom.policy.directory import id_key
 from grader.classroom.policy.entries import (
+    Adjust,
     Choice,
     Excusal,
     Extension,
@@ -19,6 +22,7 @@ from grader.classroom.policy.entries import (
 from grader.classroom.policy.items import RowScope
 from grader.classroom.policy.lms import LmsKnowledge, Worksheet
 from grader.classroom.policy.people import is_placeholder
+from grader.classroom.policy.rubric import signed_amount
 from grader.classroom.policy.table import Table
 from grader.classroom.policy.times import BadTime, Moment, day_comes_first, instants, read_moment
 from grader.classroom.sheets import Row, Sheet, as_typed, folded, quoted, read_sheet
@@ -28,7 +32,7 @@ from grader.text import one_line, plain
 
 _MAX_EXTENSION_DAYS = 3660
 EXTENSION_COLUMNS = ("due", "days", "hours"), ("assignment", "exercise")
-OVERRIDE_COLUMNS = ("score", "comment"), ("exercise", "assignment", "reason")
+OVERRIDE_COLUMNS = ("score", "adjust", "comment"), ("exercise", "assignment", "reason")
 EXCUSED_COLUMNS = ("assignment", "exercise"), ("reason",)
 CHOICE_COLUMNS = ("file",), ("exercise", "assignment")
 RULING_COLUMNS = ("decision",), ("exercise", "test", "code", "assignment")
@@ -92,7 +96,7 @@ class EntryReader:
                 self._note_if_no_effect(extension)
             yield extension
 
-    def overrides(self, path: Path) -> Iterator[Override | StaffComment]:
+    def overrides(self, path: Path) -> Iterator[Override | Adjust | StaffComment]:
         table = Table(path, self._lms, *OVERRIDE_COLUMNS)
         if table.unknown and table.columns["exercise"] is table.columns["assignment"] is None:
             raise table.sheet.header.error(
@@ -106,17 +110,32 @@ class EntryReader:
                 one_line(as_typed(cells["reason"]), None),
                 as_typed(cells["comment"]),
             )
-            if not (score or comment):
+            if not (score or cells["adjust"] or comment):
                 self.notes.append(f"{row.place} has no score and no comment, so it does nothing.")
+            if score.startswith(("+", "-", "−")):
+                raise row.error(
+                    f"the score {quoted(score)} has a sign. To add or take away points, put them "
+                    "in a column `adjust`."
+                )
+            amount = table.sheet.amount(row, score.removesuffix("%").strip() if score else "0")
+            points = signed_amount(table.sheet, row, as_typed(cells["adjust"]) or "0")
+            if (score or points) and not reason:
+                raise row.error("the override has no reason. Give one in a column `reason`.")
+            if (score or points) and reason.isdecimal():
+                raise row.error(
+                    f"the reason is the number {quoted(reason)}, as if a decimal comma "
+                    "had split the score. Write the score with a point."
+                )
+            if points:
+                yield Adjust(
+                    row=row,
+                    who=who,
+                    assignment=assignment,
+                    exercise=exercise,
+                    points=points,
+                    reason=reason,
+                )
             if score:
-                amount = table.sheet.amount(row, score.removesuffix("%").strip())
-                if not reason:
-                    raise row.error("the override has no reason. Give one in a column `reason`.")
-                if reason.isdecimal():
-                    raise row.error(
-                        f"the reason is the number {quoted(reason)}, as if a decimal comma "
-                        "had split the score. Write the score with a point."
-                    )
                 yield Override(
                     row=row,
                     who=who,
@@ -247,45 +266,58 @@ def read_roster(path: Path, lms: LmsKnowledge) -> list[Enrolled]:
     sheet = _roster_sheet(path, lms)
     people = lms.people_columns(sheet)
     group_column = sheet.column("group", "team", "group name", "team name")
-    role_column = sheet.column("role")
+    role_column, marker_column = sheet.column("role"), sheet.column("marker")
     # An LMS may put everyone who has no group in "Default group", and name their work after it.
     ungrouped = sum(folded(row[group_column]) == "defaultgroup" for row in sheet.rows)
     roster: list[Enrolled] = []
-    seen: dict[tuple[str, str], tuple[Row, Enrolled]] = {}
+    seen: dict[tuple[str, str], tuple[Row, int]] = {}
     for row in sheet.rows:
         identity = people.identity(row)
         if identity is None or folded(row[role_column]) in _STAFF_ROLES:
             continue
         group = one_line(row[group_column])
         alone = is_placeholder(group) or (folded(group) == "defaultgroup" and ungrouped > 1)
-        student = Enrolled(identity, None if alone else group)
+        marker = "" if is_placeholder(row[marker_column]) else one_line(row[marker_column])
+        student = Enrolled(identity, None if alone else group, _sections(sheet, row), marker)
         keys = identity.ids or {"email" if identity.email else "name": lms.label_of(identity)}
-        is_new = True
+        roster.append(student)
+        place = len(roster) - 1
         for kind, value in keys.items():
-            first_row, first = seen.setdefault((kind, id_key(value)), (row, student))
-            if first_row is row:
-                continue
+            first_row, place = seen.setdefault((kind, id_key(value)), (row, place))
             # A student in two sections is listed twice; two equal names may be two people.
-            if first != student or kind == "name":
+            is_same = (roster[place].identity, roster[place].group) == (identity, student.group)
+            if first_row is not row and (not is_same or kind == "name"):
                 raise row.error(
                     f"{quoted(value)} is also in row {first_row.number}. "
                     "Give each student one row, with an id of their own."
                 )
-            is_new = False
-        if is_new:
-            roster.append(student)
+        if (first := roster[place]) is not student:
+            sections = tuple(dict.fromkeys([*first.sections, *roster.pop().sections]))
+            roster[place] = replace(first, sections=sections, marker=first.marker or marker)
     return roster
 
 
-def read_staff(path: Path, lms: LmsKnowledge) -> list[tuple[Identity, str]]:
-    """The roster's instructors and markers, each with that role."""
-    sheet = _roster_sheet(path, lms)
+class Staff(NamedTuple):
+    identity: Identity
+    role: str
+    sections: tuple[str, ...]
+
+
+def read_staff(path: Path, lms: LmsKnowledge) -> list[Staff]:
+    """The roster's instructors and markers. One who is listed twice has both rows' sections."""
+    sheet, found = _roster_sheet(path, lms), dict[str, Staff]()
     people, column = lms.people_columns(sheet), sheet.column("role")
-    return [
-        (identity, role)
-        for row in sheet.rows
-        if (role := _STAFF_ROLES.get(folded(row[column]))) and (identity := people.identity(row))
-    ]
+    for row in sheet.rows:
+        if (role := _STAFF_ROLES.get(folded(row[column]))) and (who := people.identity(row)):
+            first = found.get(label := lms.label_of(who), Staff(who, role, ()))
+            role = INSTRUCTOR if first.role == INSTRUCTOR else role
+            found[label] = Staff(first.identity, role, (*first.sections, *_sections(sheet, row)))
+    return list(found.values())
+
+
+def _sections(sheet: Sheet, row: Row) -> tuple[str, ...]:
+    names = row[sheet.column("section", "sections", "section name")].split(";")
+    return tuple(one_line(name) for name in names if not is_placeholder(name.strip()))
 
 
 def _roster_sheet(path: Path, lms: LmsKnowledge) -> Sheet:

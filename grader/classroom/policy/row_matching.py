@@ -6,9 +6,16 @@ Each row is matched once and filed under its students, and each student then col
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 
-from grader.classroom.policy.allocation import Allocator, Recipient, Student, group_key
+from grader.classroom.policy.allocation import (
+    Allocator,
+    Recipient,
+    Student,
+    group_key,
+    section_label,
+)
 from grader.classroom.policy.directory import Directory
 from grader.classroom.policy.entries import Entry, Extension, HandInTime, Override, Ruling
 from grader.classroom.policy.items import ItemKey
@@ -88,6 +95,8 @@ class StudentRows:
             rows = self._own
             if isinstance(entry, HandInTime) and self._is_of_another_assignment(entry, found[0]):
                 self._errors.setdefault(found[0].id, entry.row.error(self._lms.wrong_worksheet))
+        elif isinstance(entry, Extension) and (found := matcher.section(entry)):
+            entry, rows = replace(entry, for_section=True), self._of_work
         else:
             found, rows = matcher.group(entry) or None, self._of_group
         if found is None:
@@ -161,6 +170,17 @@ class RowMatcher:
         members = self._groups.get(group_key(label), [])
         named = [recipient for member in members for recipient in member.recipients]
         return named or self._submissions.get(label, [])
+
+    def section(self, entry: Entry) -> list[Recipient]:
+        return self._sections.get(group_key(self.lms.label_of(entry.who)), [])
+
+    @cached_property
+    def _sections(self) -> dict[str, list[Recipient]]:
+        found = defaultdict(list)
+        for recipient in self._by_id.values():
+            for name in recipient.sections:
+                found[group_key(section_label(name))].append(recipient)
+        return found
 
     def with_group(self, recipients: list[Recipient]) -> list[Recipient]:
         ids = {name for recipient in recipients for name in (recipient.id, *recipient.sharing)}

@@ -12,7 +12,14 @@ from msgspec.structs import replace
 from grader.classroom.marking import Files
 from grader.classroom.policy.allocation import HandedIn, Recipient
 from grader.classroom.policy.deadlines import Deadline
-from grader.classroom.policy.entries import Entry, Excusal, HandInTime, Override, StaffComment
+from grader.classroom.policy.entries import (
+    Adjust,
+    Entry,
+    Excusal,
+    HandInTime,
+    Override,
+    StaffComment,
+)
 from grader.classroom.policy.items import ItemKey
 from grader.classroom.policy.lateness import HandInTimes, own_deadline, stamps_of_work
 from grader.classroom.policy.lms import LmsKnowledge
@@ -53,7 +60,8 @@ class Rules:
 
 
 class Scoring:
-    """Applies rulings, hand marks, exercise overrides, late penalties, then overrides of totals."""
+    """Applies rulings, hand marks, exercise overrides, late penalties, overrides of totals, and
+    then points that are added or taken away."""
 
     def __init__(
         self,
@@ -114,12 +122,15 @@ class Scoring:
                 self._apply_deadline(deadline, names)
         exercises = [replace(one, score=None) if one.name in held else one for one in exercises]
         for override in overrides.values():
-            if override.assignment:
-                self._override_assignment(override, override.assignment)
+            if override.assignment and (names := self._whole_of(override, override.assignment)):
+                self._override(override, names)
         if (None, None) in overrides and self._exercises:
             self._override(overrides[None, None], list(self._exercises))
             self._flag_if_unscoped(overrides[None, None])
+        for row in self._entries(Adjust):
+            self._adjust(row)
         self._drop_stale_basis()
+        excused = sorted({row.assignment or "" for row in self._entries(Excusal)})
         automatic = self._automatic
         times = self._times.moments(None)
         due, extended = max(self._dues, default=(None, False))
@@ -139,7 +150,9 @@ class Scoring:
                 assignment.late_percent_per_day and self._graded_in(assignment.name)
                 for assignment in self._rules.course.assignments
             ),
-            excused=sorted({row.assignment or "" for row in self._entries(Excusal)}),
+            excused=excused,
+            excused_exercises=sorted({name for one in excused for name in self._graded_in(one)}),
+            sections=list(self._recipient.sections),
             absent=self._handed_in is None,
             group=list(self._recipient.group),
             score=total(self._scores.values()) if is_changed or held else automatic.score,
@@ -165,21 +178,50 @@ class Scoring:
         names = self._rules.course.assignment(assignment).exercises
         return [name for name in self._exercises if name in names]
 
-    def _override_assignment(self, override: Override, assignment: str) -> None:
+    def _whole_of(self, entry: Entry, assignment: str) -> list[str]:
+        """The assignment's exercises, or none, with a flag, if some are not in this result."""
         names = self._graded_in(assignment)
         if set(names) == set(self._rules.course.assignment(assignment).exercises):
-            self._override(override, names)
-        else:
-            self._flags.append(
-                f"The override in {override.place} is not applied: "
-                f"it is for all of {assignment}, and only a part was graded here."
+            return names
+        self._flags.append(
+            f"The override in {entry.place} is not applied: "
+            f"it is for all of {assignment}, and only a part was graded here."
+        )
+        return []
+
+    def _adjust(self, row: Adjust) -> None:
+        names = [row.exercise] if row.exercise else list(self._exercises)
+        if row.assignment:
+            names = self._whole_of(row, row.assignment)
+        elif not row.exercise:
+            self._flag_if_unscoped(row)
+        if not names:
+            return
+        # It takes away no more than the assignment has earned.
+        owners = (one for one in self._rules.course.assignments if names[0] in one.exercises)
+        earned = self._sum(
+            {*names, *(name for one in owners for name in self._graded_in(one.name))}
+        )
+        before = self._sum(self._scores)
+        if earned is not None:
+            self._scores[names[0]] = (self._scores[names[0]] or 0) + max(row.points, -earned)
+        after = self._sum(self._scores)
+        self._adjustments.append(
+            Adjustment(
+                *("adjust", row.reason, before, after, row.exercise, row.assignment),
+                covers=names,
+                points=row.points,
             )
+        )
 
     def _override(self, override: Override, names: list[str]) -> float:
         most = sum(self._exercises[name].max_score for name in names)
         score = round(most * override.score / 100 if override.is_percent else override.score, 6)
         checks = (check for name in names for check in self._exercises[name].checks)
-        if score > round(most + sum(check.max_score for check in checks if check.bonus), 6):
+        known = (self._rules.course.exercises.get(name) for name in names)
+        by_hand = (item for exercise in known if exercise for item in exercise.settings.manual)
+        extra = sum(check.max_score for check in checks if check.bonus)
+        if score > round(most + extra + sum(item.points for item in by_hand if item.bonus), 6):
             self._flags.append(
                 f"The override in {override.place} gives {number(score)} out of {number(most)}."
             )

@@ -20,6 +20,7 @@ _HEADINGS = {
     "days": ("days", "extra days", "extension days"),
     "hours": ("hours", "extra hours"),
     "score": ("score", "new score", "points", "grade", "mark", "override"),
+    "adjust": ("adjust", "adjustment"),
     "reason": ("reason", "why"),
     "comment": ("comment", "comments", "feedback"),
     "submitted_at": (

@@ -39,9 +39,11 @@ class Concern(Struct, frozen=True, array_like=True, gc=False):
 
 def concerns(final: Result) -> list[Concern]:
     """What needs a person in `final`, the result after policy and before `for_student`."""
+    if final.is_excused:
+        return []
     found = [_about_policy(final.student, flag) for flag in dict.fromkeys(final.flags)]
     # An override is a person's decision. Policy flags it again if the score under it moves.
-    settled = overrides(final)
+    settled = {*overrides(final), *final.excused_exercises}
     causes: dict[tuple[str, str], list[str]] = {}
     for exercise in final.exercises:
         for kind, cause in _causes(exercise) if exercise.name not in settled else ():

@@ -122,7 +122,7 @@ def _named(tasks: list[str], caller: ExerciseResult, fixes: list[Fix]) -> list[F
 def _shares_kept(result: Result) -> dict[str, float]:
     """For each exercise, the fraction of an earned point that counts in the final score."""
     shares = {exercise.name: 1.0 for exercise in result.exercises}
-    for change in result.adjustments:
+    for change in (one for one in result.adjustments if one.kind != "adjust"):
         for name in shares.keys() & summary.covered_by(change, result):
             shares[name] *= 1 - change.percent_off / 100 if change.kind == "late" else 0
     return shares

@@ -90,9 +90,10 @@ def overview(final: Result) -> Overview:
     """Summarise `final`, the result after policy and before `for_student`."""
     exercises = final.exercises
     checks = [check for exercise in exercises for check in exercise.checks]
-    unmarked = sum(item.score is None for exercise in exercises for item in exercise.manual)
+    counted = (one for one in exercises if one.name not in final.excused_exercises)
+    unmarked = sum(item.score is None for exercise in counted for item in exercise.manual)
     not_graded = not unmarked or any(check.score is None for check in checks)
-    if final.score is not None:
+    if final.score is not None or final.is_excused:
         unmarked, not_graded = 0, False
     kinds, doubts = {change.kind for change in final.adjustments}, concerns(final)
     remarks = {
@@ -106,6 +107,7 @@ def overview(final: Result) -> Overview:
         "extension": final.extended,
         "excused": final.excused,
         "override": "override" in kinds,
+        "adjusted": "adjust" in kinds,
     }
     return Overview(
         student=final.student,
