@@ -44,7 +44,7 @@ def environment(course_root: Path | None = None) -> jinja2.Environment:
         cache.mkdir(parents=True, exist_ok=True)
         (cache / "writable").touch()
         templates.bytecode_cache = jinja2.FileSystemBytecodeCache(str(cache))
-    templates.filters.update(number=number, plain=plain, count_of=count)
+    templates.filters.update(number=number, plain=plain, count_of=count, percent=percent)
     templates.globals.update(prose=prose, points=points, signed=signed, percent=percent)
     templates.globals.update(message_of=message_of, diff_lines=diff_lines)
     return templates

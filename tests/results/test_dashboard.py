@@ -93,7 +93,7 @@ def test_the_sheet_has_blanks_for_not_graded_and_no_formulas(out):
 
 def test_statistics_leave_out_the_absent_and_the_ungraded(out, visit):
     page = visit(out)
-    assert page.locator(".figures dd").all_inner_texts() == ["7 of 8 · 1 absent", "1", "62%", "67%"]
+    assert page.locator(".figures dd").all_inner_texts() == ["7 of 8 · 1 absent", "1", "62%", "66%"]
     assert page.locator(".histogram b").all_inner_texts() == [*[""] * 5, "3", "", "2", "", "1"]
     rates = page.locator("#rates details", has_text="of knn")
     assert rates.locator("li > :last-child").all_text_contents() == [
@@ -177,9 +177,13 @@ def test_search_finds_a_name_however_it_is_typed(term, visit):
         '"Anna N." <mailto:Ana@example.org>': "ana",
         "202711": "lech",
         "siobhan o'brien": "obrien",
+        "Absent": "obrien",
+        "unmarked": "ana",
     }.items():
         page.fill("input", typed)
         assert listed(page) == [found], typed
+    page.fill("input", "Mark")
+    assert listed(page) == []
 
 
 def test_late_absent_and_unmarked_are_filters_and_unmarked_needs_no_decision(term, visit):
@@ -199,12 +203,63 @@ def test_a_hard_check_leads_to_who_failed_it_and_the_view_survives_back_and_relo
     page.fill("input", "kari")
     page.click("#students tbody a")
     assert "Check 0 of knn" in page.inner_text(":target")
-    for come_back in (page.go_back, page.reload):
+
+    def by_the_link():
+        page.click("#students tbody a")
+        page.click("text=Class results")
+        page.wait_for_load_state()
+
+    for come_back in (page.go_back, page.reload, by_the_link):
         come_back()
         assert listed(page) == ["ost"] and page.input_value("input") == "kari"
         assert "Score" in page.inner_text("[aria-sort]") and page.is_visible("#filter")
     page.click("#mistakes .people a")
     assert "Check 0 of knn" in page.inner_text(":target")
+
+
+def test_figures_are_automatic_until_all_is_marked_and_follow_the_section(tmp_path, visit):
+    def student(id, letters, sections, score=None, **changes):
+        why = ManualResult(name="why", title="Why?", score=None, max_score=6)
+        knn = replace(exercise_result("knn", letters), score=score, max_score=10, manual=[why])
+        return result(id, knn, sections=sections, **changes)
+
+    results = [
+        student("a", "pppp", ["Mon"]),
+        student("b", "ppff", ["Mon", "=Tue's <b>"]),
+        student("overridden", "ffff", ["=Tue's <b>"], 9),
+        student("ill", "ffff", [], 0, excused=["hw"], excused_exercises=["knn"]),
+    ]
+    page = visit(write_class(tmp_path, results))
+    figures = page.locator(".figures dd:visible")
+    assert figures.all_inner_texts() == ["4", "1", "50%", "50%"]
+    assert "Automatic part only" in page.inner_text("#summary")
+    assert "automatic mean 50%" in page.inner_text("#rates")
+    page.select_option("#students select", "=Tue's <b>")
+    page.reload()
+    assert listed(page) == ["b", "overridden"]
+    assert figures.all_inner_texts() == ["2", "0", "25%", "25%"]
+    rows = (tmp_path / "grades.csv").read_text(encoding="utf-8").splitlines()
+    assert [row.split(",")[-1] for row in rows] == [
+        "section",
+        "Mon",
+        "Mon; =Tue's <b>",
+        "",
+        "'=Tue's <b>",
+    ]
+    page = visit(write_class(tmp_path, results[2:]))
+    assert figures.all_inner_texts() == ["2", "0", "90%", "90%"]
+    assert "Automatic" not in page.inner_text("#summary")
+
+
+def test_every_row_of_a_served_page_leads_to_the_student(tmp_path, browser):
+    knn = exercise_result("knn", "n")
+    results = [result(f"s{number:03}", knn) for number in range(120)]
+    write_class(tmp_path, [*results, result("z #1", knn, absent=True)])
+    with browser.new_page() as page:
+        page.route("**/*", lambda route: route.fulfill(path=tmp_path / "index.html"))
+        page.goto("http://localhost/index.html")
+        page.fill("input", "absent")
+        assert page.get_by_role("link", name="decide").get_attribute("href") == "settle/z%20%231"
 
 
 def test_identical_code_is_listed_but_not_for_a_group(term, visit):

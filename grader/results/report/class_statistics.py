@@ -1,11 +1,12 @@
 """What the overviews say about a class as a whole."""
 
 import math
+import statistics
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from grader.results.model import CheckResult, Status
+from grader.results.model import CheckResult, Status, total
 from grader.results.report.attention import Concern
 from grader.results.report.overview import LETTERS, Mistake, Overview, signature
 
@@ -58,11 +59,52 @@ class Leaderboard:
     places: list[tuple[int, Overview, float]]
 
 
-def shares(students: Sequence[Overview]) -> list[float]:
-    """Each known score as a share of its maximum, in rising order."""
-    return sorted(
-        one.score / one.max_score for one in students if one.score is not None and one.max_score
+@dataclass(frozen=True)
+class Figures:
+    """The summary of a class, or of one section."""
+
+    students: int
+    absent: int
+    excused: int
+    """How many handed in, but are left out of the scores since they are excused."""
+    is_automatic: bool
+    """The scores are those of the checks alone."""
+    scored: int
+    full_marks: int
+    mean: float | None
+    median: float | None
+    histogram: list[int]
+
+
+def figures(students: Sequence[Overview], *, automatic: bool) -> Figures:
+    present = [one for one in students if not one.absent]
+    counted = [one for one in present if not one.excused]
+    scores = (_checks_alone(one) if automatic else (one.score, one.max_score) for one in counted)
+    shares = [score / most for score, most in scores if score is not None and most]
+    return Figures(
+        students=len(students),
+        absent=len(students) - len(present),
+        excused=len(present) - len(counted),
+        is_automatic=automatic,
+        scored=len(shares),
+        full_marks=sum(share >= 1 for share in shares),
+        mean=statistics.fmean(shares) if shares else None,
+        median=statistics.median(shares) if shares else None,
+        histogram=histogram(shares),
     )
+
+
+def _checks_alone(one: Overview) -> tuple[float | None, float]:
+    scores, maxima = zip(*one.automatic, (0, 0), strict=True)
+    return total(scores), total(maxima) or 0
+
+
+def by_section(students: Sequence[Overview]) -> dict[str, list[Overview]]:
+    found: dict[str, list[Overview]] = defaultdict(list)
+    for one in students:
+        for section in one.sections:
+            found[section].append(one)
+    return dict(sorted(found.items()))
 
 
 def histogram(values: Sequence[float]) -> list[int]:
@@ -74,12 +116,15 @@ def pass_rates(
     students: Sequence[Overview],
     exercises: Sequence[str],
     checks: Mapping[str, Sequence[CheckResult]],
+    *,
+    automatic: bool,
 ) -> list[ExerciseRates]:
     outcomes: dict[str, list[tuple[str, float | None]]] = defaultdict(list)
     for one in students:
-        parts = zip(one.exercises, one.statuses, one.scores, one.max_scores, strict=True)
-        for name, statuses, score, most in parts:
-            outcomes[name].append((statuses, score / most if score is not None and most else None))
+        scores = one.automatic if automatic else zip(one.scores, one.max_scores, strict=True)
+        for name, statuses, (score, most) in zip(one.exercises, one.statuses, scores, strict=True):
+            share = score / most if score is not None and most else None
+            outcomes[name].append((statuses, None if name in one.excused else share))
     return [_rates(name, checks[name], outcomes[name]) for name in exercises if checks.get(name)]
 
 

@@ -3,7 +3,6 @@
 import csv
 import functools
 import io
-import statistics
 import unicodedata
 from collections.abc import Mapping, Sequence
 from urllib.parse import quote
@@ -36,8 +35,10 @@ def write_class_pages(
     exercises += sorted(graded.difference(exercises))
     write_whole(folder.root / "grades.csv", _gradebook(everyone, exercises), private=True)
 
-    shares = class_statistics.shares(present)
-    rates = class_statistics.pass_rates(present, exercises, checks)
+    # Until all is marked, the few who have a total would stand for the class.
+    automatic = any(one.unmarked for one in present if not (one.excused or one.not_graded))
+    figures = class_statistics.figures(everyone, automatic=automatic)
+    rates = class_statistics.pass_rates(present, exercises, checks, automatic=automatic)
     attention = class_statistics.needing_a_person(everyone)
     said = {f"{concern.cause} {concern.next_step}" for concern, _ in attention}
     content = render(
@@ -52,11 +53,17 @@ def write_class_pages(
         notes=[note for note in dict.fromkeys(notes) if one_line(note, 1000) not in said],
         attention=attention,
         unmarked=sum(one.unmarked for one in everyone),
-        scored=len(shares),
-        mean=statistics.fmean(shares) if shares else None,
-        median=statistics.median(shares) if shares else None,
-        full_marks=sum(share >= 1 for share in shares),
-        histogram=class_statistics.histogram(shares),
+        figures=figures,
+        sections={
+            section: class_statistics.figures(students, automatic=automatic)
+            for section, students in class_statistics.by_section(everyone).items()
+        },
+        # A course's own `summary` block may use these.
+        scored=figures.scored,
+        mean=figures.mean,
+        median=figures.median,
+        full_marks=figures.full_marks,
+        histogram=figures.histogram,
         rates=rates,
         hardest=class_statistics.hardest(rates),
         mistakes=class_statistics.common_mistakes(present),
@@ -69,8 +76,8 @@ def write_class_pages(
         check_anchor=check_anchor,
         score_cells=functools.partial(_score_cells, exercises),
         failures=functools.partial(_failures, {name: signature(checks[name]) for name in checks}),
-        search_text=_search_text,
-        plain_letters=_plain_letters(),
+        search_text=lambda one: searchable(one.student, one.name, one.email, *one.ids),
+        plain_letters=plain_letters(),
     )
     write_whole(folder.root / "index.html", content, private=True)
     if not (similarity := folder.root / "similarity.html").exists():
@@ -80,7 +87,8 @@ def write_class_pages(
 def _gradebook(everyone: Sequence[Overview], exercises: Sequence[str]) -> str:
     sheet = io.StringIO()
     writer = csv.writer(sheet, lineterminator="\n")
-    about = ["name", "email", "submitted_at", "remarks"]
+    has_sections = any(one.sections for one in everyone)
+    about = ["name", "email", "submitted_at", "remarks", *["section"] * has_sections]
     writer.writerow(["student", "score", "max_score", *map(for_cell, exercises), *about])
     for one in everyone:
         by_exercise = dict(zip(one.exercises, one.scores, strict=True))
@@ -88,6 +96,7 @@ def _gradebook(everyone: Sequence[Overview], exercises: Sequence[str]) -> str:
         numbers = ["" if score is None else f"{score:.10g}" for score in scores]
         time = one.submitted_at.isoformat() if one.submitted_at else ""
         texts = [one.name, one.email, time, "; ".join(one.remarks)]
+        texts += ["; ".join(one.sections)] * has_sections
         writer.writerow([for_cell(one.student), *numbers, *map(for_cell, texts)])
     return sheet.getvalue()
 
@@ -99,13 +108,13 @@ def _link(one: Overview, name: str = "", anchor: str = "") -> Markup:
     return Markup('<a href="%s">%s</a>') % (address, one_line(text))
 
 
-def _search_text(one: Overview) -> str:
+def searchable(*names: str) -> str:
     """The text to search, as written and in ASCII, so that both Øst and Ost find it."""
-    text = one_line(" ".join([one.student, one.name, one.email, *one.ids]), None)
+    text = one_line(" ".join(names), None)
     return text if text.isascii() else f"{text} {anyascii(text)}"
 
 
-def _plain_letters() -> dict[str, str]:
+def plain_letters() -> dict[str, str]:
     """ASCII for letters such as ø, which the search cannot simplify by removing an accent."""
     letters = (chr(code) for code in range(0xDF, 0x180))
     return {

@@ -73,6 +73,11 @@ class Overview(Struct, array_like=True, gc=False):
     """For each exercise, a hash of the student's code, or "" if it earned nothing."""
     sandboxed: bool
     stand_in_data: bool
+    sections: tuple[str, ...]
+    excused: tuple[str, ...]
+    """The exercises that the student is excused from."""
+    automatic: tuple[tuple[float | None, float], ...]
+    """For each exercise, the score and the maximum of its checks alone."""
 
     def __post_init__(self) -> None:
         # Interning saves memory, as most of a class has the same strings. Decoding runs this too.
@@ -109,6 +114,7 @@ def overview(final: Result) -> Overview:
         "override": "override" in kinds,
         "adjusted": "adjust" in kinds,
     }
+    automatic = (exercise.with_checks(exercise.checks) for exercise in exercises)
     return Overview(
         student=final.student,
         name=final.identity.name or "",
@@ -135,6 +141,9 @@ def overview(final: Result) -> Overview:
         digests=tuple(map(_digest, exercises)),
         sandboxed=final.sandboxed,
         stand_in_data=final.stand_in_data,
+        sections=tuple(final.sections),
+        excused=tuple(final.excused_exercises),
+        automatic=tuple((one.score, one.max_score) for one in automatic),
     )
 
 
