@@ -93,8 +93,28 @@ def load_course(root: Path) -> Course:
                 raise GraderError(
                     f"{path}: write `{key}` of {assignment.name} like 2027-03-01T23:59:00."
                 )
+    _check_categories(found, path)
     exercises = {name: _load_exercise(root, name) for name in dict.fromkeys([*listed, *present])}
     return Course(**asdict(found), root=root, exercises=exercises)
+
+
+def _check_categories(course: CourseSettings, path: Path) -> None:
+    names = [category.name for category in course.categories]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise GraderError(f"{path} has two categories named {repeated[0]!r}. Rename one.")
+    if names and course.drop_lowest:
+        raise GraderError(
+            f"{path}: with categories, each has its own `drop_lowest`. "
+            "Move the course's into one of the [[categories]]."
+        )
+    if names and not any(category.weight for category in course.categories):
+        raise GraderError(f"{path}: every category has weight 0. Give one a higher `weight`.")
+    for one in course.assignments:
+        if one.category not in (None, *names):
+            fix = f"Choose from: {', '.join(names)}." if names else "Add it under [[categories]]."
+            raise GraderError(
+                f"{path}: {one.name} has the unknown category {one.category!r}. {fix}"
+            )
 
 
 def _require_known(kind: str, name: str, known: Collection[str]) -> None:

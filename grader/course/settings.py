@@ -24,7 +24,7 @@ class Assignment(Struct, frozen=True, forbid_unknown_fields=True):
     grace_minutes: Annotated[float, Meta(ge=0)] = 0
     late_percent_per_day: Annotated[float, Meta(ge=0, le=100)] = 0
     weight: Annotated[float, Meta(ge=0)] = 1
-    """Its share of the term's total."""
+    """Its share of its category, or else of the term's total."""
     opens: Any = None
     closes: Any = None
     """No work is taken outside these times, which are written like `due`."""
@@ -34,6 +34,16 @@ class Assignment(Struct, frozen=True, forbid_unknown_fields=True):
     """What students see until staff publish. If unset, `serve` takes "public" and `grade` all."""
     regrade_days: Annotated[float, Meta(ge=0, le=3660)] = 7
     """On a server: for how long after publishing a student may question a score."""
+    category: str | None = None
+
+
+class Category(Struct, frozen=True, forbid_unknown_fields=True):
+    """Assignments that have one subtotal in the gradebook."""
+
+    name: Annotated[str, Meta(min_length=1)]
+    weight: Annotated[float, Meta(ge=0, le=1e9)]
+    """Its share of the term's total."""
+    drop_lowest: Annotated[int, Meta(ge=0)] = 0
 
 
 class DatasetSettings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -53,6 +63,7 @@ class CourseSettings(Struct, frozen=True, forbid_unknown_fields=True):
     slip_days: Annotated[int, Meta(ge=0)] = 0
     practice_examples: bool = False
     datasets: dict[Annotated[str, Meta(pattern=r"^[A-Za-z]\w*$")], DatasetSettings] = {}
+    categories: tuple[Category, ...] = ()
 
 
 class ManualItem(Struct, frozen=True, forbid_unknown_fields=True):

@@ -12,8 +12,13 @@ from grader.classroom.policy import Policy
 from grader.classroom.policy.lms import LmsKnowledge
 from grader.classroom.term.people import DuplicateFinder, Person, merge_people, person_of
 from grader.classroom.term.scores import Score, combined, scores_in
-from grader.classroom.term.weighting import WeightedScore, best_choice, total_with
-from grader.course import Assignment, Course
+from grader.classroom.term.weighting import (
+    WeightedCategory,
+    WeightedScore,
+    best_choices,
+    total_with,
+)
+from grader.course import Assignment, Category, Course
 from grader.errors import GraderError
 from grader.results.folder import ResultsFolder
 from grader.results.model import Result
@@ -24,20 +29,34 @@ class TermCell(Struct, gc=False):
     score: Score
     weight: float
     percent: float | None = None
-    """After the late penalty. None if the work is excused or not graded."""
+    """After the late penalty and adjustments. None if the work is excused or not graded."""
     percent_off: float = 0
     slip_days: int = 0
     dropped: bool = False
+    reported: float | None = None
+    """Without slip days, as reports have it."""
 
     @property
     def counts(self) -> bool:
         return self.weight > 0 and not (self.dropped or self.score.excused)
 
 
+class Subtotal(Struct, gc=False):
+    category: Category
+    cells: list[TermCell]
+    percent: float | None = None
+
+    @property
+    def excused(self) -> bool:
+        return all(cell.score.excused for cell in self.cells if cell.weight)
+
+
 class TermRow(Struct, gc=False):
     student: str
     name: str
     cells: list[TermCell]
+    subtotals: list[Subtotal]
+    """One for each of the book's categories."""
     total: float | None = None
 
 
@@ -45,6 +64,8 @@ class TermRow(Struct, gc=False):
 class Gradebook:
     course: Course
     assignments: list[Assignment] = field(default_factory=list)
+    categories: list[Category] = field(default_factory=list)
+    """The course's categories that have a weight and results."""
     rows: list[TermRow] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -70,6 +91,7 @@ def make_gradebook(
     book.assignments = [one for one in assignments if one.name in graded]
     if left_out := [one.name for one in assignments if one.name not in graded]:
         book.notes.append(f"The totals leave out {', '.join(left_out)}: no results were given.")
+    book.categories = _categories_with_results(book)
     duplicates, now = DuplicateFinder(everyone), datetime.now(UTC)
     still_open = {
         one.name
@@ -82,7 +104,33 @@ def make_gradebook(
             for one in book.assignments
         ]
         book.rows.append(_row(person, scores, book))
+    cells = (cell for row in book.rows for cell in row.cells if cell.weight)
+    worthless = {
+        cell.score.assignment for cell in cells if cell.score.points and not cell.score.max_points
+    }
+    book.notes += [
+        f"{name} has only extra credit, so it counts as 0%. Give it `weight = 0`, or move its "
+        "exercises into another assignment."
+        for name in sorted(worthless)
+    ]
     return book
+
+
+def _categories_with_results(book: Gradebook) -> list[Category]:
+    counted = [one for one in book.assignments if one.weight]
+    if book.course.categories and (loose := [one.name for one in counted if not one.category]):
+        raise GraderError(
+            f"{book.course.root}/course.toml has categories, but none for {', '.join(loose)}. "
+            "Under [[assignments]], give each a `category`, or `weight = 0` to only show it."
+        )
+    used = {one.category for one in counted}
+    weighted = [one for one in book.course.categories if one.weight]
+    book.notes += [
+        f"The category {one.name} has no results that count, so the others share its weight."
+        for one in weighted
+        if one.name not in used
+    ]
+    return [one for one in weighted if one.name in used]
 
 
 def _read(
@@ -142,26 +190,56 @@ def _score(
 
 
 def _row(person: Person, scores: Sequence[Score], book: Gradebook) -> TermRow:
-    cells, works = [], []
+    course = book.course
+    # A course without categories is one category, which has no name.
+    categories = book.categories if course.categories else [Category("", 1, course.drop_lowest)]
+    parts = {category.name: Subtotal(category, []) for category in categories}
+    works: dict[str, list[WeightedScore]] = {name: [] for name in parts}
+    cells = []
     for score, assignment in zip(scores, book.assignments, strict=True):
-        cells.append(cell := TermCell(score, assignment.weight))
-        if score.points is not None and not score.excused:
-            percent = 100 * score.points / score.max_points if score.max_points else 0
-            work = WeightedScore(
-                cell.weight, percent, score.days_late, assignment.late_percent_per_day
-            )
-            cell.percent, cell.percent_off = work.percent_with(0), work.percent_off(0)
-            works += [work] * cell.counts
-    row = TermRow(person.id, person.identity.name or "", cells)
-    counted = [cell for cell in cells if cell.counts]
-    # An ungraded score might be the one to drop, so nothing is chosen until all are known.
-    if counted and len(works) == len(counted):
-        choice = best_choice(works, book.course.drop_lowest, book.course.slip_days)
-        for cell, work, days in zip(counted, works, choice, strict=True):
-            cell.dropped, cell.slip_days = days is None, days or 0
-            cell.percent, cell.percent_off = (
-                work.percent_with(days or 0),
-                work.percent_off(days or 0),
-            )
-        row.total = total_with(works, choice)
+        name = assignment.category or ""
+        cells.append(cell := TermCell(score, assignment.weight if name in parts else 0))
+        if name in parts:
+            parts[name].cells.append(cell)
+        if work := _work(score, assignment):
+            _spend(cell, work, 0)
+            cell.reported = cell.percent
+            if cell.counts:
+                works[name].append(work)
+    is_complete = all(cell.percent is not None for cell in cells if cell.counts)
+    # An ungraded score might be the one to drop, or need the slip days, so such choices wait.
+    ready = {
+        name: WeightedCategory(part.category.weight, works[name], part.category.drop_lowest)
+        for name, part in parts.items()
+        if 0 < len(works[name]) == sum(cell.counts for cell in part.cells)
+        if is_complete or not (course.slip_days and any(work.days_late for work in works[name]))
+    }
+    weighted = 0.0
+    for name, choice in zip(ready, best_choices([*ready.values()], course.slip_days), strict=True):
+        counted = [cell for cell in parts[name].cells if cell.counts]
+        for cell, work, days in zip(counted, works[name], choice, strict=True):
+            _spend(cell, work, days)
+        parts[name].percent = percent = total_with(works[name], choice)
+        weighted += ready[name].weight * percent
+    row = TermRow(
+        person.id, person.identity.name or "", cells, [parts[one.name] for one in book.categories]
+    )
+    if is_complete and ready:
+        row.total = weighted / sum(category.weight for category in ready.values())
     return row
+
+
+def _work(score: Score, assignment: Assignment) -> WeightedScore | None:
+    if score.points is None or score.excused:
+        return None
+    most = score.max_points
+    percent, *added = (100 * one / most if most else 0 for one in (score.points, *score.added))
+    return WeightedScore(
+        assignment.weight, percent, score.days_late, assignment.late_percent_per_day, tuple(added)
+    )
+
+
+def _spend(cell: TermCell, work: WeightedScore, days: int | None) -> None:
+    """Spend that many slip days on the cell's work, or drop it if `days` is None."""
+    cell.dropped, cell.slip_days = days is None, days or 0
+    cell.percent, cell.percent_off = work.percent_with(days or 0), work.percent_off(days or 0)

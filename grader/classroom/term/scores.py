@@ -1,6 +1,6 @@
 """One student's score on one assignment, from the results that hold it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.course import Assignment
-from grader.results.model import Result, total
+from grader.results.model import Adjustment, Result, total
 
 
 class Score(Struct, frozen=True, gc=False):
@@ -27,10 +27,12 @@ class Score(Struct, frozen=True, gc=False):
     problem: str = ""
     """Why `points` is None."""
     report: Path | None = None
+    added: tuple[float, ...] = ()
+    """The points that staff added or took away, in order. They come after the late penalty."""
 
 
 def scores_in(result: Result, assignments: Sequence[Assignment], report: Path) -> Iterator[Score]:
-    overrides = _overridden_points(result)
+    overrides, additions = _changes_by_exercise(result)
     late = {one.assignment: one.days for one in result.lateness}
     for assignment in assignments:
         exercises = [one for one in result.exercises if one.name in assignment.exercises]
@@ -41,21 +43,26 @@ def scores_in(result: Result, assignments: Sequence[Assignment], report: Path) -
         points = total(overrides.get(one.name, one.score) for one in exercises)
         problem = ""
         if points is None:
-            unmarked = any(item.score is None for one in exercises for item in one.manual)
-            problem = "not marked yet" if unmarked else "not graded"
+            waiting = [one for one in exercises if one.score is None]
+            unmarked = any(item.score is None for one in waiting for item in one.manual)
+            has_run = all(check.score is not None for one in waiting for check in one.checks)
+            problem = "not marked yet" if unmarked and has_run else "not graded"
         elif result.absent and not points and result.due and result.due > datetime.now(UTC):
             points, problem = None, "not due yet"
+        added = (sum(shares.get(name, 0) for name in names) for shares in additions)
         yield Score(
             assignment.name,
             names,
             points,
             sum(one.max_score for one in exercises),
             days_late=0 if is_replaced else late.get(assignment.name, 0),
-            overridden=is_replaced or any(one.exercise in names for one in result.adjustments),
+            overridden=is_replaced
+            or any(one.kind == "override" and one.exercise in names for one in result.adjustments),
             absent=result.absent,
             excused=assignment.name in result.excused,
             problem=problem,
             report=report,
+            added=tuple(filter(None, added)),
         )
 
 
@@ -79,6 +86,7 @@ def combined(parts: Sequence[Score], assignment: Assignment) -> Score:
         absent=all(part.absent for part in counted),
         excused=any(part.excused for part in parts),
         problem=next((part.problem for part in counted if part.problem), ""),
+        added=tuple(points for part in counted for points in part.added),
     )
     if len(names) > len(set(names)):
         return replace(score, points=None, problem="several results")
@@ -87,17 +95,26 @@ def combined(parts: Sequence[Score], assignment: Assignment) -> Score:
     return score
 
 
-def _overridden_points(result: Result) -> dict[str, float | None]:
-    """By exercise: its share of an override of an assignment or of the whole result."""
+def _changes_by_exercise(result: Result) -> tuple[dict[str, float | None], list[dict[str, float]]]:
+    """Each exercise's share of an override of several, and its share of each `adjust`."""
     most = {one.name: one.max_score for one in result.exercises}
     now = {one.name: one.score for one in result.exercises}
     shares: dict[str, float | None] = {}
+    additions: list[dict[str, float]] = []
     for change in result.adjustments:
         covered = change.covers or list(most)
         if change.kind == "late":
             for name in covered:
                 score = now[name]
                 now[name] = None if score is None else score * (100 - change.percent_off) / 100
+        elif change.kind == "adjust":
+            additions.append(_shared_out(change, {name: now[name] for name in covered}, most))
+            made = (
+                0 if change.before is None or change.after is None else change.after - change.before
+            )
+            for name, points in additions[-1].items():
+                if (score := now[name]) is not None and points:
+                    now[name] = score + made * points / change.points
         elif change.exercise is None:
             others = total(score for name, score in now.items() if name not in covered)
             out_of = sum(most[name] for name in covered)
@@ -107,4 +124,17 @@ def _overridden_points(result: Result) -> dict[str, float | None]:
                 else:
                     share = most[name] / out_of if out_of else 1 / len(covered)
                     now[name] = shares[name] = (change.after - others) * share
-    return shares
+    return shares, additions
+
+
+def _shared_out(
+    change: Adjustment, earned: Mapping[str, float | None], most: Mapping[str, float]
+) -> dict[str, float]:
+    """Points are taken in proportion to what is earned, and added in proportion to the maximum."""
+    is_taken = change.points < 0 and total(earned.values())
+    sizes = {name: (score or 0) if is_taken else most[name] for name, score in earned.items()}
+    whole = sum(sizes.values())
+    return {
+        name: change.points * (size / whole if whole else 1 / len(sizes))
+        for name, size in sizes.items()
+    }
