@@ -111,7 +111,7 @@ class Comparison:
         self._stubs = {
             name: Fragments(_starting_code(one)) for name, one in course.exercises.items()
         }
-        self._given = {piece for stub in self._stubs.values() for piece in stub.lines}
+        self.given = {piece for stub in self._stubs.values() for piece in stub.lines}
         processes = usable_jobs(jobs, len(submissions) // 25)
         read = list(forked_map(self._read, submissions, processes))
         self.notes = [note for _, notes in read for note in notes]
@@ -227,7 +227,7 @@ class Comparison:
     def _digest(self, author: Author, exercise: str) -> Digest:
         answer, tasks = self.answer(author, exercise), self._stubs[exercise].definitions
         kinds = self.course.exercises[exercise].task_kinds.values()
-        own = {piece for _, found in answer for piece in found.lines} - self._given
+        own = {piece for _, found in answer for piece in found.lines} - self.given
         text = "\n".join(source.text for source, _ in answer).strip()
         # Code that was pasted beside the untouched tasks, as from a lecture, is no answer.
         in_tasks = (

@@ -11,7 +11,15 @@ from urllib.parse import quote
 import numpy as np
 from markupsafe import Markup
 
-from grader.classroom.similarity.compare import Author, Code, Comparison, Match, Pair, name_of
+from grader.classroom.similarity.compare import (
+    Author,
+    Code,
+    Comparison,
+    Match,
+    Pair,
+    SharedAnswer,
+    name_of,
+)
 from grader.errors import GraderError
 from grader.files import write_whole
 from grader.results.folder import ResultsFolder
@@ -30,6 +38,16 @@ class Line:
     text: str
     after_gap: bool
     counterpart: Place | None
+
+
+@dataclass(frozen=True)
+class Version:
+    """A text of a group's answer. The page holds each once, and pairs them up in the browser."""
+
+    authors: list[Author]
+    files: list[tuple[str, list[Line]]]
+    fragments: dict[Place, list[int]]
+    """Those that begin on each line, numbered within the group."""
 
 
 def write_pages(out: Path, comparison: Comparison, top: int) -> None:
@@ -66,6 +84,7 @@ def write_pages(out: Path, comparison: Comparison, top: int) -> None:
             for answer in group.answers
         },
         sides=functools.partial(_sides, comparison),
+        versions=functools.partial(_versions, comparison),
         whole=lambda author, exercise: _listing(comparison.answer(author, exercise), None),
     )
     write_whole(out / "similarity.html", content, private=True)
@@ -105,6 +124,23 @@ def _sides(comparison: Comparison, pair: Pair, exercise: str) -> list[list[tuple
         _listing(left, _counterparts(shared, on_left, on_right)),
         _listing(right, _counterparts(shared, on_right, on_left)),
     ]
+
+
+def _versions(comparison: Comparison, shared: SharedAnswer) -> list[Version]:
+    first_alike = {one.id: same[0].id for same in shared.identical for one in same}
+    by_text: dict[str, list[Author]] = {}
+    for author in (shared.original, *(author for author, _ in shared.copies)):
+        by_text.setdefault(first_alike.get(name_of(author), name_of(author)), []).append(author)
+    versions = []
+    numbers: dict[int, int] = {}
+    for authors in by_text.values():
+        answer = comparison.answer(authors[0], shared.exercise)
+        fragments: dict[Place, list[int]] = {}
+        for fragment, places in _places(answer).items():
+            for place in places if fragment not in comparison.given else ():
+                fragments.setdefault(place, []).append(numbers.setdefault(fragment, len(numbers)))
+        versions.append(Version(authors, _listing(answer, None), fragments))
+    return versions
 
 
 def _places(answer: Code) -> dict[int, list[Place]]:

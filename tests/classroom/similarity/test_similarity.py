@@ -159,6 +159,20 @@ def test_a_group_shows_its_names_and_code_and_works_on_a_phone_by_keyboard(ring,
         assert page.locator(".chosen").count() == 2
 
 
+def test_any_two_members_open_side_by_side_and_each_text_is_stored_once(ring, browser):
+    with browser.new_page() as page:
+        page.goto((ring[0] / "out" / "similarity.html").as_uri())
+        group = page.locator("#group-1")
+        assert group.locator("template").count() == 5
+        for side, name in (("First", "disguised3"), ("Second", f"copier07{'_long' * 6}")):
+            group.get_by_label(f"{side} member").select_option(label=name)
+        left, right = group.locator(".listing").all()
+        assert left.bounding_box()["y"] == right.bounding_box()["y"]
+        assert "t9 + t8" in right.inner_text() and "t9 + t8" not in left.inner_text()
+        right.locator("[data-counterpart]", has_text="t9 + t8").last.click()
+        assert "return" in left.locator(".chosen").inner_text()
+
+
 @pytest.mark.slow
 def test_an_imported_notebook_s_given_cells_are_not_shared_code(tmp_path):
     def solved(seed):
