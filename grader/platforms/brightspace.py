@@ -17,6 +17,7 @@ from grader.classroom.submissions.names import listed
 from grader.platforms.common import gradebook
 from grader.platforms.common.exporting import Export
 from grader.platforms.common.gradebook import Column
+from grader.platforms.common.grades import Grade
 from grader.results.model import Identity
 from grader.text import number, one_line
 
@@ -92,6 +93,7 @@ def export(run: Export) -> None:
             keys[1] = ""
         if any(keys):
             keyed.append((keys, score))
+            _warn_of_cap(run, grade, score, run.points or grade.max_score)
         else:
             gradebook.unmatchable(run, grade, "Org Defined ID or username")
     used = [index for index in range(len(_KEYS)) if any(keys[index] for keys, _ in keyed)]
@@ -112,13 +114,17 @@ def _from_template(run: Export, path: Path) -> None:
     grades = gradebook.read_grades(run)
     filled = gradebook.fill(run, grades, gradebook.people_in(sheet), column)
     for _, grade, score in filled:
-        if column.points and score > column.points:
-            run.notes.append(
-                f"{grade.student} has {number(score)}, which Brightspace caps at "
-                f"{number(column.points)} unless the item has Can Exceed on."
-            )
+        _warn_of_cap(run, grade, score, column.points or run.points or grade.max_score)
     rows = ([*(row[key] for key in keys.values()), number(score), "#"] for row, _, score in filled)
     gradebook.write_rows(run, [*keys, column.heading, _END], rows)
+
+
+def _warn_of_cap(run: Export, grade: Grade, score: float, most: float) -> None:
+    if score > most:
+        run.notes.append(
+            f"{grade.student} has {number(score)}, which Brightspace caps at "
+            f"{number(most)} unless the item has Can Exceed on."
+        )
 
 
 def _columns(sheet: Sheet) -> Iterator[Column]:

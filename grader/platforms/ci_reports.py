@@ -6,14 +6,16 @@ from collections.abc import Iterator
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from grader.errors import GraderError
 from grader.files import whole_file, write_whole
 from grader.platforms.common.exporting import Export
+from grader.platforms.common.grades import NOT_DUE, is_awaited
 from grader.results.metadata import check_metadata
 from grader.results.model import CheckResult, ExerciseResult, ManualResult, Result, Status
 from grader.results.report.junit import junit_xml
-from grader.results.report.plain_text import check_text, mark_lines, status_of_mark
+from grader.results.report.plain_text import adjustment_line, check_text, mark_lines, status_of_mark
 
 Json = dict[str, Any]
 # A check that we could not grade is no failure of the student's, and no pass either.
@@ -25,7 +27,7 @@ def export_junit(run: Export) -> None:
     _refuse_gradebook_options(run, "JUnit XML")
 
     def counted() -> Iterator[Result]:
-        for result in run.results.final_results():
+        for result in map(_as_counted, run.final_results()):
             run.exported += 1
             yield result
 
@@ -35,7 +37,7 @@ def export_junit(run: Export) -> None:
 def export_pytest_json(run: Export) -> None:
     """Write a test for each check and hand-marked item, singly, as all may not fit in memory."""
     _refuse_gradebook_options(run, "A test report")
-    results = run.results.final_results()
+    results = map(_as_counted, run.final_results())
     outcomes: Counter[str] = Counter()
     totals = {}
     with whole_file(run.out) as file:
@@ -58,13 +60,36 @@ def export_pytest_json(run: Export) -> None:
         file.write(b"],\n" + msgspec.json.encode(rest).removeprefix(b"{") + b"\n")
 
 
+def _as_counted(result: Result) -> Result:
+    """The result without scores for work that is excused or still awaited."""
+    names = [exercise.name for exercise in result.exercises]
+    if result.excused:
+        why, names = f"Excused from {', '.join(result.excused)}.", result.excused_exercises or names
+    elif is_awaited(result):
+        why = f"{NOT_DUE.capitalize()}."
+    else:
+        return result
+
+    def skipped(exercise: ExerciseResult) -> ExerciseResult:
+        checks = [
+            replace(check, status=Status.NOT_GRADED, score=None, message=why)
+            for check in exercise.checks
+        ]
+        return replace(exercise, score=None, checks=checks, manual=[])
+
+    exercises = [skipped(one) if one.name in names else one for one in result.exercises]
+    return replace(result, score=None, exercises=exercises)
+
+
 def _total(result: Result) -> Json:
     return {
         "points": result.score,
         "max_points": result.max_score,
-        "adjustments": [change.reason for change in result.adjustments],
+        "adjustments": list(map(adjustment_line, result.adjustments)),
         "comments": [comment.text for comment in result.comments],
         "stand_in_data": result.stand_in_data,
+        "excused": result.excused,
+        "provisional": result.provisional,
     }
 
 

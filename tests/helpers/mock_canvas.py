@@ -153,14 +153,22 @@ class Canvas(MockServer):
         return 200, self._shown(user, request), {}
 
     def _update(self, user, form):
-        for member in self._team(user):
+        if form.get("submission[excuse]") == "true":
+            assert "submission[posted_grade]" not in form
+            self.submissions[user].update(excused=True, entered_score=None, score=None)
+        for member in self._team(user) if "submission[posted_grade]" in form else ():
+            submission = self.submissions[member]
+            is_passed_over = member != user and submission.get("excused")
             if form.get("submission[late_policy_status]") == "late":
                 seconds = int(form["submission[seconds_late_override]"])
-                self.submissions[member].update(late_policy_status="late", seconds_late=seconds)
-            self.grade(member, float(form["submission[posted_grade]"]))
-        report = self.storage.files[int(form["comment[file_ids][]"])].decode()
-        attempt = int(form.get("comment[attempt]", 1))
-        self.comment(user, form["comment[text_comment]"], TEACHER, report, attempt)
+                submission.update(late_policy_status="late", seconds_late=seconds, excused=False)
+            if not is_passed_over:
+                submission["excused"] = False
+                self.grade(member, float(form["submission[posted_grade]"]))
+        if text := form.get("comment[text_comment]"):
+            file = form.get("comment[file_ids][]")
+            report = file and self.storage.files[int(file)].decode()
+            self.comment(user, text, TEACHER, report, int(form.get("comment[attempt]", 1)))
 
     def _shown(self, user, request):
         left_out = {"user", "group", "submission_comments", "submission_history"}
@@ -171,6 +179,8 @@ class Canvas(MockServer):
             "submission_html_comments": stored,
             "submission_comments": [one | {"comment": as_text(one["comment"])} for one in stored],
         }
+        if shown.get("excused"):
+            shown |= {"late": False, "points_deducted": None}
         return {key: value for key, value in shown.items() if key not in left_out}
 
 

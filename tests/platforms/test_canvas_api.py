@@ -89,7 +89,7 @@ def test_push_keeps_what_people_decided(canvas, tmp_path):
         "1 held back: a person set 3.5",
         "2 held back: a person set no grade",
         "3 held back: a person set 0.5",
-        "4 left alone: excused",
+        "4 left alone: excused in the LMS",
         "5 held back: not graded",
         "6 left alone: nothing handed in",
         "7 held back: handed in again",

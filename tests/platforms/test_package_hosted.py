@@ -36,6 +36,7 @@ def test_labels(student, data):
 @pytest.fixture(scope="module")
 def course(tmp_path_factory):
     by_hand = 'title = "Second"\n[[manual]]\nname = "why"\ntitle = "Why twice?"\npoints = 2\n'
+    by_hand += '[[manual]]\nname = "more"\ntitle = "Go on"\npoints = 3\nbonus = true\n'
     course = small_course(tmp_path_factory.mktemp("course"))
     return write_files(course, {"exercises/second/exercise.toml": by_hand})
 
@@ -47,6 +48,7 @@ def package(course, tmp_path_factory):
     assert "fits Gradescope's 768 MB and 10 minutes" in said
     assert "late penalty of course.toml is not applied" in said
     assert "Set Autograder Points to 5" in said and "add questions for 2" in said
+    assert "up to 3 points of extra credit" in said
     return out
 
 
@@ -112,6 +114,7 @@ def test_feedback_and_what_stays_hidden(package, tmp_path):
     assert "271828" not in json.dumps(found) and "543656" not in json.dumps(found)
     assert found["leaderboard"] == [] and "0.25" not in json.dumps(found)
     assert "“Why twice?” (2 points) is marked by the staff" in found["output"]
+    assert "“Go on” (extra credit, up to 3 points)" in found["output"]
     assert "271828" in log and found["stdout_visibility"] == "hidden"
 
 

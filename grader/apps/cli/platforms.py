@@ -90,7 +90,7 @@ def _exclusive(lock: Path) -> Iterator[None]:
 @click.option(
     "--late-policy-off",
     is_flag=True,
-    help="Canvas's own late policy is off, so scores with a late penalty may go too.",
+    help="The LMS's own late policy is off, so Canvas may get scores with a late penalty too.",
 )
 def export(format_name: str, results: Path, **options: Any) -> None:
     """Write a file for an LMS or CI service to import.
@@ -154,6 +154,7 @@ def push(
     **options: Any,
 ) -> None:
     """Send grades and feedback to an LMS."""
+    from grader.platforms.common.grades import PROVISIONAL, grade_of, late_policy_warnings
     from grader.platforms.common.passback import read_results, usual_maximum
     from grader.platforms.common.pushing import Action, plan, send_all
     from grader.platforms.common.receipts import Ledger
@@ -171,9 +172,15 @@ def push(
         if target.points and target.points != usual_maximum(finals):
             ours, theirs = number(usual_maximum(finals)), number(target.points)
             say(f"Scores out of {ours} are scaled to the assignment's {theirs} points.")
+        if any(step.result.provisional for step in steps):
+            say(PROVISIONAL)
         for step in steps:
             if step.detail:
                 _tell(step)
+        if not target.sets_lateness:
+            sent = (grade_of(step.result) for step in steps if step.action is Action.SEND)
+            for warning in late_policy_warnings(sent):
+                say(warning)
         _sum_up(steps)
         sending = sum(step.action is Action.SEND for step in steps)
         if not dry_run:

@@ -82,10 +82,15 @@ def build_autograder(platform: Autograder, request: PackageRequest, draft: Path)
         for assignment in request.course.assignments
     ):
         advice.append(f"On {platform.title}, the late penalty of course.toml is not applied.")
-    if by_hand := sum(item.points for each in request.exercises for item in each.settings.manual):
+    items = [item for each in request.exercises for item in each.settings.manual]
+    if by_hand := sum(item.points for item in items if not item.bonus):
         checks = _points_of_checks(request)
         step = platform.to_mark_by_hand.format(checks=number(checks), by_hand=number(by_hand))
         advice.append(f"It leaves {count(by_hand, 'point')} to be marked by hand. {step}.")
+    if extra := sum(item.points for item in items if item.bonus):
+        advice.append(
+            f"Give up to {count(extra, 'point')} of extra credit by hand, above the maximum."
+        )
     return [*advice, next_step]
 
 

@@ -29,11 +29,11 @@ def export(run: Export) -> None:
     if run.template:
         _from_template(run, run.template, grades)
         return
-    for grade, score in gradebook.scaled(run, grades, run.points):
+    for grade, score in gradebook.scaled(run, grades, run.points, can_excuse=True):
         ids = grade.identity.ids
         keys = [ids.get("canvas", ""), ids.get("sis", ""), gradebook.username_of(grade)]
         if any(keys):
-            rows.append([grade.identity.name or grade.student, *keys, "", number(score)])
+            rows.append([grade.identity.name or grade.student, *keys, "", _cell(grade, score)])
         else:
             gradebook.unmatchable(run, grade, "Canvas id, SIS id or login")
     title = gradebook.column_title(run)
@@ -41,22 +41,31 @@ def export(run: Export) -> None:
     gradebook.write_rows(run, [*_KEYS, title], rows)
 
 
+def _cell(grade: Grade, score: float) -> str:
+    return "EX" if grade.is_excused else number(score)
+
+
 def _importable(run: Export) -> list[Grade]:
-    """The grades, withholding unsafe ones. Canvas gives a row's grade to the whole group."""
+    """The grades, withholding unsafe ones. Canvas gives a row's grade to the whole group.
+
+    An excusal is for one member only, and the group's grade does not replace it.
+    """
     grades = gradebook.read_grades(run)
     if any(ANONYMOUS in grade.identity.ids for grade in grades):
         raise GraderError(
             "This assignment is graded anonymously: its zip names nobody, and Canvas imports no "
             "grades until they are posted. Use `grader pull canvas` and `grader push canvas`."
         )
-    scores = defaultdict(set)
+    scores: dict[tuple[str, ...], set[float | None]] = defaultdict(set)
     for grade in grades:
-        scores[grade.group].add(grade.score)
+        scores[grade.group] |= set() if grade.is_excused else {grade.score}
 
     def objection(grade: Grade) -> str:
+        if grade.score is None:
+            return ""
         if grade.group and len(scores[grade.group]) > 1:
             return "the group's grades differ, and Canvas may give one to all; enter them by hand"
-        if grade.is_empty and grade.score == 0 and any(scores):
+        if grade.is_empty and grade.score == 0 and any(scores) and not grade.is_awaited:
             return "a zero would replace the grade of any group they have joined; add an override"
         return _PENALISED * bool(grade.is_penalised and grade.score and not run.late_policy_off)
 
@@ -77,9 +86,10 @@ def _from_template(run: Export, path: Path, grades: list[Grade]) -> None:
     people = gradebook.people_in(sheet)
     names = {row.number: identity.name or "" for row, identity in people}
     keys = [sheet.column(heading) for heading in _KEYS[1:]]
-    filled = gradebook.fill(run, grades, people, column)
+    filled = gradebook.fill(run, grades, people, column, can_excuse=True)
     rows = (
-        [names[row.number], *(row[key] for key in keys), number(score)] for row, _, score in filled
+        [names[row.number], *(row[key] for key in keys), _cell(grade, score)]
+        for row, grade, score in filled
     )
     gradebook.write_rows(run, [*_KEYS, column.heading], rows)
 

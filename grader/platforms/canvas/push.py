@@ -20,7 +20,7 @@ from grader.platforms.canvas.api import (
     decoded,
 )
 from grader.platforms.canvas.download import attempt_name
-from grader.platforms.common.http import parsing_response
+from grader.platforms.common.http import LmsError, parsing_response
 from grader.platforms.common.passback import (
     LmsGrade,
     read_report,
@@ -39,6 +39,7 @@ _GROUP_UNKNOWN = (
     "Canvas would give this grade to their whole group, and the token may not list the groups; "
     "use a teacher's token"
 )
+_EXCUSE: dict[str, str | int] = {"submission[excuse]": "true"}
 
 
 class _UploadTicket(Struct):
@@ -48,6 +49,7 @@ class _UploadTicket(Struct):
 
 class CanvasTarget:
     attaches_report = True
+    sets_lateness = True
 
     def __init__(self, folder: ResultsFolder, results: Sequence[Result], **address: Any) -> None:
         assignment = CanvasAssignment(**address)
@@ -65,6 +67,7 @@ class CanvasTarget:
         self._deducts = assignment.deducts_for_lateness()
         self._listed = assignment.submissions(*COMMENTS)
         self._last_read: dict[str, CanvasSubmission] = {}
+        self._groups_now = {user: one.group for user, one in self.lms_grades().items() if one.group}
 
     def people(self, results: Sequence[Result]) -> list[tuple[str, Identity]]:
         return [(str(one.user_id), one.identity) for one in self._listed]
@@ -87,12 +90,15 @@ class CanvasTarget:
             group = found.group.id if found.group else None
         else:
             group = self._groups.get(found.user_id)
-        is_deducted = found.late and (self._deducts or bool(found.points_deducted))
+        # Excused work is not called late until a grade replaces the excusal.
+        is_late = found.late or (found.excused and found.submitted_at)
+        is_deducted = is_late and (self._deducts or bool(found.points_deducted))
         return LmsGrade(
             score=found.score if found.entered_score is None else found.entered_score,
             receipt=Receipt.last_in(ours),
             excused=bool(found.excused),
             submitted_at=found.submitted_at,
+            due=due,
             awaited=not found.submitted_at and due is not None and due > datetime.now(UTC),
             group=str(group) if group else None,
             attempt_names=(attempt_name(file.id for file in found.uploads),),
@@ -102,22 +108,48 @@ class CanvasTarget:
         )
 
     def send(self, user: str, result: Result, score: float, comment: str) -> None:
-        path = f"{self._assignment.path}/submissions/{user}"
+        path = self._path(user)
         # One call for the grade, the report and the receipt: none can arrive alone.
         form: dict[str, str | int] = {
             "submission[posted_grade]": f"{score:.10g}",
             "prefer_points_over_scheme": "true",
-            "comment[text_comment]": _as_comment(comment),
+            **self._comment(user, comment),
             "comment[file_ids][]": self._upload(path, self._folder.report_path(result.student)),
         }
-        found = self._last_read[user]
-        if found.attempt:  # Without it, Canvas shows the comment under attempt 1.
-            form["comment[attempt]"] = found.attempt
-        seen = self._lms_grade(found)
+        seen, excused = self._lms_grade(self._last_read[user]), []
         if (seconds := seconds_late_to_keep(result, seen)) < seen.seconds_late:
             form["submission[late_policy_status]"] = "late"
             form["submission[seconds_late_override]"] = seconds
-        self._assignment.call("PUT", path, WithId, data=form)
+            # Canvas gives that status to the whole group, in place of any member's excusal.
+            excused = [one for one in self._teammates(user) if self.lms_grade(one).excused]
+        try:
+            self._assignment.call("PUT", path, WithId, data=form)
+        finally:
+            for member in excused:
+                self._excuse_again(member)
+
+    def excuse(self, user: str, comment: str) -> None:
+        form = _EXCUSE | self._comment(user, comment)
+        self._assignment.call("PUT", self._path(user), WithId, data=form)
+
+    def _excuse_again(self, user: str) -> None:
+        try:
+            self._assignment.call("PUT", self._path(user), WithId, data=_EXCUSE)
+        except LmsError as error:
+            raise LmsError(f"See that their teammate {user} is still excused ({error}).") from None
+
+    def _teammates(self, user: str) -> list[str]:
+        groups = self._groups_now
+        return [one for one in groups if one != user and groups[one] == groups.get(user)]
+
+    def _path(self, user: str) -> str:
+        return f"{self._assignment.path}/submissions/{user}"
+
+    def _comment(self, user: str, text: str) -> dict[str, str | int]:
+        form: dict[str, str | int] = {"comment[text_comment]": _as_comment(text)}
+        if attempt := self._last_read[user].attempt:  # Or Canvas shows it under attempt 1.
+            form["comment[attempt]"] = attempt
+        return form
 
     def _upload(self, submission_path: str, report: Path) -> int:
         assignment, content = self._assignment, read_report(report)

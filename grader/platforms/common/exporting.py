@@ -3,12 +3,15 @@
 import contextlib
 import math
 import zipfile
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from grader.classroom.policy.policy import SHEETS
 from grader.errors import GraderError
+from grader.platforms.common.grades import PROVISIONAL
 from grader.results.folder import ResultsFolder
+from grader.results.model import Result
 
 _POLICY_SHEETS = [f"{name}.csv" for name in SHEETS]
 
@@ -28,6 +31,14 @@ class Export:
     left_out: list[tuple[str, str]] = field(default_factory=list)
     """Each student whose result needs a person, with the reason."""
     notes: list[str] = field(default_factory=list)
+
+    def final_results(self) -> Iterator[Result]:
+        return map(self._noted, self.results.final_results())
+
+    def _noted(self, result: Result) -> Result:
+        if result.provisional and PROVISIONAL not in self.notes:
+            self.notes.append(PROVISIONAL)
+        return result
 
     def leave_out(self, student: str, reason: str) -> None:
         self.left_out.append((student, reason))

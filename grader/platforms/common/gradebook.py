@@ -10,7 +10,16 @@ from grader.classroom.submissions.names import listed
 from grader.errors import GraderError
 from grader.files import write_whole
 from grader.platforms.common.exporting import Export
-from grader.platforms.common.grades import Grade, Scale, grade_of, match, why_no_zeros
+from grader.platforms.common.grades import (
+    Grade,
+    Scale,
+    excuse_by_hand,
+    grade_of,
+    late_policy_warnings,
+    match,
+    not_due,
+    why_no_zeros,
+)
 from grader.platforms.common.knowledge import LMS_KNOWLEDGE, people_columns
 from grader.results.model import Identity
 from grader.text import count, for_cell, number
@@ -31,7 +40,7 @@ class Column:
 
 
 def read_grades(run: Export) -> list[Grade]:
-    return list(map(grade_of, run.results.final_results()))
+    return list(map(grade_of, run.final_results()))
 
 
 def gradebook_number(cell: str) -> float | None:
@@ -84,8 +93,37 @@ def username_of(grade: Grade) -> str:
     return ids.get("username") or ("" if label.isdecimal() or " " in label else label)
 
 
-def scaled(run: Export, grades: Sequence[Grade], points: float | None) -> list[tuple[Grade, float]]:
-    """Each grade that can be sent, with its score out of `points`."""
+def scaled(
+    run: Export, grades: Sequence[Grade], points: float | None, *, can_excuse: bool = False
+) -> list[tuple[Grade, float]]:
+    """Each grade that can be sent without a template, with its score out of `points`.
+
+    With `can_excuse`, excused students are among them, and their score means nothing.
+    """
+    scores = []
+    for grade, score in _out_of(run, grades, points):
+        if grade.is_excused and not can_excuse:
+            run.leave_out(grade.student, excuse_by_hand("any grade"))
+        elif grade.is_awaited and not grade.is_excused:
+            leave_until_due(run, grade)
+        else:
+            scores.append((grade, score))
+    _warn_of_late_policy(run, (grade for grade, _ in scores))
+    return scores
+
+
+def leave_until_due(run: Export, grade: Grade, cell: str = "") -> None:
+    run.notes.append(f"{grade.student} left alone: {not_due(gradebook_number(cell))}.")
+
+
+def _warn_of_late_policy(run: Export, sent: Iterable[Grade]) -> None:
+    if not run.late_policy_off:
+        run.notes += late_policy_warnings(sent)
+
+
+def _out_of(
+    run: Export, grades: Sequence[Grade], points: float | None
+) -> list[tuple[Grade, float]]:
     scale = Scale((grade.max_score for grade in grades), points)
     if points and scale.factor != 1:
         run.notes.append(
@@ -94,7 +132,9 @@ def scaled(run: Export, grades: Sequence[Grade], points: float | None) -> list[t
         )
     scores = []
     for grade in grades:
-        if grade.score is None:
+        if grade.is_excused:
+            scores.append((grade, 0.0))
+        elif grade.score is None:
             run.leave_out(grade.student, grade.why_no_score)
         elif objection := scale.objection(grade.max_score):
             run.leave_out(grade.student, objection)
@@ -104,9 +144,14 @@ def scaled(run: Export, grades: Sequence[Grade], points: float | None) -> list[t
 
 
 def fill(
-    run: Export, grades: Sequence[Grade], people: Sequence[tuple[Row, Identity]], column: Column
+    run: Export,
+    grades: Sequence[Grade],
+    people: Sequence[tuple[Row, Identity]],
+    column: Column,
+    *,
+    can_excuse: bool = False,
 ) -> list[tuple[Row, Grade, float]]:
-    """The rows of a downloaded sheet that get a score, in the sheet's order."""
+    """As `scaled`, with the rows of a downloaded sheet and in their order."""
     run.notes.append(f"The grades go into the column {quoted(column.title)}.")
     if not (run.points or column.points):
         run.notes.append(
@@ -121,25 +166,37 @@ def fill(
     matched = [grade for grade, _ in matching.pairs]
     doubt = why_no_zeros(matching.unidentified)
     filled = []
-    for grade, score in scaled(run, matched, run.points or column.points):
+    for grade, score in _out_of(run, matched, run.points or column.points):
         row = rows[id(grade)]
         cell = row[column.index]
         present = gradebook_number(cell)
         evidence = [cell, *(text for text in row.cells if text.startswith("Submitted"))]
         if cell.casefold() in _EXCUSED:
-            run.notes.append(f"{grade.student} is marked {cell} in the LMS, and stays so.")
+            advice = "" if grade.is_excused else " To send their score, first undo that there."
+            run.notes.append(f"{grade.student} is marked {cell} in the LMS, and stays so.{advice}")
+        elif grade.is_excused:
+            if can_excuse:
+                run.notes.append(f"{grade.student} changes from {cell or 'no grade'} to excused.")
+                filled.append((row, grade, score))
+            elif present is None:
+                run.notes.append(f"{grade.student} left alone: {excuse_by_hand('')}.")
+            else:
+                run.leave_out(grade.student, excuse_by_hand(f"their {cell}"))
         elif present and not grade.attempted:
             reason = f"handed in nothing here, but has {cell} in the LMS; record it as an override"
             run.leave_out(grade.student, reason)
         elif grade.is_empty and any(map(_HANDED_IN.match, evidence)):
             reason = "the LMS has work, but none was graded; download it again, or add an override"
             run.leave_out(grade.student, reason)
+        elif grade.is_awaited:
+            leave_until_due(run, grade, cell)
         elif grade.is_empty and doubt:
             run.leave_out(grade.student, doubt)
         else:
             if present is not None and present != score:
                 run.notes.append(f"{grade.student} changes from {cell} to {number(score)}.")
             filled.append((row, grade, score))
+    _warn_of_late_policy(run, (grade for _, grade, _ in filled))
     return sorted(filled, key=lambda item: item[0].number)
 
 

@@ -4,6 +4,7 @@ import statistics
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Generic, Protocol, TypeVar
 
 from grader.classroom.policy.directory import Directory
@@ -13,6 +14,12 @@ from grader.platforms.common.knowledge import LMS_KNOWLEDGE
 from grader.results.model import Identity, Result, Status
 from grader.results.report.plain_text import why_no_score
 from grader.text import number
+
+NOT_DUE = "nothing handed in, and not due yet"
+PROVISIONAL = (
+    "These scores are provisional: `feedback` in course.toml holds part of each result back. "
+    "For the final ones, run `grader grade --publish`."
+)
 
 
 class Graded(Protocol):
@@ -35,7 +42,7 @@ class Grade:
     student: str
     identity: Identity
     score: float | None
-    """None when not graded, which must never be sent as a zero."""
+    """None when there is no score to send, which must never be sent as a zero."""
     max_score: float
     attempted: bool
     """False for the zero of a student who handed in nothing, or only the stub."""
@@ -46,6 +53,10 @@ class Grade:
     """The names of all who share the submission."""
     is_penalised: bool = False
     """A late penalty is in the score."""
+    is_extended: bool = False
+    is_excused: bool = False
+    """From all of it, so there is no score."""
+    is_awaited: bool = False
 
 
 @dataclass(frozen=True)
@@ -66,26 +77,84 @@ def grade_of(result: Result) -> Grade:
             f"The result of {result.student} was made with stand-in data, so it is not a grade. "
             "Run `grader data`, then grade again without --stand-in-data."
         )
-    attempted = bool(result.score or result.adjustments) or any(
-        check.status is not Status.NOT_STARTED
-        for exercise in result.exercises
-        for check in exercise.checks
-    )
+    attempted = _is_attempted(result)
     is_empty = not attempted and not any(
         exercise.sources or any(item.rubric or item.comments for item in exercise.manual)
         for exercise in result.exercises
     )
+    doubt = _why_excusal_is_unclear(result)
     return Grade(
         result.student,
         result.identity,
-        result.score,
+        None if doubt or result.is_excused else result.score,
         result.max_score,
         attempted,
         is_empty,
-        why_no_score(result),
+        doubt or why_no_score(result),
         tuple(result.group),
         any(change.kind == "late" for change in result.adjustments),
+        result.extended,
+        result.is_excused,
+        is_awaited(result),
     )
+
+
+def _is_attempted(result: Result) -> bool:
+    # Points that staff add or take away do not show that there is work.
+    earned = next((one.before for one in result.adjustments if one.kind == "adjust"), result.score)
+    is_changed = any(change.kind != "adjust" for change in result.adjustments)
+    return bool(earned or is_changed) or any(
+        check.status is not Status.NOT_STARTED
+        for exercise in result.exercises
+        for check in exercise.checks
+    )
+
+
+def is_awaited(result: Result) -> bool:
+    """Whether nothing is handed in, and an extension is still open."""
+    return result.extended and is_not_due(result)
+
+
+def is_not_due(result: Result) -> bool:
+    """Whether nothing is handed in, and the student's own deadline has not passed."""
+    is_open = result.due is not None and result.due > datetime.now(UTC)
+    return is_open and (not _is_attempted(result) or (result.absent and result.score == 0))
+
+
+def _why_excusal_is_unclear(result: Result) -> str:
+    """Why one gradebook cell can hold neither this student's excusal nor their score, if so."""
+    if result.is_excused or not result.excused:
+        return ""
+    excused = f"excused from {listed(result.excused)}"
+    if not result.excused_exercises:
+        return f"{excused}, but an older numgrade did not record which exercises; grade again"
+    overrides = (change for change in result.adjustments if change.kind == "override")
+    if any(not (change.assignment or change.exercise) for change in overrides):
+        return ""
+    return (
+        f"{excused}, which is only a part of this total; "
+        "grade each assignment into its own folder, or override the whole result"
+    )
+
+
+def excuse_by_hand(present: str) -> str:
+    """What staff must do where we cannot excuse. `present` names a grade that is in the way."""
+    return f"excused; {f'remove {present}, and ' * bool(present)}excuse them in the LMS by hand"
+
+
+def not_due(present: float | None) -> str:
+    stands = "" if present is None else f"; the LMS still shows {number(present)}"
+    return NOT_DUE + stands
+
+
+def late_policy_warnings(sent: Iterable[Grade]) -> list[str]:
+    """For an LMS whose own late policy we can neither see nor set."""
+    ids = [one.student for one in sent if one.score and (one.is_extended or one.is_penalised)]
+    warning = (
+        f"An extension or late penalty is already in the score of {listed(ids, len(ids))}. "
+        "If the LMS takes points off for late work itself, waive that for them."
+    )
+    return [warning] if ids else []
 
 
 def why_no_zeros(unidentified: Iterable[Grade]) -> str:

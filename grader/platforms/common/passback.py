@@ -4,9 +4,9 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from msgspec import structs
 
@@ -26,6 +26,7 @@ class LmsGrade:
     receipt: Receipt | None = None
     excused: bool = False
     submitted_at: datetime | None = None
+    due: datetime | None = None
     awaited: bool = False
     """Nothing is handed in, and it is not due yet."""
     group: str | None = None
@@ -67,6 +68,8 @@ class PushTarget(Protocol):
     points: float | None
     """What the assignment is worth there, or None if scores go as they are."""
     attaches_report: bool
+    sets_lateness: bool
+    """It reports the LMS's own late deduction, and `send` can cancel that."""
 
     def people(self, results: Sequence[Result]) -> list[tuple[str, Identity]]:
         """The LMS's students, each with their user id."""
@@ -77,6 +80,13 @@ class PushTarget(Protocol):
     def lms_grade(self, user: str) -> LmsGrade: ...
 
     def send(self, user: str, result: Result, score: float, comment: str) -> None: ...
+
+
+@runtime_checkable
+class Excuser(Protocol):
+    """A target that can excuse one student, even in a group. Sending them a score undoes it."""
+
+    def excuse(self, user: str, comment: str) -> None: ...
 
 
 def read_results(folder: ResultsFolder) -> list[Result]:
@@ -122,7 +132,9 @@ def seconds_late_to_keep(result: Result, seen: LmsGrade) -> int:
     """The lateness that the LMS may still penalise, allowing for our penalty and extensions."""
     if result.has_late_penalty or any(change.kind == "late" for change in result.adjustments):
         return 0
-    if result.extended and result.due and seen.submitted_at:
+    # Where only the LMS gives the deadline, an extension shows only as a later one than its own.
+    is_later = result.due and seen.due and result.due - seen.due > timedelta(minutes=1)
+    if (result.extended or is_later) and result.due and seen.submitted_at:
         past_extension = int((seen.submitted_at - result.due).total_seconds())
         return max(0, min(seen.seconds_late, past_extension))
     return seen.seconds_late

@@ -16,17 +16,18 @@ from grader.files import write_whole
 from grader.results.model import Result
 
 SCHEMA = 1
-RECEIPT = re.compile(r"\[numgrade v1 (-?\d+(?:\.\d+)?) ([0-9a-f]{12})\]")
+RECEIPT = re.compile(r"\[numgrade v1 (-?\d+(?:\.\d+)?|excused) ([0-9a-f]{12})\]")
 # Receipts stay in the LMS, so a new field of Adjustment must not change their digests.
 _ADJUSTMENT_FIELDS = ("kind", "reason", "before", "after", "exercise")
 
 
 class Receipt(msgspec.Struct, frozen=True):
-    score: float
+    score: float | None
+    """None for an excusal."""
     digest: str
 
     @classmethod
-    def of(cls, result: Result, score: float) -> Self:
+    def of(cls, result: Result, score: float | None) -> Self:
         adjustments = [
             {name: getattr(change, name) for name in _ADJUSTMENT_FIELDS}
             for change in result.adjustments
@@ -42,11 +43,14 @@ class Receipt(msgspec.Struct, frozen=True):
 
     @classmethod
     def last_in(cls, text: str) -> Self | None:
-        found = RECEIPT.findall(text)
-        return cls(float(found[-1][0]), found[-1][1]) if found else None
+        if not (found := RECEIPT.findall(text)):
+            return None
+        score, digest = found[-1]
+        return cls(None if score == "excused" else float(score), digest)
 
     def __str__(self) -> str:
-        return f"[numgrade v1 {self.score:.10g} {self.digest}]"
+        score = "excused" if self.score is None else f"{self.score:.10g}"
+        return f"[numgrade v1 {score} {self.digest}]"
 
 
 class _Stored(msgspec.Struct):

@@ -77,6 +77,7 @@ class LtiTarget:
     """A gradebook column. With `column`, the URL lists the columns to find or create it in."""
 
     attaches_report = False
+    sets_lateness = False
 
     def __init__(
         self,

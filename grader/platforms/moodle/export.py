@@ -5,7 +5,7 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 
 from grader.classroom.policy.allocation import group_key
@@ -53,7 +53,7 @@ def export_grades(run: Export) -> None:
     sheet, column = worksheet.in_english, _grade_column(worksheet)
     participants = {one.row.number: one for one in worksheet.participants()}
     grades, dues, own_scores = [], {}, {}
-    for result in run.results.final_results():
+    for result in run.final_results():
         grades.append(grade_of(result))
         dues[result.student] = result.due
         own_scores[result.student] = number(result.score or 0)
@@ -66,7 +66,12 @@ def export_grades(run: Export) -> None:
         if row[changeable].casefold() in _NO:
             run.leave_out(grade.student, "the grade is locked in Moodle")
             continue
-        if grade.is_penalised and _is_due_after(participant, dues[grade.student]):
+        due = dues[grade.student]
+        now = datetime.now(due.tzinfo if due else UTC)
+        if not grade.attempted and _is_due_after(participant, now):
+            gradebook.leave_until_due(run, grade, row[column.index])
+            continue
+        if grade.is_penalised and _is_due_after(participant, due):
             reason = "has a late penalty, but more time in Moodle; grade again with the worksheet"
             run.leave_out(grade.student, f"{reason} as submitted.csv")
             continue
@@ -159,9 +164,9 @@ def _filled(worksheet: Worksheet, column: Column, scores: dict[int, float]) -> I
 def export_feedback(run: Export) -> None:
     """Zip each student's HTML report, for "Upload multiple feedback files"."""
     grades, personal = [], {}
-    for result in run.results.final_results():
+    for result in run.final_results():
         grades.append(grade_of(result))
-        personal[result.student] = tuple(comment_lines(result))
+        personal[result.student] = (*comment_lines(result), *result.excused)
     if run.template:
         worksheet = read_template(run.template, run.column)
         grades = _with_participant_ids(run, grades, worksheet)
@@ -169,7 +174,9 @@ def export_feedback(run: Export) -> None:
     by_group = any("moodle_group" in grade.identity.ids for grade in grades)
     by_number: dict[str, list[Grade]] = defaultdict(list)
     for grade in grades:
-        if moodle_id := grade.identity.ids.get("moodle_group" if by_group else "moodle"):
+        if grade.is_awaited and not grade.is_excused:
+            gradebook.leave_until_due(run, grade)
+        elif moodle_id := grade.identity.ids.get("moodle_group" if by_group else "moodle"):
             by_number[moodle_id].append(grade)
         elif by_group:
             run.leave_out(grade.student, "is in no group that handed in")
@@ -178,10 +185,12 @@ def export_feedback(run: Export) -> None:
     reports = {}
     for moodle_id, sharing in by_number.items():
         students = [grade.student for grade in sharing]
-        report = run.results.report_path(students[0])
+        # An excused member's report says so, which is not for the rest of the group to read.
+        counted = [grade.student for grade in sharing if not grade.is_excused] or students
+        report = run.results.report_path(counted[0])
         if len(students) > 1 and not by_group:
             reason = f"several results fit the same person ({listed(students)})"
-        elif len({personal[student] for student in students}) > 1:
+        elif len({personal[student] for student in counted}) > 1:
             reason = "Moodle shows one file to the whole group, but its members' reports differ"
         elif not report.is_file():
             reason = f"{report} is missing; run `grader grade` again"

@@ -25,6 +25,8 @@ _MARKING_COMPLETED = "readyforreview"
 class MoodleTarget:
     """A Moodle assignment. Users are keyed `ID/ATTEMPT`, as each attempt has its own grade."""
 
+    sets_lateness = False
+
     def __init__(self, folder: ResultsFolder, results: Sequence[Result], url: str) -> None:
         self._assignment = assignment = MoodleAssignment(url)
         self._folder = folder

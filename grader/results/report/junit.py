@@ -4,9 +4,21 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from grader.results.model import CheckResult, ExerciseResult, ManualResult, Result, Status
-from grader.results.report.plain_text import mark_lines, mended_line, status_of_mark
-from grader.text import number, one_line, plain
+from grader.results.model import (
+    Adjustment,
+    CheckResult,
+    ExerciseResult,
+    ManualResult,
+    Result,
+    Status,
+)
+from grader.results.report.plain_text import (
+    adjustment_line,
+    mark_lines,
+    mended_line,
+    status_of_mark,
+)
+from grader.text import count, number, one_line, plain
 
 # A check that we could not grade is no failure of the student's, and no pass either.
 _OUTCOMES = {
@@ -74,11 +86,17 @@ def _suite(result: Result, exercise: ExerciseResult) -> tuple[Element, dict[str,
             SubElement(case, tag, message=message, type=check.status).text = text
         else:
             SubElement(case, "system-out").text = text
-    said = [one.reason for one in result.adjustments if one.exercise in (None, exercise.name)]
+    said = [adjustment_line(one) for one in result.adjustments if _is_told_in(exercise, one)]
     said += [one.text for one in result.comments if one.exercise in (None, exercise.name)]
     if said:
         SubElement(suite, "system-out").text = plain("\n".join(said))
     return suite, counts
+
+
+def _is_told_in(exercise: ExerciseResult, change: Adjustment) -> bool:
+    # Points that are added to a total would seem to count again in each suite.
+    names = change.covers[:1] if change.kind == "adjust" else change.covers
+    return exercise.name in names if names else change.exercise in (None, exercise.name)
 
 
 def _as_check(exercise: ExerciseResult, item: ManualResult) -> CheckResult:
@@ -97,6 +115,8 @@ def _as_check(exercise: ExerciseResult, item: ManualResult) -> CheckResult:
 def _lines(check: CheckResult) -> Iterator[str]:
     if check.score is None:
         yield "Not graded."
+    elif check.score > 0 and not check.max_score:
+        yield f"+{count(check.score, 'point')}"
     else:
         yield f"{number(check.score)} / {number(check.max_score)} {'bonus ' * check.bonus}points"
     if check.mended:
