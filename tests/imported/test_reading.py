@@ -174,6 +174,26 @@ def test_otter_test_files(read, tmp_path):
         read(code("x = ..."), code("grader.check('q1')"))
 
 
+def test_written_questions_in_what_otter_assign_made(read):
+    begin, end = "<!-- BEGIN QUESTION -->\n", "<!-- END QUESTION -->\n"
+    source = read(
+        text(f"{begin}## Part A\nSet x."),
+        code("x = 2 # SOLUTION"),
+        code("grader.check('q1')"),
+        text(f"{end}{begin}Why?\n\n_Points:_ 2.5"),
+        text("**SOLUTION:** SECRET"),
+        text(f"{end}{begin}Plot it."),
+        code("print('SECRET') # SOLUTION"),
+        text(end),
+        files={"tests/q1.py": "name = 'q1'\n@test_case()\ndef test_it(x):\n    assert x"},
+    )
+    found = [(item.title, item.points, "SECRET" in item.scheme) for item in source.inferred]
+    assert found == [("Part A (written_1)", 2.5, True), ("Part A (written_2)", 1, True)]
+    given = students_notebook(source).decode()
+    assert "SECRET" not in given and all(item.cell in given for item in source.inferred)
+    assert not public_part(source).inferred
+
+
 @pytest.mark.parametrize(
     ("cells", "message"),
     [

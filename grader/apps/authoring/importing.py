@@ -165,7 +165,13 @@ def _write_exercise(source: Source, notebook: Path, public: Path, staff: Path) -
     heading = re.search(r"(?m)^# +(\S.*)", opening)
     title = re.sub(r"<[^>]*>|\*", "", heading[1]).strip() if heading else notebook.stem
     other_names = {"also_named": [notebook.stem]} if notebook.stem != name else {}
-    settings = {"title": title, **other_names, "imported": {}}
+    settings: dict[str, object] = {"title": title, **other_names, "imported": {}}
+    manual = [
+        {"name": one.name, "title": one.title, "points": one.points}
+        | {"answer": f"{name}.ipynb#{one.cell}", "scheme": one.scheme}
+        for one in source.inferred
+    ]
+    settings |= {"manual": manual} if manual else {}
     write_whole(public / "exercise.toml", tomlkit.dumps(settings))
     write_whole(public / "test_public.py", _CHECKS.format("public", name))
     write_whole(staff / "test_hidden.py", _CHECKS.format("hidden", name))
@@ -226,9 +232,11 @@ def report(imported: Imported) -> Iterator[str]:
         f"{count(sum(test.points for test in kept), 'point')}; "
         f"{sum(test.hidden for test in kept)} with hidden code."
     )
-    if source.hand_marked:
-        worth = count(sum(item.points for item in source.hand_marked), "point")
-        yield f"{count(len(source.hand_marked), 'question')} to mark by hand, worth {worth}."
+    if manual := exercise.settings.manual:
+        worth = count(sum(item.points for item in manual), "point")
+        yield f"{count(len(manual), 'question')} to mark by hand, worth {worth}."
+    if source.inferred:
+        yield "Check the [[manual]] items in exercise.toml: Otter's output may omit their points."
     yield from _listed("Files for students", exercise.files.provided)
     yield from _listed("Files that students hand in", exercise.files.answers)
     yield from _listed("Files for grading only", exercise.files.unreleased + exercise.files.staff)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from grader.classroom.marking import Answer, State, find_answer, task_answer
+from grader.classroom.marking.previews import preview_of
 from grader.classroom.policy import Recipient
 from grader.classroom.policy.items import TASK, ItemKey
 from grader.classroom.policy.manual import Marked, points_lost
@@ -124,7 +125,8 @@ def _summaries(
         group_key = {State.WRITTEN: answer.digest, State.UNREADABLE: f"only {name}"}.get(
             state, state
         )
-        found[key] = AnswerSummary(state, answer.digest, group_key, _preview(answer))
+        preview = preview_of(course.exercises[result.name], item, answer)
+        found[key] = AnswerSummary(state, answer.digest, group_key, preview)
     failures = {failure.task: failure for failure in unexplained_failures(result)}
     for task in {check.task for check in result.checks} if result.sources else ():
         key, failure = (result.name, TASK + task), failures.get(task)
@@ -138,9 +140,3 @@ def _summaries(
                 is_explained=failure is None,
             )
     return found
-
-
-def _preview(answer: Answer) -> str:
-    texts = (part.text[:400] for part in answer.parts[:5] if part.kind != "file")
-    lines = [line for text in texts for line in text.splitlines() if not line.startswith("#")]
-    return " ".join(" ".join(lines).split())[:200]

@@ -22,6 +22,9 @@ _FENCE_OR_HEADING = re.compile(
     re.MULTILINE,
 )
 _OTTER_BEGIN, _OTTER_END = "<!-- BEGIN QUESTION -->", "<!-- END QUESTION -->"
+_ADDED_BY_OTTER = re.compile(
+    r"""<!-- \w+ QUESTION -->|^_Points:_.*|^grader\.check\(["'][^"'\n]*["']\)$""", re.MULTILINE
+)
 
 
 def read_parts(path: str, stored: Path, *, as_text: bool = True) -> list[Part]:
@@ -83,9 +86,31 @@ def select(
     return _section(parts, name, starter)
 
 
+def without_otter(text: str) -> str:
+    """The text without what Otter's own handout has and ours lacks."""
+    return _ADDED_BY_OTTER.sub("", text)
+
+
+def is_as_given(parts: list[Part], given: list[Part], starter: list[Part]) -> bool:
+    """Whether `parts` are the `given` ones, among other unchanged cells of the `starter`."""
+
+    def texts(some: list[Part]) -> list[str]:
+        bare = (msgspec.structs.replace(part, text=without_otter(part.text)) for part in some)
+        return [text for part in bare if (text := part.layout())]
+
+    stubs = texts(given)
+    others = set(texts(starter)) - set(stubs)
+    return [text for text in texts(parts) if text not in others] == stubs
+
+
+def index_of(parts: list[Part], name: str) -> int | None:
+    """Where the first cell called `name` is."""
+    return next((index for index, part in enumerate(parts) if name in _names(part)), None)
+
+
 def text_above(parts: list[Part], name: str, most_cells: int = 3) -> str:
     """The Markdown cells straight above the cell called `name`, back to a heading."""
-    index = next((index for index, part in enumerate(parts) if name in _names(part)), 0)
+    index = index_of(parts, name) or 0
     texts: list[str] = []
     for part in reversed(parts[max(index - most_cells, 0) : index]):
         if part.kind != "markdown":
@@ -153,7 +178,7 @@ def _otter_question(parts: list[Part], prompt: str, position: int) -> list[Part]
     starts = [index for index, part in enumerate(parts) if _OTTER_BEGIN in part.text]
     stops = [*(start + 1 for start in starts[1:]), len(parts)]
     spans = [_otter_span(parts[start:stop]) for start, stop in zip(starts, stops, strict=False)]
-    wanted = folded(prompt[-300:])
+    wanted = folded(prompt.rpartition(_OTTER_BEGIN)[2][-300:])
     asking = [
         span for span in spans if wanted in folded("".join(part.text[:5000] for part in span))
     ]

@@ -11,7 +11,14 @@ from msgspec.structs import replace
 
 from grader.classroom.marking.answers import BLANK_DIGEST, Answer, Files, Part, State, digest_of
 from grader.classroom.marking.code import task_parts, whole_source
-from grader.classroom.marking.documents import parts_of, read_parts, select, text_above
+from grader.classroom.marking.documents import (
+    index_of,
+    is_as_given,
+    parts_of,
+    read_parts,
+    select,
+    text_above,
+)
 from grader.classroom.marking.locating import documents, files_named, images_in
 from grader.classroom.marking.modules import answer_modules
 from grader.classroom.submissions.names import Kind, listed, split
@@ -81,7 +88,12 @@ def _other_documents(exercise: Exercise, files: Files, source: SourceFile | None
 def prompt_of(exercise: Exercise, item: ManualItem) -> str:
     """The question, for an answer in a notebook: the text above its cell, as it was handed out."""
     file, name = answer_parts(item)
-    return text_above(_starter(exercise, file), name) if name else ""
+    starter = starter_of(exercise, file) if name or not is_code(exercise, file) else []
+    if name:
+        return text_above(starter, name)
+    # An nbgrader task is a cell that asks, and may be answered anywhere.
+    index = index_of(starter, item.name)
+    return "" if index is None else starter[index].text
 
 
 def answer_parts(item: ManualItem) -> tuple[str, str]:
@@ -122,13 +134,15 @@ def task_answer(exercise: Exercise, task: str, *sources: SourceFile) -> Answer:
     parts, is_found = _code_of(task, sources, exercise.tasks)
     whole = "the whole file" if len(sources) == 1 else "all of the files"
     note = f"{task} is not defined by name, so this is {whole}." if task and not is_found else ""
-    starters = (text for path, text in exercise.starters.items() if path.endswith(".py"))
-    stubs = (
-        () if _is_in_handout(exercise) else (exercise.stub_source, *map(decode_source, starters))
-    )
-    if set(map(Part.content, parts)) <= _given_code(stubs, task, exercise.tasks):
+    if set(map(Part.content, parts)) <= _given_code(stubs_of(exercise), task, exercise.tasks):
         return Answer(State.BLANK, BLANK_DIGEST, parts)
     return Answer(State.WRITTEN, digest_of(map(Part.content, parts)), parts, note)
+
+
+def stubs_of(exercise: Exercise) -> tuple[str, ...]:
+    """The code as it was handed out."""
+    starters = (text for path, text in exercise.starters.items() if path.endswith(".py"))
+    return () if _is_in_handout(exercise) else (exercise.stub_source, *map(decode_source, starters))
 
 
 def _code_of(
@@ -152,7 +166,7 @@ def _in_files(exercise: Exercise, file: str, name: str, paths: list[str], files:
     if not paths:
         return Answer(State.MISSING, BLANK_DIGEST, note=f"No {file} was handed in.")
     note = ""
-    starter = _starter(exercise, file)
+    starter = starter_of(exercise, file)
     items = map(answer_parts, exercise.settings.manual)
     names = [cells for in_file, cells in items if in_file == file and cells]
     given = select(starter, name, starter, names) or [] if name else starter
@@ -165,6 +179,9 @@ def _in_files(exercise: Exercise, file: str, name: str, paths: list[str], files:
         parts = whole if selected is None else selected
         images, layout = _images(parts, files), _text_digest(parts)
         is_untouched = layout in untouched or all(_is_empty(part, name) for part in parts)
+        if name.startswith("answer:") and selected and given and not is_untouched:
+            # In Otter's own handout, the question is selected along with its answer.
+            is_untouched = is_as_given(selected, given, starter)
         # The handed-out text may link to a picture that the student makes.
         if is_untouched and not (images and documents(exercise, images)):
             blank = blank or parts
@@ -187,7 +204,7 @@ def starter_copy(handout: Path, exercise: str, file: str) -> Path:
     return handout / ".numgrade" / "starters" / exercise / file
 
 
-def _starter(exercise: Exercise, file: str) -> list[Part]:
+def starter_of(exercise: Exercise, file: str) -> list[Part]:
     """The file as it was handed out."""
     if _is_in_handout(exercise):
         path = starter_copy(exercise.course_root, exercise.name, file)

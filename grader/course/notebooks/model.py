@@ -144,6 +144,8 @@ class Source(Struct):
     """The names that answers define and tests read."""
     seen_by_functions: list[str] = []
     """Names that the notebook's functions must see at once when a test sets or deletes them."""
+    inferred: list[HandMarked] = []
+    """Questions that the notebook only implies. Import puts them in exercise.toml, to be edited."""
     format: int = FORMAT
 
     def heading_above(self, index: int) -> str:

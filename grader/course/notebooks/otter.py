@@ -30,6 +30,8 @@ _SOLUTION = re.compile(r"# ?SOLUTION\b")
 _TARGET = re.compile(r"\s*[\w(\[*](?:[\w.,*() ]|\[[^#]*?\])*?(?::[\w\[\]., |]+)?[-+*/]?=(?!=)")
 _WRITTEN_SOLUTION = re.compile(r"(?im)^(<strong>|\*\*)solution:?(</strong>|\*\*)")
 _WRITTEN_STUB = "_Type your answer here, replacing this text._"
+_EXPORTED = re.compile(r"<!-- (BEGIN|END) QUESTION -->")
+_STATED_POINTS = re.compile(r"(?m)^(?:_Points:_|points:) *(\d+(?:\.\d+)?)")
 _FILE_KEYS = ("files", "student_files")
 
 
@@ -87,9 +89,51 @@ def read_with_test_files(
         check(name, cells[-1])
     source = builder.build()
     source.staff_files = [path.relative_to(folder).as_posix() for path in files]
-    if any("<!-- BEGIN QUESTION" in cell.source for cell in cells):
-        source.remarks.append("Otter's test files omit `manual` questions. Add them as [[manual]].")
+    for span in _exported_spans(source.cells):
+        if all(source.cells[index].role is not Role.TEST for index in span):
+            _infer_question(source, span)
     return source
+
+
+def _exported_spans(cells: list[Cell]) -> Iterator[range]:
+    """The cells of each question that Otter Assign has marked for its PDF."""
+    start = None
+    for index, cell in enumerate(cells):
+        for edge in _EXPORTED.findall(cell.source) if cell.type == "markdown" else ():
+            if start is not None:
+                yield range(start, index)
+            start = index if edge == "BEGIN" else None
+    if start is not None:
+        yield range(start, len(cells))
+
+
+def _infer_question(source: Source, span: range) -> None:
+    """Otter Assign's output does not say `manual`, but only a person can mark what has no test."""
+    cells = source.cells[span.start : span.stop]
+    answers = [
+        cell
+        for cell in cells[1:]
+        if cell.role is Role.ANSWER or cell.handout is None or "otter_answer_cell" in cell.tags
+    ] or cells[1:]
+    if not answers:
+        return
+    if all(cell.handout is None for cell in answers):
+        answers[0].handout = _WRITTEN_STUB
+    name = f"written_{len(source.inferred) + 1}"
+    for cell in answers:
+        cell.metadata = {**cell.metadata, "tags": [*cell.tags, f"answer:{name}"]}
+    stated = _STATED_POINTS.search("\n".join(cell.source for cell in cells if not cell.is_code))
+    title = source.heading_above(span.start + 1) or name
+    points = float(stated[1]) if stated else 1
+    source.inferred.append(HandMarked(name, title, points, f"answer:{name}", _scheme(answers)))
+
+
+def _scheme(answers: list[Cell]) -> str:
+    return "\n\n".join(
+        f"```python\n{cell.source}\n```" if cell.is_code else cell.source
+        for cell in answers
+        if cell.source != cell.handout
+    )
 
 
 class _Builder:
@@ -176,11 +220,7 @@ class _Builder:
                 "it earns nothing. Add `manual: true` to mark it by hand."
             )
             return
-        scheme = "\n\n".join(
-            f"```python\n{cell.source}\n```" if cell.is_code else cell.source
-            for cell in question.answers
-            if cell.source != cell.handout
-        )
+        scheme = _scheme(question.answers)
         title, tag = question.heading or question.name, f"answer:{question.name}"
         self.source.hand_marked.append(HandMarked(question.name, title, points, tag, scheme))
 

@@ -5,10 +5,11 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from grader.course.notebooks import code
 from grader.course.notebooks.ipynb import SavedCell, read_notebook, table
-from grader.course.notebooks.model import BadCell, Cell, Role, Source
+from grader.course.notebooks.model import BadCell, Cell, HandMarked, Role, Source
 from grader.course.notebooks.nbgrader import read_nbgrader
 from grader.course.notebooks.otter import read_otter, read_with_test_files
 from grader.errors import GraderError
@@ -78,12 +79,22 @@ def read_source_notebook(path: Path) -> Source:
             f"{path} is not a source notebook: it has no nbgrader grade cell and no Otter "
             "question. Name the instructor's notebook, the one with solutions and tests."
         )
+    source.hand_marked, source.inferred = map(_told_apart, (source.hand_marked, source.inferred))
     source.tasks = _tasks(source)
     cells = [cell for cell in source.cells if cell.is_code and cell.role is not Role.TEST]
     statements = [each for cell in cells for each in code.statements(cell.source)]
     functions = [each for each in statements if isinstance(each, DEFINITIONS)]
     source.seen_by_functions = sorted(read_names(functions) | bound_names(functions))
     return source
+
+
+def _told_apart(items: list[HandMarked]) -> list[HandMarked]:
+    """Questions under one heading would have the same title, so each gets its name too."""
+    titles = [item.title for item in items]
+    return [
+        replace(item, title=f"{item.title} ({item.name})") if titles.count(item.title) > 1 else item
+        for item in items
+    ]
 
 
 def _tasks(source: Source) -> list[str]:

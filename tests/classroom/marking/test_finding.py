@@ -6,6 +6,7 @@ from support import write_files
 
 from grader.classroom.marking import find_answer
 from grader.classroom.marking.finding import prompt_of
+from grader.classroom.marking.previews import preview_of
 from grader.course import ManualItem, load_course
 from grader.course.work import SourceFile
 
@@ -166,6 +167,42 @@ def test_notebooks_that_are_untouched_damaged_or_from_otter(find):
     )
     found = text_of(find("hw.ipynb#answer:q1", {"hw.ipynb": otter}))
     assert "So." in found and "Before" not in found and "After" not in found
+
+
+TAGGED = [cell("Why is that so, and when?"), cell("_Type here._"), cell("Another question.")]
+TAGGED[1]["metadata"] = {"tags": ["answer:q1"]}
+TASK = [cell("Header"), cell("Prove it.", id="item")]
+
+
+def otters(answer):
+    asked = "<!-- END QUESTION -->\n<!-- BEGIN QUESTION -->\nWhy is that so, and when?"
+    exported = [cell("<!-- BEGIN QUESTION --> Only exported."), cell("x = 1", "code")]
+    return [*exported, cell(f"{asked}\n\n_Points:_ 2"), cell(answer), cell("<!-- END QUESTION -->")]
+
+
+@pytest.mark.parametrize(
+    ("given", "name", "handed_in", "preview"),
+    [
+        (TAGGED, "#answer:q1", otters("Outliers."), "Outliers."),
+        (TAGGED, "#answer:q1", otters("_Type here._"), None),
+        (
+            [cell("Why is it so, then?\nHERE", id="a")],
+            "#a",
+            [cell("Why is it so, then? So.", id="a")],
+            "So.",
+        ),
+        ([cell("Keep one.\nYes\nNo", id="a")], "#a", [cell("No", id="a")], "No"),
+        (TASK, "", [cell("My name"), TASK[1], cell("By induction.")], "By induction."),
+        (TASK, "", [cell("My name"), TASK[1]], "(No text is added below the question.)"),
+    ],
+)
+def test_a_preview_has_only_what_the_student_wrote(tmp_path, given, name, handed_in, preview):
+    files = {"exercises/stats/lab.ipynb": notebook(*given), "lab.ipynb": notebook(*handed_in)}
+    exercise = load_course(write_files(tmp_path, COURSE | files)).exercises["stats"]
+    item = ManualItem("item", 1, answer=f"lab.ipynb{name}")
+    found = find_answer(exercise, item, {"lab.ipynb": tmp_path / "lab.ipynb"}, None)
+    assert (preview_of(exercise, item, found) if found.state == "written" else None) == preview
+    assert name or prompt_of(exercise, item) == "Prove it."
 
 
 def test_a_stub_that_is_generated_from_the_reference_is_blank(tmp_path):
