@@ -52,11 +52,11 @@ comment.oninput = () => {
   enqueue(markEdit);
   whenTypingStops();
 };
-// Down from the comment's end goes into the suggestions; up and down also go through the code.
+// Down from the comment's end goes into the suggestions; up and down also go through code and rubric.
 function moveFocus(event) {
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-  const stops = event.target.matches(".number")
-    ? codeLines.map((line) => line.firstChild)
+  const stops = event.target.matches(".number, .edit")
+    ? [...page.querySelectorAll(event.target.matches(".edit") ? ".edit" : "button.number")]
     : [comment, ...byId("suggestions").querySelectorAll("button")];
   const isInText = event.target === comment && comment.selectionStart < comment.value.length;
   if (step && stops.includes(event.target) && !isInText && stops[stops.indexOf(event.target) + step]) {
@@ -75,6 +75,7 @@ let hintRefusal = "";
 let replacedHints = [];
 const hintEdit = {
   kind: "hint",
+  type: "hint",
   body: () => ({ text: byId("hint").value, seen: [...state.seen, ...replacedHints] }),
   saved: () => { hintRefusal = ""; },
   refused: (reply) => (hintRefusal = reply.hint ? reply.error : ""),

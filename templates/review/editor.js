@@ -65,8 +65,10 @@ function described(other) {
 function notice() {
   const box = (kind, text, ...buttons) => element("div", { className: `notice ${kind}` }, element("p", {}, text), ...buttons);
   if (failure && outbox.length) {
-    const items = outbox.filter((edit) => edit.label).map((edit) => ` The item “${edit.label}” is waiting.`);
-    return box("bad", `Not saved. ${failure}${items.join("")}`, choice("Try again", send));
+    const items = outbox.filter((edit) => edit.typed).map((edit) => ` The item “${edit.typed.text}” is waiting.`);
+    // A reload brings a refused edit back, so there must be another way to be rid of it.
+    const discard = outbox[0].request ? [] : [choice("Discard what is not saved", discardDraft)];
+    return box("bad", `Not saved. ${failure}${items.join("")}`, choice("Try again", send), ...discard);
   }
   if (itemProblem) return box("bad", itemProblem);
   if (pointsField.validationMessage) return box("bad", `Not saved. ${pointsField.validationMessage}`);
@@ -80,6 +82,16 @@ function notice() {
       choice("Replace it with mine", () => settleHint(byId("hint").value, versions)));
   }
   if (failure) return box("bad", failure);
+  if (startQuestion) {
+    const { text, points, moves } = startQuestion;
+    return box("bad", text, choice(`Rescore ${countOfMarks(moves)}`, () => switchStart(points, moves)),
+      choice("Leave it as it is", () => { startQuestion = null; draw(); }));
+  }
+  const stranded = strandedDraft();
+  if (stranded) {
+    return box("bad", `Not saved, since the answer has changed. You had: ${stranded.text}`,
+      choice("Discard that", () => { sessionStorage.removeItem(stranded.key); draw(); }));
+  }
   if (state.apart.length) {
     const cause = `Conflict: another mark was given meanwhile to ${state.apart.length} of these answers.`;
     return box("bad", cause, element("a", { className: "button", href: state.apart[0] }, "Settle that apart"));
@@ -117,6 +129,7 @@ function drawStatus() {
   const isStuck = arePointsTyped || hintRefusal || pointsRefusal || (outbox.length && failure && !sending);
   byId("status").textContent = isStuck ? "Not saved" : outbox.length ? "Saving…" : whatIsSaved();
   page.classList.toggle("marked", mark.points !== null && state.progress !== "conflict" && !isStuck);
+  keepDraft();
 }
 
 function draw() {
@@ -190,7 +203,9 @@ document.addEventListener("keydown", (event) => {
     const control = [...page.querySelectorAll("[data-key]")].find((one) => one.dataset.key === key && !one.hidden);
     if (!control) return;
     event.preventDefault();
-    control.matches("input, textarea") ? control.focus() : control.click();
+    // Among the Edit buttons, an item's key edits it.
+    if (target.matches(".edit") && control.matches(".tick")) control.nextSibling.click();
+    else control.matches("input, textarea") ? control.focus() : control.click();
   }
 }, { signal });
 
@@ -199,4 +214,3 @@ for (const section of document.querySelectorAll("details[id]")) {
   section.open = JSON.parse(sessionStorage.getItem(section.id)) ?? section.open;
   section.firstElementChild.onclick = () => sessionStorage.setItem(section.id, !section.open);
 }
-draw();

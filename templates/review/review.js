@@ -7,6 +7,9 @@ function start(signal) {
 {% include "review/rubric.js" %}
 {% include "review/comments.js" %}
 {% include "review/editor.js" %}
+{% include "review/drafts.js" %}
+restoreDraft();
+draw();
 }
 
 let current = new AbortController();

@@ -2,6 +2,8 @@ const criterionForm = byId("criterion");
 // The item in the form as it was when the form was opened, and the versions seen by then.
 let edited = {};
 let itemProblem = "";
+// A switch of the start that waits for the marker's word, since it would move marks.
+let startQuestion = null;
 
 const signed = (points) => (points > 0 ? "+" : points < 0 ? "−" : "") + shown(Math.abs(points));
 
@@ -64,6 +66,7 @@ function drawRubric() {
     tick.title = `Given to ${item.uses}`;
   });
   byId("start").hidden = !state.rubric.length;
+  byId("edit").hidden = !state.rubric.length || !criterionForm.hidden;
   if (!outbox.length) byId("start").value = state.start ? "1" : "0";
   byId("adjustment").hidden = !mark.adjustment;
   byId("adjustment").textContent = `${signed(mark.adjustment)} by hand, beside the rubric`;
@@ -78,7 +81,7 @@ function rubricRow(item) {
     element("span", {}, item.text, item.disputed ? " (sheets disagree: edit and save it)" : ""),
   );
   if (key) tick.dataset.key = key;
-  const edit = element("button", { className: "plain", ariaLabel: `Edit “${item.text}”`, onclick: () => editCriterion(item.id) }, "Edit");
+  const edit = element("button", { className: "plain edit", ariaLabel: `Edit “${item.text}”`, onclick: () => editCriterion(item.id) }, "Edit");
   return element("li", {}, tick, edit);
 }
 
@@ -86,7 +89,7 @@ function editCriterion(id) {
   const item = state.rubric.find((one) => one.id === id);
   edited = { id, points: item ? shown(item.points) : "", text: item?.text ?? "", seen: state.seen };
   criterionForm.hidden = false;
-  byId("add").hidden = true;
+  byId("add").hidden = byId("edit").hidden = true;
   byId("delete").hidden = !item;
   criterionForm.points.value = edited.points;
   criterionForm.points.placeholder = state.rubric.length && !state.start ? "+1" : "−1";
@@ -108,40 +111,67 @@ function closeCriterion() {
   draw();
 }
 
-function changeRubric(body, opened, more) {
-  enqueue({ kind: "rubric", label: body.text, body: () => ({ ...body, seen: seenWithRubric(opened) }), ...more });
-  send();
-}
+const typedItem = () => ({ points: criterionForm.points.value, text: criterionForm.text.value });
+
+// It has the `change`, the form `before` and as `typed`, and the mark's `pointsBefore`.
+const itemEdit = {
+  kind: "rubric",
+  type: "item",
+  body() {
+    return { ...this.change, seen: seenWithRubric(this.before.seen) };
+  },
+  saved({ id }) {
+    // Points that were given while a new item waited to be saved stand.
+    if (!this.before.id && (mark.ticked.length || mark.points === this.pointsBefore)) toggle(id);
+  },
+  // The form opens on the item as it is now, with only what this marker changed.
+  refused({ error }) {
+    if (isItemTyped()) return false;
+    editCriterion(this.before.id);
+    for (const name of ["points", "text"]) {
+      if (this.typed[name] !== this.before[name] || !edited[name]) criterionForm[name].value = this.typed[name];
+    }
+    return (itemProblem = `Not saved. ${error} Look again, and save or cancel.`);
+  },
+};
 
 function submitCriterion(deleted) {
   const points = parsePoints(criterionForm.points.value);
   criterionForm.points.setCustomValidity(Number.isNaN(points) ? "Type a number, like -1 or 0.5." : "");
   if (!criterionForm.reportValidity()) return;
-  const [before, pointsBefore] = [edited, mark.points];
-  const typed = { points: criterionForm.points.value, text: criterionForm.text.value };
-  const uses = state.rubric.find((item) => item.id === before.id)?.uses;
+  const typed = typedItem();
+  const uses = state.rubric.find((item) => item.id === edited.id)?.uses;
+  const change = { id: edited.id, points, text: typed.text, deleted, uses };
+  enqueue({ ...itemEdit, change, typed, before: edited, pointsBefore: mark.points });
   closeCriterion();
-  changeRubric({ id: before.id, points, text: typed.text, deleted, uses }, before.seen, {
-    saved({ id }) {
-      // Points that were given while a new item waited to be saved stand.
-      if (!before.id && (mark.ticked.length || mark.points === pointsBefore)) toggle(id);
-    },
-    // The form opens on the item as it is now, with only what this marker changed.
-    refused({ error }) {
-      if (isItemTyped()) return false;
-      editCriterion(before.id);
-      for (const name of ["points", "text"]) {
-        if (typed[name] !== before[name] || !edited[name]) criterionForm[name].value = typed[name];
-      }
-      return (itemProblem = `Not saved. ${error} Look again, and save or cancel.`);
-    },
-  });
+  send();
+}
+
+// The server counts the marks that would move, and refuses unless that is none, or `moves`.
+const startEdit = {
+  kind: "rubric",
+  type: "start",
+  body() {
+    return { id: "start", points: this.points, moves: this.moves, seen: seenWithRubric(this.seen) };
+  },
+  refused({ error, moves }) {
+    if (!moves) return (failure = `Not saved. ${error}`);
+    return (startQuestion = { text: error, points: this.points, moves });
+  },
+};
+
+function switchStart(points, moves = 0) {
+  startQuestion = null;
+  enqueue({ ...startEdit, points, moves, seen: state.seen });
+  send();
+  draw();
 }
 
 const countOfMarks = (count) => `${count} mark${count === 1 ? "" : "s"}`;
 
 if (criterionForm) {
   byId("add").onclick = () => editCriterion("");
+  byId("edit").onclick = () => byId("rubric").querySelector(".edit").focus();
   byId("cancel").onclick = closeCriterion;
   byId("delete").onclick = () => {
     const uses = state.rubric.find((item) => item.id === edited.id)?.uses;
@@ -149,12 +179,8 @@ if (criterionForm) {
     if (!uses || confirm(warning)) submitCriterion(true);
   };
   byId("start").onchange = ({ target }) => {
-    const uses = state.start_uses;
-    if (!uses || confirm(`Start from ${target.value === "1" ? "full marks" : "zero"}? That rescores ${countOfMarks(uses)}.`)) {
-      changeRubric({ id: "start", points: Number(target.value), uses }, state.seen, { refused: ({ error }) => (failure = `Not saved. ${error}`) });
-    }
     target.blur();
-    draw();
+    switchStart(Number(target.value));
   };
   criterionForm.points.oninput = () => criterionForm.points.setCustomValidity("");
   criterionForm.points.onkeydown = (event) => {

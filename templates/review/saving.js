@@ -17,10 +17,12 @@ function parsePoints(text) {
   return /^[+-]?(\d+\.?\d*|\.\d+)$/.test(plain) ? Number(plain) : NaN;
 }
 
+const PATIENCE = 20_000;
 const NO_ANSWER = "The server does not answer. Once it runs again, open its link in another tab.";
 // The edits that the server has not confirmed, oldest first. Each has a `kind`, and a `body()`
 // that is read when its turn comes. It may have `saved(reply)`, and `refused(reply)`, which
 // says whether the page has taken the edit back. Otherwise a refused edit stays here.
+// Those methods come from its `type`, and the rest is plain data, so that a draft can hold it.
 const outbox = [];
 let sending = null;
 let typingTimer;
@@ -30,7 +32,8 @@ let isLeaving = false;
 // Throws if it is not known whether the edit was saved.
 async function post({ kind, request }) {
   const headers = { "Content-Type": "application/json" };
-  const response = await fetch(`${page.dataset.address}/${kind}`, { method: "POST", headers, body: request }).catch(() => null);
+  const options = { method: "POST", headers, body: request, signal: AbortSignal.timeout(PATIENCE) };
+  const response = await fetch(`${page.dataset.address}/${kind}`, options).catch(() => null);
   if (!response) throw new Error(NO_ANSWER);
   if ([401, 403].includes(response.status)) throw new Error("You are signed out. Open your link to this server in another tab.");
   const reply = await response.json().catch(() => null);
@@ -44,9 +47,10 @@ async function emptyOutbox() {
   while (outbox.length) {
     const edit = outbox[0];
     edit.request ??= JSON.stringify({ members: state.members, seen: state.seen, ...edit.body(), marker: edit.marker });
-    const { error, id, ...fresh } = await post(edit);
+    keepDraft();
+    const { error, id, moves, ...fresh } = await post(edit);
     Object.assign(state, fresh);
-    if (error && !edit.refused?.({ error, ...fresh })) {
+    if (error && !edit.refused?.({ error, moves, ...fresh })) {
       edit.request = null;
       throw new Error(error);
     }
@@ -61,6 +65,8 @@ function send() {
   sending ??= Promise.resolve().then(emptyOutbox).catch((error) => { failure = error.message; }).then(() => {
     sending = null;
     draw();
+    // A draft was for the answers that its own page stood for.
+    if (isRegrouped() && !hasUnsavedWork() && !isLeaving) leaveFor(location.href);
   });
   drawStatus();
   return sending;
@@ -99,6 +105,7 @@ const commentsOf = (other) => JSON.stringify([other?.comment ?? "", other?.lines
 // An edit that gives points has `given`: what the page had seen, and whether they were typed.
 const markEdit = {
   kind: "mark",
+  type: "mark",
   body() {
     const seen = [...seenWithRubric(this.given?.seen ?? state.seen), ...settled];
     return { ...mark, digest: state.digest, only_comments: !this.given, seen };
@@ -130,8 +137,9 @@ async function leaveFor(address) {
   document.activeElement.blur();
   // A key that is meant for the next answer must not change this one.
   isLeaving = true;
+  const wasAsked = startQuestion;
   await send();
-  if (!hasUnsavedWork()) {
+  if (!hasUnsavedWork() && !(startQuestion && !wasAsked)) {
     if (await show(address) !== false) return;
     failure = NO_ANSWER;
   } else if (arePointsTyped) byId("points").reportValidity();
@@ -144,7 +152,7 @@ async function leaveFor(address) {
   byId("attention").scrollIntoView({ block: "nearest" });
 }
 
-addEventListener("beforeunload", (event) => hasUnsavedWork() && event.preventDefault(), { signal });
+addEventListener("beforeunload", (event) => hasUnsavedWork() && !isDiscarded && event.preventDefault(), { signal });
 addEventListener("focus", () => outbox.length && send(), { signal });
 document.addEventListener("click", (event) => {
   const link = event.target.closest("a[href]");

@@ -4,7 +4,7 @@ import functools
 import secrets
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from flask import abort, url_for
@@ -81,13 +81,23 @@ class Question:
         return tally(alike)[Progress.UNMARKED]
 
     def item_uses(self) -> Counter[str]:
-        """How many submissions have each rubric item ticked. `START` counts those with any."""
+        """How many submissions have each rubric item ticked."""
         uses, rubric = Counter[str](), self.rubric
         for pile in self.piles:
             ticked = {name for mark in pile.marks for name in mark.ticked(rubric)}
-            for name in (*ticked, START) if ticked else ():
+            for name in ticked:
                 uses[name] += len(pile.members)
         return uses
+
+    def moved_by_start(self, points: float) -> int:
+        """How many submissions would get another score if the rubric started from `points`."""
+        now = self.rubric
+        if not now.criteria:
+            return 0
+        start = replace(next(iter(now.criteria.values())), id=START, points=points, deleted=False)
+        then = replace(now, criteria=now.criteria | {START: start})
+        each = (current_marks(self.marks_of(one)) for pile in self.piles for one in pile.members)
+        return sum(any(mark.score(now) != mark.score(then) for mark in own) for own in each)
 
 
 def questions_of(review: Session) -> list[Question]:
@@ -171,7 +181,6 @@ def editor_state(
             for one in rubric.offered
         ],
         "start": rubric.start,
-        "start_uses": uses[START],
         "start_disputed": START in rubric.disputed,
         "comments": [text for text, _ in used.most_common(200)],
         "tally": tally(piles),

@@ -8,9 +8,9 @@ from dataclasses import replace
 from typing import Annotated, Any
 
 import msgspec
-from flask import Blueprint, abort, request
+from flask import Blueprint, abort, g, request
 
-from grader.apps.review import history
+from grader.apps.review import earlier, history
 from grader.apps.review.comments import Comments
 from grader.apps.review.editing import Outdated, require_seen
 from grader.apps.review.index import Submission
@@ -63,10 +63,19 @@ class _CriterionSent(_FromPage, kw_only=True):
     deleted: bool = False
     uses: int | None = None
     """How many marks had the item, as far as the page knew."""
+    moves: int = 0
+    """How many marks the marker has agreed to move by switching the start."""
 
 
 class _HintSent(_FromPage, kw_only=True):
     text: Text
+
+
+class _WouldMove(Outdated):
+    def __init__(self, start: float, moves: int) -> None:
+        origin, way = ("full marks", "raise") if start else ("zero", "lower")
+        super().__init__(f"Starting from {origin} would {way} {count(moves, 'mark')}.")
+        self.moves = moves
 
 
 @pages.post("/<any(mark, rubric, hint):kind>")
@@ -81,6 +90,8 @@ def save(exercise: str, item: str, alias: str, kind: str) -> tuple[dict[str, Any
     except msgspec.DecodeError as error:
         abort(400, f"That cannot be saved: {error}.")
     review, name = session(), marker(sent.marker)
+    if "person" in g and sent.marker not in ("", name):
+        abort(409, f"This is {sent.marker}’s edit, but {name} is now signed in.")
     digest = hashlib.sha256(msgspec.json.encode((name, request.path, request.data))).hexdigest()
     with review.writing(), (review.folder.staff / "edits").open("a+", encoding="ascii") as saved:
         question = question_named(exercise, item)
@@ -91,7 +102,8 @@ def save(exercise: str, item: str, alias: str, kind: str) -> tuple[dict[str, Any
             with _noted(question, name):
                 reply = apply(question, shown, sent, edit)
         except Outdated as error:
-            return _state(question, shown, sent) | {"error": str(error)}, 409
+            asked = {"moves": error.moves} if isinstance(error, _WouldMove) else {}
+            return _state(question, shown, sent) | asked | {"error": str(error)}, 409
         saved.write(f"{digest[:24]}\n")
     return reply, 200
 
@@ -153,6 +165,8 @@ def _mark(question: Question, shown: Submission, sent: _MarkSent, edit: Edit) ->
     elif not edit.is_repeat:
         _require_rubric_seen(sent, question.rubric)
     drafts = _drafts(question, members, answer, sent)
+    for member in members:
+        earlier.keep(question, member)
     return _state(question, shown, sent, v=session().sheets.save_marks(edit, question.key, drafts))
 
 
@@ -244,10 +258,12 @@ def _rubric(
         abort(409, "That item is no longer in the rubric. Reload the page.")
     if not text and sent.id != START:
         abort(400, "Say what the item is for. The student will read it.")
-    is_unconfirmed = (sent.deleted or sent.id == START) and sent.uses == 0 and not edit.is_repeat
-    if is_unconfirmed and question.item_uses()[sent.id]:
-        raise Outdated(f"Meanwhile somebody has ticked {'this' if sent.deleted else 'an'} item.")
+    if sent.deleted and sent.uses == 0 and not edit.is_repeat and question.item_uses()[sent.id]:
+        raise Outdated("Meanwhile somebody has ticked this item.")
     points = current.most if sent.id == START and sent.points else round(sent.points, 6)
+    moves = question.moved_by_start(points) if sent.id == START and not edit.is_repeat else 0
+    if moves not in (0, sent.moves):
+        raise _WouldMove(points, moves)
     name = session().sheets.save_criterion(edit, key, sent.id, points, text, deleted=sent.deleted)
     return _state(question, shown, sent) | {"id": name}
 

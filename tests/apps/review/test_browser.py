@@ -1,4 +1,4 @@
-"""The main jobs, as a teaching assistant does them in Chromium."""
+"""The main jobs, as a teaching assistant does them in a browser."""
 
 import contextlib
 import re
@@ -20,12 +20,25 @@ from support import grader, result_of, write_files
 
 pytestmark = pytest.mark.slow
 expect.set_options(timeout=60_000)
+LOSE_A_REPLY = """() => {
+  const real = fetch;
+  window.fetch = (...request) => {
+    window.fetch = real;
+    return real(...request).then(() => Promise.reject(new TypeError("lost")));
+  };
+}"""
 
 
 @pytest.fixture
 def tab(browser):
     """Opens a browser of its own for each marker. No page may fail or ask another server."""
     problems = []
+
+    def accept(dialog):
+        if dialog.type != "beforeunload" or not getattr(dialog.page, "is_reloading", False):
+            problems.append(f"{dialog.type}: {dialog.message}")
+        dialog.accept()
+
     with contextlib.ExitStack() as contexts:
 
         def tab(review, marker, width=1280):
@@ -34,8 +47,8 @@ def tab(browser):
             )
             context.set_default_timeout(60_000)
             page = context.new_page()
-            page.on("pageerror", problems.append)
-            page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.accept()))
+            page.on("pageerror", lambda error: problems.append(error))
+            page.on("dialog", accept)
             page.on(
                 "request",
                 lambda sent: (
@@ -54,6 +67,13 @@ def tab(browser):
 def press(page, key):
     with page.expect_navigation():
         page.keyboard.press(key)
+
+
+def reload(page):
+    """Past the warning about unsaved work."""
+    page.is_reloading = True
+    page.reload()
+    page.is_reloading = False
 
 
 def saved(page, points):
@@ -76,6 +96,8 @@ def test_two_markers_by_keyboard_with_a_conflict_and_a_kill(place, tab):
         bob.get_by_role("button", name="ann: 2").click()
         saved(bob, "2")
         expect(bob.locator("#attention")).to_be_empty()
+        # Firefox tells only the window in front that a field was left.
+        ann.bring_to_front()
         ann.keyboard.press("Escape")
         press(ann, "n")
         ann.keyboard.type("1cSay how far it moves.")
@@ -94,6 +116,7 @@ def test_two_markers_by_keyboard_with_a_conflict_and_a_kill(place, tab):
         ann.context.new_page().goto(review.address)
         ann.get_by_role("button", name="Try again").click()
         saved(ann, "3")
+        ann.bring_to_front()
         ann.get_by_role("button", name="Edit “Does not").click()
         ann.keyboard.type("-1.5\n")
         expect(ann.locator("#rubric")).to_contain_text("−1.5")
@@ -127,7 +150,7 @@ def test_settling_a_case_and_marking_on_a_phone(place, tab):
         page.locator("form", has_text="a/stats.py").get_by_role(
             "button", name="Grade this one"
         ).click()
-        expect(page.locator(".checks")).to_contain_text("2 / 2")
+        expect(page.locator(".checks").first).to_contain_text("2 / 2")
         assert fits()
         for title, button in (("Why is the mean", "Zero"), ("Is the code clear?", "Full")):
             page.get_by_role("link", name=title).click()
@@ -228,7 +251,7 @@ def test_what_is_typed_outlasts_a_stopped_server_and_lost_replies(place, tab):
         page.context.request.get(review.address)
         # The server saves each of the next three edits, and the page is not told.
         for keys in ("n", "a-1.5 No example\n", "z"):
-            page.route("**/answer/*/*", lambda route: (route.fetch(), route.abort()), times=1)
+            page.evaluate(LOSE_A_REPLY)
             page.keyboard.type(keys)
             page.get_by_role("button", name="Try again").click()
             expect(page.locator("#status")).to_have_text("Saved by ann")
@@ -257,18 +280,19 @@ def test_points_rest_on_the_rubric_that_the_page_showed(place, tab):
         ann, bob = tab(review, "ann"), tab(review, "bob")
 
         def edit(item, keys=None):
+            ann.bring_to_front()
             ann.get_by_role("button", name=f"Edit “{item}”").click()
             ann.keyboard.type(keys) if keys else ann.get_by_role("button", name="Delete").click()
             expect(ann.locator("#status")).not_to_have_text("Saving…")
+            bob.bring_to_front()
 
+        ann.bring_to_front()
         ann.goto(review.address_of("why", "di"))
-        ann.evaluate("() => { window.confirm = (text) => !text.includes('rescores 2 marks'); }")
+        ann.evaluate("() => { window.confirm = () => true; }")
         ann.keyboard.type("p2.5\n")
         for item, left in (("A", "2"), ("B", "1.5"), ("C", "1")):
             ann.keyboard.type(f"a-0.5 {item}\n")
             saved(ann, left)
-        ann.select_option("#start", "0")
-        expect(ann.locator("#start")).to_have_value("1")
 
         bob.goto(review.address_of("why", "ada"))
         edit("A")
@@ -295,6 +319,89 @@ def test_points_rest_on_the_rubric_that_the_page_showed(place, tab):
         expect(bob.locator("#status")).to_have_text("Saved by bob")
     ada = result_of(place.out, "ada")
     assert (item_of(ada, "why")["score"], comments_of(ada, "why")) == (2, [(None, "Bob’s\nAnn’s")])
+
+
+def test_a_draft_outlasts_a_reload_and_replaces_only_what_it_had_seen(place, tab):
+    with Review(place) as review:
+        page = tab(review, "ann")
+        page.set_viewport_size({"width": 390, "height": 350})
+        page.goto(review.address_of("why", "ada"))
+        page.route("**/answer/*/*", lambda route: route.abort())
+        page.keyboard.type("a-1 No variance\ncSay more")
+        page.keyboard.press("Escape")
+        page.keyboard.type("a-2 Half typ")
+        for height in (0, 300, 5000):
+            page.evaluate("height => scrollTo(0, height)", height)
+            expect(page.get_by_text("Not saved. The server")).to_be_in_viewport(ratio=1)
+        reload(page)
+        expect(page.locator("#attention")).to_contain_text("“No variance” is waiting")
+
+        page.unroute("**/answer/*/*")
+        page.evaluate("name => sessionStorage.setItem(marker.dataset.cookie, name)", "bob")
+        reload(page)
+        expect(page.locator("#status")).to_have_text("Unmarked")
+        expect(page.locator("#comment")).to_have_value("")
+        page.keyboard.press("f")
+        saved(page, "3")
+
+        page.fill("#marker", "ann")
+        reload(page)
+        expect(page.locator("#attention")).to_contain_text("ann: 2 · No variance · Say more")
+        expect(page.locator("#attention")).to_contain_text("bob: 3")
+        expect(page.get_by_label("What the student reads")).to_have_value("Half typ")
+        page.keyboard.press("Escape")
+        page.reload()
+        expect(page.locator("#criterion")).to_be_hidden()
+        expect(page.locator(".tick")).to_have_count(1)
+    assert [row["points"] for row in rows_of(place.course / "marks/ann.csv")] == ["2"]
+
+
+def test_a_changed_answer_shows_what_was_marked_and_takes_no_draft(place, tab):
+    with Review(place) as review:
+        page = tab(review, "ann")
+        page.goto(review.address_of("why", "ada"))
+        page.keyboard.press("f")
+        saved(page, "3")
+        again = answers(r"It <b>jumps</b> by $\frac{\delta}{n}$. ![](ada_plot.png)")
+        write_files(place.handed_in / "ada", {"answers.md": again})
+        regrade(place)
+        page.keyboard.type("cToo short")
+        expect(page.locator("#attention")).to_contain_text("handed in again")
+        reload(page)
+        expect(page.locator("#attention")).to_contain_text("You had: ann: 3 · Too short")
+        expect(page.locator("#comment")).to_have_value("")
+        expect(page.locator(".difference del")).to_have_text("moves")
+        expect(page.locator(".difference ins")).to_have_text("<b>jumps</b>")
+        page.get_by_text("The version that was marked").click()
+        picture = page.locator("#earlier-version img")
+        assert picture.evaluate("image => image.decode().then(() => image.width)") == 1
+        page.get_by_role("button", name="Discard that").click()
+        page.keyboard.press("k")
+        expect(page.locator("#attention")).to_be_empty()
+        page.reload()
+        expect(page.locator("#earlier-version")).to_have_count(0)
+    assert comments_of(result_of(place.out, "ada"), "why") == []
+
+
+def test_the_rubric_is_edited_by_key_and_asks_before_its_start_moves_marks(place, tab):
+    with Review(place) as review:
+        page = tab(review, "ann")
+        page.goto(review.address_of("why", "ada"))
+        for keys, points in (("a-1 A\n", "2"), ("a-1 B\n", "1"), ("e2-2\n", "0")):
+            page.keyboard.type(keys)
+            saved(page, points)
+        # Ada has zero either way. These two are marked after the page was loaded.
+        other = review.open("why", "bo")
+        other.send(ticked=[other.state["rubric"][0]["id"]])
+        page.select_option("#start", "0")
+        expect(page.locator("#attention")).to_contain_text("from zero would lower 2 marks")
+        page.get_by_role("button", name="Leave it").click()
+        expect(page.locator("#start")).to_have_value("1")
+        assert review.open("why", "bo").state["mark"]["points"] == 2
+        page.select_option("#start", "0")
+        page.get_by_role("button", name="Rescore 2 marks").click()
+        expect(page.locator("#start")).to_have_value("0")
+        assert review.open("why", "bo").state["mark"]["points"] == 0
 
 
 def test_a_students_page_keeps_what_is_not_saved(place, tab):
