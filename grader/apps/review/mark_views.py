@@ -7,6 +7,7 @@ from werkzeug.wrappers import Response
 
 from grader.apps.review import rendering
 from grader.apps.review.display import Display
+from grader.apps.review.earlier import as_marked
 from grader.apps.review.mark_sheets import Award
 from grader.apps.review.piles import Pile, Progress, pile_of, tally
 from grader.apps.review.questions import Question, editor_state, question_named, questions_of
@@ -154,6 +155,7 @@ def answer(exercise: str, item: str, alias: str) -> str:
         piles=piles,
         is_held=pile.summary.group_key in review.held_by_others(g.visitor, key),
         answer=found,
+        earlier=as_marked(question, submission, found),
         display=Display(submission),
         display_of=Display,
         result=result,
