@@ -75,7 +75,7 @@ def grade_class(
     course.secret_seed()
     if handed_in and out.resolve() == handed_in.resolve():
         raise GraderError(f"{out} holds the submissions. Name another folder with --out.")
-    if not (handed_in or folder.recorded()):
+    if not (handed_in or folder.recorded() or folder.contents().is_served):
         raise GraderError(f"{out} holds no results to grade again. Name the submissions.")
     if handed_in and folder.contents().is_served:
         raise GraderError(f"`grader serve` keeps {out}. Name another folder with --out.")

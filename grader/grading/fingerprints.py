@@ -28,7 +28,10 @@ _IMPORT_LINE = re.compile(r"(?m)^[ \t]*(?:from|import)\s.*")
 _PART_OF_PATH = re.compile(r"""(?<=["'/])[^"'/\n]+(?=["'/])""")
 _NOT_DATA = ("exercises", "solutions", "course.toml")
 # Keys of course.toml that need no regrade when they change, since policy is applied on every run.
-_NOT_GRADING = ("title", "format", "timezone", "assignments", "drop_lowest", "slip_days")
+_NOT_GRADING = (
+    *("title", "format", "timezone", "assignments"),
+    *("categories", "drop_lowest", "slip_days"),
+)
 # Files in an exercise's folders that grading does not depend on.
 _UNREAD = ("README.md", "right", "demo.toml", "staff_hints.toml")
 

@@ -15,7 +15,8 @@ from grader.platforms.common.grades import NOT_DUE, is_awaited
 from grader.results.metadata import check_metadata
 from grader.results.model import CheckResult, ExerciseResult, ManualResult, Result, Status
 from grader.results.report.junit import junit_xml
-from grader.results.report.plain_text import adjustment_line, check_text, mark_lines, status_of_mark
+from grader.results.report.plain_text import check_text, mark_lines, status_of_mark
+from grader.results.report.wording import adjustment_line
 
 Json = dict[str, Any]
 # A check that we could not grade is no failure of the student's, and no pass either.

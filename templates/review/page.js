@@ -24,6 +24,22 @@
   document.addEventListener("input", ({ target }) => target === field() && keepName());
   document.addEventListener("focusout", ({ target }) => target === field() && showName());
 
+  // A reply to a regrade request is sent without leaving the page, whose mark may still be saving.
+  document.addEventListener("submit", async (event) => {
+    const form = event.target;
+    if (!form.matches(".reply")) return;
+    event.preventDefault();
+    event.stopPropagation();
+    const status = form.querySelector("[role=status]");
+    status.textContent = "Sending…";
+    const headers = { Accept: "application/json" };
+    const response = await fetch(form.action, { method: "POST", headers, body: new FormData(form) }).catch(() => null);
+    const answer = await response?.json().catch(() => null);
+    if (answer?.reply !== undefined) form.elements.seen.value = answer.reply;
+    status.className = response?.ok ? "done" : "notice bad";
+    status.textContent = response?.ok ? "Sent." : `Not sent. ${answer?.error ?? "The server does not answer."}`;
+  }, { capture: true });
+
   // After the first click, another button may lie under the pointer.
   document.addEventListener("click", (event) => {
     if (event.detail > 1 && event.target.closest("button")) {

@@ -19,6 +19,7 @@
     // The other forms move over whole, with the versions that they had seen.
     const unsaved = filledForms().filter((other) => other !== form);
     for (const other of unsaved) next.getElementById(other.id)?.replaceWith(other);
+    for (const reply of document.querySelectorAll("form.reply")) next.querySelector(`form[action="${reply.getAttribute("action")}"]`)?.replaceWith(reply);
     next.getElementById("marker").value = byId("marker").value;
     document.body.replaceWith(next.body);
     history.replaceState(null, "", response.url);
@@ -34,6 +35,7 @@
     event.preventDefault();
     if (isSending) return;
     const body = new URLSearchParams(new FormData(form, event.submitter));
+    body.set("marker", byId("marker").value);
     isSending = form.inert = true;
     say("", "Saving…");
     await save(form, body);

@@ -21,11 +21,23 @@ async function awaitReport(status, address, { announce = "" } = {}) {
     await pause;
   }
 }
-if (byId("attempt")?.dataset.waiting) awaitReport(byId("attempt").dataset.waiting, location.href);
+const awaitShown = () => byId("attempt")?.dataset.waiting && awaitReport(byId("attempt").dataset.waiting, location.href);
+awaitShown();
+
+// A teammate, or another tab, may have handed in meanwhile.
+addEventListener("focus", async () => {
+  const count = (page) => page.getElementById("attempt")?.dataset.attempts;
+  if (byId("attempt") && await refresh(location.href, (next) => count(next) !== count(document))) awaitShown();
+});
 
 function setUpHandIn(form) {
   const chosen = new Map(), button = form.querySelector("button.primary"), refusal = byId("refusal");
   let accepted = [];
+
+  // Pasted code survives a reload. The form's address names the assignment and the person.
+  const pasted = [...form.querySelectorAll("textarea")], draftOf = (field) => `${form.action} ${field.name}`;
+  for (const field of pasted) field.value ||= sessionStorage.getItem(draftOf(field)) ?? "";
+  if (pasted.some((field) => field.value)) byId("paste").open = true;
 
   function refuse(lines, label = "Hand in") {
     refusal.replaceChildren(...lines.map((line) => element("p", {}, line)));
@@ -55,6 +67,7 @@ function setUpHandIn(form) {
     for (const file of target.files ?? []) chosen.set(file.name, file);
     if (target.files) target.value = "";
     showChosen();
+    if (pasted.includes(target)) sessionStorage.setItem(draftOf(target), target.value);
   });
   // A file that is dropped beside the box would otherwise replace the page.
   const hasFiles = (event) => event.dataTransfer.types.includes("Files");
@@ -92,8 +105,9 @@ function setUpHandIn(form) {
     chosen.clear();
     showChosen();
     history.replaceState(null, "", reply.page);
+    byId("nothing")?.remove();
     say("Handed in.");
-    const announce = reply.is_new ? "Handed in, and graded." : "These files are the same as in your latest attempt, so they make no new one.";
+    const announce = reply.is_new ? "Handed in. The report is below." : "These files are the same as in your latest attempt, so they make no new one.";
     awaitReport(reply.status_url, reply.page, { announce });
   }
 

@@ -22,8 +22,9 @@ addEventListener("pageshow", (event) => event.persisted && location.reload());
 async function refresh(address, isWanted = () => true) {
   const response = await fetch(address).catch(() => null);
   const text = response?.ok && await response.text().catch(() => null);
-  if (!text || !isWanted()) return false;
-  for (const part of new DOMParser().parseFromString(text, "text/html").querySelectorAll("[data-live]")) {
+  const next = text && new DOMParser().parseFromString(text, "text/html");
+  if (!next || !isWanted(next)) return false;
+  for (const part of next.querySelectorAll("[data-live]")) {
     const old = byId(part.id);
     if (!old || old.isEqualNode(part)) continue;
     const controls = (inside) => [...inside.querySelectorAll("a, button, [tabindex]")];
@@ -36,7 +37,7 @@ async function refresh(address, isWanted = () => true) {
 
 async function followClass() {
   const notice = element("p", { className: "notice warn", role: "alert" }, "This page is not up to date: the server does not answer, or you are signed out.");
-  const isIdle = () => !document.hidden && !document.querySelector("[aria-busy]") && getSelection().isCollapsed;
+  const isIdle = () => !document.hidden && !document.querySelector("[aria-busy], .staff-nav [open]") && getSelection().isCollapsed;
   while (true) {
     await sleep(2);
     if (!isIdle()) continue;

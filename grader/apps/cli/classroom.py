@@ -87,7 +87,7 @@ def grade(
 
 
 @click.command()
-@click.argument("results", type=PATH)
+@click.argument("results", type=PATH, nargs=-1, required=True)
 @click.option("--marker", metavar="NAME", help="Whose sheet marks go in. Default: your login name.")
 @folder_option(
     "--course",
@@ -100,18 +100,27 @@ def grade(
 )
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 def review(
-    results: Path,
+    results: tuple[Path, ...],
     marker: str | None,
     course_folder: Path | None,
     policy: Path | None,
     port: int | None,
     no_browser: bool,
 ) -> None:
-    """Mark answers and settle flagged cases, in a browser."""
+    """Mark answers and settle flagged cases, in a browser.
+
+    RESULTS are the folders that `grader grade` wrote: one, or one for each assignment.
+    """
     from grader.apps.review.serving import serve
     from grader.apps.review.session import Session
 
-    serve(Session(results, course_folder, policy), marker, port, open_browser=not no_browser)
+    folders = {path.resolve(): path for path in results}.values()
+    serve(
+        [Session(one, course_folder, policy) for one in folders],
+        marker,
+        port,
+        open_browser=not no_browser,
+    )
 
 
 @click.command()

@@ -154,7 +154,7 @@ def push(
     **options: Any,
 ) -> None:
     """Send grades and feedback to an LMS."""
-    from grader.platforms.common.grades import PROVISIONAL, grade_of, late_policy_warnings
+    from grader.platforms.common.grades import caveats, grade_of, late_policy_warnings
     from grader.platforms.common.passback import read_results, usual_maximum
     from grader.platforms.common.pushing import Action, plan, send_all
     from grader.platforms.common.receipts import Ledger
@@ -172,8 +172,8 @@ def push(
         if target.points and target.points != usual_maximum(finals):
             ours, theirs = number(usual_maximum(finals)), number(target.points)
             say(f"Scores out of {ours} are scaled to the assignment's {theirs} points.")
-        if any(step.result.provisional for step in steps):
-            say(PROVISIONAL)
+        for note in sorted({note for step in steps for note in caveats(step.result)}):
+            say(note)
         for step in steps:
             if step.detail:
                 _tell(step)

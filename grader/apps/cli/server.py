@@ -126,8 +126,11 @@ def backup(data: Path, out: Path) -> None:
     from grader.apps.server.backing_up import back_up
     from grader.apps.server.data import DataFolder
 
-    attempts = back_up(DataFolder(data.resolve()), DataFolder(out.resolve()))
+    attempts, warning = back_up(DataFolder(data.resolve()), DataFolder(out.resolve()))
     say(f"Backed up {count(attempts, 'attempt')} to {out}.")
+    if warning:
+        say(f"Warning: {warning}")
+        raise SystemExit(1)
 
 
 def require_linux() -> None:

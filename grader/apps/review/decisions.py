@@ -1,42 +1,46 @@
-"""What staff have decided about one student, and writing a decision into the policy's sheets."""
+"""What staff have decided about one student, and the decisions that their page can make."""
 
-import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple, TypeVar
 
 from flask import abort
 
-from grader.apps.review.editing import Outdated, edited, empty_sheet, require_seen, save
+from grader.apps.review.editing import Outdated, require_seen
 from grader.apps.review.session import Session
-from grader.classroom.policy import reading
-from grader.classroom.policy.entries import Entry, Excusal, Extension, Override, StaffComment
-from grader.classroom.policy.policy import find_sheet
-from grader.classroom.policy.rubric import version_of
-from grader.classroom.policy.table import Table
-from grader.classroom.sheets import Row
+from grader.apps.review.sheet_changes import (
+    OUTDATED,
+    change_sheet,
+    extension_cells,
+    in_words,
+    row_name,
+    row_version,
+)
+from grader.classroom.policy.entries import (
+    Adjust,
+    Entry,
+    Excusal,
+    Extension,
+    Override,
+    StaffComment,
+)
+from grader.classroom.policy.lateness import own_deadline
+from grader.classroom.policy.scoring import most_with_bonus
+from grader.classroom.sheets import Row, parse_amount
 from grader.errors import GraderError
-from grader.files import write_whole
+from grader.text import number, one_line
 
 CHOICES = ("file", "submission")
 """The form actions that can change which code is graded."""
-_COLUMNS = {
-    "overrides": reading.OVERRIDE_COLUMNS,
-    "extensions": reading.EXTENSION_COLUMNS,
-    "excused": reading.EXCUSED_COLUMNS,
-    "choices": reading.CHOICE_COLUMNS,
-    "unconfirmed": reading.RULING_COLUMNS,
-}
-_OUTDATED = "Meanwhile this has changed, as the page now shows. Send it again to replace that."
+_NOT_OPEN = "That choice is no longer open. Reload the page."
+Form = Mapping[str, str]
+Kind = TypeVar("Kind", bound=Entry)
 
 
-def row_version(row: Row) -> str:
-    """Hash the row's non-empty cells, so that adding rows or columns does not change it."""
-    return version_of("d", row.path.name, [cell.strip() for cell in row.cells if cell.strip()])
-
-
-def row_name(entry: Entry) -> str:
-    """Identify a row to the page, as a hash of its sheet and scope, a dot, and its version."""
-    about = version_of("a", entry.row.path.name, entry.assignment, getattr(entry, "exercise", None))
-    return f"{about}.{row_version(entry.row)}"
+class Scope(NamedTuple):
+    title: str
+    max_score: float
+    with_bonus: float
 
 
 class Case:
@@ -58,18 +62,22 @@ class Case:
         basis = dict(record.override_basis)
         self.final = policy.apply(automatic, recipient, handed_in, basis, submission.files)
         covered = set(review.exercises)
-        self.assignments = [one for one in review.course.assignments if covered & {*one.exercises}]
+        self.assignments = review.assignments
         self.rows: list[Entry] = [
             entry
             for entry in recipient.entries
-            if isinstance(entry, Override | StaffComment | Extension | Excusal)
+            if isinstance(entry, Override | Adjust | StaffComment | Extension | Excusal)
             and getattr(entry, "by_staff", True)
             and entry.assignment in (None, *(one.name for one in self.assignments))
             and getattr(entry, "exercise", None) in (None, *covered)
         ]
         """The staff's rows about this student, in the assignments that these results cover."""
         others = {id(entry) for _, one in everyone if one is not recipient for entry in one.entries}
-        self.shared = [entry for entry in self.rows if id(entry) in others]
+        self.shared = [
+            entry
+            for entry in self.rows
+            if id(entry) in others or getattr(entry, "for_section", False)
+        ]
         """Those of `rows` that are about others too. This page does not change them."""
         self._choices = [
             one
@@ -79,125 +87,169 @@ class Case:
         self.versions = " ".join(row_version(entry.row) for entry in (*self.rows, *self._choices))
         """The versions of `rows`, and of the choices between the student's files or submissions."""
 
-    def override_scopes(self) -> dict[str, str]:
-        """What an override can replace, as `assignment/exercise`, each with its label."""
+    @property
+    def decided(self) -> list[str]:
+        return [in_words(entry, self._review.course) for entry in (*self.rows, *self._choices)]
+
+    def is_flagged(self, entry: Entry) -> bool:
+        """Whether it is an override that waits to be confirmed."""
+        starts = [f"override in {entry.place} {verb}" for verb in ("gives", "moved")]
+        flags = self.final.flags if isinstance(entry, Override) else ()
+        return any(start in flag for flag in flags for start in starts)
+
+    def scopes(self) -> dict[str, Scope]:
+        """What an override can replace, as `assignment/exercise`. The widest come first."""
         review, covered = self._review, set(self._review.exercises)
         whole = [one for one in self.assignments if set(one.exercises) <= covered]
-        scopes = {f"/{name}": review.course.exercises[name].title for name in review.exercises}
-        scopes |= {f"{one.name}/": f"All of “{one.title or one.name}”" for one in whole}
+        found: dict[str, tuple[str, set[str]]] = {}
         # An override of the total names no assignment, so in a course-wide sheet it would also
         # apply to every other assignment.
         is_safe = not review.policy.rules.is_course_wide or covered == set(review.course.exercises)
         if is_safe and not any(set(one.exercises) == covered for one in whole):
-            scopes["/"] = "The total"
+            found["/"] = "The total", covered
+        for one in whole:
+            found[f"{one.name}/"] = f"All of “{one.title or one.name}”", set(one.exercises)
+        found |= {f"/{one.name}": (one.title, {one.name}) for one in self.final.exercises}
+        scopes = {}
+        for key, (title, names) in found.items():
+            results = [one for one in self.final.exercises if one.name in names]
+            most = sum(one.max_score for one in results)
+            scopes[key] = Scope(title, most, most_with_bonus(review.course, results))
         return scopes
 
-    def decide(self, form: Mapping[str, str]) -> None:
+    def decide(self, form: Form) -> None:
         """Save the form's decision, replacing the student's row of the same kind and scope."""
-        own = [entry for entry in self.rows if entry not in self.shared]
+        actions = {
+            "override": self._override,
+            "adjust": self._adjust,
+            "extension": self._extend,
+            "excuse": self._excuse,
+            "remove": self._remove,
+            "confirm": self._confirm,
+            "file": self._choose_file,
+            "submission": self._choose_submission,
+        }
+        if (action := form.get("action", "")) not in actions:
+            raise GraderError(_NOT_OPEN)
         # A client that sends no `seen` is taken to have seen the current rows.
-        seen = form.get("seen", self.versions).split()
+        self._seen = form.get("seen", self.versions).split()
+        actions[action]({name: value.strip() for name, value in form.items()})
 
-        def change(sheet: str, replaced: Sequence[Row], values: dict[str, str] | None) -> None:
-            change_sheet(self._review, sheet, [(replaced, values)], seen)
+    def _override(self, form: Form) -> None:
+        where, score, comment = self._where(form), form.get("score"), form.get("comment")
+        if not (score or comment):
+            raise GraderError("Give a score, or a comment.")
+        # One row can hold both an override and a comment. What the form leaves empty stays.
+        values = {"comment": comment} if comment else {}
+        if score:
+            scope = self.scopes()[form["scope"]]
+            if (points := parse_amount(score.removesuffix("%").strip())) is None:
+                raise GraderError("Give the score as points, such as 7.5, or as a percentage.")
+            if points * (scope.max_score / 100 if "%" in score else 1) > scope.with_bonus + 1e-6:
+                raise GraderError(
+                    f"{scope.title} is out of {number(scope.max_score)}. Choose what the score is "
+                    "for, or add points below to go beyond the maximum."
+                )
+            values |= {"score": score, "reason": _reason(form)}
+        overrides = self._own(Override, **where)
+        values |= {"confirmed": ""} if score and any(one.confirmed for one in overrides) else {}
+        comments = [one.row for one in self._own(StaffComment, **where)] if comment else []
+        replaced = [one.row for one in overrides if score or one.row in comments] + comments
+        self._change("overrides", replaced, values | where)
 
-        def fields(*names: str) -> dict[str, str]:
-            typed = {name: form.get(name, "").strip() for name in names}
-            return {"student": self.recipient.id} | typed
+    def _adjust(self, form: Form) -> None:
+        where, points = self._where(form), form.get("adjust", "").replace("−", "-")
+        if not parse_amount(points.removeprefix("+").removeprefix("-")):
+            raise GraderError("Give the points to add, such as 1.5, or to take away, such as -2.")
+        # Points for another reason are a row of their own.
+        reason = _reason(form)
+        same = [one.row for one in self._own(Adjust, **where) if one.reason == reason]
+        self._change("overrides", same, {"adjust": points.lstrip("+"), "reason": reason} | where)
 
-        def earlier(kind: type[Entry], assignment: str, exercise: str = "") -> list[Row]:
-            alike = (entry for entry in own if isinstance(entry, kind))
-            return [entry.row for entry in alike if _scope(entry) == (assignment, exercise)]
+    def _extend(self, form: Form) -> None:
+        cells, rules = extension_cells(form), self._review.policy.rules
+        earlier = self._own(Extension, cells["assignment"])
+        if (deadline := rules.deadlines.get(cells["assignment"])) is None:
+            raise GraderError("This assignment has no deadline to extend.")
+        new = self._review.policy.read_extension({"student": "anyone"} | cells)
+        others = [entry for entry in self.recipient.entries if entry not in earlier]
+        without, due = (
+            own_deadline(deadline, entries, rules.zone, self.submission.due)
+            for entries in (others, [*others, new])
+        )
+        if due is None:
+            raise GraderError("This assignment has no deadline to extend.")
+        if without and due.timestamp() <= without.timestamp():
+            raise GraderError(
+                f"That gives no more time: the deadline is {without:%Y-%m-%d %H:%M %Z} anyway."
+            )
+        self._change("extensions", [one.row for one in earlier], cells)
 
-        action, assignment = form.get("action"), form.get("assignment", "")
-        if action == "override":
-            assignment, _, exercise = form.get("scope", "").partition("/")
-            score, comment = (form.get(name, "").strip() for name in ("score", "comment"))
-            if not (score or comment):
-                raise GraderError("Give a score, or a comment.")
-            # One row can hold both an override and a comment. What the form leaves empty stays.
-            values = fields(*["score", "reason"] * bool(score), *["comment"] * bool(comment))
-            overrides = earlier(Override, assignment, exercise)
-            comments = earlier(StaffComment, assignment, exercise) if comment else []
-            replaced = [row for row in overrides if score or row in comments] + comments
-            change("overrides", replaced, values | {"assignment": assignment, "exercise": exercise})
-        elif action == "extension":
-            values = fields("assignment", "due", "days", "hours", "reason")
-            values["due"] = re.sub(r"(?<=\d)T(?=\d)", " ", values["due"])
-            # A date alone already means the end of that day.
-            values["due"] = values["due"].removesuffix(" 23:59")
-            change("extensions", earlier(Extension, assignment), values)
-        elif action == "excuse":
-            change("excused", earlier(Excusal, assignment), fields("assignment", "reason"))
-        elif action == "remove":
-            about, _, version = form.get("row", "").partition(".")
-            alike = [entry for entry in own if row_name(entry).startswith(f"{about}.")]
-            if rows := [entry.row for entry in alike if row_version(entry.row) == version]:
-                sheet = {Extension: "extensions", Excusal: "excused"}.get(type(alike[0]))
-                change_sheet(self._review, sheet or "overrides", [(rows, None)], [version])
-            elif not version:
-                raise Outdated("That page was out of date. Choose the row again.")
-            else:
-                # The row is gone. That is an error only if an unseen version replaced it.
-                require_seen((row_version(entry.row) for entry in alike), seen, _OUTDATED)
-        elif action == "file":
-            exercise, file = form.get("exercise", ""), form.get("file", "")
-            if file and file not in self.submission.files:
-                raise GraderError("That file is no longer in the submission.")
-            values = {"student": self.submission.id, "exercise": exercise, "file": file}
-            replaced = [one.row for one in self._choices if one.exercise == exercise]
-            change("choices", replaced, values if file else None)
-        elif action == "submission" and form.get("submission") in self.recipient.rivals:
-            values = {"student": form["submission"], "exercise": "", "file": ""}
-            # Name the assignment: others read the same sheet, and may count another submission.
-            values["assignment"] = next((one.name for one in self.assignments), "")
-            change("choices", [one.row for one in self._choices if not one.exercise], values)
-        else:
-            raise GraderError("That choice is no longer open. Reload the page.")
+    def _excuse(self, form: Form) -> None:
+        values = {name: form.get(name, "") for name in ("assignment", "reason")}
+        self._change(
+            "excused", [one.row for one in self._own(Excusal, values["assignment"])], values
+        )
+
+    def _remove(self, form: Form) -> None:
+        if found := self._named(form):
+            sheet = {Extension: "extensions", Excusal: "excused"}.get(type(found[0]), "overrides")
+            rows = [entry.row for entry in found]
+            change_sheet(self._review, sheet, [(rows, None)], list(map(row_version, rows)))
+
+    def _confirm(self, form: Form) -> None:
+        for entry in filter(self.is_flagged, self._named(form)):
+            change = [entry.row], {"confirmed": f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC"}
+            change_sheet(self._review, "overrides", [change], [row_version(entry.row)])
+
+    def _choose_file(self, form: Form) -> None:
+        exercise, file = form.get("exercise", ""), form.get("file", "")
+        if file and file not in self.submission.files:
+            raise GraderError("That file is no longer in the submission.")
+        values = {"student": self.submission.id, "exercise": exercise, "file": file}
+        replaced = [one.row for one in self._choices if one.exercise == exercise]
+        self._change("choices", replaced, values if file else None)
+
+    def _choose_submission(self, form: Form) -> None:
+        if form.get("submission") not in self.recipient.rivals:
+            raise GraderError(_NOT_OPEN)
+        values = {"student": form["submission"], "exercise": "", "file": ""}
+        # Name the assignment: others read the same sheet, and may count another submission.
+        values["assignment"] = next((one.name for one in self.assignments), "")
+        self._change("choices", [one.row for one in self._choices if not one.exercise], values)
+
+    def _where(self, form: Form) -> dict[str, str]:
+        if form.get("scope") not in self.scopes():
+            raise GraderError(_NOT_OPEN)
+        assignment, _, exercise = form["scope"].rpartition("/")
+        return {"assignment": assignment, "exercise": exercise}
+
+    def _own(self, kind: type[Kind], assignment: str, exercise: str = "") -> list[Kind]:
+        return [
+            entry
+            for entry in self.rows
+            if isinstance(entry, kind) and entry not in self.shared
+            if (entry.assignment or "", getattr(entry, "exercise", "") or "")
+            == (assignment, exercise)
+        ]
+
+    def _named(self, form: Form) -> list[Entry]:
+        """The entries of the form's row. If it is gone, that matters only if it was replaced."""
+        about, _, version = form.get("row", "").partition(".")
+        if not version:
+            raise Outdated("That page was out of date. Choose the row again.")
+        own = (entry for entry in self.rows if entry not in self.shared)
+        alike = [entry for entry in own if row_name(entry).startswith(f"{about}.")]
+        if not (found := [entry for entry in alike if row_version(entry.row) == version]):
+            require_seen((row_version(entry.row) for entry in alike), self._seen, OUTDATED)
+        return found
+
+    def _change(self, sheet: str, replaced: Sequence[Row], values: dict[str, str] | None) -> None:
+        values = values and {"student": self.recipient.id} | values
+        change_sheet(self._review, sheet, [(replaced, values)], self._seen)
 
 
-def _scope(entry: Entry) -> tuple[str, str]:
-    return entry.assignment or "", getattr(entry, "exercise", "") or ""
-
-
-def change_sheet(
-    review: Session,
-    name: str,
-    changes: Sequence[tuple[Sequence[Row], dict[str, str] | None]],
-    seen: Collection[str],
-) -> None:
-    """Make all of the changes or none. Each has the rows that it replaces, and its values.
-
-    The values go into the first of those rows, which keeps its other cells; the rest are deleted.
-    Changes that `grader grade` would refuse are taken back.
-    """
-    path = find_sheet(review.policy_folder, name, []) or review.policy_folder / f"{name}.csv"
-    before = path.read_bytes() if path.exists() else None
-    sheet = (
-        empty_sheet(path)
-        if before is None
-        else Table(path, review.policy.rules.lms, *_COLUMNS[name]).sheet
-    )
-    replaced = [row for rows, _ in changes for row in rows]
-    current = {row.number: row for row in sheet.rows}
-    if any(current.get(row.number) != row for row in replaced):
-        raise Outdated(_OUTDATED)
-    update = {rows[0].number: values for rows, values in changes if rows and values}
-    added = [values for rows, values in changes if values and not rows]
-    gone = {row.number for row in replaced} - update.keys()
-    if not (update or added or gone):
-        return
-    columns = dict.fromkeys(column for _, values in changes for column in values or ())
-    sheet = edited(sheet, list(columns), gone, added, update)
-    # A repeated request leaves the row unchanged, so the new versions count as seen too.
-    require_seen(map(row_version, replaced), {*seen, *map(row_version, sheet.rows)}, _OUTDATED)
-    save(sheet)
-    try:
-        review.load_policy().assign(review.handed_in())
-    except GraderError as error:
-        if before is None:
-            path.unlink(missing_ok=True)
-        else:
-            write_whole(path, before)
-        cause = re.sub(rf"\A{re.escape(str(path))}, row \d+: ", "", str(error))
-        raise GraderError(cause[:1].upper() + cause[1:]) from error
+def _reason(form: Form) -> str:
+    if not (reason := one_line(form.get("reason", ""), None)) or reason.isdecimal():
+        raise GraderError("Give a reason in words. The student will read it.")
+    return reason

@@ -15,7 +15,7 @@ from grader.classroom.sheets import Row, Sheet, save_sheet
 from grader.errors import GraderError
 from grader.text import for_cell
 
-_NUMBERS = ("points", "score", "days", "hours")
+_NUMBERS = ("points", "score", "adjust", "days", "hours")
 
 
 class Outdated(GraderError):

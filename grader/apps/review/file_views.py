@@ -5,19 +5,22 @@ import hashlib
 import re
 from pathlib import Path, PurePosixPath
 
-from flask import Blueprint, abort, send_file
+from flask import Blueprint, abort, g, send_file, url_for
+from markupsafe import Markup
 from werkzeug.security import safe_join
 from werkzeug.wrappers import Response
 
 from grader.apps.review.display import IMAGE_TYPES, Display
 from grader.apps.review.index import Submission
+from grader.apps.review.navigation import navigation
 from grader.apps.review.web import page, session, up_to_date
+from grader.results.templating import render
 
 pages = Blueprint("files", __name__)
 
 _WRITTEN = re.compile(
     r"(?P<scripted>index\.html|similarity(?:/\w+)?\.html)|grades\.csv|similarity(?:/\w+)?\.csv"
-    r"|students/[^/]+/(?:report\.html|result\.json)|staff/reports/[^/]+\.html"
+    r"|students/[^/]+/(?:report\.html|result\.json)|staff/reports/(?P<report_of>[^/]+)\.html"
     r"|(?P<handed_in>staff/files/[^/]+)"
 )
 _INERT = "default-src 'none'; style-src 'unsafe-inline'; img-src 'self' data:; base-uri 'none'"
@@ -56,9 +59,13 @@ def written(name: str) -> Response:
         abort(404, "There is no such page.")
     if kind["handed_in"]:
         return send_handed_in(Path(path), Path(path).name)
-    response = send_file(path, conditional=False)
+    content = Path(path).read_bytes()
+    if name.endswith(".html") and not name.startswith("students/"):
+        response = Response(_with_navigation(content, kind["report_of"]), mimetype="text/html")
+    else:
+        response = send_file(path, conditional=False)
     # The class pages are our own, so their inline scripts are allowed by hash.
-    scripts = re.findall(rb"(?s)<script>(.*?)</script>", Path(path).read_bytes())
+    scripts = re.findall(rb"(?s)<script>(.*?)</script>", content)
     hashes = (base64.b64encode(hashlib.sha256(script).digest()).decode() for script in scripts)
     allowed = " ".join(f"'sha256-{digest}'" for digest in hashes) if kind["scripted"] else ""
     allowed = allowed or "'none'"
@@ -67,6 +74,18 @@ def written(name: str) -> Response:
     )
     response.headers["Cache-Control"] = "no-store"
     return response
+
+
+def _with_navigation(content: bytes, student: str | None) -> bytes:
+    """A page on disk knows nothing of the server that shows it."""
+    bar = Markup("<style>{}</style>").format(Markup(render("review/nav.css", None)))
+    bar += navigation(g.get("results_of"))
+    if student:
+        link = Markup('<p class="staff-nav"><a href="{}">Points, decisions and history →</a></p>')
+        bar += Markup("<div>{}</div>").format(
+            link.format(url_for("settle.overview", student=student))
+        )
+    return re.sub(rb"<body\b[^>]*>", lambda body: body[0] + bar.encode(), content, count=1)
 
 
 def send_handed_in(stored: Path, name: str) -> Response:

@@ -1,6 +1,7 @@
 """The pages for marking: all questions, one question's answers, and one answer."""
 
 import statistics
+from collections.abc import Mapping
 
 from flask import Blueprint, g, redirect, request, url_for
 from werkzeug.wrappers import Response
@@ -11,8 +12,9 @@ from grader.apps.review.earlier import as_marked
 from grader.apps.review.mark_sheets import Award
 from grader.apps.review.piles import Pile, Progress, pile_of, tally
 from grader.apps.review.questions import Question, editor_state, question_named, questions_of
+from grader.apps.review.sharing import Sharing
 from grader.apps.review.unconfirmed import unconfirmed_passes
-from grader.apps.review.web import page, session, up_to_date
+from grader.apps.review.web import marker, page, session, up_to_date
 from grader.classroom.marking.finding import prompt_of
 from grader.grading.staff_hints import unexplained_failures
 
@@ -41,18 +43,27 @@ def _waiting(question: Question, piles: list[Pile]) -> list[Pile]:
     ]
 
 
+def _queue(waiting: list[Pile], owners: Mapping[str, str], name: str) -> list[Pile]:
+    return [
+        pile for pile in waiting if owners[pile.summary.group_key].casefold() == name.casefold()
+    ]
+
+
 @pages.get("/")
 @up_to_date
 def overview() -> str:
-    rows = []
+    rows, sharing, mine = [], Sharing(session()), {}
     for question in questions_of(session()):
         piles = question.piles
         if question.item or piles:
             counts = tally(piles)
             counts["owed"] = question.owed(piles)
             rows.append((question, counts, _waiting(question, piles), _groups(piles)))
+            if owners := sharing.owners(question):
+                mine[question.key] = len(_queue(rows[-1][2], owners, marker()))
     passes = unconfirmed_passes(session())
-    return page("overview.html", rows=rows, passes=passes, folder=session().policy_folder)
+    folder = session().policy_folder
+    return page("overview.html", rows=rows, mine=mine, passes=passes, folder=folder)
 
 
 @pages.get("/<exercise>/<path:item>/all")
@@ -100,6 +111,13 @@ def next_unmarked(exercise: str, item: str) -> Response:
     here = _position(piles, request.args.get("after"))
     in_turn = piles if here is None else piles[here + 1 :] + piles[: here + 1]
     waiting = _waiting(question, in_turn)
+    if owners := Sharing(review).owners(question):
+        # A marker who helps with another's queue stays in that one.
+        whose = marker() if here is None else owners[piles[here].summary.group_key]
+        if "help" in request.args:
+            waiting.reverse()
+        else:
+            waiting = _queue(waiting, owners, request.args.get("of", whose))
     held = review.held_by_others(g.visitor, question.key)
     if not waiting:
         return redirect(url_for("mark.overview"))

@@ -4,17 +4,26 @@ import secrets
 from pathlib import Path
 from urllib.parse import quote
 
-from flask import Flask, g, jsonify, make_response, redirect, request, url_for
+from flask import Flask, abort, g, jsonify, make_response, redirect, request, url_for
 from werkzeug.exceptions import HTTPException
 from werkzeug.wrappers import Response
 
-from grader.apps.review import file_views, mark_views, saving, settle_views, unconfirmed_views
+from grader.apps.review import (
+    extension_views,
+    file_views,
+    mark_views,
+    saving,
+    settle_views,
+    team_views,
+    unconfirmed_views,
+)
 from grader.apps.review.guards import (
     address_without_token,
     is_from_another_site,
     own_address,
     restrict,
 )
+from grader.apps.review.navigation import PREFIX, follow_assignment_in_addresses
 from grader.apps.review.session import Session
 from grader.apps.review.web import marker_cookie, page, session
 from grader.errors import GraderError
@@ -25,7 +34,11 @@ _YEAR = 365 * 24 * 3600
 _NEEDS_TOKEN = "Open the address that `grader review` printed, with its token."
 
 
-def create_app(review: Session, marker: str, token: str, one_time_tokens: set[str]) -> Flask:
+def create_app(
+    reviews: dict[str, Session], marker: str, token: str, one_time_tokens: set[str]
+) -> Flask:
+    """`reviews` has each results folder by its name in addresses, which one alone does not need."""
+    first, is_single = next(iter(reviews)), len(reviews) == 1
     app = Flask(__name__, static_folder=None)
     app.config.update(
         MAX_CONTENT_LENGTH=4 << 20,
@@ -37,7 +50,10 @@ def create_app(review: Session, marker: str, token: str, one_time_tokens: set[st
 
     @app.before_request
     def admit() -> Response | None:
-        g.review, g.marker = review, marker
+        asked = g.results_of
+        g.results_of = None if is_single else asked if asked in reviews else first
+        g.review, g.marker = reviews[g.results_of or first], marker
+        g.assignments = {} if is_single else {name: name for name in reviews}
         if request.routing_exception and request.routing_exception.code == 400:
             return _text("Open this server as localhost or 127.0.0.1.", 400)
         offered = request.args.get("token", "")
@@ -53,22 +69,26 @@ def create_app(review: Session, marker: str, token: str, one_time_tokens: set[st
             return _text(_NEEDS_TOKEN, 403)
         if is_from_another_site():
             return _text("Another site cannot use this server.", 403)
+        if asked and asked not in reviews:
+            abort(404, "These results are not among those that `grader review` was given.")
         return None
 
     app.after_request(restrict)
     app.add_url_rule("/", "home", lambda: redirect(url_for("mark.overview")))
-    add_marking_pages(app)
+    add_marking_pages(app, "" if is_single else PREFIX)
     for kind in (GraderError, OSError, HTTPException):
         app.register_error_handler(kind, explain)
     return app
 
 
-def add_marking_pages(app: Flask, prefix: str = "") -> None:
+def add_marking_pages(app: Flask, prefix: str) -> None:
     """Before each of these pages, the app must set `g.review`, `g.marker` and `g.visitor`."""
-    assets = "<any(review.css, review.js, page.js, settle.js):name>"
+    follow_assignment_in_addresses(app)
+    assets = "<any(review.css, staff.css, review.js, page.js, settle.js):name>"
     app.add_url_rule(f"{prefix}/{assets}", view_func=asset)
     app.add_url_rule(f"{prefix}/preferences", view_func=preferences, methods=["POST"])
-    for views in (mark_views, saving, settle_views, unconfirmed_views, file_views):
+    marking = mark_views, saving, team_views, unconfirmed_views
+    for views in (*marking, settle_views, extension_views, file_views):
         app.register_blueprint(views.pages, url_prefix=prefix + (views.pages.url_prefix or ""))
 
 

@@ -20,9 +20,9 @@ from grader.apps.review.updating import Updater, Updates
 from grader.classroom.locking import only_run_in
 from grader.classroom.policy import Policy, Recipient, load_policy
 from grader.classroom.policy.items import ItemKey, Items
-from grader.classroom.policy.policy import SHEETS, find_sheet
+from grader.classroom.policy.policy import GROUPS, SHEETS, find_sheet
 from grader.classroom.policy.row_matching import RowMatcher
-from grader.course import Course, load_course
+from grader.course import Assignment, Course, load_course
 from grader.errors import GraderError
 from grader.files import BUILTIN
 from grader.platforms.common.knowledge import LMS_KNOWLEDGE
@@ -133,11 +133,17 @@ class Session:
         self.exercises = exercises
         self._stamps.pop("recipients", None)
 
+    @property
+    def assignments(self) -> list[Assignment]:
+        """Those of which the results cover any exercise."""
+        return [one for one in self.course.assignments if {*one.exercises} & {*self.exercises}]
+
     def handed_in(self) -> list[Submission]:
         return [one for one in self.submissions.values() if not one.absent]
 
     def _refresh_policy(self) -> None:
         stamps = [stamp_of(path) for path in _sheets_in(self.policy_folder) if path]
+        stamps.append(stamp_of(self.folder.staff / GROUPS))
         handed_in = self.handed_in()
         people = [(one.id, one.identity, one.members, one.submitted_at) for one in handed_in]
         with self._if_changed("policy", (stamps, people, self.exercises)) as changed:

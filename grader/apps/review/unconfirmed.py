@@ -5,10 +5,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from grader.apps.review.decisions import change_sheet, row_version
 from grader.apps.review.editing import Outdated
 from grader.apps.review.index import Submission
 from grader.apps.review.session import Session
+from grader.apps.review.sheet_changes import change_sheet, row_version
 from grader.classroom.policy.reading import DECISIONS
 from grader.classroom.policy.unconfirmed import Rulings, code_version, name_in_sheet
 from grader.classroom.sheets import Row
@@ -67,16 +67,19 @@ def unconfirmed_passes(review: Session) -> list[UnconfirmedPass]:
     return found
 
 
-def decide(review: Session, keys: Collection[str], decision: str, seen: Collection[str]) -> None:
-    """Accept, reject or reopen the passes with these keys: all of them, or none."""
+def decide(
+    review: Session, keys: Collection[str], decision: str, seen: Collection[str]
+) -> list[UnconfirmedPass]:
+    """Accept, reject or reopen the passes with these keys, all or none. Returns those changed."""
     if decision not in (*DECISIONS, UNDO):
         raise GraderError("That choice is not open. Reload the page.")
     passes = {one.key: one for one in unconfirmed_passes(review)}
     if not passes.keys() >= set(keys):
         raise Outdated("Meanwhile some of this was graded again, as the page now shows.")
+    changed = [passes[key] for key in dict.fromkeys(keys) if passes[key].decision != decision]
     changes = [
         (one.rows, None if decision == UNDO else one.cells | {"decision": decision})
-        for one in map(passes.__getitem__, dict.fromkeys(keys))
-        if one.decision != decision
+        for one in changed
     ]
     change_sheet(review, "unconfirmed", changes, seen)
+    return [one for one in changed if one.rows or decision != UNDO]

@@ -6,7 +6,7 @@ from werkzeug.wrappers import Response
 from grader.apps.review.display import Block, Display
 from grader.apps.review.editing import Outdated
 from grader.apps.review.unconfirmed import UnconfirmedPass, decide, unconfirmed_passes
-from grader.apps.review.web import page, session, up_to_date
+from grader.apps.review.web import note_change, page, session, up_to_date
 from grader.classroom.marking import Part
 from grader.errors import GraderError
 
@@ -25,7 +25,10 @@ def settle() -> Response | tuple[str, int]:
     keys, seen = (form.get(name, "").split() for name in ("passes", "seen"))
     with session().writing():
         try:
-            decide(session(), keys, form.get("decision", ""), seen)
+            for one in decide(session(), keys, decision := form.get("decision", ""), seen):
+                verb = {"accept": "Accepted", "reject": "Rejected"}.get(decision, "Reopened")
+                students = (student.id for student in one.submission.recipients)
+                note_change(students, f"{verb} the unconfirmed pass of “{one.check.title}”")
         except GraderError as error:
             return _page(str(error)), 409 if type(error) is Outdated else 400
     return redirect(url_for(".overview", _anchor=form.get("place") or None), 303)

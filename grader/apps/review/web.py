@@ -2,12 +2,14 @@
 
 import functools
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, ParamSpec, TypeVar
 from urllib.parse import unquote
 
 from flask import g, request, url_for
 
+from grader.apps.review import history
+from grader.apps.review.navigation import may_decide, navigation
 from grader.apps.review.session import Session
 from grader.results.templating import environment
 from grader.text import safe_id
@@ -50,6 +52,10 @@ def marker(typed: str = "") -> str:
     return safe_id(name.strip()[:40].lstrip("~"))
 
 
+def note_change(students: Iterable[str], text: str) -> None:
+    history.note(session().folder, marker(request.form.get("marker", "")), students, text)
+
+
 def shows_names() -> bool:
     return request.cookies.get("numgrade_names") == "shown"
 
@@ -63,6 +69,10 @@ def page(template: str, **values: Any) -> str:
         marker=marker(),
         marker_cookie=marker_cookie(),
         person=g.get("person"),
+        results_of=g.get("results_of"),
+        may_decide=may_decide(),
+        navigation=navigation(g.get("results_of")),
+        requests_about=g.get("requests_about", lambda *about: []),
         names=shows_names(),
         here=request.script_root + request.full_path.removesuffix("?"),
         stale=review.updater.error,

@@ -14,8 +14,8 @@ pages = Blueprint("access", __name__)
 
 # Each has names of blueprints and of single endpoints.
 _FOR_ANYONE = {"access", "health", "style"}
-_FOR_STUDENTS = {"api", "student", "lessons"}
-_FOR_MARKERS = {"staff", "mark", "save", "files", "asset", "preferences"}
+_FOR_STUDENTS = {"api", "student", "lessons", "requests.ask"}
+_FOR_MARKERS = {"staff", "requests", "mark", "save", "files", "asset", "preferences"}
 _FOR_MARKERS |= {"settle.overview", "settle.by_alias", "unconfirmed.overview"}
 
 _NO_LINK = "Open your personal link to sign in. If you have none, ask the course's staff."

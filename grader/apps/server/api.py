@@ -52,7 +52,7 @@ def assignments() -> Response:
     return _json({"student": visitor().id, "name": visitor().name, "assignments": listed})
 
 
-@pages.post("/assignments/<name>/submissions")
+@pages.post("/assignments/<path:name>/submissions")
 def submit(name: str) -> Response:
     assignment, person = assignment_named(name), visitor()
     site().intake.admit(person.id)

@@ -1,6 +1,5 @@
 """The web application: its pages, and how an error is told."""
 
-import functools
 import logging
 from typing import Any
 
@@ -9,22 +8,24 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 from werkzeug.wrappers import Response
 
 from grader.apps.review.guards import restrict
+from grader.apps.review.navigation import PREFIX
 from grader.apps.review.server import add_marking_pages, explain
 from grader.apps.server import (
     access,
     api,
     instructor_views,
     lesson_views,
+    request_views,
     staff_views,
     student_views,
 )
 from grader.apps.server.intake import MOST_BYTES, MOST_FILES, NeedsConsent
 from grader.apps.server.site import Site
-from grader.apps.server.web import assignment_named, page, site, visitor
+from grader.apps.server.web import assignment_named, page, site, term, visitor
 from grader.classroom.submissions.limits import MB, PYTHON_BYTES
 from grader.errors import GraderError
 from grader.results.templating import render
-from grader.text import one_line
+from grader.text import one_line, safe_id
 
 MOST_REQUEST_BYTES = MOST_BYTES + 4 * MB
 TOO_LARGE = (
@@ -46,16 +47,15 @@ def create_app(running: Site) -> Flask:
         MAX_FORM_MEMORY_SIZE=PYTHON_BYTES,
         MAX_FORM_PARTS=2 * MOST_FILES,
     )
-    app.url_value_preprocessor(_take_assignment)
-    app.url_defaults(functools.partial(_give_assignment, app))
     app.before_request(access.admit)
-    app.before_request(_open_marking)
+    app.before_request(_prepare_staff_pages)
     app.after_request(restrict)
     app.add_url_rule("/health", view_func=health)
     app.add_url_rule("/<any(server.css, server.js):name>", view_func=style)
-    for views in (access, api, student_views, lesson_views, staff_views, instructor_views):
+    for_students = access, api, student_views, lesson_views, request_views
+    for views in (*for_students, staff_views, instructor_views):
         app.register_blueprint(views.pages)
-    add_marking_pages(app, "/results/<results_of>")
+    add_marking_pages(app, PREFIX)
     for kind in (GraderError, OSError, HTTPException):
         app.register_error_handler(kind, _explain)
     return app
@@ -75,20 +75,22 @@ def style(name: str) -> Response:
     return Response(render(f"server/{name}", None), headers=headers, mimetype=kind)
 
 
-def _take_assignment(endpoint: str | None, values: dict[str, Any] | None) -> None:
-    g.results_of = values.pop("results_of", None) if values else None
-
-
-def _give_assignment(app: Flask, endpoint: str, values: dict[str, Any]) -> None:
-    if g.results_of and app.url_map.is_endpoint_expecting(endpoint, "results_of"):
-        values.setdefault("results_of", g.results_of)
-
-
-def _open_marking() -> None:
+def _prepare_staff_pages() -> None:
+    """Give the pages that `grader review` has too what they need to know of the server."""
+    if "person" not in g or not visitor().is_staff:
+        return
+    assignments, people = term().assignments.values(), term().people.values()
+    g.assignments = {safe_id(one.name): one.title or one.name for one in assignments}
+    g.count_requests = request_views.count_waiting
     if g.results_of:
-        review = site().marking(assignment_named(g.results_of).name)
-        g.review = review or abort(404, "No attempt at this assignment has been graded yet.")
-        g.marker = g.visitor = visitor().id
+        # An extension or an excusal may come before anyone has handed in.
+        create = request.blueprint in ("settle", "extensions")
+        review = site().marking(assignment_named(g.results_of).name, create=create)
+        if review is None:
+            abort(404, "No attempt at this assignment has been graded yet.")
+        g.review, g.marker, g.visitor = review, visitor().id, visitor().id
+        g.requests_about = request_views.about
+        g.staff_ids = {one.recipient.id: one.id for one in people if one.is_staff}
 
 
 def _explain(error: Exception) -> Response:
@@ -106,7 +108,11 @@ def _explain(error: Exception) -> Response:
         elif "person" in g and visitor().is_staff:
             # It may quote what students must not see.
             message = str(error)
-    if request.path.startswith("/api/") or request.is_json:
+    if (
+        request.path.startswith("/api/")
+        or request.is_json
+        or request.accept_mimetypes.best == "application/json"
+    ):
         response: Response = jsonify(reply | {"error": one_line(message, None)})
         response.status_code = status
     else:

@@ -3,7 +3,7 @@
 import itertools
 import secrets
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from typing import Any
 
@@ -12,6 +12,8 @@ from msgspec import Struct
 
 from grader.apps.server.database import Database
 from grader.results.folder import Record
+from grader.results.model import Result, Status
+from grader.results.withholding import before_publishing
 
 
 class Kind(StrEnum):
@@ -20,6 +22,8 @@ class Kind(StrEnum):
     """Handed in after the student could see the published results."""
     TRIAL = "trial"
     """Handed in by staff."""
+    SET_ASIDE = "set aside"
+    """An instructor chose another attempt."""
 
 
 class Outcome(Struct, frozen=True, gc=False):
@@ -38,6 +42,9 @@ class Outcome(Struct, frozen=True, gc=False):
     """The score if each check that has yet to be graded passes."""
     has_failed: bool
     """Some check was not graded, through no fault of the files."""
+    is_free: bool
+    """It uses up none of the day's attempts."""
+    exercises: tuple[str, ...]
 
 
 class Attempt(Struct, frozen=True, gc=False):
@@ -120,6 +127,25 @@ class Attempts:
         where = "assignment = ? AND json_extract(outcome, '$.has_failed')"
         return list(self._select(f"attempts WHERE {where}", assignment))
 
+    def choose(self, attempt: Attempt) -> None:
+        """Make it count for its team, in place of all their other attempts so far."""
+        with self._database.transaction():
+            for student in attempt.team:
+                for other in self.of_student(attempt.assignment, student):
+                    if other.kind is Kind.COUNTS or other.id == attempt.id:
+                        kind = Kind.COUNTS if other.id == attempt.id else Kind.SET_ASIDE
+                        sql = "UPDATE attempts SET kind = ? WHERE id = ?"
+                        self._database.change(sql, kind, other.id)
+
+    def any_counts(self, assignment: str) -> bool:
+        sql = "SELECT 1 FROM attempts WHERE assignment = ? AND kind = ?"
+        return bool(self._database.value(sql, assignment, Kind.COUNTS))
+
+    def practising(self, assignment: str) -> set[str]:
+        """The students who have a practice attempt."""
+        sql = f"SELECT student FROM {_OF_MEMBERS} AND kind = ?"
+        return {student for (student,) in self._database.rows(sql, assignment, Kind.PRACTICE)}
+
     def last_id(self) -> int:
         return self._database.value("SELECT max(id) FROM attempts") or 0
 
@@ -166,6 +192,36 @@ class Attempts:
 
     def _select(self, source: str, *values: object) -> Iterator[Attempt]:
         return map(_attempt, self._database.rows(f"SELECT {_COLUMNS} FROM {source}", *values))
+
+
+def outcome_of(result: Result, version: str, stamp: str, at_fault: Collection[str]) -> Outcome:
+    """`at_fault` names the exercises that were not graded because of the files."""
+    names = tuple(one.name for one in result.exercises)
+    public = before_publishing(result, "public")
+    checks = [check for one in result.exercises for check in one.checks]
+    ungraded = [
+        check
+        for one in result.exercises
+        for check in one.checks
+        if check.status is Status.NOT_GRADED and one.name not in at_fault
+    ]
+    earned = sum(check.score or 0 for check in checks)
+    has_failed = any(not check.is_unconfirmed for check in ungraded)
+    # Otherwise one unreadable file would buy free feedback on all the other exercises.
+    is_partly_read = 0 < len({*at_fault} & {*names}) < len(names)
+    return Outcome(
+        version=version,
+        stamp=stamp,
+        score=result.score,
+        max_score=result.max_score,
+        public_score=public.score,
+        public_max=public.max_score,
+        has_hidden=any(check.hidden for check in checks),
+        at_most=round(earned + sum(check.max_score for check in ungraded), 6),
+        has_failed=has_failed,
+        is_free=has_failed or (public.score is None and not is_partly_read),
+        exercises=names,
+    )
 
 
 def pack(record: Record) -> bytes:

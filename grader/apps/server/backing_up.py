@@ -7,6 +7,7 @@ from pathlib import Path
 
 from grader.apps.server.data import DataFolder
 from grader.apps.server.database import Database
+from grader.apps.server.term import Term
 from grader.apps.server.watching import COURSE_PARTS
 from grader.classroom.locking import only_run_in
 from grader.classroom.policy.policy import MARKS, RUBRIC, SHEETS, find_sheet
@@ -17,8 +18,11 @@ _MARKER = "backup.txt"
 _ABOUT = "A backup of a numgrade server. Copy it before you serve it: see docs/guide/server.md.\n"
 
 
-def back_up(data: DataFolder, out: DataFolder) -> int:
-    """Return how many attempts the copy has. An earlier backup in `out` stays usable throughout."""
+def back_up(data: DataFolder, out: DataFolder) -> tuple[int, str]:
+    """Return how many attempts the copy has, and any warning.
+
+    An earlier backup in `out` stays usable throughout.
+    """
     data.require()
     if out.root.is_relative_to(data.root) or data.root.is_relative_to(out.root):
         raise GraderError(f"{out.root} and {data.root} overlap. Name another folder with --out.")
@@ -39,16 +43,24 @@ def back_up(data: DataFolder, out: DataFolder) -> int:
     for folder in data.root.glob("results/*"):
         with only_run_in(ResultsFolder(folder)):
             _replace(out.root / "results" / folder.name, folder.iterdir())
+    warning = ""
     if course := database.setting("course"):
         sheets = Path(database.setting("policy"))
         paths = [Path(course, name) for name in COURSE_PARTS] + [sheets / MARKS, sheets / RUBRIC]
         paths += filter(None, (find_sheet(sheets, name, []) for name in SHEETS))
-        _replace(out.root / "course", (path for path in paths if path.exists()))
+        copy = out.root / "course"
+        shutil.rmtree(broken := out.root / "course-broken", ignore_errors=True)
+        try:
+            Term(Path(course), sheets, ())
+        except (GraderError, OSError) as error:
+            copy = broken if copy.exists() else copy
+            warning = f"The course cannot be read: {error} It is copied as it is, to {copy}."
+        _replace(copy, (path for path in paths if path.exists()))
     for log in out.root.glob(f"{out.database.name}-*"):
         log.unlink()
     os.sync()
     snapshot.replace(out.database)
-    return attempts
+    return attempts, warning
 
 
 def _replace(folder: Path, paths: Iterable[Path]) -> None:

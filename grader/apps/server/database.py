@@ -50,7 +50,15 @@ MIGRATIONS = [
     CREATE TABLE finals (
         assignment TEXT NOT NULL, student TEXT NOT NULL, final TEXT NOT NULL,
         PRIMARY KEY (assignment, student)
-    ) WITHOUT ROWID
+    ) WITHOUT ROWID;
+    CREATE TABLE requests (
+        id INTEGER PRIMARY KEY, assignment TEXT NOT NULL, student TEXT NOT NULL,
+        result TEXT NOT NULL, exercise TEXT NOT NULL, item TEXT NOT NULL, title TEXT NOT NULL,
+        text TEXT NOT NULL, asked REAL NOT NULL, score REAL, marker TEXT NOT NULL,
+        reply TEXT NOT NULL DEFAULT '', replied REAL, replier TEXT NOT NULL DEFAULT '',
+        UNIQUE (assignment, student, exercise, item)
+    );
+    CREATE INDEX requests_open ON requests (marker) WHERE replied IS NULL
     """,
 ]
 """Each takes the database to the next version. Append one, and never edit one that is released."""

@@ -177,9 +177,8 @@ class Dispatcher:
         elif isinstance(message, Capacity):
             link.lanes = link.capacity = message.threads + 1
         elif isinstance(message, Graded | Failed):
-            attempt = link.running[message.ticket].attempt
             link.end(message.ticket)
-            self._finish(attempt, message)
+            self._finish(message)
         else:
             self._ended(link, message.cause)
 
@@ -202,8 +201,9 @@ class Dispatcher:
         if is_new:
             self._writers.schedule_if_used(name)
 
-    def _finish(self, attempt: Attempt, message: Graded | Failed) -> None:
+    def _finish(self, message: Graded | Failed) -> None:
         store, ticket = self._store, message.ticket
+        attempt = store.attempts.with_id(ticket.attempt)
         tries = store.queue.tries(ticket)
         if isinstance(message, Failed):
             _log.warning("Attempt %s was not graded: %s", attempt.key, one_line(message.cause, 500))
@@ -233,5 +233,5 @@ class Dispatcher:
                     _log.warning("%s cannot be graded: %s", one_line(name), one_line(cause, 500))
                 self.problems[name] = cause
                 self._retry[name] = link.course_stamp, time.monotonic() + _RETRY_SECONDS
-        for ticket, running in link.running.items():
-            self._finish(running.attempt, Failed(ticket, cause))
+        for ticket in link.running:
+            self._finish(Failed(ticket, cause))

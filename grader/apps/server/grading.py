@@ -10,7 +10,7 @@ import io
 import signal
 import sys
 import traceback
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -18,11 +18,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from grader.apps.server.attempts import Outcome, pack
+from grader.apps.server.attempts import outcome_of, pack
 from grader.apps.server.data import DataFolder, submission_of
 from grader.apps.server.messages import Broken, Capacity, Failed, Graded, Order, Ready, Start
 from grader.apps.server.queue import Ticket
-from grader.apps.server.term import assignments_of, exercises_in
+from grader.apps.server.term import assignments_of, exercises_in, without_broken
 from grader.classroom.jobs import Job
 from grader.classroom.planning import Plan, Planner
 from grader.classroom.submissions import wanted_by
@@ -33,9 +33,8 @@ from grader.errors import GraderError
 from grader.grading import Grader, files_read
 from grader.grading.fingerprints import Fingerprints, digest
 from grader.grading.pool import Pool
-from grader.results.folder import Record, ResultsFolder
-from grader.results.model import ExerciseResult, Status
-from grader.results.withholding import before_publishing
+from grader.results.folder import ResultsFolder
+from grader.results.model import ExerciseResult
 
 _IDLE_SECONDS = 60
 _GAVE_UP = (
@@ -61,6 +60,7 @@ class _Grading:
         if (assignment := assignments_of(course).get(start.assignment)) is None:
             raise GraderError(f"course.toml has no assignment {start.assignment}.")
         self._names = names = exercises_in(course, assignment)
+        course = without_broken(course, keep=names)
         self._fingerprints = Fingerprints(course, start.options, names)
         self._uploads = _Uploads(start.data)
         self._planner = Planner(
@@ -102,34 +102,9 @@ class _Grading:
         record = self._planner.with_results(plan, graded)
         packed = pack(record)
         at_fault = () if order.give_up else plan.work.unclear
-        outcome = _outcome(record, self._version, digest(packed), at_fault)
+        outcome = outcome_of(record.automatic, self._version, digest(packed), at_fault)
         size = sum(self._uploads.stored(name).stat().st_size for name in record.files.values())
         return Graded(order.ticket, outcome, packed, size)
-
-
-def _outcome(record: Record, version: str, stamp: str, at_fault: Collection[str]) -> Outcome:
-    """`at_fault` names the exercises that were not graded because of the files."""
-    result = record.automatic
-    public = before_publishing(result, "public")
-    checks = [check for one in result.exercises for check in one.checks]
-    ungraded = [
-        check
-        for one in result.exercises
-        for check in one.checks
-        if check.status is Status.NOT_GRADED and one.name not in at_fault
-    ]
-    earned = sum(check.score or 0 for check in checks)
-    return Outcome(
-        version=version,
-        stamp=stamp,
-        score=result.score,
-        max_score=result.max_score,
-        public_score=public.score,
-        public_max=public.max_score,
-        has_hidden=any(check.hidden for check in checks),
-        at_most=round(earned + sum(check.max_score for check in ungraded), 6),
-        has_failed=any(not check.is_unconfirmed for check in ungraded),
-    )
 
 
 def _orders(server: Connection) -> Iterator[Order]:

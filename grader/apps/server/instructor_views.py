@@ -7,17 +7,21 @@ from collections.abc import Iterator
 from flask import Blueprint, abort, redirect, request, url_for
 from werkzeug.wrappers import Response
 
-from grader.apps.server.attempts import Attempt
+from grader.apps.review import history
+from grader.apps.server.attempts import Attempt, Kind
+from grader.apps.server.groups import take_groups
 from grader.apps.server.inviting import link_to
-from grader.apps.server.standing import Standing
+from grader.apps.server.standing import Standing, with_open_extension
 from grader.apps.server.web import (
     assignment_named,
+    attempt_named,
     is_searched_for,
     one_page_of,
     page,
     site,
     standing_on,
     term,
+    visitor,
 )
 from grader.classroom.submissions.names import listed
 from grader.course import Assignment
@@ -34,12 +38,17 @@ def regrade(name: str) -> Response:
     with site().writers[key].changing(time.time()), store.database.transaction():
         state = store.state(key)
         is_early = action == "apply" and state.previewed != state.regrade
-        if request.form.get("seen") == state.regrade and not is_early:
-            store.queue.drop_regrades(key)
-            store.attempts.end_regrade(key, apply=action == "apply")
-            store.update(key, regrade=secrets.token_hex(8) if attempts else "")
-            for attempt in attempts:
-                store.queue.add(attempt, is_regrade=True)
+        if request.form.get("seen") != state.regrade or is_early:
+            abort(
+                409, "Meanwhile the regrade was started, applied or discarded, so nothing was done."
+            )
+        if action == "apply" and state.regrade:
+            _note_moves(key)
+        store.queue.drop_regrades(key)
+        store.attempts.end_regrade(key, apply=action == "apply")
+        store.update(key, regrade=secrets.token_hex(8) if attempts else "")
+        for attempt in attempts:
+            store.queue.add(attempt, is_regrade=True)
     site().dispatcher.expect(key)
     site().writers[key].hurry()
     return redirect(url_for("staff.assignment", name=name), 303)
@@ -49,10 +58,8 @@ def regrade(name: str) -> Response:
 def publish(name: str) -> Response:
     store, assignment = site().store, assignment_named(name)
     key, shows_hidden = assignment.name, "hidden" in request.form
-    extensions = term().policy.open_extensions(assignment.exercises, standing_on(assignment).now)
-    if shows_hidden and extensions:
-        who = listed(sorted({name for name, _ in extensions}))
-        abort(409, f"The hidden checks cannot be shown while an extension is open, for {who}.")
+    if shows_hidden and (extended := with_open_extension(standing_on(assignment))):
+        abort(409, f"The hidden checks cannot be shown while {listed(extended)} can still hand in.")
     # The reports are written first, so that no one sees an old one.
     before, writer = store.state(key), site().writers[key]
     store.update(key, shows_hidden=shows_hidden)
@@ -73,6 +80,30 @@ def withdraw(name: str) -> Response:
     return redirect(url_for("staff.assignment", name=name), 303)
 
 
+@pages.post("/assignments/<name>/groups")
+def regroup(name: str) -> Response:
+    key = assignment_named(name).name
+    with site().writers[key].changing(time.time()):
+        take_groups(site().store, term(), key)
+    return redirect(url_for("staff.assignment", name=name), 303)
+
+
+@pages.post("/attempts/<key>/count")
+def count_attempt(key: str) -> Response:
+    standing, attempt = attempt_named(key)
+    if attempt.kind is Kind.TRIAL:
+        abort(409, "A trial by staff counts for no one.")
+    store, writer = site().store, site().writers[attempt.assignment]
+    with writer.changing(time.time()):
+        store.attempts.choose(attempt)
+    writer.flush()
+    finals = filter(None, (store.final(attempt.assignment, name) for name in attempt.team))
+    text = f"Made attempt {standing.number(attempt)} the one that counts."
+    folder = store.data.results(attempt.assignment)
+    history.note(folder, visitor().id, (one.name for one in finals), text, "attempt")
+    return redirect(url_for("student.attempt", key=key, student=standing.person.id), 303)
+
+
 @pages.route("/people", methods=["GET", "POST"])
 def people() -> Response:
     tokens, issued = site().store.tokens, None
@@ -83,10 +114,16 @@ def people() -> Response:
         if request.form.get("action") != "issue":
             tokens.revoke(person.id)
             return redirect(request.script_root + request.full_path, 303)
-        issued = person, link_to(site().url or request.url_root, tokens.issue(person.id))
+        with site().store.database.transaction():
+            if request.form.get("seen", "") != tokens.versions().get(person.id, ""):
+                abort(
+                    409,
+                    f"{person.name} has a new link already. It works, but cannot be shown again.",
+                )
+            issued = person, link_to(site().url or request.url_root, tokens.issue(person.id))
     found = [one for _, one in sorted(term().people.items()) if is_searched_for(one)]
     values = {"listing": one_page_of(found), "query": request.args, "issued": issued}
-    return page("people.html", 200, invited=tokens.invited(), **values)
+    return page("people.html", 200, invited=tokens.invited(), versions=tokens.versions(), **values)
 
 
 def _could_count(assignment: Assignment) -> Iterator[Attempt]:
@@ -94,3 +131,10 @@ def _could_count(assignment: Assignment) -> Iterator[Attempt]:
         person = term().person(student)
         standing = Standing(site().store, term(), assignment, person, attempts=attempts)
         yield from standing.candidates[-1:] if assignment.counts == "last" else standing.candidates
+
+
+def _note_moves(assignment: str) -> None:
+    for final in site().store.finals(assignment).values():
+        if final.move:
+            text = f"Applied a regrade of the checks: {final.move}."
+            history.note(site().store.data.results(assignment), visitor().id, [final.name], text)

@@ -28,6 +28,10 @@ MOST_BYTES, MOST_FILES = KEPT_BYTES, KEPT_FILES
 MOST_PER_MINUTE = 120
 MOST_WAITING = 50
 MOST_BYTES_PER_DAY = 2048 * MB
+_UNCHECKED = (
+    "The course has a fault just now, so nothing can say whether a file is missing. Make sure that "
+    "all are there: no file is kept from an earlier attempt."
+)
 TIME = "%a %-d %b %Y, %H:%M %Z"
 
 Uploads = Mapping[str, IO[bytes]]
@@ -163,7 +167,8 @@ def _about_time(standing: Standing) -> Iterator[str]:
 
 
 def cost_of_lateness(standing: Standing) -> str:
-    if standing.next_kind is not Kind.COUNTS or not (days := standing.days_late(standing.now)):
+    can_count = standing.next_kind is Kind.COUNTS and standing.attempts_left != 0
+    if not can_count or not (days := standing.days_late(standing.now)):
         return ""
     percent = standing.deadline.percent_off(days)
     cost = f"loses {number(percent)}% of its score" if percent else "loses no points for that"
@@ -179,8 +184,8 @@ def _about_files(standing: Standing, uploads: Uploads) -> list[str]:
         content.seek(0)
         return content.read()
 
-    if (wanted := standing.term.wanted) is None:
-        return []
+    if not (wanted := standing.term.wanted).keys() >= set(standing.assignment.exercises):
+        return [_UNCHECKED] * bool(standing.candidates)
     files: list[File] = [
         PackedFile(path, content.seek(0, os.SEEK_END), partial(load, content))
         for path, content in uploads.items()

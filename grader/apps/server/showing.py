@@ -17,7 +17,7 @@ from grader.results.model import Result, for_student
 from grader.results.report.page import render_report
 from grader.results.withholding import before_publishing, checks_only
 
-_PRACTICE = "This attempt came after the results were published, so it does not count."
+_PRACTICE = "This attempt is practice, and does not count: the results were public when it came."
 _ONLY_CHECKS = "Marks by hand, and any change by the staff, are not in this score."
 
 
@@ -39,11 +39,13 @@ def result_of(standing: Standing, attempt: Attempt, *, as_staff: bool = False) -
 def checks_of(standing: Standing, attempt: Attempt, *, as_staff: bool = False) -> Result:
     """The attempt's checks and its late penalty, without what staff have added."""
     term, recipient = standing.term, standing.recipient_of(attempt)
-    automatic = standing.store.attempts.record(attempt).automatic
+    automatic = standing.result(attempt)
     at = term.local(attempt.arrived).replace(microsecond=0)
     # Only an attempt that could count has a time that policy knows of, so no other is late.
     known_at = at if attempt.kind is Kind.COUNTS else None
-    handed_in = Submission(recipient.id, folder_of(recipient.id, []), submitted_at=known_at)
+    handed_in = Submission(
+        recipient.id, folder_of(recipient.id, []), submitted_at=known_at, due=standing.due
+    )
     rows: list[Entry] = [row for row in recipient.entries if isinstance(row, Extension | Ruling)]
     final = term.policy.apply(
         automatic, dataclasses.replace(recipient, entries=rows), handed_in, {}

@@ -54,12 +54,14 @@ class Site:
         self._sessions: dict[str, Session] = {}
         self._opening = threading.Lock()
 
-    def marking(self, assignment: str) -> Session | None:
+    def marking(self, assignment: str, *, create: bool = False) -> Session | None:
         """What the marking pages know of the assignment. It is None until there are results."""
         with self._opening:
             if assignment not in self._sessions:
                 folder, writer = self.store.data.results(assignment), self.writers[assignment]
                 if not folder.contents().is_served:
+                    if create:
+                        writer.schedule()
                     writer.flush()
                 if not folder.recorded():
                     return None

@@ -7,6 +7,7 @@ from flask import Blueprint, abort, request
 from werkzeug.wrappers import Response
 
 from grader.apps.server.attempts import Attempt
+from grader.apps.server.standing import with_open_extension
 from grader.apps.server.student_views import assignment_page
 from grader.apps.server.web import (
     assignment_named,
@@ -31,7 +32,7 @@ def overview() -> Response:
     totals = store.attempts.totals()
     gone = [
         f"course.toml no longer has {name}, for which attempts are stored. They count again once "
-        "an assignment has that name."
+        "an assignment has that name, or the same exercises."
         for name in totals.keys() - names.keys()
     ]
     return page(
@@ -52,6 +53,7 @@ def assignment(name: str) -> Response:
     moves = {who: one.move for who, one in finals.items() if one.move} if is_previewed else {}
     listed = sorted(moves if "moves" in request.args else students)
     counted = [one for one in finals.values() if one.attempt]
+    own = standing_on(found)
     # Loading the course tells whether an edit has changed how it grades.
     site().dispatcher.expect(name)
     return page(
@@ -61,17 +63,18 @@ def assignment(name: str) -> Response:
         finals=finals,
         counted=counted,
         students=len(students),
-        outdated=sum(one.version != state.version for one in counted),
+        outdated=sum(one.is_outdated for one in counted),
         listing=one_page_of(list(filter(is_searched_for, map(term().person, listed)))),
         query=request.args,
         is_previewed=is_previewed,
         moves=moves,
-        directions=Counter(_direction(*move) for move in moves.values()),
+        directions=Counter(move.direction for move in moves.values()),
         waiting=store.queue.length(name),
         to_regrade=store.queue.length(name, is_regrade=True),
         is_behind=store.data.results(name).behind.exists(),
-        extensions=term().policy.open_extensions(found.exercises, standing_on(found).now),
-        is_due=not (due := term().deadline(found).due) or due <= standing_on(found).now,
+        extended=with_open_extension(own),
+        has_old_groups=own.term.groups_id != term().groups_id,
+        is_due=not own.deadline.due or own.deadline.due <= own.now,
         arrivals=_with_status(store.attempts.latest(name, _MOST_ARRIVALS)),
         problems=list(_problems(name)),
     )
@@ -79,14 +82,15 @@ def assignment(name: str) -> Response:
 
 @pages.get("/assignments/<name>/students/<student>")
 def student(name: str, student: str) -> Response:
-    standing = standing_on(assignment_named(name), term().person(student))
+    found = assignment_named(name)
+    if student not in term().people:
+        # The marking pages know a student by their id in the results folder.
+        finals = site().store.finals(found.name).items()
+        student = next((who for who, final in finals if final.name == student), student)
+    standing = standing_on(found, term().person(student))
     if student not in term().people and not standing.attempts:
         abort(404, "This course has no such student.")
     return assignment_page(standing)
-
-
-def _direction(before: float | None, after: float | None) -> str:
-    return "other" if before is None or after is None else "up" if after > before else "down"
 
 
 def _with_status(attempts: list[Attempt]) -> list[tuple[Attempt, str]]:

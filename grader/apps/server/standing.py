@@ -7,7 +7,8 @@ from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
 
-from grader.apps.server.attempts import Attempt, Kind, Outcome
+from grader.apps.server.attempts import Attempt, Kind, Outcome, outcome_of
+from grader.apps.server.groups import term_of
 from grader.apps.server.store import Final, State, Store
 from grader.apps.server.term import Person, Term
 from grader.classroom.policy import Recipient
@@ -15,6 +16,7 @@ from grader.classroom.policy.entries import Excusal, Ruling
 from grader.classroom.policy.lateness import own_deadline
 from grader.classroom.policy.unconfirmed import Rulings
 from grader.course import Assignment
+from grader.results.model import Result
 
 
 class Score(NamedTuple):
@@ -34,19 +36,21 @@ class Standing:
         *,
         now: float | None = None,
         attempts: Sequence[Attempt] | None = None,
+        state: State | None = None,
     ) -> None:
-        self.store, self.term, self.assignment, self.person = store, term, assignment, person
+        self.store, self.assignment = store, assignment
+        self.state = state or store.state(assignment.name)
         self.now = term.local(now or time.time())
-        self.deadline = term.deadline(assignment)
-        self.due = own_deadline(self.deadline, person.recipient.entries, term.policy.rules.zone)
+        self.term = term = term_of(store, term, assignment, self.state, self.now.timestamp())
+        self.person, self.deadline = term.person(person.id), term.deadline(assignment)
+        team = (term.person(name).recipient for name in term.team_of(self.person))
+        dues = (own_deadline(self.deadline, one.entries, term.policy.rules.zone) for one in team)
+        self.due = max(filter(None, dues), key=datetime.timestamp, default=None)
+        """A group has its members' latest, or one's attempt could be late for another."""
         self.closes = self.deadline.closes_for(self.due)
         if attempts is None:
             attempts = store.attempts.of_student(assignment.name, person.id)
         self.attempts = attempts
-
-    @cached_property
-    def state(self) -> State:
-        return self.store.state(self.assignment.name)
 
     @property
     def has_opened(self) -> bool:
@@ -69,15 +73,21 @@ class Standing:
     @cached_property
     def is_published(self) -> bool:
         """Whether this person sees the results. A team does not while it has an extension."""
-        if self.state.published is None:
-            return False
-        zone = self.term.policy.rules.zone
-        team = (self.term.person(name).recipient for name in self.term.team_of(self.person))
-        dues = (own_deadline(self.deadline, one.entries, zone) for one in team)
-        return not any(
-            due and due != self.deadline.due and self.deadline.late_after(due) > self.now
-            for due in dues
+        return self.state.published is not None and self._extensions_end <= self.now.timestamp()
+
+    @cached_property
+    def _extensions_end(self) -> float:
+        return (
+            self.deadline.late_after(self.due).timestamp() if self.due and self.is_extended else 0
         )
+
+    @property
+    def requests_until(self) -> datetime | None:
+        """When the time to question the published score ends, counted from when it was shown."""
+        if not (self.is_published and self.assignment.regrade_days) or self.person.is_staff:
+            return None
+        shown = max(self.state.published or 0, self._extensions_end)
+        return self.term.local(shown + self.assignment.regrade_days * 86_400)
 
     @property
     def feedback(self) -> str | None:
@@ -99,7 +109,7 @@ class Standing:
         today = (
             one for one in self.attempts if self.term.local(one.arrived).date() == self.now.date()
         )
-        return max(0, most - sum(not self._is_free(one.outcome) for one in today))
+        return max(0, most - sum(not (one.outcome and one.outcome.is_free) for one in today))
 
     def number(self, attempt: Attempt) -> int:
         return 1 + [one.id for one in self.attempts].index(attempt.id)
@@ -131,22 +141,36 @@ class Standing:
             return graded[-1] if graded else None
 
         # An attempt that waits for a person counts if it could turn out best, so that they see it.
+        # Shares are compared, since the maximum may have changed between attempts.
         def rank(attempt: Attempt) -> tuple[float, bool, float]:
             score, at_most = self.automatic_score(attempt, proposed=proposed)
-            return at_most, score is not None, attempt.arrived
+            most = self.outcome(attempt, proposed=proposed).max_score
+            return at_most / (most or 1), score is not None, attempt.arrived
 
         return max(graded, key=rank)
+
+    def result(self, attempt: Attempt, *, proposed: bool = False) -> Result:
+        """Its automatic result, without exercises that have since left the assignment."""
+        record = self.store.attempts.record(attempt, proposed=proposed)
+        return record.automatic.limited_to(self.assignment.exercises)
+
+    def outcome(self, attempt: Attempt, *, proposed: bool = False) -> Outcome:
+        """That of `result`. The attempt must be graded."""
+        stored = (attempt.proposed if proposed else None) or attempt.outcome
+        assert stored
+        if all(name in self.assignment.exercises for name in stored.exercises):
+            return stored
+        return outcome_of(self.result(attempt, proposed=proposed), stored.version, stored.stamp, ())
 
     def automatic_score(
         self, attempt: Attempt, *, proposed: bool = False
     ) -> tuple[float | None, float]:
         """What its checks earn after rulings and a late penalty, and the most that they could."""
-        outcome = (attempt.proposed if proposed else None) or attempt.outcome
-        assert outcome
+        outcome = self.outcome(attempt, proposed=proposed)
         score, at_most = outcome.score, outcome.at_most
         if score is None:
             recipient = self.recipient_of(attempt)
-            exercises = self.store.attempts.record(attempt, proposed=proposed).automatic.exercises
+            exercises = self.result(attempt, proposed=proposed).exercises
             ruled = [Rulings(recipient, one, {}).applied() for one in exercises]
             for old, new in zip(exercises, ruled, strict=True):
                 pairs = zip(old.checks, new.checks, strict=True)
@@ -168,13 +192,14 @@ class Standing:
         if as_staff or not self.hides_the_best:
             return self.counting()
         scores = [(self.score(one), one) for one in self.candidates]
-        ranked = [(score.points or 0, one.arrived, one) for score, one in scores if score]
+        ranked = [((s.points or 0) / (s.out_of or 1), one.arrived, one) for s, one in scores if s]
         return max(ranked, key=lambda each: each[:2])[2] if ranked else None
 
     def score(self, attempt: Attempt, *, as_staff: bool = False) -> Score | None:
         """What the attempt's checks earn, as far as this person may know it."""
-        if (outcome := attempt.outcome) is None:
+        if attempt.outcome is None:
             return None
+        outcome = self.outcome(attempt)
         if as_staff or self.feedback != "public" or not outcome.has_hidden:
             return Score(self.automatic_score(attempt)[0], outcome.max_score)
         share, points = (100 - self.percent_off(attempt)) / 100, outcome.public_score
@@ -185,7 +210,8 @@ class Standing:
         """The person's row in the results folder, if it is from the attempt that counts."""
         final, attempt = self.store.final(self.assignment.name, self.person.id), self.counting()
         counted = (attempt.id, attempt.outcome.stamp) if attempt and attempt.outcome else (None, "")
-        is_waiting = attempt is None and self.candidates
+        # A zero for absence is not shown while there is still time.
+        is_waiting = attempt is None and (self.candidates or (self.due and self.due > self.now))
         is_current = final and (final.attempt, final.stamp) == counted and not is_waiting
         return final if is_current else None
 
@@ -204,12 +230,18 @@ class Standing:
         names = [one.name for one in team] if team[1:] else []
         return dataclasses.replace(own, entries=[*rulings, *own.entries], group=names, flags=[])
 
-    def _is_free(self, outcome: Outcome | None) -> bool:
-        """Whether an attempt was not graded, and so uses up none of the day's."""
-        return bool(outcome and (outcome.has_failed or outcome.public_score is None))
-
 
 def ends_handing_in(state: State, due: datetime | None) -> bool:
     """Whether the published results would give later work an advantage over the class's."""
     is_after_deadline = due and state.published and state.published >= due.timestamp()
     return bool(state.shows_hidden or is_after_deadline)
+
+
+def with_open_extension(anyone: Standing) -> list[str]:
+    """The students who still have time on this assignment, when the class has none."""
+    term, deadline, found = anyone.term, anyone.deadline, set[str]()
+    for person in (one for one in term.people.values() if one.recipient.entries):
+        due = own_deadline(deadline, person.recipient.entries, term.policy.rules.zone)
+        if due and due != deadline.due and deadline.late_after(due) > anyone.now:
+            found.update(term.team_of(person))
+    return sorted(found)

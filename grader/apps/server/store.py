@@ -1,5 +1,6 @@
 """All that a server keeps: its folder, its database, and the tables in that."""
 
+import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,9 @@ from grader.apps.server.attempts import Attempts
 from grader.apps.server.data import DataFolder
 from grader.apps.server.database import Database
 from grader.apps.server.queue import Queue
+from grader.apps.server.regrade_requests import RegradeRequests
 from grader.apps.server.tokens import Tokens
+from grader.text import number
 
 
 class State(Struct, frozen=True):
@@ -32,8 +35,29 @@ class State(Struct, frozen=True):
     """The stamp that the course's files had then."""
     written_version: str = ""
     """The version with which the results folder's absent students got their maximum."""
+    groups: str = ""
+    """Names the groups that it had at its deadline. See `groups`."""
     points: dict[str, float] = {}
     """What each exercise's checks are worth."""
+
+
+class Move(Struct, frozen=True, gc=False):
+    before: float | None
+    old_max: float
+    after: float | None
+    new_max: float
+
+    @property
+    def direction(self) -> str:
+        if self.before is None or self.after is None:
+            return "other"
+        gain = self.after / (self.new_max or 1) - self.before / (self.old_max or 1)
+        return "up" if gain > 0 else "down" if gain < 0 else "other"
+
+    def __str__(self) -> str:
+        sides = (self.before, self.old_max), (self.after, self.new_max)
+        texts = ("not graded" if a is None else f"{number(a)} / {number(b)}" for a, b in sides)
+        return " → ".join(texts)
 
 
 class Final(Struct, frozen=True, gc=False):
@@ -43,12 +67,12 @@ class Final(Struct, frozen=True, gc=False):
     """The student's id there."""
     attempt: int | None
     stamp: str
-    version: str
+    is_outdated: bool
     score: float | None
     max_score: float
     remarks: tuple[str, ...]
-    move: tuple[float | None, float | None] | None = None
-    """What the checks earn now and after the regrade, if it changes that."""
+    move: Move | None = None
+    """Set if the regrade changes what the checks earn, or their maximum."""
 
 
 _FINAL = msgspec.json.Decoder(Final)
@@ -62,6 +86,7 @@ class Store:
         self.attempts = Attempts(self.database)
         self.queue = Queue(self.database)
         self.tokens = Tokens(self.database)
+        self.requests = RegradeRequests(self.database)
 
     def state(self, assignment: str) -> State:
         stored = self.database.value("SELECT state FROM assignments WHERE name = ?", assignment)
@@ -73,6 +98,22 @@ class Store:
             if (after := replace(before, **changes)) != before:
                 encoded = msgspec.json.encode(after).decode()
                 self.database.change("REPLACE INTO assignments VALUES (?, ?)", assignment, encoded)
+
+    def rename(self, old: str, new: str) -> None:
+        """Move an assignment's attempts and results to another name, which may have attempts."""
+        source, target = self.data.results(old).root, self.data.results(new).root
+        with self.database.transaction():
+            for table in ("attempts", "members", "queue", "requests"):
+                sql = f"UPDATE OR IGNORE {table} SET assignment = ? WHERE assignment = ?"
+                self.database.change(sql, new, old)
+            self.database.change("DELETE FROM finals WHERE assignment = ?", old)
+            self.database.change(
+                "UPDATE OR REPLACE assignments SET name = ? WHERE name = ?", new, old
+            )
+        if source.exists() and source != target:
+            if target.exists():
+                target.rename(target.with_name(f".{target.name}.{time.time_ns()}"))
+            source.rename(target)
 
     def final(self, assignment: str, student: str) -> Final | None:
         sql = "SELECT final FROM finals WHERE assignment = ? AND student = ?"

@@ -11,6 +11,7 @@ from grader.apps.server.api import PASTED
 from grader.apps.server.attempts import Attempt
 from grader.apps.server.changes import Changes, changes_between
 from grader.apps.server.intake import cost_of_lateness
+from grader.apps.server.request_views import items_for
 from grader.apps.server.showing import Report, checks_of, rendered, report_of
 from grader.apps.server.standing import Standing
 from grader.apps.server.term import exercises_in
@@ -80,6 +81,8 @@ def assignment_page(standing: Standing, shown: Attempt | None = None) -> Respons
         # One that was graded after `shown` was read is fetched by the page's script.
         waiting=progress if progress and (progress["status"] != "done" or not report) else None,
         files=list(site().store.attempts.files(shown)) if shown else [],
+        requests=site().store.requests.of_student(standing.assignment.name, standing.person.id),
+        items=items_for(standing),
         report=report,
         changes=changes,
     )
@@ -102,9 +105,9 @@ def _report(
 def _answer_files(standing: Standing) -> list[str]:
     course, wanted, files = standing.term.course, standing.term.wanted, []
     with contextlib.suppress(GraderError, OSError):
-        for name in exercises_in(course, standing.assignment) if wanted else ():
-            if wanted and wanted.needs_code(name) and course.exercises[name].has_main:
+        for name in filter(wanted.__contains__, exercises_in(course, standing.assignment)):
+            if wanted.needs_code(name) and course.exercises[name].has_main:
                 files.append(wanted.file_name(name))
             files += sorted(course.exercises[name].expected_answers)
-            files += sorted(wanted.written_answers.get(name, ())) if wanted else []
+            files += sorted(wanted.written_answers.get(name, ()))
     return list(dict.fromkeys(files))

@@ -1,12 +1,15 @@
 """The course, its policy and its people, as they were read at one moment."""
 
 import contextlib
+import copy
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from grader.classroom.policy import Policy, Recipient, load_policy
 from grader.classroom.policy.allocation import group_key
@@ -16,6 +19,7 @@ from grader.classroom.policy.reading import INSTRUCTOR, read_staff
 from grader.classroom.submissions import Wanted, wanted_by
 from grader.course import Assignment, Course, load_course
 from grader.errors import GraderError
+from grader.grading.fingerprints import digest
 from grader.platforms.common.knowledge import LMS_KNOWLEDGE
 from grader.results.model import Identity
 from grader.text import safe_id
@@ -50,10 +54,29 @@ class Term:
         self.course = load_course(root)
         self.policy = load_policy(self.course, sheets, LMS_KNOWLEDGE, with_marks=False)
         self.assignments = assignments_of(self.course)
-        self.people = {person.id: person for person in _people(self.policy, sheets, invited)}
+        self._sheets, self._invited = sheets, invited
+        self._enrol()
+
+    def _enrol(self) -> None:
+        self.people = {one.id: one for one in _people(self.policy, self._sheets, self._invited)}
+        self.groups = {one.id: one.group for one in self.people.values() if one.group}
+        self.groups_id = digest(ascii(sorted(self.groups.items())))
+        self.regrouped: dict[str, Term] = {}
+        """This term with the groups of other times, by their id."""
         self._teams: dict[str, list[str]] = defaultdict(list)
-        for person in self.people.values():
-            self._teams[group_key(person.group)].append(person.id)
+        for name, group in self.groups.items():
+            self._teams[group_key(group)].append(name)
+
+    def with_groups(self, groups: Mapping[str, str]) -> "Term":
+        other = copy.copy(self)
+        other.policy = self.policy.with_groups(self.by_label(groups))
+        other._enrol()
+        return other
+
+    def by_label(self, groups: Mapping[str, str]) -> dict[str, str]:
+        """The groups by the ids that the roster has today."""
+        known = (self.people[name] for name in groups if name in self.people)
+        return {LMS_KNOWLEDGE.label_of(one.recipient.identity): groups[one.id] for one in known}
 
     def person(self, name: str) -> Person:
         """The person with this id, even if they have left the roster."""
@@ -73,11 +96,19 @@ class Term:
         return datetime.fromtimestamp(timestamp, zone).astimezone(zone)
 
     @cached_property
-    def wanted(self) -> Wanted | None:
-        """What students hand in. It is None while some exercise's files cannot be read."""
-        with contextlib.suppress(GraderError, OSError):
-            return wanted_by(self.course)
-        return None
+    def wanted(self) -> Wanted:
+        """What students hand in, for the exercises whose files can be read."""
+        return wanted_by(without_broken(self.course))
+
+
+def without_broken(course: Course, keep: Collection[str] = ()) -> Course:
+    """The course without the exercises that cannot be read, so that they stop no others."""
+    readable = {}
+    for name, exercise in course.exercises.items():
+        with contextlib.suppress(*() if name in keep else (GraderError, OSError, SyntaxError)):
+            _ = exercise.tasks, exercise.answer_paths
+            readable[name] = exercise
+    return replace(course, exercises=readable)
 
 
 def assignments_of(course: Course) -> dict[str, Assignment]:
@@ -103,12 +134,14 @@ def _people(policy: Policy, sheets: Path, invited: Collection[str]) -> Iterator[
     found = [(STUDENT, recipient, enrolled.group or "") for recipient, enrolled in students]
     for identity, role, _ in read_staff(policy.roster_path, LMS_KNOWLEDGE):
         found.append((role, Recipient(safe_id(LMS_KNOWLEDGE.label_of(identity)), identity), ""))
-    unclaimed = set(invited) - {recipient.id for _, recipient, _ in found}
+    known = {recipient.id for _, recipient, _ in found}
+    unclaimed = {name.casefold(): name for name in invited if name not in known}
     for role, recipient, group in found:
         name, identity = recipient.id, recipient.identity
         if unclaimed and name not in invited:
-            # A new roster may lead with another kind of id. People keep their links and attempts.
-            labels = map(safe_id, filter(None, (*identity.ids.values(), identity.email)))
-            name = next((label for label in labels if label in unclaimed), name)
-            unclaimed.discard(name)
+            # A new roster may lead with another kind of id, or spell it in another case. People
+            # keep their links and attempts.
+            ids = filter(None, (name, *identity.ids.values(), identity.email))
+            labels = (safe_id(one).casefold() for one in ids)
+            name = unclaimed.pop(next((one for one in labels if one in unclaimed), ""), name)
         yield Person(name, role, recipient, group)

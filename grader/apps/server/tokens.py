@@ -55,6 +55,11 @@ class Tokens:
         sql = "SELECT person, digest NOT LIKE 'revoked %' FROM tokens WHERE NOT is_session"
         return {person: bool(works) for person, works in self._database.rows(sql)}
 
+    def versions(self) -> dict[str, str]:
+        """For each person, a text that changes with their link."""
+        rows = self._database.rows("SELECT person, issued FROM tokens WHERE NOT is_session")
+        return {person: str(issued) for person, issued in rows}
+
     def _add(self, person: str, *, is_session: bool) -> str:
         # Hex never starts with a sign, which a spreadsheet would take for a formula, and the
         # letters in front keep it from being read as a number.

@@ -9,6 +9,7 @@ from flask import abort, current_app, g, request, url_for
 from werkzeug.wrappers import Response
 
 from grader.apps.review.guards import POLICY
+from grader.apps.review.navigation import navigation
 from grader.apps.server.attempts import Attempt
 from grader.apps.server.intake import TIME
 from grader.apps.server.site import Site
@@ -117,6 +118,11 @@ def page(template: str, status: int = 200, **values: Any) -> Response:
         return f"{now.local(at.timestamp() if isinstance(at, datetime) else at):{TIME}}"
 
     values |= {"term": now, "person": g.get("person"), "when": when, "slug": safe_id}
+    assignment = values.get("assignment") or (
+        "standing" in values and values["standing"].assignment
+    )
+    is_staff = "assignments" in g
+    values["navigation"] = is_staff and navigation(safe_id(assignment.name) if assignment else None)
     text = render(f"server/{template}", None, url_for=url_for, **values)
     # Reports have their styles inline.
     policy = POLICY.replace("style-src 'self'", "style-src 'self' 'unsafe-inline'")

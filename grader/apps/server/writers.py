@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 
 from grader.apps.review.updating import run_update
 from grader.apps.server.attempts import Attempt, Kind
+from grader.apps.server.groups import follow_roster
 from grader.apps.server.store import Store
 from grader.apps.server.watching import Watcher
 
@@ -18,8 +19,8 @@ _LEAST_PAUSE, _MOST_PAUSE = 1.0, 15.0
 class Writer:
     """Keeps the folder's `behind` marker too, which makes exports wait."""
 
-    def __init__(self, store: Store, assignment: str) -> None:
-        self._store, self._assignment = store, assignment
+    def __init__(self, store: Store, watcher: Watcher, assignment: str) -> None:
+        self._store, self._watcher, self._assignment = store, watcher, assignment
         self._folder = store.data.results(assignment)
         self._state, self._running = threading.RLock(), threading.Lock()
         self._since: float | None = None
@@ -65,6 +66,9 @@ class Writer:
                 since, self._since = self._since, None
             if since is None:
                 return
+            if self._assignment not in self._watcher.term().assignments:
+                self._folder.behind.unlink(missing_ok=True)
+                return
             started = time.monotonic()
             try:
                 self.error = run_update(_MAIN, str(self._store.data.root), self._assignment)
@@ -81,6 +85,11 @@ class Writer:
                     self._mark(oldest)
                 else:
                     self._folder.behind.unlink(missing_ok=True)
+
+    def rename(self, new: str) -> None:
+        with self._running, self._state:
+            self._store.rename(self._assignment, new)
+            self._since, self.error = None, ""
 
     def hurry(self) -> None:
         self._not_before = 0
@@ -101,10 +110,11 @@ class Writers:
         self._stopping = threading.Event()
 
     def __getitem__(self, assignment: str) -> Writer:
-        return self._writers.setdefault(assignment, Writer(self._store, assignment))
+        return self._writers.setdefault(assignment, Writer(self._store, self._watcher, assignment))
 
     def start(self) -> None:
-        self.follow_policy()
+        with contextlib.suppress(OSError):  # The dispatcher tries again, and says why it fails.
+            self.follow_policy()
         threading.Thread(target=self._run, daemon=True).start()
 
     def stop(self) -> None:
@@ -114,7 +124,7 @@ class Writers:
 
     def changing(self, attempt: Attempt) -> contextlib.AbstractContextManager[None]:
         """Hold this while storing the attempt's result."""
-        if attempt.kind is Kind.COUNTS:
+        if attempt.kind is not Kind.TRIAL:
             return self[attempt.assignment].changing(attempt.arrived)
         return contextlib.nullcontext()
 
@@ -125,14 +135,21 @@ class Writers:
 
     def follow_policy(self) -> None:
         """Schedule every folder, if the course or a sheet has changed."""
-        names = self._watcher.term().assignments
-        if self._policy != (stamp := self._watcher.stamp_policy()):
-            is_first, self._policy = self._policy is None, stamp
-            used = self._store.attempts.totals() if is_first else {}
-            for name in names:
-                if name in used:
-                    self[name].schedule()
-                self.schedule_if_used(name)
+        term = self._watcher.term()
+        if self._policy == (stamp := self._watcher.stamp_policy()):
+            return
+        for old in self._store.attempts.totals().keys() - term.assignments.keys():
+            # An assignment with just the exercises of one that is gone has only been renamed.
+            exercises = self._store.state(old).points.keys()
+            same = [name for name, one in term.assignments.items() if exercises == {*one.exercises}]
+            if len(same) == 1:
+                self[old].rename(same[0])
+        follow_roster(self._store, term, time.time())
+        for name in term.assignments:
+            if self._store.attempts.any_counts(name):
+                self[name].schedule()
+            self.schedule_if_used(name)
+        self._policy = stamp
 
     def _run(self) -> None:
         while not self._stopping.wait(0.2):

@@ -1,27 +1,35 @@
 """Copying the attempts that count into an assignment's results folder, and applying policy."""
 
 import sys
+import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
 from grader.apps.review.updating import as_update
 from grader.apps.server.attempts import Attempt
+from grader.apps.server.groups import term_of
 from grader.apps.server.standing import Standing
-from grader.apps.server.store import Final, Store
+from grader.apps.server.store import Final, Move, Store
 from grader.apps.server.term import Person, Term, exercises_in
 from grader.classroom import scope
 from grader.classroom.locking import only_run_in
+from grader.classroom.policy.policy import GROUPS
 from grader.classroom.reapplying import reapply
 from grader.classroom.submissions.names import listed
 from grader.errors import GraderError
+from grader.files import write_whole
+from grader.grading.fingerprints import digest
 from grader.platforms.common.knowledge import LMS_KNOWLEDGE
 from grader.results.folder import Damaged, Record, RecordHead
+from grader.results.model import CheckResult, ExerciseResult, Result, Status, summed
 from grader.results.report.overview import Overview
 
-Move = tuple[float | None, float | None]
+_ADDED = "This exercise was added after the attempt was graded. The staff will grade it."
 
 
 class _Writing:
@@ -32,7 +40,11 @@ class _Writing:
             raise GraderError(f"course.toml has no assignment {name}.")
         self._assignment, self._folder = self._term.assignments[name], store.data.results(name)
         self._state = store.state(name)
+        self._term = term_of(store, self._term, self._assignment, self._state, time.time())
         self._counting: dict[str, Attempt] = {}
+        self._dues: dict[str, datetime | None] = {}
+        self._outdated: set[str] = set()
+        """The students for whom an attempt that could count has an earlier course's result."""
         self._moves: dict[str, Move] = {}
 
     def run(self) -> None:
@@ -54,15 +66,27 @@ class _Writing:
     def _choose(self, *, with_moves: bool) -> None:
         for student, attempts in self._store.attempts.by_student(self._assignment.name):
             person = self._term.person(student)
-            stand = Standing(self._store, self._term, self._assignment, person, attempts=attempts)
-            if person.is_staff or not (counting := stand.counting()):
+            stand = Standing(
+                *(self._store, self._term, self._assignment, person),
+                attempts=attempts,
+                state=self._state,
+            )
+            if person.is_staff or not (now := stand.counting()):
                 continue
-            self._counting[student] = counting
+            self._counting[student] = now
+            self._dues[student] = stand.due if stand.is_extended else None
+            rivals = stand.candidates if self._assignment.counts == "best" else [now]
+            if any(one.outcome and one.outcome.version != self._state.version for one in rivals):
+                self._outdated.add(student)
             if with_moves:
-                then = stand.counting(proposed=True) or counting
-                before = stand.automatic_score(counting)[0]
-                if (after := stand.automatic_score(then, proposed=True)[0]) != before:
-                    self._moves[student] = before, after
+                then = stand.counting(proposed=True) or now
+                old = stand.automatic_score(now)[0], stand.outcome(now).max_score
+                new = (
+                    stand.automatic_score(then, proposed=True)[0],
+                    stand.outcome(then, proposed=True).max_score,
+                )
+                if old != new:
+                    self._moves[student] = Move(*old, *new)
 
     def _copy(self) -> None:
         folder, sharing = self._folder, defaultdict[Attempt, list[Person]](list)
@@ -78,15 +102,41 @@ class _Writing:
             head, members = self._head(name), tuple(one.recipient.identity for one in people)
             at = self._term.local(attempt.arrived).replace(microsecond=0)
             assert attempt.outcome
-            origin = f"{attempt.key} {attempt.outcome.stamp} {at.isoformat()}"
-            if head is None or (head.origin, head.members) != (origin, members):
+            dues = filter(None, (self._dues[one.id] for one in people))
+            due = max(dues, key=datetime.timestamp, default=None) if people[1:] else None
+            is_outdated = any(one.id in self._outdated for one in people)
+            basis = is_outdated and self._state.version, self._assignment.exercises
+            origin = f"{attempt.key} {digest(attempt.outcome.stamp, at.isoformat(), ascii(basis))}"
+            if head is None or (head.origin, head.members, head.due) != (origin, members, due):
                 record = self._store.attempts.record(attempt)
-                automatic = replace(
-                    record.automatic, student=name, identity=members[0], submitted_at=at
-                )
-                self._save(
-                    name, replace(record, automatic=automatic, members=members, origin=origin)
-                )
+                automatic = self._completed(record.automatic, is_outdated=is_outdated)
+                automatic = replace(automatic, student=name, identity=members[0], submitted_at=at)
+                record = replace(record, automatic=automatic, members=members, due=due)
+                # Without fingerprints, any later run in the folder finds it outdated too.
+                known = {} if is_outdated else record.fingerprints
+                self._save(name, replace(record, origin=origin, fingerprints=known))
+
+    def _completed(self, result: Result, *, is_outdated: bool) -> Result:
+        """The result with each of the assignment's exercises, so that no total leaves one out."""
+        graded, course = {one.name: one for one in result.exercises}, self._term.course
+        exercises = []
+        for name in exercises_in(course, self._assignment):
+            title, most = course.exercises[name].title, self._state.points.get(name, 0)
+            check = CheckResult(
+                id=name,
+                title=title,
+                task="",
+                hidden=False,
+                message=_ADDED,
+                status=Status.NOT_GRADED,
+                score=None,
+                max_score=most,
+            )
+            added = ExerciseResult(
+                name=name, title=title, score=None, max_score=most, checks=[check]
+            )
+            exercises.append(replace(graded.get(name, added), outdated=is_outdated))
+        return replace(summed(result.student, result.course, exercises), notes=result.notes)
 
     def _head(self, name: str) -> RecordHead | None:
         try:
@@ -107,6 +157,9 @@ class _Writing:
         folder.save_record(name, record)
 
     def _save_contents(self) -> None:
+        groups = msgspec.json.encode(self._term.by_label(self._term.groups))
+        if not (path := self._folder.staff / GROUPS).exists() or path.read_bytes() != groups:
+            write_whole(path, groups, private=True)
         before = self._folder.contents()
         contents = replace(
             before,
@@ -125,6 +178,11 @@ class _Writing:
         left_out = [
             one.id for one in without if self._counting.keys() & set(self._term.team_of(one))
         ]
+        if only := self._store.attempts.practising(self._assignment.name) - self._counting.keys():
+            yield (
+                f"{listed(sorted(only))} handed in only after the results were published, which is "
+                "practice. To accept such an attempt, open it, and choose “Make this one count”."
+            )
         if left_out:
             yield (
                 f"{listed(left_out)} joined a group after it had handed in, so its work does not "
@@ -135,6 +193,7 @@ class _Writing:
         by_id = {one.student: one for one in overviews}
         by_identity = {(one.name, one.email, frozenset(one.ids)): one for one in overviews}
         students = (one.id for one in self._term.people.values() if not one.is_staff)
+        practising = self._store.attempts.practising(self._assignment.name)
         for person in map(self._term.person, {*students, *self._counting}):
             if not (found := _overview_of(person, by_identity) or by_id.get(person.recipient.id)):
                 continue
@@ -146,10 +205,10 @@ class _Writing:
                     name=found.student,
                     attempt=attempt.id if attempt else None,
                     stamp=outcome.stamp if outcome else "",
-                    version=outcome.version if outcome else "",
+                    is_outdated=person.id in self._outdated,
                     score=found.score,
                     max_score=found.max_score,
-                    remarks=found.remarks,
+                    remarks=found.remarks + ("has practice",) * (person.id in practising),
                     move=self._moves.get(person.id),
                 ),
             )

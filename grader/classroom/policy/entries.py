@@ -15,6 +15,8 @@ class Entry:
     row: Row
     who: Identity
     assignment: str | None
+    note: str = ""
+    """The reason for an extension or an excusal, which only staff see."""
 
     @property
     def place(self) -> str:
@@ -45,6 +47,8 @@ class Override(Entry):
     score: float
     is_percent: bool
     reason: str
+    confirmed: str = ""
+    """When staff last confirmed it despite a flag."""
 
 
 @dataclass(frozen=True, kw_only=True)

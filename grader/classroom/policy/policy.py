@@ -1,7 +1,8 @@
 """Loading a policy folder, and applying it to a class or to one student."""
 
+import json
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -28,7 +29,7 @@ from grader.classroom.policy.reading import EntryReader, read_roster
 from grader.classroom.policy.row_matching import RowMatcher, StudentRows, refuse_repeats
 from grader.classroom.policy.rubric import read_rubrics
 from grader.classroom.policy.scoring import Rules, Scoring
-from grader.classroom.sheets import SAVE_AS_CSV
+from grader.classroom.sheets import SAVE_AS_CSV, Row, Sheet
 from grader.classroom.submissions.names import listed
 from grader.course import Course
 from grader.errors import GraderError
@@ -37,6 +38,8 @@ from grader.results.model import Identity, Result
 SHEETS = ("roster", "extensions", "overrides", "submitted", "excused", "choices", "unconfirmed")
 MARKS, RUBRIC = "marks", "rubric"
 """Folders with a sheet for each marker."""
+GROUPS = ".groups-1.json"
+"""In a server's results: the groups that the assignment had. The 1 is the format."""
 # How spreadsheets and browsers rename a sheet: "roster - Sheet1.csv", "ML - roster (1).csv", ...
 _RENAMED = r"(.* - )?{}s?( - .*)?( ?\(\d+\))?(\.csv)?\.(csv|tsv|txt|xlsx?|ods|numbers)"
 _LONG_AGO = datetime(1970, 1, 1, tzinfo=UTC)
@@ -64,6 +67,12 @@ class Policy:
     def chosen_files(self, submission: str, exercises: Collection[str]) -> dict[str, str]:
         return chosen_files(self.choices, submission, exercises)
 
+    def with_groups(self, groups: Mapping[str, str]) -> "Policy":
+        """The policy with these groups, by student, in place of the roster's."""
+        label = self.rules.lms.label_of
+        roster = [replace(one, group=groups.get(label(one.identity))) for one in self.roster]
+        return replace(self, roster=roster)
+
     def covering(self, exercises: Collection[str]) -> "Policy":
         """The policy for these exercises, without the choices made for other assignments."""
         assignments = self.rules.course.assignments
@@ -85,6 +94,16 @@ class Policy:
             for student in matcher.student(entry) or matcher.group(entry):
                 found.setdefault(student.id, []).append(entry.assignment or "")
         return found
+
+    def read_extension(self, cells: dict[str, str]) -> Extension:
+        """What a row of extensions.csv with these cells would be."""
+        rules, path = self.rules, Path("extensions.csv")
+        sheet = Sheet(Row(path, 1, list(cells)), [row := Row(path, 2, list(cells.values()))], ",")
+        reader = EntryReader(rules.course, rules.zone, rules.deadlines, rules.lms)
+        try:
+            return next(reader.extensions(sheet))
+        except GraderError as error:
+            raise GraderError(str(error).removeprefix(f"{row.place}: ").capitalize()) from error
 
     def deadlines_for(self, exercises: Collection[str]) -> list[Deadline]:
         """The deadline of each assignment that has any of these exercises."""
@@ -211,7 +230,7 @@ def load_policy(
     reader = EntryReader(course, zone, deadlines, lms)
     sheets = [find_sheet(folder, name, reader.notes) for name in SHEETS]
     roster, extensions, overrides, submitted, excused, choices, unconfirmed = sheets
-    pulled_roster = _beside(times, "roster.csv", folder)
+    pulled_roster, groups = (_beside(times, name, folder) for name in ("roster.csv", GROUPS))
     enrolled = roster or pulled_roster or _worksheet_with_groups(submitted, lms)
     if times and (not times.is_file() or (submitted and times.samefile(submitted))):
         times = None
@@ -234,7 +253,7 @@ def load_policy(
     for path in mark_sheets:
         entries += marks.read_sheet(path, items, lms)
     rubrics = read_rubrics(rubric_sheets, items)
-    return Policy(
+    policy = Policy(
         [
             path
             for path in (*sheets, times, from_lms, pulled_roster, *mark_sheets, *rubric_sheets)
@@ -247,6 +266,7 @@ def load_policy(
         reader.notes,
         enrolled,
     )
+    return policy.with_groups(json.loads(groups.read_bytes())) if groups else policy
 
 
 def load_choices(course: Course, folder: Path, lms: LmsKnowledge) -> list[Choice]:

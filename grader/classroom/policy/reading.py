@@ -23,7 +23,7 @@ from grader.classroom.policy.items import RowScope
 from grader.classroom.policy.lms import LmsKnowledge, Worksheet
 from grader.classroom.policy.people import is_placeholder
 from grader.classroom.policy.rubric import signed_amount
-from grader.classroom.policy.table import Table
+from grader.classroom.policy.table import Table, headings
 from grader.classroom.policy.times import BadTime, Moment, day_comes_first, instants, read_moment
 from grader.classroom.sheets import Row, Sheet, as_typed, folded, quoted, read_sheet
 from grader.course import Course
@@ -32,7 +32,7 @@ from grader.text import one_line, plain
 
 _MAX_EXTENSION_DAYS = 3660
 EXTENSION_COLUMNS = ("due", "days", "hours"), ("assignment", "exercise")
-OVERRIDE_COLUMNS = ("score", "adjust", "comment"), ("exercise", "assignment", "reason")
+OVERRIDE_COLUMNS = ("score", "adjust", "comment"), ("exercise", "assignment", "reason", "confirmed")
 EXCUSED_COLUMNS = ("assignment", "exercise"), ("reason",)
 CHOICE_COLUMNS = ("file",), ("exercise", "assignment")
 RULING_COLUMNS = ("decision",), ("exercise", "test", "code", "assignment")
@@ -60,7 +60,7 @@ class EntryReader:
         self._scope = RowScope(course)
         self.notes: list[str] = []
 
-    def extensions(self, path: Path, *, by_staff: bool = True) -> Iterator[Extension]:
+    def extensions(self, path: Path | Sheet, *, by_staff: bool = True) -> Iterator[Extension]:
         table = Table(path, self._lms, *EXTENSION_COLUMNS)
         day_first = table.day_first("due")
         for row, who, cells in table:
@@ -91,6 +91,7 @@ class EntryReader:
                 days=days,
                 hours=hours,
                 by_staff=by_staff,
+                note=_reason(table, row),
             )
             if by_staff:
                 self._note_if_no_effect(extension)
@@ -144,6 +145,7 @@ class EntryReader:
                     score=amount,
                     is_percent=score.endswith("%"),
                     reason=reason,
+                    confirmed=cells["confirmed"],
                 )
             if comment:
                 text = plain("\n".join(comment.splitlines()))
@@ -202,13 +204,13 @@ class EntryReader:
         return moment
 
     def excusals(self, path: Path) -> Iterator[Excusal]:
-        for row, who, cells in Table(path, self._lms, *EXCUSED_COLUMNS):
+        for row, who, cells in (table := Table(path, self._lms, *EXCUSED_COLUMNS)):
             assignment = self._scope.assignment_of(row, cells)
             if assignment is None:
                 raise row.error(
                     "it names no assignment. Say which one the student is excused from."
                 )
-            yield Excusal(row=row, who=who, assignment=assignment)
+            yield Excusal(row=row, who=who, assignment=assignment, note=_reason(table, row))
 
     def choices(self, path: Path) -> Iterator[Choice]:
         chosen: dict[tuple[str, str | None], str] = {}
@@ -259,6 +261,10 @@ class EntryReader:
         else:
             return
         self.notes.append(f"{extension.row.place}: the extension does nothing, since {cause}.")
+
+
+def _reason(table: Table, row: Row) -> str:
+    return one_line(as_typed(row[table.sheet.column(*headings("reason"))]), None)
 
 
 def read_roster(path: Path, lms: LmsKnowledge) -> list[Enrolled]:

@@ -1,6 +1,6 @@
 """Turning one student's automatic result into the final one."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from functools import cached_property
@@ -29,7 +29,7 @@ from grader.classroom.policy.unconfirmed import Rulings
 from grader.course import Course, Exercise
 from grader.files import BUILTIN
 from grader.grading.staff_hints import hints_path, with_staff_hints
-from grader.results.model import Adjustment, Comment, Lateness, Result, total
+from grader.results.model import Adjustment, Comment, ExerciseResult, Lateness, Result, total
 from grader.text import count, number
 
 Kind = TypeVar("Kind", bound=Entry)
@@ -57,6 +57,14 @@ class Rules:
         if self.course.root == BUILTIN:
             return self.folder / "staff_hints" / f"{exercise.name}.toml"
         return hints_path(exercise)
+
+
+def most_with_bonus(course: Course, results: Sequence[ExerciseResult]) -> float:
+    """`results` must have their marks by hand."""
+    known = (course.exercises[one.name] for one in results if one.name in course.exercises)
+    extra = [item.points for one in known for item in one.settings.manual if item.bonus]
+    extra += (check.max_score for one in results for check in one.checks if check.bonus)
+    return round(sum(one.max_score for one in results) + sum(extra), 6)
 
 
 class Scoring:
@@ -217,11 +225,8 @@ class Scoring:
     def _override(self, override: Override, names: list[str]) -> float:
         most = sum(self._exercises[name].max_score for name in names)
         score = round(most * override.score / 100 if override.is_percent else override.score, 6)
-        checks = (check for name in names for check in self._exercises[name].checks)
-        known = (self._rules.course.exercises.get(name) for name in names)
-        by_hand = (item for exercise in known if exercise for item in exercise.settings.manual)
-        extra = sum(check.max_score for check in checks if check.bonus)
-        if score > round(most + extra + sum(item.points for item in by_hand if item.bonus), 6):
+        attainable = most_with_bonus(self._rules.course, [self._exercises[name] for name in names])
+        if score > attainable and not override.confirmed:
             self._flags.append(
                 f"The override in {override.place} gives {number(score)} out of {number(most)}."
             )
@@ -246,6 +251,7 @@ class Scoring:
         # The key includes the score and reason, so that editing either reconfirms the override.
         scope = f"{override.assignment or ''}/{override.exercise or ''}"
         key = f"{self._recipient.id}/{scope}/{override.score}/{override.reason}"
+        key += f"/{override.confirmed}" * bool(override.confirmed)
         self._used_basis.add(key)
         first = self._basis.setdefault(key, automatic)
         if first != automatic:

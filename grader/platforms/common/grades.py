@@ -16,7 +16,10 @@ from grader.results.report.plain_text import why_no_score
 from grader.text import number
 
 NOT_DUE = "nothing handed in, and not due yet"
-PROVISIONAL = (
+_OUTDATED = (
+    "Some of these scores are from an earlier version of the course. Regrade to treat all alike."
+)
+_PROVISIONAL = (
     "These scores are provisional: `feedback` in course.toml holds part of each result back. "
     "For the final ones, run `grader grade --publish`."
 )
@@ -210,3 +213,9 @@ class Scale:
 
     def of(self, score: float) -> float:
         return round(score * self.factor, 2)
+
+
+def caveats(result: Result) -> list[str]:
+    """What to tell staff, once, about sending such a score."""
+    is_outdated = any(one.outdated for one in result.exercises)
+    return [_PROVISIONAL] * result.provisional + [_OUTDATED] * is_outdated

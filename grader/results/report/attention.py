@@ -10,7 +10,7 @@ from grader.text import one_line
 
 _NEXT_STEPS = {
     "files": "Choose the file that counts in `grader review`. If none will do, ask the student "
-    "for a new copy, put it in the class folder and grade again.",
+    "for a new copy, and grade that.",
     "not_graded": "No point was taken. Fix the cause and grade again, or set an override.",
     "look": "Read the code, then set an override: the same score to confirm it, or another.",
     "unconfirmed": "No point was taken. Accept or reject them in `grader review`, under "

@@ -13,11 +13,11 @@ from grader.results.model import (
     Status,
 )
 from grader.results.report.plain_text import (
-    adjustment_line,
     mark_lines,
     mended_line,
     status_of_mark,
 )
+from grader.results.report.wording import adjustment_line
 from grader.text import count, number, one_line, plain
 
 # A check that we could not grade is no failure of the student's, and no pass either.

@@ -6,7 +6,6 @@ import click
 from msgspec.structs import replace
 
 from grader.results.model import (
-    Adjustment,
     CheckResult,
     ExerciseResult,
     ManualResult,
@@ -16,7 +15,8 @@ from grader.results.model import (
 )
 from grader.results.report.summary import Problem
 from grader.results.report.terminal import describe
-from grader.text import count, number, one_line, plain
+from grader.results.report.wording import adjustment_line
+from grader.text import number, one_line, plain
 
 LONGEST = 6000
 
@@ -70,18 +70,6 @@ def comment_lines(result: Result) -> Iterator[str]:
             yield from (f"  {line}" for line in mark_lines(exercise, item))
     yield from map(adjustment_line, result.adjustments)
     yield from (comment.text for comment in result.comments)
-
-
-def adjustment_line(change: Adjustment) -> str:
-    if change.kind != "adjust":
-        return change.reason
-    amount = f"{'-' if change.points < 0 else '+'}{count(abs(change.points), 'point')}"
-    if scope := change.exercise or change.assignment:
-        amount += f" on {scope}"
-    before, after = change.before, change.after
-    if before is not None and after is not None and after - before > change.points + 1e-4:
-        amount += f" (only {number(before - after)} could be taken off)"
-    return f"{amount}: {change.reason}"
 
 
 def mark_lines(exercise: ExerciseResult, item: ManualResult) -> Iterator[str]:

@@ -13,6 +13,7 @@ from grader.results.model import CheckResult, Evidence, ExerciseResult, Result, 
 from grader.results.report import summary, wording
 from grader.results.report.meters import meter
 from grader.results.report.summary import Problem
+from grader.results.report.wording import adjustment_line
 from grader.text import count, for_log, number
 
 _WIDTH = 96
@@ -40,7 +41,7 @@ def render_terminal(
 def render_handed_in(result: Result) -> str:
     """A result from a server, which may have hidden checks and a late penalty."""
     lines = _checks(result, ())[0]
-    for text in (*result.notes, *(change.reason for change in result.adjustments)):
+    for text in (*result.notes, *map(adjustment_line, result.adjustments)):
         lines.append(for_log(text))
     hidden = sum(exercise.hidden_points_not_run for exercise in result.exercises)
     most = count(result.max_score, "public point" if hidden else "point")

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from grader.results.model import CheckResult, ExerciseResult, Status
+from grader.results.model import Adjustment, CheckResult, ExerciseResult, Status
 from grader.results.report.summary import status_of, tally
 from grader.text import count, number
 
@@ -101,3 +101,15 @@ def replay_line(exercise: ExerciseResult, check: CheckResult) -> str:
         return ""
     arguments = (exercise.name, check.id.removeprefix("public::"))
     return f"grader.replay({', '.join(json.dumps(text, ensure_ascii=False) for text in arguments)})"
+
+
+def adjustment_line(change: Adjustment) -> str:
+    if change.kind != "adjust":
+        return change.reason
+    amount = f"{'-' if change.points < 0 else '+'}{count(abs(change.points), 'point')}"
+    if scope := change.exercise or change.assignment:
+        amount += f" on {scope}"
+    before, after = change.before, change.after
+    if before is not None and after is not None and after - before > change.points + 1e-4:
+        amount += f" (only {number(before - after)} could be taken off)"
+    return f"{amount}: {change.reason}"

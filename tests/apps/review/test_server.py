@@ -118,7 +118,7 @@ def test_decisions_leave_the_rest_of_a_sheet_as_it_was(place):
             return review.client.post(f"{review.root}/settle/{student}", form).text
 
         override = {"action": "override", "scope": "/stats"}
-        assert "The override has no reason" in decide("ada", **override, score="5")
+        assert "Give a reason in words" in decide("ada", **override, score="5")
         assert (place.course / "overrides.csv").read_bytes() == kept.encode()
         assert "The grade is now 4." in decide("ada", **override, score="5", reason="+ Agreed")
         assert "stays 4" in decide("ada", **override, comment="See me")

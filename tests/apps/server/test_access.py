@@ -14,8 +14,9 @@ RANKS = {None: ANYONE, "bob": SIGNED_IN, "ann": OWNER, "marker": STAFF, "boss": 
 NEEDED = {
     "GET /(health|<any.server.css)|POST /sign-out": ANYONE,
     "GET /(attempts|api/submissions)/": OWNER,
-    "GET /$|GET /assignments/|.* /api/assignments": SIGNED_IN,
-    "POST /staff/|.* /staff/people|POST /results/<results_of>/(settle|unconfirmed)": INSTRUCTOR,
+    "GET /$|.* /assignments/|.* /api/assignments": SIGNED_IN,
+    "POST /staff/(assignments|attempts)|.* /staff/people": INSTRUCTOR,
+    "POST /results/[^/]*/(settle|unconfirmed)|.* /results/[^/]*/(markers|extensions)": INSTRUCTOR,
     ".* /(staff|results)/": STAFF,
 }
 

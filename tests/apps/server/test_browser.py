@@ -110,6 +110,7 @@ def test_staff_watch_mark_and_publish(serve, tab):
     assert "ann,hw,style,1.5" in (server.course / "marks/marker.csv").read_text()
 
     assert "3.5" not in server.text("ann", "/assignments/first")
+    page.on("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Publish", exact=True).dblclick()
     expect(page.locator("#publish")).to_contain_text("Published")
     assert "3.5 / 5" in server.text("ann", "/assignments/first")

@@ -73,9 +73,10 @@ def test_a_regrade_shows_who_moves_before_students_see_it(serve):
     for action, score in (("discard", 2), ("apply", 3)):
         server.regrade("start")
         until(lambda: "1 score would move: 1 up, 0 down" in server.text("boss", CLASS))
-        assert "2 → 3" in server.text("marker", f"{CLASS}?moves")
+        assert "2 / 3 → 3 / 3" in server.text("marker", f"{CLASS}?moves")
         assert server.result("ann", key)["score"] == 2
-        server.act("regrade", action="apply", seen="an earlier regrade")
+        stale = {"action": "apply", "seen": "an earlier regrade"}
+        assert server.ask("boss", f"{CLASS}/regrade", "POST", data=stale).status_code == 409
         server.regrade(action)
         assert (server.scores()["ann"], server.result("ann", key)["score"]) == (str(score), score)
 

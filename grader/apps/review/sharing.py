@@ -1,0 +1,126 @@
+"""Dividing a question's answers among the markers. Answers that are alike go to one of them."""
+
+import zlib
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import msgspec
+from flask import g
+
+from grader.apps.review.piles import Pile, Progress
+from grader.apps.review.questions import Question
+from grader.apps.review.session import Session
+from grader.classroom.policy.reading import INSTRUCTOR, read_staff
+from grader.classroom.sheets import folded
+from grader.errors import GraderError
+from grader.files import write_whole
+from grader.text import safe_id
+
+Way = Literal["evenly", "section", "marker"]
+_FORMAT = 1
+
+
+class Marker(NamedTuple):
+    id: str
+    """The name of their sheet."""
+    name: str
+    spellings: set[str]
+    sections: set[str]
+    is_instructor: bool
+
+
+class Division(msgspec.Struct):
+    by: Way
+    markers: list[str] = []
+    given: dict[str, str] = {}
+    """Each group of answers that there was when it was divided evenly, with its marker."""
+
+
+class _Stored(msgspec.Struct):
+    format: int = _FORMAT
+    questions: dict[str, Division] = {}
+
+
+def markers_of(review: Session) -> list[Marker]:
+    """The roster's staff."""
+    path, lms, found = review.policy.roster_path, review.policy.rules.lms, []
+    for who, role, sections in read_staff(path, lms) if path else ():
+        label = safe_id(lms.label_of(who))
+        # A server keeps the id that a person was first invited under.
+        label = g.get("staff_ids", {}).get(label, label)
+        spellings = {
+            folded(text) for text in (label, who.name, who.email, *who.ids.values()) if text
+        }
+        is_instructor = role == INSTRUCTOR
+        found.append(
+            Marker(label, who.name or label, spellings, set(map(folded, sections)), is_instructor)
+        )
+    return found
+
+
+class Sharing:
+    def __init__(self, review: Session) -> None:
+        self._path, self._stored = review.folder.staff / "sharing.json", _Stored()
+        if self._path.exists():
+            try:
+                self._stored = msgspec.json.decode(self._path.read_bytes(), type=_Stored)
+            except msgspec.DecodeError as error:
+                raise GraderError(
+                    f"{self._path} is damaged. Delete it, and divide again."
+                ) from error
+            if self._stored.format > _FORMAT:
+                raise GraderError(
+                    f"{self._path} was written by a newer numgrade. Upgrade to read it."
+                )
+        self._review = review
+
+    @cached_property
+    def markers(self) -> list[Marker]:
+        return markers_of(self._review)
+
+    def division(self, question: Question) -> Division | None:
+        return self._stored.questions.get("/".join(question.key))
+
+    def owners(self, question: Question) -> Mapping[str, str]:
+        """Each group of answers with its marker, or with "" if none fits. Empty if not divided."""
+        found: dict[str, str] = {}
+        if division := self.division(question):
+            for pile in question.piles:
+                if (group := pile.summary.group_key) not in found:
+                    # Work that came later is spread by its hash.
+                    among = self._candidates(division, pile) or [""]
+                    spread = among[zlib.crc32(group.encode()) % len(among)]
+                    found[group] = division.given.get(group, spread)
+        return found
+
+    def divide(self, question: Question, by: Way | None, markers: Sequence[str]) -> None:
+        """Evenly shares out what is left to mark. With None, anyone takes any answer."""
+        self._stored.questions.pop(key := "/".join(question.key), None)
+        if by:
+            self._stored.questions[key] = division = Division(by, list(markers) * (by == "evenly"))
+            if by == "evenly":
+                division.given = _evenly(question.piles, markers)
+        write_whole(self._path, msgspec.json.encode(self._stored), private=True)
+
+    def _candidates(self, division: Division, pile: Pile) -> list[str]:
+        students = [student for one in pile.members for student in one.recipients]
+        if division.by == "section":
+            sections = {folded(name) for student in students for name in student.sections}
+            return [one.id for one in self.markers if one.sections & sections]
+        if division.by == "marker":
+            for named in (student.marker for student in students if student.marker):
+                fitting = [one.id for one in self.markers if folded(named) in one.spellings]
+                return fitting[:1] or [safe_id(named)]
+        return division.markers
+
+
+def _evenly(piles: Sequence[Pile], markers: Sequence[str]) -> dict[str, str]:
+    given, load = dict[str, str](), Counter(dict.fromkeys(markers, 0))
+    for pile in piles:
+        if pile.progress is not Progress.MARKED and pile.summary.group_key not in given:
+            given[pile.summary.group_key] = marker = min(load, key=load.__getitem__)
+            load[marker] += 1
+    done = {pile.summary.group_key: pile.marks[0].marker for pile in piles if pile.marks}
+    return done | given
