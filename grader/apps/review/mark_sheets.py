@@ -5,6 +5,7 @@ new mark lists the versions of others' marks that it `replaces`, and an unseen m
 possible conflict. Rows record their edit's id, so a repeated request changes nothing.
 """
 
+import re
 import time
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -41,6 +42,7 @@ _MARK_COLUMNS = (
     *marks.OWN_COLUMNS,
 )
 _COLUMNS = ("student", "exercise", "item", *_MARK_COLUMNS)
+_MADE_ID = re.compile(r"r[0-9a-f]{10}e[0-9a-f]{8}")
 
 
 @dataclass(frozen=True)
@@ -172,7 +174,10 @@ class MarkSheets:
             # A new item's id is the time plus the edit's id, so a repeated request finds the item.
             if made := [one for one in current.criteria if one.endswith(edit.id)]:
                 return made[0]
-            name = f"r{time.time_ns() // 10**7 % 16**10:010x}{edit.id}"
+            # Items are listed by id, so one made in the same hundredth of a second must sort later.
+            made_at = (int(one[1:11], 16) for one in current.criteria if _MADE_ID.fullmatch(one))
+            tick = max(time.time_ns() // 10**7 % 16**10, max(made_at, default=0) + 1)
+            name = f"r{tick:010x}{edit.id}"
         earlier, replaced = current.criteria.get(name), current.versions.get(name, set())
         if earlier:
             is_same = (earlier.points, earlier.text, earlier.deleted) == (points, text, deleted)
