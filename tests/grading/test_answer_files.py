@@ -95,11 +95,12 @@ def test_the_students_own_files_are_graded(school, student):
     assert lost(school[1][student]) == CLASS[student][1]
 
 
-def test_an_edit_to_a_provided_file_is_named_where_points_were_lost(school):
+def test_an_edit_to_a_provided_file_is_named_whatever_the_score(school):
     def notes(student):
         return str(result_of(school[0] / "out", student)["exercises"][0]["notes"])
 
-    assert "Your units.py differs" in notes("edited") and "units.py" not in notes("harmless_edit")
+    assert all("Your units.py differs" in notes(who) for who in ("edited", "harmless_edit"))
+    assert "units.py" not in notes("right")
     dashboard = (school[0] / "out/index.html").read_text()
     assert "units.py differs from the provided" in dashboard
     assert "read from kit/layers.py, not layers.py" in dashboard

@@ -106,7 +106,8 @@ class Marking(RuleBasedStateMachine):
     @rule(server=st.integers(0, 1))
     def restart(self, server):
         self.session = Session(self.place.out, self.place.course, None)
-        self.servers[server] = create_app(self.session, "nobody", "token", set()).test_client()
+        app = create_app({"results": self.session}, "nobody", "token", set())
+        self.servers[server] = app.test_client()
         self.servers[server].get("/?token=token")
 
     @rule(code=st.sampled_from(VERSIONS))
