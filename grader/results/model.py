@@ -81,6 +81,10 @@ class Evidence(Struct, frozen=True, omit_defaults=True):
     output: str = ""
     diff: str = ""
     """How two texts differ, line by line, with spaces and line ends made visible."""
+    steps: list[tuple[int, str, str]] = []
+    """Each line that ran in the call, in order: its number, its code, and what it changed."""
+    warnings: list[str] = []
+    """What the student's code was warned of, such as `line 4: RuntimeWarning: overflow`."""
 
     @property
     def is_of_program(self) -> bool:
@@ -118,6 +122,8 @@ class CheckResult(Struct, frozen=True, kw_only=True):
     message: str = ""
     mistake: str | None = None
     hint: str | None = None
+    cause: str = ""
+    """For a hint from a general rule: equal for checks that fail for the same reason."""
     location: Location | None = None
     measurements: list[Measurement] = []
     evidence: Evidence | None = None
