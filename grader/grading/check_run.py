@@ -13,6 +13,7 @@ from grader.grading.runner.check import Check
 from grader.grading.runner.verdict import Verdict
 from grader.results.model import Status
 from grader.sandbox.protocol import Place
+from grader.sandbox.suites.records import Outcome
 from grader.sandbox.trusted import replies
 from grader.sandbox.trusted.replies import Reply
 from grader.sandbox.values.codec import Reference
@@ -33,6 +34,8 @@ class CheckRun:
     unconfirmed: str = ""
     """For staff: why a pass could not be confirmed, so that it waits for a person."""
     unconfirmed_credit: float = 1.0
+    outcome: Outcome | None = None
+    """For an ordinary test: what the worker said of it."""
 
     def wait_for_a_person(self, from_outside: str) -> Verdict:
         self.unconfirmed = f"It passes beside the student's code. From outside: {from_outside}"

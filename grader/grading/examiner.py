@@ -20,6 +20,7 @@ from grader.grading.answer_key import AnswerKey
 from grader.grading.check_run import CheckRun
 from grader.grading.data_source import DataSource
 from grader.grading.ordinary.running import GENEROUS, HANGS_BEFORE_STUCK, OrdinaryTests
+from grader.grading.ordinary.workers import Workers
 from grader.grading.reference import REFERENCE_SECONDS, ReferenceOverrun
 from grader.grading.relay import ReferenceRelay
 from grader.grading.runner.check import Check
@@ -98,6 +99,13 @@ class Examiner:
         return programs.sandboxed(
             self._sandboxes, self.exercise, work, settings, self._top_level_limit, relay
         )
+
+    def workers(self, work: Work, *, hidden: bool) -> Workers:
+        """For the public or the hidden ordinary tests."""
+        side = "hidden" if hidden else "public"
+        suite, key = self.exercise.suites[side], self.key.recording.suites[side]
+        settings = self._settings(work, ())
+        return Workers(self._sandboxes, self.exercise, suite, key, work, settings, {})
 
     def start_staff_program(self, work: Work) -> SandboxedProgram:
         """Start the reference or a known mistake."""

@@ -15,6 +15,7 @@ from grader.grading import feedback, practice, rules
 from grader.grading.check_run import CheckRun
 from grader.grading.diagnosis import Diagnoser
 from grader.grading.examiner import Examiner
+from grader.grading.explaining.hints import explain
 from grader.grading.patterns import Diagnosis
 from grader.grading.reruns import OtherExercises, Reruns
 from grader.grading.runner.check import Check
@@ -42,7 +43,14 @@ def grade(
     with warnings.catch_warnings(action="ignore"), contextlib.closing(examiner.key):
         with contextlib.closing(program):
             runs = examiner.examine(program, work, checks)
-        return result_of(examiner, work, runs, program.loaded, others)
+        result = result_of(examiner, work, runs, program.loaded, others)
+        if any(run.loses_points for run in runs):
+            explaining = partial(
+                explain, examiner, work, runs, result, may_run=not program.is_local
+            )
+            for at, check in (_optional("A hint", explaining, result.flags) or {}).items():
+                result.checks[at] = check
+        return result
 
 
 def result_of(

@@ -55,7 +55,7 @@ def _judged(
     outcome, log = inside.outcome, Log(loaded, inside.limit, seconds=inside.reply.seconds)
     reply = Reply(outcome.failure, outcome.message, outcome.message) if outcome else inside.reply
     log.calls.append(call := Call(check.task, Operation.CALL, (), {}, reply))
-    run = CheckRun(check, log, _beside(check, test, inside, log, call))
+    run = CheckRun(check, log, _beside(check, test, inside, log, call), outcome=outcome)
     if run.loses_points:
         log.error, log.interrupted = Failure(run.verdict.message), call if reply.failure else None
         if test.status in ("failed", "stopped"):

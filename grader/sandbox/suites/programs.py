@@ -12,7 +12,7 @@ import sys
 import tempfile
 import threading
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import IO, Any
 
@@ -21,6 +21,8 @@ from grader.sandbox.suites.records import TEMPORARY, Run
 
 _PYTHON_SCRIPT = re.compile(r"python[\d.]* +([\w./-]+\.py(?: +[\w./=-]+)*) *")
 _MOST_OUTPUT = 4 << 20
+before_exit: list[Callable[[], object]] = []
+"""What a script's forked process calls last."""
 
 
 def run_command(command: str, given: str) -> Run:
@@ -81,6 +83,8 @@ def _become(arguments: Sequence[str], streams: Sequence[IO[bytes]]) -> None:
         for name in ("stdout", "stderr", "__stdout__", "__stderr__"):
             with contextlib.suppress(ValueError, AttributeError):
                 getattr(sys, name).flush()
+        for function in before_exit:
+            function()
     finally:
         os._exit(code & 255)
 

@@ -52,6 +52,8 @@ class Outcome(Struct, omit_defaults=True):
     output: str = ""
     texts: tuple[str, str, bool] | None = None
     """Two texts that should be equal, and whether the second is known to be the expected one."""
+    compared: tuple[str, str] | None = None
+    """Two values that should be equal, `described`."""
     score: float | None = None
     """Partial credit, in points."""
     uses: list[Place] = []

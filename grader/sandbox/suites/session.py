@@ -24,6 +24,7 @@ import pytest
 from grader.sandbox import pytest_internals, repeatable_hypothesis
 from grader.sandbox.suites import folder, tampering
 from grader.sandbox.suites.records import MORE_TESTS, TEMPORARY, Collected, Doctest, Outcome
+from grader.sandbox.traces import described
 
 _UNUSED_PLUGINS = """
     cacheprovider doctest faulthandler junitxml pastebin setuponly setupplan stepwise
@@ -31,8 +32,10 @@ _UNUSED_PLUGINS = """
 """
 _MARKS: dict[str, Any] = {"points": Real, "time_limit": Real, "task": str, "forbid": str | None}
 """Ours, each with the type of its first argument."""
+_COMPARING = ("assertEqual", "assertMultiLineEqual", "assertAlmostEqual")
 _DECORATED = ("weight", "number", "visibility", "hide_errors")
 _PYTEST_ADVICE = re.compile(r"(?:\n *|, )[Uu]se '?-v+'? to [\w ]+")
+_APPROX: set[type] = {type(pytest.approx(one)) for one in (1, [1], {1: 1})}
 _LONGEST_TEXT = 20_000
 _EXAMPLE = """
 import unittest, pytest
@@ -97,7 +100,7 @@ class Session:
         self._problems: dict[str, Finished] = {}
         """What stopped each file or folder from being collected."""
         self._reports: list[tuple[pytest.TestReport, BaseException | None]] = []
-        self._compared: tuple[object, object] | None = None
+        self._compared: tuple[Any, Any] | None = None
         pytest_internals.adapt_streams()
         repeatable_hypothesis.install(Path(self._root, ".hypothesis"))
         if files := sys.modules.get("gradescope_utils.autograder_utils.files"):
@@ -217,16 +220,18 @@ class Session:
             if code.co_filename == str(node.path):
                 outcome.source = linecache.getline(code.co_filename, line).strip()[:300]
                 written.update(each for each in code.co_consts if type(each) is str)
-            elif code.co_name == "assertMultiLineEqual":
+            elif code.co_name in _COMPARING and frame.f_globals["__name__"] == "unittest.case":
                 self._compared = frame.f_locals["first"], frame.f_locals["second"]
         if isinstance(error, AssertionError) and self._compared:
             given = getattr(getattr(node, "callspec", None), "params", {}).values()
             written.update(each for each in given if type(each) is str)
             outcome.texts = _texts(*self._compared, written)
+            left, right = (one.expected if type(one) in _APPROX else one for one in self._compared)
+            outcome.compared = described(left), described(right)
         return outcome
 
     def pytest_assertrepr_compare(self, op: str, left: object, right: object) -> None:
-        self._compared = (left, right) if op == "==" else None
+        self._compared = (left, right) if op in ("==", "is") else None
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, Any]:

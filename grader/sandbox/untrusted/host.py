@@ -1,6 +1,7 @@
 """Answers requests about one loaded module."""
 
 import difflib
+import functools
 import io
 import pickle
 import shutil
@@ -22,6 +23,7 @@ from grader.sandbox.untrusted.exceptions import Missing, Unanswered
 from grader.sandbox.untrusted.loader import Loader, require_loaded
 from grader.sandbox.untrusted.output import Output
 from grader.sandbox.untrusted.proxies import Proxies
+from grader.sandbox.untrusted.tracing import Tracer
 from grader.sandbox.values import aliases, mirror, tensors
 from grader.sandbox.values.codec import CannotCross, Reference, check_size
 from grader.sandbox.values.folder_mirror import MirroredFolder
@@ -171,12 +173,17 @@ class Host:
             "run case": self._run_case,
             "branch": self.cells.branch,
             "leave": self.cells.leave,
+            "trace": lambda *arguments: self._tracer.take(*arguments),
             "printed": lambda: self.printed_while_loading,
             "figures": lambda called: (
                 operations.open_figures() if called else self.figures_while_loading
             ),
         }
         return own.get(name) or operations.OPERATIONS[name]
+
+    @functools.cached_property
+    def _tracer(self) -> Tracer:
+        return Tracer(self.loader.filenames)
 
     def _run_case(self, *arguments: Any) -> dict[str, Any]:
         found = self.cells.run_case(*arguments)
