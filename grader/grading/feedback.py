@@ -21,16 +21,21 @@ from grader.results.model import (
     Location,
     Measurement,
     NamedMistake,
+    Panel,
     Picture,
     Status,
 )
 from grader.sandbox.failures import CallFailure
+from grader.sandbox.names import assigned_names
+from grader.sandbox.parsing import parsed_statements
 from grader.sandbox.protocol import Operation
 from grader.text import plain
 
 _NO_EVIDENCE = (CallFailure.NOT_STARTED, CallFailure.MISSING, CallFailure.UNREADABLE)
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+(?=>)")
 """The address in an object's default `repr`, which differs from run to run."""
+_WHERE = re.compile(r"\n *\+ +(?:where|and) .*")
+"""pytest's account of a value. It shows arguments as they are after the call."""
 
 
 def check_result(
@@ -42,6 +47,9 @@ def check_result(
     if check.time_limit and verdict.status in (Status.PASSED, Status.FAILED, Status.TIMED_OUT):
         limit = (round(log.limit, 3),)
         measurements.append(Measurement("CPU time", round(log.seconds, 3), "seconds", limit))
+    pictures = [] if check.hidden else _pictures(log)
+    if run.replaced_tasks:
+        measurements, pictures = _with_stand_ins(run.replaced_tasks, measurements, pictures)
     is_graded = verdict.status is not Status.NOT_GRADED
     named = [NamedMistake(name, plain(hint)) for name, hint in diagnoses]
     location = _location(log, call, sources) if call else None
@@ -68,13 +76,30 @@ def check_result(
         location=located(sources, *run.broken_rule[:2]) if run.broken_rule else location,
         measurements=measurements,
         evidence=evidence(log, sources) if call else None,
-        pictures=[] if check.hidden else _pictures(log),
+        pictures=pictures,
+    )
+
+
+def _with_stand_ins(
+    tasks: Sequence[str], measurements: list[Measurement], pictures: list[Picture]
+) -> tuple[list[Measurement], list[Picture]]:
+    """Label what the reference helped to make, and keep it off the leaderboard."""
+    said = f" (with our {' and '.join(tasks)} in place of yours)"
+
+    def labelled(panel: Panel) -> Panel:
+        return replace(panel, label=panel.label + said * (panel.label != "Expected"))
+
+    return (
+        [replace(found, name=found.name + said, leaderboard=False) for found in measurements],
+        [replace(picture, panels=list(map(labelled, picture.panels))) for picture in pictures],
     )
 
 
 def _message(run: CheckRun, call: Call | None) -> str:
     """The verdict's message, with "the result" replaced by the variable's name if it is one."""
     message, compared = run.verdict.message, getattr(run.log.error, "returned", NOTHING)
+    if any(made.reply.changes for made in run.log.calls):
+        message = _WHERE.sub("", message)
     is_variable = call and _reads_variable(call) and compared is not NOTHING
     if call and is_variable and display.shown(compared) == display.shown(call.reply.value):
         return re.sub(rf"(?i)\b{RESULT}\b", lambda _: f"`{call.name}`", message, count=1)
@@ -118,7 +143,17 @@ def _signature(run: CheckRun, call: Call) -> str:
 def _location(log: Log, call: Call, sources: Mapping[str, SourceFile]) -> Location | None:
     definition = log.definition(call.name)
     module, line, _ = call.reply.places[-1] if call.reply.places else definition
-    return located(sources, module, line)
+    return located(sources, module, line) or _assignment(log, call.task, sources)
+
+
+def _assignment(log: Log, name: str, sources: Mapping[str, SourceFile]) -> Location | None:
+    """The last top-level statement that had set this variable when the check ran."""
+    for module, file in list(sources.items())[:1]:
+        end = dict(file.checkpoints).get(log.checkpoint, len(file.text))
+        for statement in reversed(parsed_statements(file.text)):
+            if statement.lineno <= end and name in assigned_names(statement):
+                return Location(module, statement.lineno)
+    return None
 
 
 def evidence(log: Log, sources: Mapping[str, SourceFile]) -> Evidence | None:

@@ -38,14 +38,21 @@ def _check(test: Test, runner: Runner, task: str) -> Callable[[], None]:
 
 
 def _task_of(test: Test, exercise: ImportedExercise) -> str:
-    """The task that a test belongs to: of those that it reads, the last one defined above it."""
-    same = [other for other in exercise.source.tests if other.checkpoint == test.checkpoint]
-    used = {name for other in same for case in other.cases for name in code.names_used(case)}
-    used &= set(exercise.tasks)
-    task = test.checkpoint
-    for cell in exercise.source.cells:
-        if cell.name == test.checkpoint:
-            break
+    """The task that a test belongs to: of those that it reads, the last one defined above it.
+
+    A variable is only an input if the test is the first to use some function or class.
+    """
+    used, tested = set[str](), set[str]()
+    tests, kinds = exercise.source.tests, exercise.task_kinds
+    above = [cell.name for cell in exercise.source.cells]
+    above = above[: above.index(test.checkpoint)] if test.checkpoint in above else above
+    for other in tests:
+        names = {name for case in other.cases for name in code.names_used(case)} & kinds.keys()
+        used |= names if other.checkpoint == test.checkpoint else set()
+        tested |= names if other.checkpoint in above else set()
+    callables = {name for name in used if kinds[name] != "variable"}
+    used, task = callables if callables - tested else used, test.checkpoint
+    for cell in exercise.source.cells[: len(above)]:
         if cell.is_code and (defined := used & code.defines(cell.source)):
             task = max(defined, key=exercise.tasks.index)
     return task

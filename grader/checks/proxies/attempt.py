@@ -103,7 +103,7 @@ class Attempt:
     def another(self, limit: float) -> "Attempt":
         """A new attempt on the same worker, with a log of its own."""
         other = dataclasses.replace(self, limit=limit)
-        other._has_run = self._has_run
+        other._has_run, other.log.checkpoint = self._has_run, self.log.checkpoint
         return other
 
     def use_folder(self, lent: contextlib.AbstractContextManager[Path]) -> None:
@@ -155,7 +155,7 @@ class Attempt:
     def run_to(self, checkpoint: str | None) -> None:
         """Run a stepwise submission as far as the checkpoint, or to its end."""
         __tracebackhide__ = True
-        self.log.has_asked = True
+        self.log.has_asked, self.log.checkpoint = True, checkpoint or ""
         with Waiting():
             reply = self.student.run_to(checkpoint)
         if reply.failure:

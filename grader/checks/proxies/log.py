@@ -51,6 +51,8 @@ class Log:
     # What the check did.
     task: str = ""
     """The first name that the check used."""
+    checkpoint: str = ""
+    """How far a notebook had run."""
     has_asked: bool = False
     error: BaseException | None = None
     compared: tuple[Any, Any] | None = None
@@ -102,7 +104,7 @@ class Log:
             return self.interrupted
         if self.error is None:
             return self.changing_call
-        returned = getattr(self.error, "returned", NOTHING)
+        returned = getattr(self.error, "returned", self.compared[0] if self.compared else NOTHING)
         giving = (call for call in reversed(self.calls) if call.reply.value is returned)
         # Prefer the last real call, since an attribute is often read last only for a picture.
         calls = (call for call in reversed(self.calls) if call.operation is Operation.CALL)

@@ -181,7 +181,11 @@ class Remote(Proxy):
 
 def make_proxy(target: Target) -> Proxy:
     special = target.handle.special if target.handle else ("__call__",)
-    proxy: Proxy = object.__new__(_class_with(frozenset(_METHODS.keys() & special)))
+    name = target.handle.type_name[:40] if target.handle else "function"
+    cls = _class_with(
+        frozenset(_METHODS.keys() & special), name if name.isidentifier() else "object"
+    )
+    proxy: Proxy = object.__new__(cls)
     object.__setattr__(proxy, "_numgrade", target)
     return proxy
 
@@ -276,11 +280,13 @@ _METHODS.update(__call__=_call, __next__=_next, __exit__=_exit)
 
 
 @functools.lru_cache(maxsize=256)
-def _class_with(special: frozenset[str]) -> type:
-    """A proxy class with only these special methods, so that `callable` and `iter` are accurate."""
-    return type(
-        "Remote", (Remote,), {"__slots__": (), **{name: _METHODS[name] for name in special}}
-    )
+def _class_with(special: frozenset[str], type_name: str) -> type:
+    """A proxy class with only these special methods, so that `callable` and `iter` are accurate.
+
+    It has the name of the object's class, since Python's own error messages quote that.
+    """
+    methods = {name: _METHODS[name] for name in special}
+    return type(type_name, (Remote,), {"__slots__": (), "__qualname__": "Remote", **methods})
 
 
 Proxy._make_proxy = make_proxy

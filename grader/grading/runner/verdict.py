@@ -169,7 +169,9 @@ def no_answer(log: Log, call: Call) -> Verdict:
     if reply.failure is CallFailure.MISSING and reply.detail:
         message += f" It defines `{reply.detail}`: check the spelling."
     if reply.failure is CallFailure.EXCEPTION and reply.detail.startswith("RecursionError"):
-        message = f"`{call.name}` keeps calling itself. Look at the case that should end it."
+        names = [call.name, *(name[:60] for _, _, name in reply.places if name.isidentifier())]
+        name = call.name if call.name.endswith(f".{names[-1]}") else names[-1]
+        message = f"`{name}` keeps calling itself. Look at the case that should end it."
     if reply.failure is CallFailure.EXCEPTION and reply.detail.startswith("EOFError"):
         message = f"`{call.name}` asked for typed input. Use its arguments instead."
     return Verdict(status, message)

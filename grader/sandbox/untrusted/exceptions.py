@@ -6,7 +6,7 @@ import os
 import re
 import threading
 import traceback
-from collections import deque
+from collections import Counter
 from collections.abc import Collection, Mapping
 from types import FrameType, NoneType
 from typing import Any
@@ -74,14 +74,12 @@ def report(
     error: BaseException, called: str, filenames: Mapping[str, str], own_modules: Collection[str]
 ) -> Raised:
     """Build the error's record. `filenames` maps `co_filename` to the submission's modules."""
-    frames = deque(
-        (
-            (frame, line)
-            for frame, line in traceback.walk_tb(error.__traceback__)
-            if frame.f_code.co_filename in filenames and line
-        ),
-        maxlen=6,
-    )
+    frames = [
+        (frame, line)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_code.co_filename in filenames and line
+    ]
+    frames = (_to_the_recursion(frames) if isinstance(error, RecursionError) else frames)[-6:]
     raised = Raised(_failure(error), _detail(error, called))
     raised.places = [(filenames[f.f_code.co_filename], at, f.f_code.co_name) for f, at in frames]
     if isinstance(error, Unreadable):
@@ -101,6 +99,15 @@ def report(
     # Free the frames' locals, which may be what exhausted the memory.
     error.__traceback__ = None
     return raised
+
+
+def _to_the_recursion(frames: list[tuple[FrameType, int]]) -> list[tuple[FrameType, int]]:
+    """Without the last frames, which only happened to be running when the stack was full."""
+    counts = Counter((frame.f_code, line) for frame, line in frames)
+    often = min(max(counts.values(), default=0), 20)
+    while frames and counts[frames[-1][0].f_code, frames[-1][1]] < often:
+        frames.pop()
+    return frames
 
 
 def _failure(error: BaseException) -> CallFailure:
@@ -160,6 +167,9 @@ def _type_and_shape(value: Any) -> str:
         return f"{kind} of shape {tuple(value.shape)}{dtype}"
     if type(value) in (list, tuple, dict, set, str):
         return f"{kind} of length {len(value)}"
+    is_number = type(value) in (int, float, bool) or (_is_array(value) and kind.startswith("int"))
+    if is_number and abs(value) < 1e15:
+        return f"{kind}, equal to {value}"
     if _is_array(value) or type(value) in (int, float, bool, complex, range):
         return kind
     return "None" if value is None else ""
