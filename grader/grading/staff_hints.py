@@ -97,18 +97,22 @@ def with_staff_hints(
     hints = read_hints(path or hints_path(exercise))
     if not hints and not any(map(_has_staff_hint, result.checks)):
         return result
-    hinted = {
-        check.id: replace(check, mistake=_PREFIX + hint.failure[:7], hint=plain(hint.text))
+    by_check = {
+        check.id: hint
         for failure in unexplained_failures(result)
         if (hint := hints.get(failure.id))
         for check in failure.checks
     }
-    checks = [
-        hinted.get(check.id)
-        or (replace(check, mistake=None, hint=None) if _has_staff_hint(check) else check)
-        for check in result.checks
-    ]
-    return replace(result, checks=checks)
+    return replace(result, checks=[_with(check, by_check.get(check.id)) for check in result.checks])
+
+
+def _with(check: CheckResult, hint: StaffHint | None) -> CheckResult:
+    if _has_staff_hint(check):
+        check = replace(check, mistake=None, hint=check.replaced_hint, replaced_hint=None)
+    if hint is None:
+        return check
+    name = _PREFIX + hint.failure[:7]
+    return replace(check, mistake=name, hint=plain(hint.text), replaced_hint=check.hint)
 
 
 def _has_staff_hint(check: CheckResult) -> bool:

@@ -124,6 +124,8 @@ class CheckResult(Struct, frozen=True, kw_only=True):
     hint: str | None = None
     cause: str = ""
     """For a hint from a general rule: equal for checks that fail for the same reason."""
+    replaced_hint: str | None = None
+    """For staff: the general hint that a staff hint stands in for."""
     location: Location | None = None
     measurements: list[Measurement] = []
     evidence: Evidence | None = None
@@ -390,7 +392,9 @@ def for_student(result: Result, *, publish_hidden: bool = False) -> Result:
     def shown(check: CheckResult, exercise: ExerciseResult) -> CheckResult:
         if check.status is Status.PASSED:
             return check
-        check = replace(check, signature="", unconfirmed="", unconfirmed_credit=1.0)
+        check = replace(
+            check, signature="", unconfirmed="", unconfirmed_credit=1.0, replaced_hint=None
+        )
         if publish_hidden or not check.hidden:
             return check
         if result.provisional and check.status is Status.FAILED:

@@ -48,11 +48,11 @@ def test_many_cases_of_one_test_leave_room_for_other_failures():
         replace(check("mean", message=f"assert {n} == 0"), id=f"public::test_many[{n}]")
         for n in range(900)
     ]
-    graded = result(*cases, check("mean", message="Another bug."))
-    shown, _, folded = as_page(graded).partition("898 more checks: 898 not passed")
+    graded = result(*cases, check("mean", hint="Another bug."), check("spread", message="More."))
+    shown, _, folded = as_page(graded).partition("900 more checks: 900 not passed")
     assert "Another bug." in shown and "assert 2 == 0" not in shown and "assert 899" in folded
     said = render_terminal(graded)
-    assert "Another bug." in said and "and 897 more" in said
+    assert "Another bug." in said and "fails 900 other checks" in said and "More." in said
 
 
 def test_a_skipped_test_says_so_and_is_not_counted_as_passed():

@@ -59,9 +59,9 @@ def test_failures_with_one_cause_are_one_problem():
     )
     for shown in (graded, for_student(graded)):
         found = summary.problems(shown.exercises[0])
-        assert [len(problem.checks) for problem in found] == [2, 1, 3, 1, 1, 1]
+        assert [(len(one.checks), len(one.folded)) for one in found] == [(3, 1), (3, 0), (3, 2)]
         assert found[0].lead.message == "second"
-        assert found[2].tasks == ["mean", "spread"]
+        assert found[1].tasks == ["mean", "spread"]
 
 
 def test_the_best_fixes_win_the_most_points():

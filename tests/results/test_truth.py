@@ -7,9 +7,11 @@ from datetime import UTC, datetime
 import click
 import pytest
 from msgspec.structs import replace
+from own_course import grade, write_course
 from report_support import check, exercise, result, words
 from support import write_files
 
+from grader.grading.staff_hints import StaffHint, save_hint, unexplained_failures, with_staff_hints
 from grader.results.model import (
     Adjustment,
     Evidence,
@@ -87,16 +89,104 @@ def test_an_absent_student_gets_no_fixes():
     assert "Nothing was handed in" in text and "Fix" not in text
 
 
+def test_what_staff_have_settled_waits_for_nobody():
+    waiting = ManualResult(name="how", title="How?", score=None, max_score=4)
+    graded = replace(
+        result(check("a"), manual=[waiting]), adjustments=[Adjustment("override", "", 0, 3)]
+    )
+    assert "waiting for a marker" not in page(graded)
+    excused = replace(graded, adjustments=[], excused_exercises=["stats"])
+    for settled in (graded, excused):
+        assert "tell the staff" not in page(replace(settled, absent=True))
+
+
 @both
-def test_the_root_cause_comes_first_and_what_calls_it_is_right_once_it_is_mended(shown):
+def test_one_bug_is_shown_once_on_its_smallest_input(shown):
+    def failure(call, hint=None):
+        evidence = Evidence(call, expected="False", returned="True", warnings=["line 3: overflow"])
+        evidence = replace(evidence, steps=[(10, "total = 0", "total = 0")])
+        cause = "rule" if hint else ""
+        return check("a", message="assert True == False", hint=hint, cause=cause, evidence=evidence)
+
+    graded = result(failure("a()"), failure("a([1, 2])", "Long."), failure("a([1])", "Short."))
+    text = shown(graded)
+    assert "Short." in text and "Long." not in text and best_fixes(graded)[0].hints == ["Short."]
+    for part in ("For a([1]), your code gives True, not False.", "What changed", "3: overflow"):
+        assert part in text
+    assert text.count("same cause") == 1
+
+
+def test_a_staff_hint_stands_in_for_a_general_one(tmp_path):
+    general = exercise(check("a", hint="General.", cause="rule", signature="1"))
+    (failure,), path = unexplained_failures(general), tmp_path / "hints.toml"
+    save_hint(path, StaffHint("a", failure.id, "Ours."))
+    hinted = with_staff_hints(general, None, path)
+    assert "Ours." in page(summed("s", "", [hinted])) and hinted.checks[0].hint == "Ours."
+    save_hint(path, StaffHint("a", failure.id, ""))
+    assert with_staff_hints(hinted, None, path) == general
+
+
+RIGHT = """
+def total(xs): return sum(xs)
+def score(): return total([1]) / 2
+def depth(n): return 0
+def make(): return 1
+def twice(x): return 2 * x
+size = 3
+"""
+WRONG = """
+def total(xs): return xs.pop()
+def score(): return total([1, 0]) / 2
+def is_last(n): return n is None
+def descend(n):
+    is_last(n)
+    return descend(n)
+def depth(n): return descend(n)
+class Box: pass
+def make(): return Box()
+def scaled(x): return 31 * x
+def twice(x): return scaled(x)
+size = 41
+"""
+CHECKS = """
+from grader import pictures
+def test_total(student): assert student.total([4, 7]) == 11
+def test_score(student):
+    found = student.score()
+    show("Score", yours=pictures.heatmap([[found]]))
+    assert found == 0.5
+def test_depth(student): assert student.depth(1) == 0
+def test_make(student): assert student.make() + 1 == 2
+def test_twice(student): assert student.twice(1) == 2
+def test_size(student): assert student.size == 3
+"""
+
+
+def test_the_report_points_at_the_students_own_bug(tmp_path):
+    write_course(tmp_path, RIGHT, CHECKS, settings="may_change_arguments = true")
+    write_files(tmp_path, {"class/s/ex.py": WRONG})
+    checks = grade(tmp_path)["s"]
+    assert "total([4])" not in checks["total"]["message"]
+    assert "`descend` keeps" in checks["depth"]["message"]
+    assert checks["depth"]["location"]["line"] in (6, 7)
+    assert checks["size"]["location"]["line"] == 13
+    text = words((tmp_path / "out/students/s/report.html").read_text())
+    assert "Yours (with our total in place of yours)" in text
+    assert "It uses scaled" in text and "Remote" not in text
+
+
+@both
+def test_a_task_is_right_once_another_is_mended_only_if_it_has_no_bug_of_its_own(shown):
     graded = result(
         check("entropy", message="Root.", worth=1),
         check("gain", "passed", mended=["entropy"]),
         check("id3", message="Own fault.", worth=5, mended=["entropy"]),
+        check("id3", "passed", mended=["entropy"]),
     )
-    assert gains(graded) == [("entropy", 1), ("id3", 5)]
+    assert gains(graded) == [("id3", 5), ("entropy", 1)]
+    assert best_fixes(graded)[1].right_once_mended == ["gain"]
     text = shown(graded)
-    assert "right once entropy is mended" in text and text.index("Root.") < text.index("Own fault.")
+    assert "right once entropy is mended" in text
     alone = result(graded.exercises[0].checks[2])
     assert "with a right entropy in place of yours, and it still fails" in shown(alone)
 

@@ -40,17 +40,17 @@ class Fix(Struct):
 
     @property
     def hints(self) -> list[str]:
-        """One hint for each mistake that was recognised."""
-        named = {}
-        for check in self.checks:
-            if check.mistake and check.hint:
-                named[check.mistake] = check.hint
+        """One hint for each mistake that was recognised, and for each general cause."""
+        named: dict[str, str] = {}
+        for check in sorted(self.checks, key=lambda check: check.mistake is None):
+            if check.hint and not check.mend_first:
+                named.setdefault(check.mistake or check.cause, check.hint)
             named.update({more.id: more.hint for more in check.more_mistakes})
         return list(dict.fromkeys(named.values()))
 
 
 def best_fixes(result: Result, limit: int = 3) -> list[Fix]:
-    """The top fixes: root causes first, then by the points to be won, and bonus points last."""
+    """The top fixes: by the points to be won, and bonus points last."""
     if result.absent:
         return []
     problems = [found for exercise in result.exercises for found in summary.problems(exercise)]
@@ -62,23 +62,17 @@ def best_fixes(result: Result, limit: int = 3) -> list[Fix]:
             root.waiting = list(dict.fromkeys([*root.waiting, *problem.tasks]))
         if problem.lead.mend_first and not roots:
             fixes.append(Fix([problem]))
-    roots = []
     for exercise in result.exercises:
-        for check in exercise.checks:
-            for root in _named(check.mended, exercise, fixes):
-                roots.append(root)
-                if check.status is Status.PASSED and check.task not in root.right_once_mended:
-                    root.right_once_mended.append(check.task)
+        for task, checks in summary.by_task(exercise).items():
+            if all(check.status is Status.PASSED for check in checks):
+                mended = list(dict.fromkeys(name for check in checks for name in check.mended))
+                for root in _named(mended, exercise, fixes):
+                    root.right_once_mended = list(dict.fromkeys([*root.right_once_mended, task]))
     shares = _shares_kept(result)
     for fix in fixes:
         fix.points = round(sum(_gains(fix, shares)), 6)
-    root_ids = {id(root) for root in roots}
-
-    def rank(fix: Fix) -> tuple[bool, bool, float]:
-        is_root = id(fix) in root_ids or bool(fix.waiting)
-        return all(check.bonus for check in fix.checks), not is_root, 0 if is_root else -fix.points
-
-    return sorted([fix for fix in fixes if fix.points > 0], key=rank)[:limit]
+    fixes.sort(key=lambda fix: (all(check.bonus for check in fix.checks), -fix.points))
+    return [fix for fix in fixes if fix.points > 0][:limit]
 
 
 def _merged(problems: list[Problem]) -> list[Fix]:
@@ -100,7 +94,7 @@ def _merged(problems: list[Problem]) -> list[Fix]:
             by_key.setdefault(key, fix)
     for fix in fixes:
         # The link should land where the hint is.
-        fix.problems.sort(key=lambda problem: problem.lead.mistake is None)
+        fix.problems.sort(key=lambda problem: not problem.lead.hint)
     return fixes
 
 

@@ -10,6 +10,7 @@ from grader.results.model import Result, Status, for_student
 from grader.results.report import summary
 from grader.results.report.plain_text import check_name, check_text, points, remarks
 from grader.results.report.summary import Problem
+from grader.results.report.wording import about_others
 from grader.text import count, for_log, one_line, plain
 
 # GitHub keeps ten annotations of a level, cuts each at 4,096 characters, and drops a summary
@@ -63,8 +64,8 @@ def _summary_lines(result: Result) -> Iterator[str]:
         exercise, lead = problem.exercise, problem.lead
         yield f"\n### {_inline(check_name(exercise, lead))}\n"
         yield _block(check_text(exercise, lead))
-        if others := len(problem.checks) - 1:
-            yield f"\nThe same cause holds up {count(others, 'more check')}."
+        if others := about_others(problem):
+            yield f"\n{others}"
     if len(problems) > len(explained):
         yield f"\nThe HTML report explains {len(problems) - len(explained)} more."
 

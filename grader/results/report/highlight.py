@@ -16,6 +16,8 @@ LINES_BEFORE, LINES_AFTER = 5, 2
 LONGEST_LINE = 200
 
 _DEFINITION = re.compile(r"\s*(?:async\s+def|def|class)\s")
+_ADDED_LINE = re.compile(r'^(?:getattr\()?__import__\("(?:sys|numpy)"\).*', re.MULTILINE)
+"""A line that `course.notebooks.program` puts between a notebook's cells."""
 _COMMENT_OR_LONG_STRING = re.compile(r"#.*|(\"\"\"|''')(?s:.*?)(?:\1|\Z)")
 _LONGEST_KEPT = 4000
 # A line, with those that its triple-quoted strings run on to.
@@ -52,7 +54,7 @@ def excerpt(source: SourceFile, line: int, *, raised: bool = False) -> list[Line
 
     A `def` line is marked only if an error was `raised` there, as by a missing colon.
     """
-    lines = source.text.split("\n")
+    lines = (_ADDED_LINE.sub("", source.text) if source.cells else source.text).split("\n")
     if not 1 <= line <= len(lines):
         return []
     cell_start = max((first for first, _ in source.cells if first <= line), default=1)

@@ -17,6 +17,7 @@ from grader.results.model import (
     Status,
 )
 from grader.results.report.attention import Concern, concerns
+from grader.results.report.summary import lead_order
 
 LETTERS = {
     Status.PASSED: "p",
@@ -149,8 +150,8 @@ def overview(final: Result) -> Overview:
 
 def _mistakes(exercise: ExerciseResult) -> list[Mistake]:
     found: dict[str, Mistake] = {}
-    # Public checks first, as in the report, where the first of a cause shows the example.
-    for position, check in sorted(enumerate(exercise.checks), key=lambda pair: pair[1].hidden):
+    # As in the report, where the first of a cause shows the example.
+    for position, check in sorted(enumerate(exercise.checks), key=lambda pair: lead_order(pair[1])):
         first = [NamedMistake(check.mistake, check.hint or "")] if check.mistake else []
         for named in (*first, *check.more_mistakes):
             found.setdefault(

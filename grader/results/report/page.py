@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 import msgspec
 
+from grader.results.explanation import headline
 from grader.results.model import CheckResult, ExerciseResult, Location, Result, Status
 from grader.results.report import attention, highlight, summary, wording
 from grader.results.report.fixes import best_fixes
 from grader.results.report.handed_in import Listings
+from grader.results.report.helpers import helpers_of
 from grader.results.report.meters import meter
 from grader.results.report.summary import Problem, Task
 from grader.results.templating import points, render
@@ -65,6 +67,8 @@ def render_report(
     sections = [_section(exercise, linked, listings) for exercise in result.exercises]
     required = [check for check in checks if not (check.bonus or check.is_skipped)]
     ungraded = [check for check in unpassed if check.status is Status.NOT_GRADED]
+    overrides = summary.overrides(result)
+    settled = {*overrides, *result.excused_exercises}
     return render(
         "report.html",
         course_root,
@@ -81,7 +85,8 @@ def render_report(
         graded_points=sum([check.max_score for check in required if check.score is not None]),
         unmarked=[item for one in result.exercises for item in one.manual if item.score is None],
         points_not_run=sum([exercise.hidden_points_not_run for exercise in result.exercises]),
-        overrides=summary.overrides(result),
+        overrides=overrides,
+        is_settled=all(one.name in settled for one in result.exercises) and bool(settled),
         versions={name: at for one in result.exercises for name, at in one.versions.items()},
         concerns=attention.concerns(result) if staff else [],
         listings=listings,
@@ -93,7 +98,9 @@ def render_report(
         fold=functools.partial(_fold, staff),
         tally=summary.tally,
         meter=meter,
-        exercise_points=_exercise_points,
+        headline=headline,
+        helpers_of=helpers_of,
+        exercise_points=functools.partial(_exercise_points, result.score is not None),
     )
 
 
@@ -126,10 +133,10 @@ def _anchors(result: Result) -> Callable[[CheckResult], str]:
     return lambda check: summary.check_anchor(*places[id(check)])
 
 
-def _exercise_points(exercise: ExerciseResult) -> str:
+def _exercise_points(is_final: bool, exercise: ExerciseResult) -> str:
     only_unmarked = all(check.score is not None for check in exercise.checks)
     if exercise.score is None and exercise.manual and only_unmarked:
-        return "to be marked"
+        return "not marked" if is_final else "to be marked"
     return points(exercise.score, exercise.max_score)
 
 
@@ -194,7 +201,7 @@ def _fold(staff: bool, rows: list[Row]) -> tuple[list[Row], list[Row]]:
         return rows, []
     problems = [row.problem for row in rows if row.problem and row.leads]
     shown = {id(problem.lead) for problem in summary.sample(problems, _MOST_PROBLEMS)}
-    shown |= {id(problem.lead) for problem in problems if problem.lead.mistake}
+    shown |= {id(problem.lead) for problem in problems if problem.lead.hint}
     shown |= {id(row.check) for row in rows if row.check.pictures or row.check.measurements}
     rest = [row for row in rows if id(row.check) not in shown]
     return ([row for row in rows if id(row.check) in shown], rest) if shown else (rows, [])

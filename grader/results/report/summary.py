@@ -3,6 +3,7 @@
 The report and the terminal share this, so that they tell one story.
 """
 
+import math
 from collections import Counter
 from collections.abc import Hashable, Sequence
 
@@ -12,11 +13,13 @@ from grader.results.model import Adjustment, CheckResult, ExerciseResult, Result
 
 
 class Problem(Struct, frozen=True):
-    """Checks that did not pass, all for one cause."""
+    """Checks that did not pass for one cause, and the task's failures that nothing explains."""
 
     exercise: ExerciseResult
     checks: list[CheckResult]
-    """Public ones first, since they can show their evidence."""
+    """In `lead_order`, and then those that are `folded`."""
+    folded: list[CheckResult] = []
+    """Those of `checks` that have no hint, and are not known to share the lead's cause."""
 
     @property
     def lead(self) -> CheckResult:
@@ -45,11 +48,37 @@ class Task(Struct, frozen=True):
 
 
 def problems(exercise: ExerciseResult) -> list[Problem]:
-    """Group failures by cause: an earlier task, a mistake, or a status, message and location."""
+    """The failures, grouped by cause. Each task's first problem takes in its unexplained ones."""
+    order = {task: at for at, task in enumerate(by_task(exercise))}
+    found = sorted(_by_cause(exercise), key=lambda one: (one.lead.hidden, order[one.lead.task]))
+    kept: list[Problem] = []
+    leading: dict[str, Problem] = {}
+    for problem in found:
+        lead = problem.lead
+        is_own = urgency(lead.status) == 0 and not lead.mend_first
+        first = leading.setdefault(lead.task, problem) if is_own else problem
+        if first is problem or lead.hint or lead.broken_rule or len(problem.tasks) > 1:
+            kept.append(problem)
+        else:
+            first.checks.extend(problem.checks)
+            first.folded.extend(problem.checks)
+    return kept
+
+
+def lead_order(check: CheckResult) -> tuple[bool, bool, bool, float]:
+    """A sort key: public checks, which can show their input, then hints, then small inputs."""
+    shown, size = check.evidence, math.inf
+    if shown and (shown.call or shown.inputs):
+        size = len(shown.call) + sum(len(value) for _, value in shown.inputs)
+    return check.hidden, check.bonus, not check.hint, size
+
+
+def _by_cause(exercise: ExerciseResult) -> list[Problem]:
+    """Group by an earlier task, a mistake, a general cause, or a status, message and location."""
     unpassed = [check for check in exercise.checks if check.status is not Status.PASSED]
     by_cause: dict[Hashable, Problem] = {}
     by_place: dict[Hashable, Problem] = {}
-    for check in sorted(unpassed, key=lambda check: check.hidden):
+    for check in sorted(unpassed, key=lead_order):
         place = (check.status, check.location)
         problem = None
         if _is_withheld(check) and check.status is not Status.FAILED and not check.mend_first:
@@ -145,7 +174,7 @@ def urgency(status: Status) -> int:
 
 
 def _is_withheld(check: CheckResult) -> bool:
-    return check.hidden and check.evidence is None and check.mistake is None
+    return check.hidden and check.evidence is None and not (check.mistake or check.hint)
 
 
 def _cause(check: CheckResult) -> Hashable:
@@ -153,6 +182,8 @@ def _cause(check: CheckResult) -> Hashable:
         return frozenset(check.mend_first)
     if check.mistake is not None:
         return check.task, check.mistake
+    if check.cause:
+        return check.cause, check.location or check.task
     # An empty message, or a hidden check's generic one, does not show that tasks share a cause.
     says_nothing = not check.message or (_is_withheld(check) and urgency(check.status) == 0)
     unplaced = says_nothing and check.location is None

@@ -8,9 +8,10 @@ import click
 
 from grader.course import Assignment
 from grader.course.settings import ManualItem
-from grader.results.explanation import diff_lines, message_of
+from grader.results.explanation import diff_lines, headline, message_of
 from grader.results.model import CheckResult, Evidence, ExerciseResult, Result, Status
 from grader.results.report import summary, wording
+from grader.results.report.helpers import helpers_of
 from grader.results.report.meters import meter
 from grader.results.report.summary import Problem
 from grader.results.report.wording import adjustment_line
@@ -82,6 +83,8 @@ def describe(problem: Problem) -> Iterator[str]:
         yield from _wrapped(sentence)
     if place := exercise.where(check.location):
         yield from _wrapped(f"At {place}")
+    for name, at in helpers_of(exercise, check):
+        yield from _wrapped(f"It uses `{name}`, at {exercise.where(at)}")
     if check.evidence:
         yield ""
         yield from _evidence(check.evidence)
@@ -92,10 +95,8 @@ def describe(problem: Problem) -> Iterator[str]:
     for hint in _hints(problem):
         yield ""
         yield from (click.style(line, fg="cyan") for line in _wrapped(f"Hint: {hint}"))
-    if len(problem.checks) > 1 and check.status is not Status.NOT_STARTED:
-        yield from _wrapped(
-            f"The same cause holds up {count(len(problem.checks) - 1, 'more check')}."
-        )
+    if check.status is not Status.NOT_STARTED:
+        yield from _wrapped(wording.about_others(problem))
     if replay := wording.replay_line(exercise, check):
         yield ""
         yield from _field("In Python", f"import grader; case = {replay}")
@@ -112,7 +113,15 @@ def _evidence(evidence: Evidence) -> Iterator[str]:
     if evidence.operands:
         yield "  On that line"
         yield from _field("", "\n".join(f"{name}: {kind}" for name, kind in evidence.operands))
+    yield from _field("Steps", _steps(evidence.steps))
+    yield from _field("Warnings", "\n".join(evidence.warnings))
     yield from _field("Printed", "\n".join(evidence.output.splitlines()[:15]))
+
+
+def _steps(steps: Sequence[tuple[int, str, str]]) -> str:
+    rows = [("Line", "Code", "What changed"), *steps] if steps else []
+    width = min(max((len(code) for _, code, _ in rows), default=0), _WIDTH // 2)
+    return "\n".join(f"{at:>4}  {code:<{width}}  {change}".rstrip() for at, code, change in rows)
 
 
 def _difference(diff: str) -> Iterator[str]:
@@ -207,7 +216,7 @@ def _others(problems: Sequence[Problem]) -> Iterator[str]:
     listed = summary.sample(started, _MOST_LISTED)
     for problem in listed:
         lead = problem.lead
-        about = " ".join(_hints(problem)) or lead.message.partition("\n")[0][:300]
+        about = " ".join(_hints(problem)) or headline(lead)[:300]
         line = f"{', '.join(problem.tasks)}, {_state([lead])[0]}"
         yield from _wrapped(line if lead.mend_first else f"{line}: {about}", "- ")
     if len(started) > len(listed):

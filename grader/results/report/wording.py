@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from grader.results.model import Adjustment, CheckResult, ExerciseResult, Status
-from grader.results.report.summary import status_of, tally
+from grader.results.report.summary import Problem, status_of, tally
 from grader.text import count, number
 
 STATUS_NAMES = {
@@ -57,6 +57,15 @@ def about_rest(checks: Sequence[CheckResult]) -> str:
     kinds = {"passed": passed, "not passed": counted - passed, "skipped": len(checks) - counted}
     parts = ", ".join(f"{many} {kind}" for kind, many in kinds.items() if many)
     return f"{count(len(checks), 'more check')}: {parts}"
+
+
+def about_others(problem: Problem) -> str:
+    """What became of the checks that the lead stands for."""
+    same, folded = len(problem.checks) - len(problem.folded) - 1, len(problem.folded)
+    sentences = [f"The same cause holds up {count(same, 'more check')}."] * bool(same)
+    if folded:
+        sentences.append(f"This task also fails {count(folded, 'other check')}.")
+    return " ".join(sentences)
 
 
 def once_mended(tasks: Sequence[str]) -> str:
