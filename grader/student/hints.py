@@ -6,12 +6,10 @@ from collections.abc import Collection
 
 import msgspec
 
-from grader.course import Course, find_course, manifest
+from grader.course import Course, manifest
 from grader.course.settings import read_settings
-from grader.errors import GraderError
 from grader.files import write_whole
 from grader.results.model import Result, Status
-from grader.student.tasks import find_tasks
 from grader.student.workspace import work_folder
 
 
@@ -54,12 +52,3 @@ def next_hint(course: Course, exercise: str, task: str) -> str:
     ]
     more = "Ask again for the next." if shown < len(hints) else "That was the last one."
     return "\n".join([f"Hint {shown} of {len(hints)} for {key}", *lines, more])
-
-
-def next_hint_in_notebook(name: str, defined: Collection[str], folder: str | None) -> str:
-    course = find_course(folder)
-    ((exercise, tasks),) = find_tasks(course, [name], defined).items()
-    if not tasks:
-        first = next(iter(course.exercises[exercise].tasks), "TASK")
-        raise GraderError(f'Name a task, as in grader.hint("{exercise}.{first}").')
-    return next_hint(course, exercise, min(tasks))

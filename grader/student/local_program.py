@@ -11,6 +11,7 @@ from grader.course.work import Work
 from grader.grading.programs import load_settings
 from grader.grading.runner.check import Check
 from grader.sandbox import protocol
+from grader.sandbox.failures import CallFailure
 from grader.sandbox.trusted import replies
 from grader.sandbox.trusted.program import Exchange, WorkerState
 from grader.sandbox.trusted.replies import Reply
@@ -19,6 +20,7 @@ from grader.sandbox.untrusted.host import Host
 from grader.sandbox.untrusted.loader import Loader
 from grader.sandbox.values.message import Message
 from grader.student.local_script import run_script
+from grader.student.stopping import OutOfTime, cpu_limit
 
 
 class LocalProgram:
@@ -84,10 +86,16 @@ class LocalProgram:
             return replies.parse(protocol.encode(protocol.Returned(run)), exchange.resolve)
         if not self._is_loaded:
             self._load(None)
+        is_limited = self._is_live and not self._exchanges
         self._exchanges.append(exchange)
         try:
-            with self._capturing():
+            with self._capturing(), cpu_limit(seconds) if is_limited else contextlib.nullcontext():
                 answer = self._host.answer(request, exchange.message)
+        except OutOfTime:
+            if not is_limited:
+                raise
+            answer = protocol.encode(protocol.Raised(CallFailure.TIME, "", seconds=seconds))
+            self._host.output.take()
         finally:
             self._exchanges.pop()
         if failure := self._failure:
@@ -160,6 +168,6 @@ class LocalProgram:
             raise
 
     def _remember(self, error: BaseException) -> None:
-        if isinstance(error, KeyboardInterrupt) or type(error).__name__ == "BdbQuit":
+        if isinstance(error, KeyboardInterrupt | OutOfTime) or type(error).__name__ == "BdbQuit":
             raise error
         self.last_error, self.last_traceback = error, error.__traceback__

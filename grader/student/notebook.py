@@ -6,13 +6,13 @@ import html
 import inspect
 import linecache
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import click
 
-from grader.course import Exercise, find_course
+from grader.course import Course, Exercise, find_course
 from grader.course.work import SourceFile, Work
 from grader.errors import GraderError
 from grader.grading import Grader
@@ -20,7 +20,9 @@ from grader.results.model import Result, summed
 from grader.results.report.page import render_report
 from grader.results.report.terminal import render_handed_in, render_terminal
 from grader.student.data import wants_stand_in
+from grader.student.hints import first_failing_task, next_hint
 from grader.student.local_program import LocalProgram
+from grader.student.siblings import import_again
 from grader.student.tasks import find_tasks, grade_tasks, public_options
 from grader.student.workspace import read_work, work_folder
 from grader.text import count
@@ -29,7 +31,14 @@ _AFTER_RESTART = ("Your file does not define", "Run the cells above first. Nothi
 _FRAME_STYLE = "<style>body > header, body > footer { display: none }</style>"
 _FIT = (
     "const page = this.contentDocument.documentElement;"
-    "new ResizeObserver(() => this.style.height = page.offsetHeight + 8 + 'px').observe(page)"
+    "new ResizeObserver(() => this.style.height = page.offsetHeight + 8 + 'px').observe(page);"
+    # The notebook's theme need not be the system's. Light text around the frame means dark.
+    "const rules = [...this.contentDocument.styleSheets].flatMap(sheet => [...sheet.cssRules])"
+    ".filter(rule => rule.media?.mediaText.includes('scheme: dark'));"
+    "const follow = () => {"
+    "const green = getComputedStyle(this).color.match(/[0-9.]+/g)[1];"
+    "rules.forEach(rule => rule.media.mediaText = green > 128 ? 'screen' : 'not all') };"
+    "follow(); this.contentWindow.setInterval(follow, 1000)"
 )
 
 
@@ -51,15 +60,8 @@ class NotebookResult:
 def check_namespace(name: str, namespace: dict[str, Any], folder: str | None) -> NotebookResult:
     course = find_course(folder)
     ((exercise, tasks),) = find_tasks(course, [name], namespace).items()
-    found = course.exercises[exercise]
-    with Grader(course, [found], public_options(wants_stand_in())) as grader:
-        if found.suites or found.runs_programs:
-            print("These tests run your files, so this checks what you last saved.")
-            graded = grade_tasks(grader, read_work(course, work_folder(course)), exercise, tasks)
-        else:
-            program, cells = live_program(found, namespace)
-            graded = grade_tasks(grader, Work(cells), exercise, tasks, program)
-    result = summed("notebook", course.title, [graded])
+    result = _checked(course, course.exercises[exercise], tasks, namespace)
+    (graded,) = result.exercises
     text = click.unstyle(render_terminal(result))
     text = text.replace(f"run `grader check {exercise}`", "run this cell again")
     text = text.replace("run `grader submit`", "save the notebook")
@@ -69,6 +71,31 @@ def check_namespace(name: str, namespace: dict[str, Any], folder: str | None) ->
     else:
         _show(text, lambda: render_report(result, course.root).replace(*_AFTER_RESTART))
     return NotebookResult(result)
+
+
+def hint(name: str, namespace: dict[str, Any], folder: str | None) -> str:
+    course = find_course(folder)
+    ((exercise, tasks),) = find_tasks(course, [name], namespace).items()
+    if tasks:
+        return next_hint(course, exercise, min(tasks))
+    failing = first_failing_task(_checked(course, course.exercises[exercise], (), namespace), ())
+    return next_hint(course, *failing) if failing else "Every public check passes."
+
+
+def _checked(
+    course: Course, exercise: Exercise, tasks: Collection[str], namespace: dict[str, Any]
+) -> Result:
+    folder = work_folder(course)
+    saved = read_work(course, folder)
+    with Grader(course, [exercise], public_options(wants_stand_in())) as grader:
+        if exercise.suites or exercise.runs_programs:
+            print("These tests run your files, so this checks what you last saved.")
+            graded = grade_tasks(grader, saved, exercise.name, tasks)
+        else:
+            import_again(saved, folder, namespace)
+            program, cells = live_program(exercise, namespace)
+            graded = grade_tasks(grader, Work(cells), exercise.name, tasks, program)
+    return summed("notebook", course.title, [graded])
 
 
 def submit(to: str, assignment: str | None, yes: bool, folder: str | None) -> NotebookResult:

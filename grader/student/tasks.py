@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,10 +13,12 @@ from grader.classroom.submissions.definitions import defined_in_text
 from grader.course import Course, Exercise
 from grader.course.work import Work
 from grader.errors import GraderError
+from grader.files import is_course_code
 from grader.grading import Confinement, Grader, Options
 from grader.results.model import ExerciseResult
 
 if TYPE_CHECKING:
+    from grader.grading.runner.check import Check
     from grader.sandbox.trusted.program import Program
 
 
@@ -60,16 +63,32 @@ def grade_tasks(
     """Grade only these tasks, or the whole exercise if there are none."""
     if not tasks:
         return grader.grade(work, name, program=program)
-    exercise, own = grader.course.exercises[name], grader.checks_of(name, tasks)
+    exercise, unrun = grader.course.exercises[name], _without_data(grader, name, tasks)
+    own = [*grader.checks_of(name, tasks), *unrun]
     if exercise.suites and not own:
         raise GraderError(f"No public test is about {min(tasks)} alone. Check all of {name}.")
     result, every = grader.grade(work, name, own, program), exercise.tasks
     earlier = every[: max((at for at, task in enumerate(every) if task in tasks), default=0)]
     if result.score != result.max_score and earlier:
         # The failure may come from an earlier task, so grade those too.
-        result = grader.grade(work, name, grader.checks_of(name, {*earlier, *tasks}), program)
-    checks = [check for check in result.checks if check.task in tasks]
+        more = [*grader.checks_of(name, {*earlier, *tasks}), *unrun]
+        result = grader.grade(work, name, more, program)
+    task_of = {check.id: task for check, task in unrun.items()}
+    checks = [replace(check, task=task_of.get(check.id, check.task)) for check in result.checks]
+    checks = [check for check in checks if check.task in tasks]
     return replace(result.with_checks(checks), hidden_points_not_run=0)
+
+
+def _without_data(grader: Grader, name: str, tasks: Collection[str]) -> dict[Check, str]:
+    """The checks that lack a data set, and so cannot show their task, by the one that they name."""
+    from grader.grading.runner.reach import names_in, reached_from
+
+    found, is_ours = {}, partial(is_course_code, root=grader.course.root)
+    for check in (check for check in grader.checks_of(name, [""]) if check.datasets):
+        functions, _ = reached_from(check.function.function, is_ours)
+        if named := {task for each in functions for task in names_in(each) if task in tasks}:
+            found[check] = min(named)
+    return found
 
 
 def _owner_of(course: Course, task: str, defined: Collection[str]) -> str:

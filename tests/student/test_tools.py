@@ -7,7 +7,11 @@ import sys
 import nbformat
 import pytest
 from own_course import write_course
+from report_support import check, result
 from support import grader, write_files
+
+from grader.results.report.page import render_report
+from grader.student.notebook import _frame
 
 FIRST = "def double(x):\n    return 2 * x\n\n\ndef half(x):\n    return x / 2\n"
 CHECKS = """
@@ -66,6 +70,43 @@ def test_pdb_stops_in_the_students_frame(handout, wrong):
     write_files(handout, {WORK: FIRST.replace("2 * x", wrong)})
     said = python("-m", "pytest", "--pdb", cwd=handout, input="p x * 111\nc\nc\n")
     assert "444." in said and "first.py(2)double()" in said
+
+
+IN_A_NOTEBOOK = """
+import pathlib, sys
+from IPython.core.interactiveshell import InteractiveShell
+shell = InteractiveShell.instance()
+shell.display_pub.publish = lambda data, **more: print(data["text/plain"])
+for cell in sys.argv[1:]:
+    shell.run_cell(cell, store_history=True)
+"""
+
+
+def test_a_notebook_is_told_briefly_what_is_wrong(handout):
+    with (handout / "exercises/first/exercise.toml").open("a") as settings:
+        settings.write("\nseconds = 0.2\n")
+    write_files(handout, {WORK: FIRST.replace("2 * x", "3 * x")})
+    cells = (
+        "import grader, pathlib\nfrom first import double\ndef half(x):\n    while True: pass",
+        "grader.check('double');",
+        f"pathlib.Path({WORK!r}).write_text({FIRST!r})\ngrader.check('double');",
+        "grader.check('half');",
+        "grader.hint('first')",
+        "grader.check('first.halve')",
+    )
+    said = python("-c", IN_A_NOTEBOOK, *cells, cwd=handout)
+    for part in ("FAILED  double", "1 public check passed", "`half` did not finish", "Divide."):
+        assert part in said, said
+    assert "no task named 'halve'" in said and "Traceback" not in said
+
+
+def test_a_notebooks_report_follows_its_theme(browser):
+    report = render_report(result(check("a")), None)
+    for system, text, scheme in (("light", "white", "dark"), ("dark", "black", "light")):
+        with browser.new_page(color_scheme=system) as tab:
+            tab.set_content(f'<body style="color:{text}">{_frame(report)}')
+            style = "getComputedStyle(frames[0].document.documentElement)"
+            assert tab.evaluate(f"{style}.colorScheme") == scheme
 
 
 def test_update_brings_corrections_and_keeps_work(course, handout, tmp_path):
