@@ -163,6 +163,8 @@ class Planner:
                 files[path] = self.folder.store(path, content)
             else:
                 not_kept[path] = str(content)
+        if choices != (choices := chosen_files(self.choices, submission.id, self.covered, files)):
+            reading = submission.inspect(self.wanted, choices)
         record = replace(
             record,
             files=files,

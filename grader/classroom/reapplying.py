@@ -103,7 +103,7 @@ def _must_grade(job: Job, record: Record, policy: Policy, covered: Collection[st
     if job.absent:
         return not record.absent or may_have_handed_in(job) != (record.automatic.score is None)
     followed = {name: file for name, file in record.choices.items() if name in covered}
-    return bool(record.files) and followed != policy.chosen_files(job.id, covered)
+    return bool(record.files) and followed != policy.chosen_files(job.id, covered, record.files)
 
 
 def _grade_stored_files(

@@ -228,9 +228,9 @@ class ResultsFolder:
 
     def wait_for_server(self) -> None:
         """Wait until the folder has all that its server had taken by now."""
-        if (contents := self.contents()).is_served and contents.policy:
+        if (contents := self.contents()).is_served:
             # It takes a moment to notice an edit to a sheet.
-            sheets = Path(contents.policy)
+            sheets = Path(contents.policy or contents.course or self.root)
             with contextlib.suppress(OSError):
                 paths = (sheets, *sheets.glob("*.*"), *sheets.glob("*/*.csv"))
                 age = time.time() - max(path.stat().st_mtime for path in paths)

@@ -24,6 +24,12 @@
   document.addEventListener("input", ({ target }) => target === field() && keepName());
   document.addEventListener("focusout", ({ target }) => target === field() && showName());
 
+  for (const form of document.querySelectorAll(".reply:has(textarea)")) {
+    const { reply } = form.elements;
+    reply.value = sessionStorage.getItem(form.action) ?? reply.value;
+    reply.addEventListener("input", () => sessionStorage.setItem(form.action, reply.value));
+  }
+
   // A reply to a regrade request is sent without leaving the page, whose mark may still be saving.
   document.addEventListener("submit", async (event) => {
     const form = event.target;
@@ -32,10 +38,17 @@
     event.stopPropagation();
     const status = form.querySelector("[role=status]");
     status.textContent = "Sending…";
+    // The marking page's script says whether the mark is saved.
+    const asked = new CustomEvent("beforereply", { detail: {} });
+    document.dispatchEvent(asked);
+    if (await asked.detail.isSaved === false) {
+      return Object.assign(status, { className: "notice bad", textContent: "Not sent, since the mark is not saved." });
+    }
     const headers = { Accept: "application/json" };
     const response = await fetch(form.action, { method: "POST", headers, body: new FormData(form) }).catch(() => null);
     const answer = await response?.json().catch(() => null);
     if (answer?.reply !== undefined) form.elements.seen.value = answer.reply;
+    if (response?.ok) sessionStorage.removeItem(form.action);
     status.className = response?.ok ? "done" : "notice bad";
     status.textContent = response?.ok ? "Sent." : `Not sent. ${answer?.error ?? "The server does not answer."}`;
   }, { capture: true });

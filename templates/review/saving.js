@@ -131,6 +131,10 @@ function showSavedPoints() {
   if (state.marks.length && !pointsRefusal && !outbox.some((edit) => edit.given)) Object.assign(mark, awardOf(state.mark));
 }
 
+document.addEventListener("beforereply", ({ detail }) => {
+  detail.isSaved = send().then(() => !hasUnsavedWork());
+}, { signal });
+
 const hasUnsavedWork = () => outbox.length || arePointsTyped || isItemTyped() || hintRefusal || pointsRefusal;
 
 async function leaveFor(address) {

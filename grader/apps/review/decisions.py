@@ -23,6 +23,7 @@ from grader.classroom.policy.entries import (
     Extension,
     Override,
     StaffComment,
+    files_version,
 )
 from grader.classroom.policy.lateness import own_deadline
 from grader.classroom.policy.scoring import most_with_bonus
@@ -207,6 +208,7 @@ class Case:
         if file and file not in self.submission.files:
             raise GraderError("That file is no longer in the submission.")
         values = {"student": self.submission.id, "exercise": exercise, "file": file}
+        values["upload"] = files_version(self.record.files)
         replaced = [one.row for one in self._choices if one.exercise == exercise]
         self._change("choices", replaced, values if file else None)
 

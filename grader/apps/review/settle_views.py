@@ -29,7 +29,7 @@ def _page(case: Case, problem: str = "", typed: Mapping[str, str] | None = None)
     review = session()
     files, zone = case.submission.files, review.policy.rules.zone
     undecided = {one.name for one in case.record.automatic.exercises if not one.sources}
-    chosen = review.policy.chosen_files(case.submission.id, review.exercises)
+    chosen = review.policy.chosen_files(case.submission.id, review.exercises, case.record.files)
     return page(
         "settle.html",
         row_name=row_name,

@@ -66,7 +66,7 @@ def _page(problem: str = "") -> str:
         "team.html",
         rows=[(one, sharing.division(one), _shares(one, sharing)) for one in _questions()],
         markers=sharing.markers,
-        name_of={one.id: one.name for one in sharing.markers},
+        names_by_id={one.id: one.name for one in sharing.markers},
         has_sections=any(one.sections for one in roster),
         has_markers=any(one.marker for one in roster),
         problem=problem,

@@ -70,6 +70,7 @@ def page(template: str, **values: Any) -> str:
         marker_cookie=marker_cookie(),
         person=g.get("person"),
         results_of=g.get("results_of"),
+        name_of=lambda marker: g.get("names", {}).get(marker, marker),
         may_decide=may_decide(),
         navigation=navigation(g.get("results_of")),
         requests_about=g.get("requests_about", lambda *about: []),

@@ -90,6 +90,7 @@ def _prepare_staff_pages() -> None:
             abort(404, "No attempt at this assignment has been graded yet.")
         g.review, g.marker, g.visitor = review, visitor().id, visitor().id
         g.requests_about = request_views.about
+        g.names = {one.id: one.name for one in people if one.is_staff}
         g.staff_ids = {one.recipient.id: one.id for one in people if one.is_staff}
 
 

@@ -56,6 +56,7 @@ MIGRATIONS = [
         result TEXT NOT NULL, exercise TEXT NOT NULL, item TEXT NOT NULL, title TEXT NOT NULL,
         text TEXT NOT NULL, asked REAL NOT NULL, score REAL, marker TEXT NOT NULL,
         reply TEXT NOT NULL DEFAULT '', replied REAL, replier TEXT NOT NULL DEFAULT '',
+        new_score REAL,
         UNIQUE (assignment, student, exercise, item)
     );
     CREATE INDEX requests_open ON requests (marker) WHERE replied IS NULL

@@ -1,7 +1,8 @@
 """An assignment keeps the groups that it had at its deadline, or when it was published.
 
 The roster has one column of groups, so regrouping for the next assignment would otherwise move
-shared attempts, extensions and overrides of this one.
+shared attempts, extensions and overrides of this one. A student who changes section stays in the
+old one too, and so keeps its extension.
 """
 
 import msgspec

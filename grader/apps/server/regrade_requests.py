@@ -40,6 +40,8 @@ class RegradeRequest(NamedTuple):
     reply: str
     replied: float | None
     replier: str
+    new_score: float | None
+    """The item's score when the reply was sent."""
 
     @property
     def key(self) -> str:
@@ -74,10 +76,14 @@ class RegradeRequests:
         values = assignment, student, result, *item, text, time.time(), marker
         return bool(self._database.change(sql, *values))
 
-    def reply(self, request: RegradeRequest, text: str, by: str, seen: str) -> bool:
+    def reply(
+        self, request: RegradeRequest, text: str, by: str, seen: str, score: float | None
+    ) -> bool:
         """False if the reply is no longer the one that was `seen`."""
-        sql = "UPDATE requests SET reply = ?, replied = ?, replier = ? WHERE id = ? AND reply = ?"
-        return bool(self._database.change(sql, text, time.time(), by, request.id, seen))
+        values = text, time.time(), by, score, request.id, seen
+        changed = "reply = ?, replied = ?, replier = ?, new_score = ?"
+        sql = f"UPDATE requests SET {changed} WHERE id = ? AND reply = ?"
+        return bool(self._database.change(sql, *values))
 
     def with_id(self, number: int) -> RegradeRequest | None:
         return next(self._select("id = ?", number), None)

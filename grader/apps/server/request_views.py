@@ -1,7 +1,7 @@
 """Regrade requests: a student asks, and staff reply beside the answer and its mark."""
 
 import contextlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from flask import Blueprint, abort, g, redirect, request, url_for
@@ -21,6 +21,7 @@ from grader.apps.server.web import (
 )
 from grader.classroom.policy.marks import current_marks
 from grader.errors import GraderError
+from grader.results.report.summary import overrides
 from grader.text import plain, safe_id
 
 pages = Blueprint("requests", __name__)
@@ -74,9 +75,11 @@ def reply(number: int) -> tuple[dict[str, str], int]:
         abort(403, "This request is for the instructors.")
     # The student must not read the reply beside the old mark.
     site().writers[found.assignment].flush()
-    if text != found.reply:
+    folder = site().store.data.results(found.assignment)
+    item = items_of(folder.final_result(found.result)).get(found.key)
+    if (text, score := item.score if item else None) != (found.reply, found.new_score):
         seen = "\n".join(request.form.get("seen", "").splitlines())
-        if not site().store.requests.reply(found, text, visitor().id, seen):
+        if not site().store.requests.reply(found, text, visitor().id, seen, score):
             now = _request(number)
             error = f"Meanwhile {now.replier} replied: “{now.reply}” Send again to replace that."
             return {"error": error, "reply": now.reply}, 200 if now.reply == text else 409
@@ -88,12 +91,15 @@ def count_waiting() -> int:
     return site().store.requests.waiting(None if visitor().is_instructor else visitor().id)
 
 
-def about(students: Collection[str], key: tuple[str, str] | None) -> list[RegradeRequest]:
-    """For a marking page: these students' requests about one item, or about any."""
-    found = site().store.requests.of_assignment(assignment_named(g.results_of).name)
-    return [
-        one for one in found if one.result in students and key in (None, (one.exercise, one.item))
-    ]
+def about(
+    students: Collection[str], key: tuple[str, str] | None
+) -> Iterator[tuple[RegradeRequest, bool]]:
+    """These students' requests about one item, or any, each with whether an override covers it."""
+    assignment = assignment_named(g.results_of).name
+    for one in site().store.requests.of_assignment(assignment):
+        if one.result in students and key in (None, (one.exercise, one.item)):
+            final = site().store.data.results(assignment).final_result(one.result)
+            yield one, one.exercise in overrides(final)
 
 
 def items_for(standing: Standing) -> dict[str, Item]:

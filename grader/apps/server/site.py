@@ -65,6 +65,6 @@ class Site:
                     writer.flush()
                 if not folder.recorded():
                     return None
-                session = Session(folder.root, self.watcher.root, self.watcher.sheets, writer)
+                session = Session(folder.root, self.watcher.root, None, writer)
                 self._sessions[assignment], writer.after = session, session.refresh
             return self._sessions[assignment]

@@ -3,7 +3,7 @@
 import contextlib
 import copy
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -15,6 +15,7 @@ from grader.classroom.policy import Policy, Recipient, load_policy
 from grader.classroom.policy.allocation import group_key
 from grader.classroom.policy.deadlines import Deadline
 from grader.classroom.policy.people import ROSTER
+from grader.classroom.policy.policy import Groups
 from grader.classroom.policy.reading import INSTRUCTOR, read_staff
 from grader.classroom.submissions import Wanted, wanted_by
 from grader.course import Assignment, Course, load_course
@@ -59,21 +60,25 @@ class Term:
 
     def _enrol(self) -> None:
         self.people = {one.id: one for one in _people(self.policy, self._sheets, self._invited)}
-        self.groups = {one.id: one.group for one in self.people.values() if one.group}
+        self.groups: Groups = {
+            one.id: (one.group, tuple(one.recipient.sections))
+            for one in self.people.values()
+            if one.group or one.recipient.sections
+        }
         self.groups_id = digest(ascii(sorted(self.groups.items())))
         self.regrouped: dict[str, Term] = {}
         """This term with the groups of other times, by their id."""
         self._teams: dict[str, list[str]] = defaultdict(list)
-        for name, group in self.groups.items():
-            self._teams[group_key(group)].append(name)
+        for person in self.people.values():
+            self._teams[group_key(person.group)].append(person.id)
 
-    def with_groups(self, groups: Mapping[str, str]) -> "Term":
+    def with_groups(self, groups: Groups) -> "Term":
         other = copy.copy(self)
         other.policy = self.policy.with_groups(self.by_label(groups))
         other._enrol()
         return other
 
-    def by_label(self, groups: Mapping[str, str]) -> dict[str, str]:
+    def by_label(self, groups: Groups) -> Groups:
         """The groups by the ids that the roster has today."""
         known = (self.people[name] for name in groups if name in self.people)
         return {LMS_KNOWLEDGE.label_of(one.recipient.identity): groups[one.id] for one in known}

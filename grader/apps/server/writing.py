@@ -165,7 +165,7 @@ class _Writing:
             before,
             exercises=sorted(exercises_in(self._term.course, self._assignment)),
             course=scope.course_folder(self._term.course),
-            policy=str(self._sheets),
+            policy=None if self._sheets == self._term.course.root else str(self._sheets),
             notes=list(self._notes()),
             stand_in_data=bool(self._store.database.setting("stand_in_data")),
             is_served=True,

@@ -1,6 +1,7 @@
 """The rows of the sheets that are about one student, once they are read."""
 
-from collections.abc import Collection, Iterable
+import hashlib
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
@@ -89,6 +90,8 @@ class Choice(Entry):
     submission: str
     exercise: str | None
     file: str
+    version: str = ""
+    """The `files_version` of the submission that it is for. A row typed by hand may have none."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,11 +107,22 @@ class Ruling(Entry):
 
 
 def chosen_files(
-    choices: Iterable[Choice], submission: str, exercises: Collection[str]
+    choices: Iterable[Choice],
+    submission: str,
+    exercises: Collection[str],
+    files: Mapping[str, str] | None = None,
 ) -> dict[str, str]:
-    """The file that staff chose as the answer, for each of `exercises` that has one."""
+    """The file that staff chose as the answer, for each of `exercises` that has one.
+
+    Given the `files` of the submission's record, choices that were made for others are left out.
+    """
     return {
         one.exercise: one.file
         for one in choices
         if one.submission == submission and one.exercise and one.exercise in exercises
+        if files is None or one.version in ("", files_version(files))
     }
+
+
+def files_version(files: Mapping[str, str]) -> str:
+    return "f" + hashlib.sha256(ascii(sorted(files.items())).encode()).hexdigest()[:10]

@@ -101,4 +101,6 @@ def look_up(row: Row, kind: str, cell: str, known: dict[str, str]) -> str:
         return known[folded(cell)]
     close = difflib.get_close_matches(cell.casefold(), names, 1)
     fix = f"Did you mean {close[0]}?" if close else f"Choose from: {', '.join(names)}."
+    if close and kind == "assignment":
+        fix = f"If you renamed it, do so here too. Choose from: {', '.join(names)}."
     raise row.error(f"the course has no {kind} named {quoted(cell)}. {fix}")

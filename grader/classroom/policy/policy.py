@@ -40,6 +40,8 @@ MARKS, RUBRIC = "marks", "rubric"
 """Folders with a sheet for each marker."""
 GROUPS = ".groups-1.json"
 """In a server's results: the groups that the assignment had. The 1 is the format."""
+Groups = Mapping[str, tuple[str, Sequence[str]]]
+"""By student: their group and their sections."""
 # How spreadsheets and browsers rename a sheet: "roster - Sheet1.csv", "ML - roster (1).csv", ...
 _RENAMED = r"(.* - )?{}s?( - .*)?( ?\(\d+\))?(\.csv)?\.(csv|tsv|txt|xlsx?|ods|numbers)"
 _LONG_AGO = datetime(1970, 1, 1, tzinfo=UTC)
@@ -64,13 +66,18 @@ class Policy:
     def roster_directory(self) -> Directory[int]:
         return Directory(enumerate(student.identity for student in self.roster), self.rules.lms)
 
-    def chosen_files(self, submission: str, exercises: Collection[str]) -> dict[str, str]:
-        return chosen_files(self.choices, submission, exercises)
+    def chosen_files(
+        self, submission: str, exercises: Collection[str], files: Mapping[str, str]
+    ) -> dict[str, str]:
+        return chosen_files(self.choices, submission, exercises, files)
 
-    def with_groups(self, groups: Mapping[str, str]) -> "Policy":
-        """The policy with these groups, by student, in place of the roster's."""
-        label = self.rules.lms.label_of
-        roster = [replace(one, group=groups.get(label(one.identity))) for one in self.roster]
+    def with_groups(self, groups: Groups) -> "Policy":
+        """The policy with these groups in place of the roster's, and these sections too."""
+        roster = []
+        for one in self.roster:
+            group, sections = groups.get(self.rules.lms.label_of(one.identity), ("", ()))
+            sections = tuple(dict.fromkeys([*sections, *one.sections]))
+            roster.append(replace(one, group=group or None, sections=sections))
         return replace(self, roster=roster)
 
     def covering(self, exercises: Collection[str]) -> "Policy":

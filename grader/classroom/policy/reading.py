@@ -34,7 +34,7 @@ _MAX_EXTENSION_DAYS = 3660
 EXTENSION_COLUMNS = ("due", "days", "hours"), ("assignment", "exercise")
 OVERRIDE_COLUMNS = ("score", "adjust", "comment"), ("exercise", "assignment", "reason", "confirmed")
 EXCUSED_COLUMNS = ("assignment", "exercise"), ("reason",)
-CHOICE_COLUMNS = ("file",), ("exercise", "assignment")
+CHOICE_COLUMNS = ("file",), ("exercise", "assignment", "upload")
 RULING_COLUMNS = ("decision",), ("exercise", "test", "code", "assignment")
 DECISIONS = ("accept", "reject")
 INSTRUCTOR, MARKER = "instructor", "marker"
@@ -228,6 +228,7 @@ class EntryReader:
                 submission=submission,
                 exercise=exercise,
                 file=file,
+                version=cells["upload"],
             )
 
     def rulings(self, path: Path) -> Iterator[Ruling]:

@@ -259,8 +259,8 @@ class Scoring:
                 "not graded" if at is None else number(float(at)) for at in (first, automatic)
             )
             self._flags.append(
-                f"The automatic score under the override in {override.place} moved from {was} "
-                f"to {now}. Delete the override, or edit its score or reason to confirm it."
+                f"The score under the override in {override.place} moved from {was} to {now}. "
+                "Confirm the override on the student's page, or change it."
             )
 
     def _drop_stale_basis(self) -> None:

@@ -52,7 +52,7 @@ def write_class_pages(
         absent=[one for one in everyone if one.absent],
         notes=[note for note in dict.fromkeys(notes) if one_line(note, 1000) not in said],
         attention=attention,
-        unmarked=sum(one.unmarked for one in everyone),
+        unmarked=sum({one.group or one.student: one.unmarked for one in everyone}.values()),
         figures=figures,
         sections={
             section: class_statistics.figures(students, automatic=automatic)

@@ -67,4 +67,25 @@ def test_an_instructor_chooses_the_attempt_that_counts(serve):
     for key in (good, practice):
         assert server.ask("boss", f"/staff/attempts/{key}/count", "POST").status_code == 303
     assert server.scores().items() >= {("ann", "3"), ("bob", "2")}
-    assert "boss: Made attempt 1 the one" in server.text("boss", "/results/first/settle/ann")
+    assert "The instructor: Made attempt 1 the one" in server.text(
+        "boss", "/results/first/settle/ann"
+    )
+
+
+def test_a_used_extension_outlasts_a_change_of_section_and_a_choice_only_its_files(serve):
+    roster = "student,role,section\nann,,A\nboss,instructor,\n"
+    sheets = {"roster.csv": roster, "extensions.csv": "student,days\nsection A,1\n"}
+    server = serve(f"due = {in_hours(-1)}\nlate_percent_per_day = 50", sheets)
+
+    def hand_in(first, second):
+        files = [("file", ("a/hw.py", first)), ("file", ("b/hw.py", second))]
+        taken = server.ask("ann", "/api/assignments/first/submissions", "POST", files=files)
+        server.result("ann", taken.json()["id"])
+        assert server.scores() == {"ann": ""}
+
+    hand_in(RIGHT, WRONG)
+    choice = {"action": "file", "exercise": "hw", "file": "a/hw.py"}
+    server.ask("boss", "/results/first/settle/ann", "POST", data=choice)
+    server.edit({"roster.csv": roster.replace(",A", ",B")})
+    assert server.scores() == {"ann": "3"}
+    hand_in(WRONG, RIGHT)

@@ -114,10 +114,10 @@ def test_a_request_reaches_its_marker_and_the_reply_its_student(serve, browser):
     assert stale.status_code == 409 and server.scores()["bob"] == "3"
     history = server.text("one", f"{RESULTS}/settle/ann").partition("History")[2]
     assert re.findall(r"([a-z]+): (Replied|Marked|Questioned)", history) == [
-        ("one", "Replied"),
-        ("one", "Marked"),
+        ("first", "Replied"),
+        ("first", "Marked"),
         ("ann", "Questioned"),
-        ("one", "Marked"),
+        ("first", "Marked"),
     ]
     server.edit({"course.toml": settings("regrade_days = 0.000001")})
     assert server.ask("bob", "/assignments/first/requests", "POST", data=asking).status_code == 403
@@ -144,4 +144,4 @@ def test_extensions_for_many_shorten_no_ones(serve):
         assert extend(students="ann, Student D", section=["Monday", "Labs"], days="2").ok
     assert dues() == [5, 2, 2, 2]
     assert len((server.course / "extensions.csv").read_text().splitlines()) == 5
-    assert "boss: An extension of 2 days" in server.text("one", f"{RESULTS}/settle/cy")
+    assert "The instructor: An extension of 2 days" in server.text("one", f"{RESULTS}/settle/cy")
