@@ -62,14 +62,16 @@ class Diagnoser:
             return []
         if log.interrupted and log.interrupted.reply.failure not in _TELLING:
             return []
-        if suspected := self._suspected(run, log.suspected):
+        general = _general(run)
+        # A check suspects from its input alone, and rounding fails on all kinds of input.
+        is_rounded = general is not None and general[0] == "rounded"
+        if not is_rounded and (suspected := self._suspected(run, log.suspected)):
             return suspected
         candidates = self._candidates(run)
         named = [number for number in candidates if self._key.mistakes[number].id in self._named]
         if known := self._known(run, named) or self._known(run, candidates):
             also_changes = log.changing_call and not self._changes_arguments(run, known)
             return [known, patterns.CHANGED_ARGUMENT] if also_changes else [known]
-        general = _general(run)
         return [general] if general else self._known_and_general(run)
 
     def _changes_arguments(self, run: CheckRun, known: Diagnosis) -> bool:

@@ -26,6 +26,7 @@ CHANGED_ARGUMENT = (
     "`inplace=True` change the original: compute a new value, or work on a copy.",
 )
 _RELATIONS = {
+    "rounded": "Your answer is the right one, rounded. Return it in full, and round only to print.",
     "transposed": "Your answer is the transpose of the right one: rows and columns are swapped.",
     "wrong_shape": "The values are right, but not the shape. Look for an axis of length 1 that "
     "was kept or lost, or for an array that was flattened.",
@@ -50,8 +51,16 @@ def relation(failure: Failure, lengths: Mapping[str, int]) -> Diagnosis | None:
         return None
     with np.errstate(all="ignore"):
         if name := next(_relations(yours, right), None):
-            return name, _RELATIONS[name]
-        return _factor(yours, right, lengths) if yours.shape == right.shape else None
+            found: Diagnosis | None = name, _RELATIONS[name]
+        else:
+            found = _factor(yours, right, lengths) if yours.shape == right.shape else None
+    return _of_a_part(found) if found and failure.compared else found
+
+
+def _of_a_part(diagnosis: Diagnosis) -> Diagnosis:
+    """The other parts may be right. This one is not named, since its name may be hidden input."""
+    name, hint = diagnosis[0], diagnosis[1].replace("Your answer", "Yours", 1)
+    return name, f"In the part that was compared, {hint[0].lower()}{hint[1:]}"
 
 
 def as_second_hint(diagnosis: Diagnosis) -> Diagnosis:
@@ -82,6 +91,17 @@ def _varies(array: NDArray[Any]) -> bool:
     return len(np.unique(np.abs(array.ravel()[:1000]).round(9))) >= 3
 
 
+def _is_rounded(yours: NDArray[Any], right: NDArray[Any]) -> bool:
+    def has_decimals(array: NDArray[Any], count: int) -> bool:
+        return bool((np.abs(array - array.round(count)) < 1e-12).all())
+
+    decimals = next((count for count in range(8) if has_decimals(yours, count)), 0)
+    # Whole numbers, or a few tenths, come from too many other mistakes.
+    if decimals < (1 if _varies(yours) else 2) or has_decimals(right, decimals):
+        return False
+    return bool((np.abs(yours - right.round(decimals)) < 1e-12).all())
+
+
 def _relations(yours: NDArray[Any], right: NDArray[Any]) -> Iterator[str]:
     if yours.size != right.size or not right.size:
         return
@@ -92,6 +112,8 @@ def _relations(yours: NDArray[Any], right: NDArray[Any]) -> Iterator[str]:
         if _same(yours.ravel(), right.ravel()):
             yield "wrong_shape"
         return
+    if _is_rounded(yours.astype(float), right.astype(float)):
+        yield "rounded"
     if not (varies or _has_long_decimals(right)) or _same(yours, right):
         return
     if _same(yours, -right):

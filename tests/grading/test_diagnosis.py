@@ -111,6 +111,9 @@ def test_falls_back(student, reference):
 def test_matrix(student, reference):
     compare(student, reference, "grow", np.array([X, X + 1]))
 
+def test_part(student, reference):
+    assert_close(student.grow(X)[1:], reference.grow(X)[1:], what="the tail")
+
 def test_zero(student):
     assert student.label(0) == 0
 
@@ -254,6 +257,7 @@ EVIDENCE = {
 }
 SUSPECTED = {
     "the check fails": (UNKNOWN, {"suspects": ["clipped"]}),
+    "rounding comes first": (soft("right(x).round(2)"), {"suspects": ["rounded"]}),
     "the check passes": ("", {"suspects": PASSES}),
     "fallback with nothing else": (UNKNOWN, {"falls_back": ["clipped"], "large": UNNAMED}),
     "fallback yields in its own check": (soft("x"), {"falls_back": ["ramp"]}),
@@ -275,6 +279,7 @@ SLOW = {
 GENERAL = {
     name: (f"def grow(x): y = np.cosh(x); {body}", {"matrix": [name]})
     for name, body in {
+        "rounded": "return y.round(2)",
         "transposed": "return y.T",
         "wrong_shape": "return y.ravel()",
         "negated": "return -y",
@@ -308,6 +313,12 @@ def test_named(call, code, expected):
 
 def test_hint_is_the_docstring_in_every_form(call):
     assert call(diagnoses, soft("x"), ["negative"]) == {"negative": [("ramp", "Shows everywhere.")]}
+
+
+def test_a_relation_in_one_part_is_not_claimed_of_the_whole(call):
+    code = "def grow(x): return np.cosh(x) * [1, -1, -1]"
+    ((_, hint),) = call(diagnoses, code, ["part"])["part"]
+    assert hint.startswith("In the part that was compared, yours is the right one with the opp")
 
 
 def test_failure_through_an_earlier_task_gets_no_hint(call):
