@@ -42,6 +42,36 @@ def fit(X, y):
     return np.linalg.pinv(X.T @ X) @ (X.T @ y)
 """,
     ),
+    "weights-rounded": (
+        "linear_regression",
+        pytest.approx(8.75, abs=0.5),  # Whether four decimals are enough depends on the data.
+        {"weights_rounded"},
+        """
+def fit(X, y):
+    return np.linalg.lstsq(X, y)[0].round(4)
+""",
+    ),
+    "columns-rescaled": (
+        "linear_regression",
+        9.25,
+        {"zero_column_fails"},
+        """
+def fit(X, y):
+    sizes = np.abs(X).max(axis=0)
+    return np.linalg.pinv(X / sizes) @ y / sizes
+""",
+    ),
+    "pca-pairs-sorted": (
+        "pca",
+        pytest.approx(9.5, abs=0.25),  # Rounding decides whether a hidden check has a tie too.
+        {"pairs_sorted"},
+        """
+def pca_eig(X, k):
+    lam, V = np.linalg.eig(covariance(X))
+    pairs = sorted(zip(lam.real, V.T.real), reverse=True)[:k]
+    return [v for _, v in pairs], [value for value, _ in pairs]
+""",
+    ),
     "pca-rows-sorted": (
         "pca",
         pytest.approx(8, abs=1.5),  # It depends on the order in which LAPACK finds eigenvalues.
@@ -167,6 +197,29 @@ def solve_dual(K, y):
 def fit_hard_margin(X, y):
     w = solve_dual(X @ X.T, y) * y @ X
     return w, ((X @ w)[y > 0].min() + (X @ w)[y < 0].max()) / 2
+""",
+    ),
+    "svm-labels-forgotten": (
+        "svm",
+        8.75,
+        {"labels_missing_from_w"},
+        """
+def fit_hard_margin(X, y):
+    w = solve_dual(X @ X.T, y) @ X
+    return w, ((X @ w)[y > 0].min() + (X @ w)[y < 0].max()) / 2
+""",
+    ),
+    "svm-dual-diverges": (
+        "svm",
+        8.5,
+        {"dual_below_zero"},
+        """
+def solve_dual(K, y):
+    alpha = np.zeros(len(y))
+    for _ in range(60):
+        alpha = np.maximum(alpha + 1 - K * np.outer(y, y) @ alpha, 1e-9)
+        alpha[y > 0] *= alpha[y < 0].sum() / alpha[y > 0].sum()
+    return alpha
 """,
     ),
     "two-mistakes": (

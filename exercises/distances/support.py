@@ -38,7 +38,7 @@ def assert_equal_rows_at_zero(returned, expected, A, equal):
     share = (np.abs(found) / np.linalg.norm(A, axis=1, keepdims=True))[equal].max()
     if np.isnan(share):
         suspect("root_of_negative")
-    elif share < 0.01:
+    elif 2e-6 < share < 0.01:
         suspect("equal_rows_apart")
     expect(
         share <= 2e-6,

@@ -10,7 +10,7 @@ from exercises.distances.support import (
 from grader import pictures
 from grader.checks import assert_close, points, show, suspect, time_limit
 
-# The two images of the lecture.
+# The two images of the lesson.
 IMAGE_A = np.array([[4, 56, 13, 21], [55, 78, 7, 32], [96, 10, 33, 12], [87, 14, 2, 43]], np.uint8)
 IMAGE_B = np.array([[56, 3, 6, 15], [71, 42, 8, 11], [30, 98, 77, 12], [40, 82, 15, 22]], np.uint8)
 
@@ -36,7 +36,7 @@ def test_l1(student):
 
 @points(0.5)
 def test_l1_images(student):
-    """L1 between uint8 images: the lecture's two, then white and black."""
+    """L1 between uint8 images: the lesson's two, then white and black."""
     assert_takes_pixels(student.l1, IMAGE_A, IMAGE_B, 539)
     assert_takes_pixels(student.l1, WHITE, 0 * WHITE, 255 * 144, "type_too_narrow")
 
@@ -49,7 +49,7 @@ def test_l2(student):
 
 @points(0.5)
 def test_l2_images(student):
-    """L2 between uint8 images: the lecture's two, then white and black."""
+    """L2 between uint8 images: the lesson's two, then white and black."""
     assert_takes_pixels(student.l2, IMAGE_A, IMAGE_B, np.sqrt(29071))
     assert_takes_pixels(student.l2, WHITE, 0 * WHITE, 255 * 12, "type_too_narrow")
 

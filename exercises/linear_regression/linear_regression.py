@@ -26,7 +26,7 @@ def mse_gradient(w: np.ndarray, X: np.ndarray, y: np.ndarray) -> np.ndarray:
 def fit(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Return a w that minimises the MSE: shape (d,).
 
-    Columns of X may differ in scale, by millions, or depend on each other, and there may be fewer
-    rows than columns. Where many w reach the least MSE, any of them is right.
+    Columns of X may differ in scale, by millions, depend on each other, or hold only zeros. There
+    may be fewer rows than columns. Where many w reach the least MSE, any of them is right.
     """
     raise NotImplementedError

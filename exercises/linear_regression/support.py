@@ -13,10 +13,21 @@ def assert_least_mse(returned, best, X, y):
     w = as_array(returned, best.shape)
     yours, least = (np.mean((X @ weights - y) ** 2) for weights in (w, best))
     is_least = yours <= least * (1 + 1e-4) + 1e-8 * np.mean(y**2)
-    if not is_least and _is_penalised(w, X, y):
+    if not is_least and _is_rounded(w, best, X):
+        suspect("weights_rounded")
+    elif not is_least and _is_penalised(w, X, y):
         suspect("fit_with_penalty")
     message = f"Your weights have an MSE of {yours:.6g}, but {least:.6g} is possible."
     expect(is_least, message, expected=best)
+
+
+def _is_rounded(w, best, X):
+    """Is w a minimiser, rounded? All of them predict what `best` does."""
+    decimals = next((count for count in range(11) if (w == w.round(count)).all()), None)
+    if not decimals:
+        return decimals == 0 and (w == best.round(1)).all() and (w != best).any()
+    leeway = 0.51 * 10.0**-decimals * np.abs(X).sum(axis=1)
+    return (np.abs(X @ (w - best)) <= leeway).all()
 
 
 def _is_penalised(w, X, y):
@@ -31,7 +42,9 @@ def suspect_short_weights(returned, best, X, y):
     with suppress(AssertionError):
         w, axes = as_array(returned, best.shape), np.linalg.eigh(X.T @ X)[1]
         shares = (w @ axes) / (best @ axes)
-        if ((shares > 0) & (shares < 1 + 1e-6)).all() and np.ptp(shares) > 1e-5:
+        if _is_rounded(w, best, X):
+            suspect("weights_rounded")
+        elif ((shares > 0) & (shares < 1 + 1e-6)).all() and np.ptp(shares) > 1e-5:
             suspect("fit_with_penalty" if _is_penalised(w, X, y) else "descent_unfinished")
 
 
@@ -42,7 +55,7 @@ def with_best_weights(rng, rows, best):
 
 
 def assert_any_scale(student, rng):
-    """Each step rescales one column, so the step that fails names the mistake."""
+    """Each step rescales one column, so the step that fails shows which scale is the trouble."""
     rows = np.column_stack([np.ones(8), rng.permutation(8) / 4 + 1, rng.permutation(8) / 2 - 2])
     best = rng.integers(2, 6, 3) * [1, -1, 1]
     X, y = with_best_weights(rng, rows, best)

@@ -96,8 +96,11 @@ def test_fit_repeated_column(student):
 
 @points(0.25)
 def test_fit_sum_of_columns(student, rng):
-    """A column that is made of two others leaves many best weights too."""
+    """A column that is made of two others, or of zeros, leaves many best weights too."""
     assert_any_sum_of_columns(student, rng)
+    suspect("zero_column_fails")
+    with_zeros = np.column_stack([X, np.zeros(3)])
+    assert_least_mse(student.fit(with_zeros, y), np.array([2 / 3, 2, 0]), with_zeros, y)
 
 
 @points(0.25)

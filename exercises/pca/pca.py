@@ -18,8 +18,8 @@ def pca_eig(X: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
 
     `components`, of shape (k, d), holds the k directions of largest variance, the largest first.
     Each may point either way. `variances`, of shape (k,), holds the variance along each.
-    Centre the features, but do not rescale them. A feature may be constant, and there may be
-    fewer points than features; X varies in at least k directions.
+    Centre the features, but do not rescale them. Features may be constant, and there may be
+    fewer points than features, so several eigenvalues may be 0. X varies in at least k directions.
     """
     raise NotImplementedError
 

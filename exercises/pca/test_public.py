@@ -70,6 +70,13 @@ def test_order(student, method):
     steps = directions * [[4], [3], [2], [1]]
     cloud, variances = np.vstack([steps, -steps, np.zeros(4)]), np.array([4, 2.25, 1, 0.25])
     assert_principal(getattr(student, method)(cloud, 3), cloud, 3, directions, variances)
+    if method == "pca_eig":
+        # Two constant features give two eigenvalues of exactly 0.
+        cloud, directions = (np.pad(rows, ((0, 0), (0, 2))) for rows in (cloud, directions))
+        suspect("pairs_sorted")
+        returned = student.pca_eig(cloud, 3)
+        suspect()
+        assert_principal(returned, cloud, 3, directions, variances)
 
 
 @points(0.5)

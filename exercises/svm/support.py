@@ -132,13 +132,18 @@ def assert_hard_margin(returned, reference, X, y):
     plane, rows = read_plane(returned, X.shape[1]), signed_rows(X, y)
     best = np.append(*reference.fit_hard_margin(X, y))
     softer = [np.append(*reference.fit_soft_margin(X, y, lam)) for lam in (1.0, 2.0, 10.0, 20.0)]
+    unsigned = reference.solve_dual(X @ X.T, y) @ X
     scores = rows @ plane
     if passes(plane):
         return
     if any((rows @ soft).min() < 0.95 and is_near(plane, soft, 0.01) for soft in softer):
         suspect("margin_not_hard")
+    elif is_near(plane[:-1], unsigned, 0.02) and not is_near(unsigned, best[:-1], 0.05):
+        suspect("labels_missing_from_w")
     elif mistake := _wrong_sign(plane, passes) or _wrong_plane(plane, best, scores.min(), passes):
-        suspect(mistake, fallback=mistake == "minimum_not_reached")
+        suspect(mistake)
+    else:
+        suspect("hard_margin_missed", fallback=True)
     expect(
         scores.min() >= 0.98 - ROUNDING,
         f"Point {scores.argmin()} has y(w·x − b) = {scores.min():.4g}. "
@@ -163,15 +168,11 @@ def _wrong_plane(plane, best, least_score, passes):
         return "bias_missing"
     if has_best_w:
         return "bias_misplaced" if abs(plane[-1] - best[-1]) > 0.1 else None
-    is_soft = size < 0.95 and _points_the_same_way(plane, best)
     if not least_score > 0:
-        return "margin_not_hard" if is_soft else None
+        return None
     if passes(plane / least_score):
-        is_unit = abs(length(plane) - 1) < ROUNDING
-        return "wrong_scale" if is_unit or size > 1 else "margin_not_hard"
-    if size > 1.05 and least_score / size < 0.9:
-        return "not_the_widest"
-    return "margin_not_hard" if is_soft else "minimum_not_reached"
+        return "wrong_scale"
+    return "not_the_widest" if size > 1.05 and least_score / size < 0.9 else None
 
 
 def assert_dual(returned, best, K, y):
@@ -195,6 +196,8 @@ def assert_dual(returned, best, K, y):
     if not is_balanced(alpha):
         if abs(alpha @ y) > 0.02 * alpha.sum():
             suspect("balance_ignored")
+    elif value(alpha) < -0.1 * value(best):
+        suspect("dual_below_zero")
     elif alpha.any():
         scale = alpha.sum() / best.sum()
         is_capped = scale < 1 and np.isclose(alpha.max(), [0.5, 1, 5, 10], rtol=ROUNDING).any()
@@ -224,13 +227,10 @@ def assert_kernel_labels(student, reference, train, y, X):
     if np.array_equal(*answers) and len(set(labels)) > 1:
         suspect("gamma_ignored")
     unweighted = np.concatenate([reference.rbf_kernel(X, train, gamma) @ y for gamma in gammas])
-    for mistake, scores in [
-        ("multipliers_unused", unweighted),
-        ("bias_missing", sums),
-        ("bias_sign", sums + b),
-    ]:
-        if np.mean(labels * scores > 0) > 0.96:
-            suspect(mistake)
+    rivals = {"multipliers_unused": unweighted, "bias_missing": sums, "bias_sign": sums + b}
+    fitting = [name for name, scores in rivals.items() if np.mean(labels * scores > 0) > 0.96]
+    if len(fitting) == 1:
+        suspect(*fitting)
     wrong = np.count_nonzero(labels * (sums - b) < -SURE)
     expect(wrong == 0, f"{wrong} points that are far from the boundary have the wrong label.")
     suspect()

@@ -18,7 +18,7 @@ def predict(w: np.ndarray, b: float, X: np.ndarray) -> np.ndarray:
 
 
 def margin(w: np.ndarray) -> float:
-    """Return the distance from the hyperplane to either edge of the margin: 1/‖w‖."""
+    """Return the distance from the hyperplane to either edge of the band: 1/‖w‖."""
     raise NotImplementedError
 
 

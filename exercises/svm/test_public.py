@@ -156,7 +156,7 @@ def test_hard_margin_narrow(student, reference, rng):
 
 @points(0.25)
 def test_support_vectors(student):
-    """Support vectors lie on their edge of the margin or short of it, give or take `tol`."""
+    """Support vectors lie on their edge of the band or short of it, give or take `tol`."""
     assert_equal(student.support_vectors(w, b, X, y), [1, 2, 3, 4])
     # With w = 1 and b = 0, each point's y(w·x − b) is its one coordinate.
     line = (

@@ -205,8 +205,7 @@ def chosen_by_gini(X, y, attributes):
 
 @mistake("best_attribute")
 def highest_entropy(X, y, attributes):
-    """You go by the column's own entropy, as the slide says. That ignores the labels: use the
-    information gain."""
+    """You go by the column's own entropy. That ignores the labels: use the information gain."""
     return max(attributes, key=lambda attribute: reference.entropy(X[:, attribute]))
 
 
@@ -498,9 +497,10 @@ def root_must_be_a_node(tree, X):
 
 @mistake("_classify")
 def own_tree_misread(tree, row):
-    """`predict` reads the checks' trees, but not the one that your `id3` builds. A label or number
-    that comes out of an array is an `np.str_` or `np.int64`, which `type(...) == str` or `int` does
-    not accept. Ask whether the tree is a dict instead."""
+    """`predict` does not give the training labels back from the tree that your `id3` builds. If you
+    test `type(...) == str` or `int`, that fails for an `np.str_` or `np.int64` out of an array: ask
+    whether the tree is a dict instead. Otherwise, print your tree and compare its form with the
+    lesson's."""
     while type(tree) is not str:
         tree = tree["children"].get(row[tree["attribute"]], tree["majority"])
     return tree

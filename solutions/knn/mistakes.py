@@ -319,8 +319,8 @@ def labels_averaged(labels):
 
 @mistake("KNNClassifier.predict")
 def tie_raises_k(self, X):
-    """On a tie you ask more neighbours. The slides allow either way, but this course always drops
-    the farthest one."""
+    """On a tie you ask more neighbours. That is a fair rule too, but this course always drops the
+    farthest one."""
 
     def vote(labels):
         sizes = range(self.k, len(labels))

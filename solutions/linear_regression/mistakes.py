@@ -100,9 +100,9 @@ def singular_solve(X, y):
 
 @mistake("fit")
 def singularity_unnoticed(X, y):
-    """Your fit copes with some dependent columns, but not all. Rounding can make XᵀX look
-    invertible: its determinant is not quite 0, and `inv` or `solve` gives nonsense with no error.
-    Use a way that does not need full rank for every `X`."""
+    """Your fit copes with some dependent columns, but not all. If you test whether XᵀX has an
+    inverse, rounding can fool the test, and `inv` or `solve` then gives nonsense with no error.
+    Use, for every `X`, a way that does not need full rank."""
     try:
         return np.linalg.inv(X.T @ X) @ X.T @ y
     except np.linalg.LinAlgError:
@@ -217,17 +217,33 @@ def penalty_of_a_thousandth(X, y):
 
 @mistake("fit")
 def small_column_neglected(X, y):
-    """Your fit works when the columns have one scale, but not when one is far smaller. Gradient
-    descent moves that column's weight very slowly, and a cut-off or a penalty suppresses it."""
+    """Your fit works when the columns have one scale, but not when one is far smaller. Several
+    things do that: a cut-off, a penalty, a limit on the weights, or gradient descent, which moves
+    that column's weight very slowly."""
     return np.linalg.lstsq(X, y, rcond=0.02)[0]
 
 
 @mistake("fit")
 def large_column_swamps(X, y):
-    """Your fit works when the columns have one scale, but not when one is far larger. XᵀX squares
-    that ratio, and `pinv` then takes the other columns for rounding errors; gradient descent blows
-    up. Work on `X` itself, or rescale its columns first."""
+    """Your fit works when the columns have one scale, but not when one is far larger. Several
+    things do that: forming XᵀX, which squares the ratio; a cut-off for small values; or gradient
+    descent, which blows up. The lesson's table has tools that take `X` as it is."""
     return np.linalg.pinv(X.T @ X) @ X.T @ y
+
+
+@mistake("fit")
+def zero_column_fails(X, y):
+    """Your fit copes with other dependent columns, but not with a column of zeros. If you rescale
+    the columns, this one makes you divide by 0. Any finite weight is right for it."""
+    sizes = np.abs(X).max(axis=0)
+    return reference.fit(X, y) * sizes / sizes
+
+
+@mistake("fit")
+def weights_rounded(X, y):
+    """Your weights are rounded. Return them in full: a large column has a tiny weight, and needs
+    all of its decimals."""
+    return reference.fit(X, y).round(4)
 
 
 @mistake("fit")

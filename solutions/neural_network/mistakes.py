@@ -301,6 +301,19 @@ def hidden_slope_missing(params, x, target):
 
 
 @mistake("backprop")
+def error_sent_back_without_slope(params, x, target):
+    """The last layer is right, but what you send back through `W` has not been multiplied by that
+    layer's slope. Send back the layer's delta, the same one that gives its `db`."""
+    a = reference.forward(params, x)
+    error, gradients = a[-1] - target, []
+    for at in reversed(range(len(params))):
+        delta = error * _slope(a[at + 1])
+        gradients.insert(0, (np.outer(delta, a[at]), delta))
+        error = params[at][0].T @ error
+    return gradients
+
+
+@mistake("backprop")
 def no_slopes(params, x, target):
     """This is the chain rule with every sigmoid left out. Each layer's error has to be multiplied
     by the slope of its sigmoid."""

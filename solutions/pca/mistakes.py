@@ -170,6 +170,16 @@ def not_sorted(X, k):
 
 
 @mistake("pca_eig")
+def pairs_sorted(X, k):
+    """Your code stops when two features are constant, which makes two eigenvalues equal. If you
+    sort (eigenvalue, vector) pairs, Python then compares the vectors, which fails: sort by the
+    eigenvalue alone. If you divide by an eigenvalue or a deviation, it is 0 here."""
+    values, vectors = np.linalg.eigh(reference.covariance(X))
+    values, vectors = zip(*sorted(zip(values, vectors.T, strict=True))[::-1][:k], strict=True)
+    return np.array(vectors), np.array(values)
+
+
+@mistake("pca_eig")
 def order_mismatch(X, k):
     """Your variances and your components are in different orders. Each eigenvalue belongs to one
     eigenvector, so whatever reorders the one must reorder the other."""

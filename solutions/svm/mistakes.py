@@ -105,14 +105,13 @@ def scores_not_labels(w, b, X):
 
 @mistake("margin")
 def margin_squared(w):
-    """This is 1/‖w‖², as on the slide, which is wrong. A step of length t along w changes w·x by
-    t‖w‖: which t changes it by 1?"""
+    """This is 1/‖w‖². A step of length t along w changes w·x by t‖w‖: which t changes it by 1?"""
     return 1 / (w @ w)
 
 
 @mistake("margin")
 def margin_full_width(w):
-    """This is the width of the whole band. Here the margin is measured from the hyperplane to one
+    """This is the width of the whole band. The margin is half of that: from the hyperplane to one
     edge."""
     return 2 / np.linalg.norm(w)
 
@@ -131,7 +130,7 @@ def margin_l1(w):
 
 @mistake("hinge_loss")
 def hinge_not_clipped(w, b, X, y):
-    """Points beyond their edge of the margin get a negative loss from you. They should cost
+    """Points beyond their edge of the band get a negative loss from you. They should cost
     nothing, and earn nothing."""
     return 1 - _scores(w, b, X, y)
 
@@ -139,7 +138,7 @@ def hinge_not_clipped(w, b, X, y):
 @mistake("hinge_loss")
 def perceptron_loss(w, b, X, y):
     """This charges only for points on the wrong side. The hinge starts earlier, at the edge of the
-    margin, where y(w·x − b) = 1."""
+    band, where y(w·x − b) = 1."""
     return np.maximum(0, -_scores(w, b, X, y))
 
 
@@ -224,9 +223,10 @@ def lam_halved(X, y, lam):
 
 @mistake("fit_soft_margin")
 def minimum_not_reached(X, y, lam):
-    """Your search ends short of the minimum. Print the objective as it runs. If it is still
-    falling, take more or larger steps; if it jumps about, let the steps shrink; if it has settled,
-    compare your gradient with the objective, term by term."""
+    """Your (w, b) is not the minimum, which can have several causes. Print the objective as your
+    search runs. If it is still falling, take more steps; if it grows or jumps about, let the steps
+    shrink; if it has settled, compare your formulas with the lesson's, term by term, with every
+    y."""
     w, b = reference.fit_soft_margin(X, y, lam)
     return 3 * w, 3 * b
 
@@ -281,16 +281,17 @@ def multipliers_times_labels(K, y):
 
 @mistake("solve_dual")
 def negative_multipliers(K, y):
-    """Nothing keeps your multipliers at 0 or above. Solving equations, or a plain gradient step,
-    does not: points far from the margin have to stop at exactly 0."""
+    """Some of your multipliers are negative. Solving equations, or a plain gradient step, does not
+    keep them at 0 or above: points far from the band have to stop at exactly 0. If you do have
+    limits, check their signs for both labels."""
     system = np.block([[K * np.outer(y, y), y[:, None]], [y, 0]])
     return np.linalg.lstsq(system, np.append(np.ones(len(y)), 0))[0][:-1]
 
 
 @mistake("solve_dual")
 def balance_ignored(K, y):
-    """Your multipliers do not keep Σαy = 0, the condition that comes from b. Changing one α alone
-    breaks it, and so does clipping at 0 after you have restored it."""
+    """Your multipliers do not keep Σαy = 0, the condition that comes from b. Several things break
+    it: changing one α alone, leaving the labels out of a step, or clipping at 0 afterwards."""
     Q, alpha = K * np.outer(y, y), np.zeros(len(y))
     for _ in range(200):
         alpha = np.maximum(alpha + (1 - Q @ alpha) / np.trace(Q), 0)
@@ -311,16 +312,26 @@ def dual_doubled(K, y):
 
 @mistake("solve_dual")
 def maximum_not_reached(K, y):
-    """Your multipliers keep both constraints, but end short of the maximum. Print the dual's value
-    as the search runs: if it is still rising, go on for longer, or stop at a smaller tolerance."""
+    """Your multipliers keep both constraints, but are not the maximum, which can have several
+    causes. Print the dual's value as your search runs. If it is still rising, it stops too early;
+    if it ever falls, or settles too low, compare your step and gradient with the lesson's, with
+    every y."""
     return 0.7 * reference.solve_dual(K, y)
 
 
 @mistake("solve_dual")
+def dual_below_zero(K, y):
+    """Your multipliers give the dual a lower value than α = 0 does. Print it as your search runs:
+    it should never fall. Look for steps that are too large, for a wrong sign, and for labels that
+    are missing from the gradient."""
+    return 30 * reference.solve_dual(K, y)
+
+
+@mistake("solve_dual")
 def margin_not_hard(K, y):
-    """Your margin is too wide, and lets points inside. A hard margin has no cap on its
-    multipliers, and a narrow gap needs large ones: look for a C or λ that is too small, or for a
-    search that stops before they have grown."""
+    """This is what a soft margin gives, which lets points into the band. A hard margin has no cap
+    on its multipliers, and a narrow gap needs large ones: look for a C or λ that is too small, or
+    for a search that stops before they have grown."""
     return np.abs(reference._smo(K, y, 1.0)[0])
 
 
@@ -346,6 +357,23 @@ def hard_margin_with_c_of_ten(X, y):
 
 
 @mistake("fit_hard_margin")
+def labels_missing_from_w(X, y):
+    """Your w is Σαx. Each point also counts with its label: w = Σαyx."""
+    alpha = reference.solve_dual(X @ X.T, y)
+    w, s = alpha @ X, alpha.argmax()
+    return w, w @ X[s] - y[s]
+
+
+@mistake("fit_hard_margin")
+def hard_margin_missed(X, y):
+    """This is not the hard margin's hyperplane, which can have several causes. If you use the
+    dual, check that the multipliers have no cap and have settled, and that the labels appear in
+    both w and b. If you descend, check that the objective has settled."""
+    w, b = reference.fit_hard_margin(X, y)
+    return 0.7 * w + 0.1 * np.roll(w, 1), b + 1
+
+
+@mistake("fit_hard_margin")
 def sides_swapped(X, y):
     """Your hyperplane is right, but the positive class is on its negative side. w points towards
     the points labelled +1."""
@@ -354,24 +382,25 @@ def sides_swapped(X, y):
 
 @mistake("fit_hard_margin")
 def wrong_scale(X, y):
-    """Your hyperplane is in the right place, but w and b have the wrong scale. The length of w
-    carries the margin: the nearest points must have y(w·x − b) = 1."""
+    """Your hyperplane is in the right place, but w and b have the wrong scale: the nearest points
+    must have y(w·x − b) = 1. Look for a stray factor, a division by ‖w‖, or a cap on the
+    multipliers."""
     w, b = reference.fit_hard_margin(X, y)
     return w / np.linalg.norm(w), b / np.linalg.norm(w)
 
 
 @mistake("fit_hard_margin")
 def bias_misplaced(X, y):
-    """Your w is right, but b does not put the hyperplane midway between the classes.
-    w·x − b = y holds only for the support vectors, so the other points say nothing about b."""
+    """Your w is right, but b does not put the hyperplane midway between the classes. Check two
+    things: that b comes from a support vector, and that w·x − b equals that point's own label."""
     w, _ = reference.fit_hard_margin(X, y)
     return w, np.mean(X @ w - y)
 
 
 @mistake("fit_hard_margin")
 def not_the_widest(X, y):
-    """Your hyperplane separates the classes, but so do many others. Do not stop at the first:
-    the SVM's is the one with the shortest w."""
+    """Your hyperplane separates the classes, but so do many others. The SVM's is the one with the
+    widest margin, and so the shortest w."""
     rows, plane = np.column_stack([X, -np.ones(len(X))]) * y[:, None], np.zeros(X.shape[1] + 1)
     while (short := rows @ plane <= 0).any():
         plane += rows[short.argmax()]
@@ -381,7 +410,7 @@ def not_the_widest(X, y):
 
 @mistake("support_vectors")
 def only_on_the_edge(w, b, X, y, tol=1e-2):
-    """You keep only points on the edge of the margin. Those inside it, or on the wrong side,
+    """You keep only points on the edge of the band. Those inside it, or on the wrong side,
     support the hyperplane too."""
     return np.flatnonzero(np.abs(_scores(w, b, X, y) - 1) <= tol)
 

@@ -9,12 +9,12 @@ def predict(w: np.ndarray, b: float, X: np.ndarray) -> np.ndarray:
 
 
 def margin(w: np.ndarray) -> float:
-    """The distance from the hyperplane to either edge of the margin."""
+    """The distance from the hyperplane to either edge of the band."""
     return float(1 / np.linalg.norm(w))
 
 
 def hinge_loss(w: np.ndarray, b: float, X: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """How far each point falls short of its edge of the margin."""
+    """How far each point falls short of its edge of the band."""
     return np.maximum(0, 1 - y * (np.dot(X, w) - b))
 
 
@@ -41,7 +41,7 @@ def _smo(K: np.ndarray, y: np.ndarray, cap: float = np.inf) -> tuple[np.ndarray,
         weights[i] += step
         weights[j] -= step
         slope -= step * (K[i] - K[j])
-    # At the maximum, every point on an edge of the margin has the slope −b.
+    # At the maximum, every point on an edge of the band has the slope −b.
     return weights, float(gain.max() / 2 - slope[i])
 
 
@@ -65,7 +65,7 @@ def fit_hard_margin(X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, float]:
 def support_vectors(
     w: np.ndarray, b: float, X: np.ndarray, y: np.ndarray, tol: float = 1e-2
 ) -> np.ndarray:
-    """The points on their edge of the margin, or short of it."""
+    """The points on their edge of the band, or short of it."""
     return np.flatnonzero(y * (X @ w - b) <= 1 + tol)
 
 
