@@ -55,9 +55,11 @@ def run_beside(test: Test, task: str, files: Mapping[str, bytes], *, is_shared: 
         attempt.log.evidence = Evidence(output=plain(ran.printed, 4000))
         if ran.failure:
             call.reply.places = ran.places
-            is_unwritten = ran.failure is CallFailure.NOT_STARTED or ran.missing == task
+            if is_missing := ran.missing in (task, *attempt.conventions.tasks):
+                call.name = ran.missing or task
+            is_unwritten = ran.failure is CallFailure.NOT_STARTED or is_missing
             if ran.places or is_unwritten or ran.failure is CallFailure.UNREADABLE:
-                call.reply.failure = CallFailure.MISSING if ran.missing == task else ran.failure
+                call.reply.failure = CallFailure.MISSING if is_missing else ran.failure
                 call.reply.detail = "" if is_unwritten else ran.detail
                 attempt.stop_at(call)
             raise Failure(

@@ -40,7 +40,7 @@ def _check(test: Test, runner: Runner, task: str) -> Callable[[], None]:
 def _task_of(test: Test, exercise: ImportedExercise) -> str:
     """The task that a test belongs to: of those that it reads, the last one defined above it.
 
-    A variable is only an input if the test is the first to use some function or class.
+    A variable is only an input if the test is the first to call some function or class.
     """
     used, tested = set[str](), set[str]()
     tests, kinds = exercise.source.tests, exercise.task_kinds
@@ -50,8 +50,11 @@ def _task_of(test: Test, exercise: ImportedExercise) -> str:
         names = {name for case in other.cases for name in code.names_used(case)} & kinds.keys()
         used |= names if other.checkpoint == test.checkpoint else set()
         tested |= names if other.checkpoint in above else set()
-    callables = {name for name in used if kinds[name] != "variable"}
-    used, task = callables if callables - tested else used, test.checkpoint
+    text = "\n".join(
+        case.code for other in tests if other.checkpoint == test.checkpoint for case in other.cases
+    )
+    called = {name for name in used if kinds[name] != "variable" and f"{name}(" in text}
+    used, task = called if called - tested else used, test.checkpoint
     for cell in exercise.source.cells[: len(above)]:
         if cell.is_code and (defined := used & code.defines(cell.source)):
             task = max(defined, key=exercise.tasks.index)

@@ -82,7 +82,8 @@ for cell in sys.argv[1:]:
 """
 
 
-def test_a_notebook_is_told_briefly_what_is_wrong(handout):
+def test_a_notebook_is_told_briefly_what_is_wrong(handout, monkeypatch):
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")  # Threads make a busy machine look far slower.
     with (handout / "exercises/first/exercise.toml").open("a") as settings:
         settings.write("\nseconds = 0.2\n")
     write_files(handout, {WORK: FIRST.replace("2 * x", "3 * x")})

@@ -7,6 +7,7 @@ from grader.results.model import CheckResult, ExerciseResult, Location, Status
 from grader.sandbox.parsing import parsed_statements
 
 MOST_HELPERS = 3
+_LONGEST_PARSED = 100_000
 
 
 def helpers_of(exercise: ExerciseResult, check: CheckResult) -> list[tuple[str, Location]]:
@@ -33,7 +34,7 @@ def helpers_of(exercise: ExerciseResult, check: CheckResult) -> list[tuple[str, 
 def _outline(text: str) -> dict[int, tuple[str, list[str]]]:
     """By line, for each method and top-level statement: the function it defines, and its calls."""
     outline = {}
-    for statement in parsed_statements(text):
+    for statement in parsed_statements(text) if len(text) <= _LONGEST_PARSED else ():
         for node in statement.body if isinstance(statement, ast.ClassDef) else [statement]:
             calls = (each.func for each in ast.walk(node) if isinstance(each, ast.Call))
             names = [getattr(called, "id", getattr(called, "attr", "")) for called in calls]
