@@ -204,7 +204,8 @@ def _with_hint(check: CheckResult, case: Case) -> CheckResult:
     if call.is_complete and 1 < len(call.steps) <= _MOST_SHOWN_STEPS and not case.error:
         for step in call.steps:
             changes = ", ".join(f"{name} = {text}" for name, text in step.changed.items())
-            steps.append(
-                (step.line, plain(case.code(step.module, step.line), 120), plain(changes, 160))
-            )
+            # In a notebook, lines are counted within their cell.
+            starts = (first for first, _ in case.sources[step.module].cells if first <= step.line)
+            code = plain(case.code(step.module, step.line), 120)
+            steps.append((step.line + 1 - max(starts, default=1), code, plain(changes, 160)))
     return replace(check, evidence=replace(evidence, steps=steps, warnings=warnings))
