@@ -151,6 +151,10 @@ class _Short(reprlib.Repr):
         self.maxlevel, self.maxstring, self.maxother = 4, 80, 80
         self.maxlist = self.maxtuple = self.maxdict = self.maxset = 12
 
+    def repr1(self, value: Any, level: int) -> str:
+        # reprlib goes by the name of the class, and a proxy's may be `dict`.
+        return self.repr_instance(value, level) if target_of(value) else super().repr1(value, level)
+
     def repr_ndarray(self, array: NDArray[Any], level: int) -> str:
         if array.size > 24 or not array.size:
             return f"<array of shape {array.shape}>"
