@@ -35,7 +35,6 @@ class Trace(Struct):
     module: str
     line: int
     arguments: dict[str, str]
-    arguments_after: dict[str, str] = {}
     returned: str = ""
     last_line: int = 0
     steps: list[Step] = []

@@ -286,7 +286,9 @@ def _class_with(special: frozenset[str], type_name: str) -> type:
     It has the name of the object's class, since Python's own error messages quote that.
     """
     methods = {name: _METHODS[name] for name in special}
-    return type(type_name, (Remote,), {"__slots__": (), "__qualname__": "Remote", **methods})
+    # Kinds of value are found by package and name, so it must not be in ours.
+    names = {"__qualname__": "Remote", "__module__": "student"}
+    return type(type_name, (Remote,), {"__slots__": (), **names, **methods})
 
 
 Proxy._make_proxy = make_proxy

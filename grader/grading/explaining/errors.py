@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from grader.grading.explaining.cases import UNKNOWN, Case, Hint, joined, kind_of, literal, quoted
-from grader.grading.explaining.flow import why_no_round
+from grader.grading.explaining.flow import IN_PLACE, unequal_types, why_no_round
 from grader.text import count
 
 _OPERATORS: dict[type, Callable[[Any, Any], Any]] = {ast.Add: operator.add, ast.Sub: operator.sub}
@@ -51,7 +51,14 @@ class _Scene:
         said = [
             f"`{name}` is {quoted(self.values[name])}{self._origin(name)}" for name in known[:4]
         ]
-        return f"There, {joined(said)}." if said else ""
+        found = f"There, {joined(said)}." if said else ""
+        calls = (one.func for one in ast.walk(self.node or ast.Pass()) if isinstance(one, ast.Call))
+        methods = [
+            one.attr for one in calls if isinstance(one, ast.Attribute) and one.attr in IN_PLACE
+        ]
+        if "'NoneType'" in self.case.error and methods and "`None`" not in found:
+            found += f" `.{methods[0]}()` changes a collection in place, and gives `None`."
+        return found
 
     def _origin(self, name: str) -> str:
         """Where a variable became None, which is seldom on the line that fails."""
@@ -93,7 +100,10 @@ def _assigning_lines(scene: _Scene, name: str) -> str:
     )
     places = joined([scene.case.where(scene.module, line) for line in lines[:4]])
     said = f"This function sets `{name}` on {places}, but has not done so yet." * bool(lines)
-    return f"{said} {why_no_round(scene.case)}"
+    others = [one for one in scene.values if one != name]
+    if close := difflib.get_close_matches(name, others, 1, 0.85):
+        return f"{said} There is a `{close[0]}`: is that what you meant?"
+    return f"{said} {why_no_round(scene.case)} {unequal_types(scene.case)}"
 
 
 def _position(scene: _Scene, _: str) -> str:
@@ -102,7 +112,10 @@ def _position(scene: _Scene, _: str) -> str:
         if type(whole) in (list, tuple, str) and type(index) is int:
             name, size = quoted(ast.unparse(node.value)), len(whole)
             if not size:
-                return f"{name} is empty there, so it has no position {index}."
+                return (
+                    f"{name} is empty there, so it has no position {index}. "
+                    f"{unequal_types(scene.case)}"
+                )
             has = f"{quoted(repr(whole))}, with {count(size, 'item')}"
             return f"It asks for position {index}, but {name} is {has}, so its last is {size - 1}."
     return scene.variables()
@@ -147,7 +160,7 @@ _MEANINGS: list[tuple[str, str, Callable[[_Scene, str], str]]] = [
     ),
     (
         r"TypeError: .* not subscriptable",
-        "uses square brackets on a value that has no items",
+        "uses square brackets on a single value, such as a number",
         _values,
     ),
     (

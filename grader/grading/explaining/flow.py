@@ -8,7 +8,7 @@ from typing import TypeGuard
 from grader.grading.explaining.cases import UNKNOWN, Case, Hint, joined, literal, quoted
 from grader.sandbox.traces import Step
 
-_IN_PLACE = {"sort", "reverse", "append", "extend", "insert", "remove", "clear", "add", "update"}
+IN_PLACE = {"sort", "reverse", "append", "extend", "insert", "remove", "clear", "add", "update"}
 _PURE = {"sorted", "reversed", "list", "tuple", "set", "str", "int", "float", "abs", "round"}
 _METHODS = {name for kind in (list, str, dict, set) for name in dir(kind)}
 _SEQUENCES = (list, tuple, str)
@@ -39,6 +39,11 @@ def endless_loop(case: Case) -> Hint | None:
             more = " ".join(
                 _course_of(name, steps) for name in sorted(moving & tested or moving)[:2]
             )
+            if isinstance(loop, ast.While) and tested and not tested & moving:
+                more = (
+                    f"No round sets {joined([f'`{name}`' for name in sorted(tested)])} to another "
+                    f"value. {more}"
+                )
         return Hint(f"{said} {more}".strip(), said, loop.lineno)
     return None
 
@@ -56,7 +61,13 @@ def returned_none(case: Case) -> Hint | None:
             cause = f"it ends on {where}"
         printed = call.printed.strip().rpartition("\n")[2]
         more = f"It prints {quoted(printed)}, but printing a value does not return it."
-        more = more if printed else why_no_round(case) or f"The last line that runs is {where}."
+        if not printed and _has_return(case):
+            more = (
+                f"{why_no_round(case) or f'The last line that runs is {where}.'} "
+                f"{unequal_types(case)}"
+            ).strip()
+        elif not printed:
+            more = "It has no `return` at all."
         return Hint(f"{start}: {cause}. {more}", f"Your function returns `None`: {cause}.")
     value = statement.value
     if isinstance(value, ast.Name) and call.is_complete:
@@ -67,11 +78,37 @@ def returned_none(case: Case) -> Hint | None:
             value, where = assignment.value, case.where(step.module, step.line)
     cause = f"that is what {quoted(ast.unparse(value))} on {where} gives"
     match value:
-        case ast.Call(ast.Attribute(attr=method)) if method in _IN_PLACE:
+        case ast.Call(ast.Attribute(attr=method)) if method in IN_PLACE:
             cause += f". `.{method}()` changes a collection in place, and gives nothing back"
         case ast.Call(ast.Name("print")):
             cause += ". `print` only shows a value"
     return Hint(f"{start}: {cause}.", f"Your function returns `None`: see {where}.", value.lineno)
+
+
+def _has_return(case: Case) -> bool:
+    assert case.call
+    name = case.call.name.rpartition(".")[2]
+    functions = (one for one in case.nodes(case.call.module) if getattr(one, "name", "") == name)
+    return any(isinstance(one, ast.Return) for function in functions for one in ast.walk(function))
+
+
+def unequal_types(case: Case) -> str:
+    """A sentence about an argument that was compared with an empty value of another type."""
+    for step in (one for one in case.call.steps if not one.frame) if case.call else ():
+        tests = (one.test for one in _on_line(case, step) if isinstance(one, ast.If))
+        compared = [one for test in tests for one in ast.walk(test) if isinstance(one, ast.Compare)]
+        match compared:
+            case [ast.Compare(ast.Name(name), [ast.Eq()], [ast.List([]) | ast.Tuple([]) as empty])]:
+                value = case.arguments.get(name)
+                if value in ([], ()) and value != literal(ast.unparse(empty)):
+                    test, where = (
+                        quoted(ast.unparse(compared[0])),
+                        case.where(step.module, step.line),
+                    )
+                    return f"{test} on {where} is false, since a list never equals a tuple."
+        if case.arguments.keys() & step.changed.keys():
+            break
+    return ""
 
 
 def changed_while_looping(case: Case) -> Hint | None:

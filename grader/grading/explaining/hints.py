@@ -88,11 +88,13 @@ def _shows_evidence(run: CheckRun) -> bool:
 
 
 def _worth_following(runs: Sequence[CheckRun]) -> list[CheckRun]:
+    # Only the rules for a wrong result compare it with the checks that pass.
+    has_wrong_result = any(run.verdict.status is Status.FAILED for run in runs)
     small = [
         run
         for run in runs
         if run.check.is_cheap and len(run.log.calls) <= 50 and not run.replaced_tasks
-        if run.verdict.status is Status.PASSED or _needs_hint(run)
+        if _needs_hint(run) or (has_wrong_result and run.verdict.status is Status.PASSED)
     ]
     hangs = list(filter(never_ends, small))
     quick = [run for run in small if run not in hangs and run.log.seconds < 0.5]

@@ -128,7 +128,7 @@ def always_the_same(case: Case) -> Hint | None:
         assert case.call
         where = case.where(case.call.module, case.call.last_line)
         return Hint(
-            f"Your function returns {_shown(case)} in every test, whatever the input. "
+            f"`{case.call.name}` returns {_shown(case)} in every one of these tests. "
             f"For {case.subject} that comes from {where}, and should be {quoted(case.expected)}."
         )
     return None

@@ -1,6 +1,7 @@
 """Follows the student's code line by line, in a worker whose verdicts are not used."""
 
 import contextlib
+import functools
 import itertools
 import os
 import sys
@@ -38,6 +39,9 @@ class _Echo:
 class Tracer:
     def __init__(self, filenames: Mapping[str, str]) -> None:
         self._filenames, self._traces = filenames, list[Trace]()
+        self._module_of = functools.cache(
+            lambda name: filenames.get(name) or filenames.get(os.path.normpath(name))
+        )
         self._top: FrameType | None = None
         self._should_stop = False
         # A whole program runs in a forked process, which leaves its traces here.
@@ -56,9 +60,12 @@ class Tracer:
         return forked or msgspec.json.encode(traces)
 
     def _on_call(self, frame: FrameType, event: str, argument: object) -> Any:
+        # This runs for each call that pytest makes too, so it must be quick.
+        module = self._module_of(frame.f_code.co_filename)
+        return module and self._follow(frame, module)
+
+    def _follow(self, frame: FrameType, module: str) -> Any:
         code = frame.f_code
-        if (module := self._module_of(frame)) is None:
-            return None
         if self._top is None:
             self._begin(frame, module)
         elif code.co_name not in _HELPERS and len(self._trace.calls) < _MOST_CALLS:
@@ -82,7 +89,6 @@ class Tracer:
                 trace.is_complete = len(trace.steps) < _MOST_STEPS
             if event == "return" and frame is self._top:
                 trace.returned, trace.last_line = described(argument), frame.f_lineno
-                trace.arguments_after = {n: described(v) for n, v in self._arguments.items()}
                 self._end()
             elif next(self._lines) > _MOST_LINES:
                 frame.f_trace_lines = False
@@ -92,15 +98,11 @@ class Tracer:
 
         return on_event
 
-    def _module_of(self, frame: FrameType) -> str | None:
-        name = frame.f_code.co_filename
-        return self._filenames.get(name) or self._filenames.get(os.path.normpath(name))
-
     def _begin(self, frame: FrameType, module: str) -> None:
         code, self._top = frame.f_code, frame
         is_script = code.co_name == "<module>"
-        self._arguments = {} if is_script else dict(frame.f_locals)
-        arguments = {name: described(value) for name, value in self._arguments.items()}
+        given = () if is_script else frame.f_locals.items()
+        arguments = {name: described(value) for name, value in given}
         self._trace = trace = Trace(code.co_qualname, module, code.co_firstlineno, arguments)
         self._traces = [*self._traces[-_MOST_CALLS:], trace]
         self._numbers, self._lines, self._error = itertools.count(), itertools.count(), None

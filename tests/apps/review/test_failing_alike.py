@@ -6,7 +6,9 @@ from support import grader, result_of, write_files
 
 
 def hints_of(result):
-    return {check["hint"] for check in result["exercises"][0]["checks"]} - {None}
+    """Those that are not from a general rule."""
+    checks = result["exercises"][0]["checks"]
+    return {one["hint"] for one in checks if one["mistake"]}
 
 
 @pytest.mark.slow
