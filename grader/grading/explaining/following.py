@@ -36,7 +36,7 @@ def _checks(
     with contextlib.closing(examiner.start(work)) as program:
         for run in (one for one in runs if one.check.item):
             _take(program, stop=never_ends(run))
-            again = examiner.run(run.check, program, _SECONDS)
+            again = examiner.run(run.check, program, _seconds(run))
             if never_ends(run) or _is_alike(again.verdict.message, run.verdict.message):
                 yield run, _take(program)
 
@@ -46,13 +46,14 @@ def _ordinary_tests(
 ) -> Iterator[tuple[CheckRun, list[Trace]]]:
     if not (own := [one for one in runs if len(one.check.tests) == 1]):
         return
-    workers, given = examiner.workers(work, hidden=own[0].check.hidden), Allowance(_SECONDS)
+    workers = examiner.workers(work, hidden=own[0].check.hidden)
     keys = [one.check.tests[0].found.key for one in own if not one.check.command]
     with contextlib.closing(workers.project(workers.suite.files)) as program:
         if keys and workers.collect(program, workers.files_of(keys), Allowance(10)).failure:
             return
         for run in own:
             _take(program, stop=never_ends(run))
+            given = Allowance(_seconds(run))
             if run.check.command:
                 again = run_command(program, run.check.command, given).outcome
             else:
@@ -73,6 +74,10 @@ def _take(program: Program, *, stop: bool = False) -> list[Trace]:
             program.call(Exchange(message), _SECONDS).value, type=list[Trace]
         )
     return []
+
+
+def _seconds(run: CheckRun) -> float:
+    return _SECONDS / 4 if never_ends(run) else _SECONDS
 
 
 def _is_alike(first: str, second: str) -> bool:
