@@ -8,7 +8,7 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/*
 COPY . /source
 # The official image has no bytecode, which every new container would otherwise compile again.
-RUN pip install --no-cache-dir "/source[lti]" \
+RUN pip install --no-cache-dir /source \
     && rm -rf /source \
     && python -m compileall -q -x 'site-packages|/tests?/' /usr/local/lib/python3.12
 # `grader data` keeps data sets here.

@@ -85,7 +85,7 @@ PLATFORMS = {
         push=Subcommand(
             "Send scores by LTI 1.3. The tool's key comes from LTI_PRIVATE_KEY.",
             _LTI_OPTIONS,
-            Lazy("lti.push:LtiTarget", extra="lti", requirement="pyjwt[crypto]"),
+            Lazy("lti.push:connect"),
             secret="LTI_PRIVATE_KEY",
         ),
     ),

@@ -12,7 +12,7 @@ if (byId("without-token")) history.replaceState(null, "", byId("without-token").
 
 document.addEventListener("submit", (event) => {
   const form = event.target, question = event.submitter?.dataset.confirm;
-  if (form.id === "hand-in" || form.method !== "post") return;
+  if (form.id === "hand-in" || form.target || form.method !== "post") return;
   if (form.ariaBusy || (question && !confirm(question))) return event.preventDefault();
   form.ariaBusy = "true";
 });
@@ -47,4 +47,5 @@ async function followClass() {
 }
 if (document.querySelector("[data-follow]")) followClass();
 
+{% include "server/lms/launch.js" %}
 {% include "server/hand_in.js" %}

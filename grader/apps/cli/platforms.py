@@ -21,7 +21,7 @@ from grader.apps.cli.options import (
 from grader.apps.cli.output import say
 from grader.errors import GraderError
 from grader.platforms import EXPORTS, PACKAGES, PULLS, PUSHES
-from grader.platforms.common.entry import Lazy, Subcommand
+from grader.platforms.common.entry import Subcommand
 from grader.text import count, for_log, number
 
 if TYPE_CHECKING:
@@ -295,10 +295,12 @@ def lti(key: Path | None) -> None:
     """
     import platformdirs
 
+    from grader.platforms.lti.keys import public_forms
+
     # Not the current folder: that is often the course's repository.
     key = key or platformdirs.user_config_path("numgrade") / "lti-key.pem"
     made = "Read" if key.exists() else "Made"
-    pem, jwk = Lazy("lti.keys:public_forms", extra="lti", requirement="pyjwt[crypto]")(key)
+    pem, jwk = public_forms(key)
     click.echo(
         f"{made} the private key {key}. Keep it secret.\n\n"
         f"For Moodle's administrator, as the RSA key:\n\n{pem}\n"

@@ -64,7 +64,15 @@ def serve(
         say(f"Serving {site.watcher.term().course.title} at {address}")
         if site.watcher.problem:
             say(f"Warning: {site.watcher.problem} The last good settings are in use.")
-        if not site.store.tokens.invited():
+        if not site.watcher.term().people:
+            say(
+                "The course has no people yet. Write a roster.csv, or open it from an LMS: its "
+                "administrator registers the address below, and you give the setup code when you "
+                "add the first activity. Keep both from anyone else."
+            )
+            say(f"Address: {address}/lti/register?code={site.store.lms.code}")
+            say(f"Setup code: {site.store.lms.code}")
+        elif not (site.store.tokens.invited() or site.store.lms.tie()):
             say(f"No one has a link yet. Run `grader invite --data {data} --out links.csv`.")
         if not address.startswith(("https:", "http://127.", "http://localhost", "http://[::1]")):
             say("Warning: without HTTPS, others on the network can read links. Use a TLS proxy.")
@@ -103,9 +111,13 @@ def invite(
 
     root = _course_root(course_folder)
     sheets = (policy or root).resolve()
-    Term(root, sheets, ())  # A wrong course or roster leaves no new folder behind.
-    store = Store(data)
-    term = Term(root, sheets, store.tokens.invited())
+    # A wrong course or roster leaves no new folder behind.
+    store = Store(data) if Term(root, sheets).people or data.is_dir() else None
+    if not (store and (term := Term(root, sheets, store)).people):
+        raise GraderError(
+            f"{sheets} has no roster.csv with anyone in it. Write one with the columns student, "
+            "name and role."
+        )
     done = inviting.invite(store, term, out, url, reissue, revoke)
     say(f"Wrote {out}: {count(done.new, 'new link')}, and {done.kept} from before.")
     if done.blank:

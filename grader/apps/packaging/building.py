@@ -155,8 +155,7 @@ def _pushes() -> list[dict[str, object]]:
 
 def build_pipelines(service: Pipelines, request: PackageRequest, draft: Path) -> list[str]:
     course, student, staff = request.course, draft / "student", draft / "staff"
-    extras = [each.connect.extra for each in PUSHES.values() if each.connect.extra]
-    write_bundle(request, staff, extras).write(staff)
+    write_bundle(request, staff).write(staff)
     policy = load_policy(course, course.root, LMS_KNOWLEDGE)
     for sheet in policy.paths:
         write_whole(staff / "course" / sheet.relative_to(course.root), sheet.read_bytes())

@@ -4,10 +4,8 @@ import importlib.metadata
 import importlib.util
 import re
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-
-from packaging.requirements import Requirement
 
 from grader.apps.authoring.scaffolding import template_overrides
 from grader.apps.authoring.student_install import distributions, requirements
@@ -24,9 +22,7 @@ _IMPORT = re.compile(
 _ALWAYS_INSTALLED = {"grader", "pytest"}
 
 
-def write_bundle(
-    request: PackageRequest, folder: Path, extras: Iterable[str] = ()
-) -> PackageSettings:
+def write_bundle(request: PackageRequest, folder: Path) -> PackageSettings:
     course, copy = request.course, folder / "course"
     with Grader(course, request.exercises, Options(stand_in_data=request.stand_in_data)) as grader:
         grader.prepare()
@@ -42,7 +38,6 @@ def write_bundle(
         *requirements(),
         *distributions(packages),
         *_imported_by_staff(request, files),
-        *_requirements_of_extras(extras),
     ]
     write_whole(folder / "requirements.txt", "\n".join(dict.fromkeys(needed)) + "\n")
     return PackageSettings(
@@ -70,13 +65,3 @@ def _imported_by_staff(request: PackageRequest, files: Mapping[str, bytes]) -> l
     own = {part.removesuffix(".py") for name in files for part in name.split("/")}
     candidates = imported - own - sys.stdlib_module_names - _ALWAYS_INSTALLED
     return distributions({name for name in candidates if importlib.util.find_spec(name)})
-
-
-def _requirements_of_extras(extras: Iterable[str]) -> list[str]:
-    lines = [line for line in importlib.metadata.requires("numgrade") or () if "extra ==" in line]
-    return [
-        line.partition(";")[0].strip()
-        for extra in extras
-        for line in lines
-        if (marker := Requirement(line).marker) and marker.evaluate({"extra": extra})
-    ]

@@ -49,7 +49,7 @@ def navigation(current: str | None) -> Markup:
         waiting = g.count_requests()
         course = [
             _link("Course", "staff.overview"),
-            *[_link("People", "instructor.people")] * may_decide(),
+            *[_link("People", "instructor.people"), _link("LMS", "lms.overview")] * may_decide(),
         ]
         course.append(_link("Requests" + f" ({waiting})" * bool(waiting), "requests.listing"))
     values = {"course": course, "others": others, "pages": pages}

@@ -20,7 +20,7 @@ from grader.apps.review.updating import Updater, Updates
 from grader.classroom.locking import only_run_in
 from grader.classroom.policy import Policy, Recipient, load_policy
 from grader.classroom.policy.items import ItemKey, Items
-from grader.classroom.policy.policy import GROUPS, SHEETS, find_sheet
+from grader.classroom.policy.policy import SERVED_ROSTER, SHEETS, find_sheet
 from grader.classroom.policy.row_matching import RowMatcher
 from grader.course import Assignment, Course, load_course
 from grader.errors import GraderError
@@ -143,7 +143,7 @@ class Session:
 
     def _refresh_policy(self) -> None:
         stamps = [stamp_of(path) for path in _sheets_in(self.policy_folder) if path]
-        stamps.append(stamp_of(self.folder.staff / GROUPS))
+        stamps.append(stamp_of(self.folder.staff / SERVED_ROSTER))
         handed_in = self.handed_in()
         people = [(one.id, one.identity, one.members, one.submitted_at) for one in handed_in]
         with self._if_changed("policy", (stamps, people, self.exercises)) as changed:

@@ -12,7 +12,7 @@ from flask import g
 from grader.apps.review.piles import Pile, Progress
 from grader.apps.review.questions import Question
 from grader.apps.review.session import Session
-from grader.classroom.policy.reading import INSTRUCTOR, read_staff
+from grader.classroom.policy.roster import INSTRUCTOR
 from grader.classroom.sheets import folded
 from grader.errors import GraderError
 from grader.files import write_whole
@@ -45,8 +45,8 @@ class _Stored(msgspec.Struct):
 
 def markers_of(review: Session) -> list[Marker]:
     """The roster's staff."""
-    path, lms, found = review.policy.roster_path, review.policy.rules.lms, []
-    for who, role, sections in read_staff(path, lms) if path else ():
+    lms, found = review.policy.rules.lms, []
+    for who, role, sections in review.policy.staff:
         label = safe_id(lms.label_of(who))
         # A server keeps the id that a person was first invited under.
         label = g.get("staff_ids", {}).get(label, label)

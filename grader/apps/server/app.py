@@ -14,7 +14,9 @@ from grader.apps.server import (
     access,
     api,
     instructor_views,
+    launch_views,
     lesson_views,
+    lms_views,
     request_views,
     staff_views,
     student_views,
@@ -52,8 +54,8 @@ def create_app(running: Site) -> Flask:
     app.after_request(restrict)
     app.add_url_rule("/health", view_func=health)
     app.add_url_rule("/<any(server.css, server.js):name>", view_func=style)
-    for_students = access, api, student_views, lesson_views, request_views
-    for views in (*for_students, staff_views, instructor_views):
+    for_students = access, api, launch_views, student_views, lesson_views, request_views
+    for views in (*for_students, staff_views, instructor_views, lms_views):
         app.register_blueprint(views.pages)
     add_marking_pages(app, PREFIX)
     for kind in (GraderError, OSError, HTTPException):
@@ -117,7 +119,7 @@ def _explain(error: Exception) -> Response:
         response: Response = jsonify(reply | {"error": one_line(message, None)})
         response.status_code = status
     else:
-        response = page("problem.html", status, message=message)
+        response = page("problem.html", status, message=message, is_signed_out=status == 401)
     headers = error.get_headers() if isinstance(error, HTTPException) else []
     response.headers.extend([pair for pair in headers if pair[0] != "Content-Type"])
     return response

@@ -137,6 +137,10 @@ class Attempts:
                         sql = "UPDATE attempts SET kind = ? WHERE id = ?"
                         self._database.change(sql, kind, other.id)
 
+    def students(self) -> list[str]:
+        """Everyone who has made or shared an attempt."""
+        return [name for (name,) in self._database.rows("SELECT DISTINCT student FROM members")]
+
     def any_counts(self, assignment: str) -> bool:
         sql = "SELECT 1 FROM attempts WHERE assignment = ? AND kind = ?"
         return bool(self._database.value(sql, assignment, Kind.COUNTS))

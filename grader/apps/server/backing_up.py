@@ -51,7 +51,7 @@ def back_up(data: DataFolder, out: DataFolder) -> tuple[int, str]:
         copy = out.root / "course"
         shutil.rmtree(broken := out.root / "course-broken", ignore_errors=True)
         try:
-            Term(Path(course), sheets, ())
+            Term(Path(course), sheets)
         except (GraderError, OSError) as error:
             copy = broken if copy.exists() else copy
             warning = f"The course cannot be read: {error} It is copied as it is, to {copy}."

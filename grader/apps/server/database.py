@@ -17,9 +17,10 @@ MIGRATIONS = [
     CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
     CREATE TABLE tokens (
         digest TEXT PRIMARY KEY, person TEXT NOT NULL, is_session INTEGER NOT NULL,
-        issued REAL NOT NULL
+        issued REAL NOT NULL, expires REAL NOT NULL
     );
     CREATE INDEX tokens_of_person ON tokens (person);
+    CREATE TABLE nonces (nonce TEXT PRIMARY KEY, used REAL NOT NULL) WITHOUT ROWID;
     CREATE TABLE assignments (name TEXT PRIMARY KEY, state TEXT NOT NULL);
     CREATE TABLE attempts (
         id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, assignment TEXT NOT NULL,

@@ -77,6 +77,19 @@ class Dispatcher:
         with self._progress:
             self._progress.wait_for(lambda: not self._store.queue.has(attempt), seconds)
 
+    def wait_until_loaded(self, assignment: str, seconds: float) -> bool:
+        """Whether the assignment's state has the points that the course now gives."""
+
+        def is_loaded() -> bool:
+            return self._store.state(assignment).course_stamp == self._watcher.course_stamp
+
+        self._watcher.stamp_course()
+        if not is_loaded():
+            self.expect(assignment)
+            with self._progress:
+                self._progress.wait_for(lambda: is_loaded() or assignment in self.problems, seconds)
+        return is_loaded()
+
     def place_of(self, attempt: Attempt) -> int:
         """Its place among the assignment's waiting attempts, from 1."""
         return 1 + sum(one not in self.running for one in self._store.queue.ahead_of(attempt))
@@ -198,6 +211,7 @@ class Dispatcher:
                 name, version=ready.version, course_stamp=link.course_stamp, points=ready.points
             )
         self._loaded.add(name)
+        self._notify()
         if is_new:
             self._writers.schedule_if_used(name)
 
@@ -220,8 +234,11 @@ class Dispatcher:
                 if not ticket.is_regrade:
                     store.queue.send_to_back(attempt)
             self.problems.pop("", None)
-            with self._progress:
-                self._progress.notify_all()
+            self._notify()
+
+    def _notify(self) -> None:
+        with self._progress:
+            self._progress.notify_all()
 
     def _ended(self, link: GradingLink, cause: str) -> None:
         name = link.assignment
@@ -233,5 +250,6 @@ class Dispatcher:
                     _log.warning("%s cannot be graded: %s", one_line(name), one_line(cause, 500))
                 self.problems[name] = cause
                 self._retry[name] = link.course_stamp, time.monotonic() + _RETRY_SECONDS
+                self._notify()
         for ticket in link.running:
             self._finish(Failed(ticket, cause))

@@ -91,8 +91,8 @@ def serve(settings: Settings, host: str, port: int, announce: Callable[[Site, st
         )
         server.channel_class = _Channel
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        site.writers.start()
-        site.dispatcher.start()
+        for part in (site.writers, site.dispatcher, site.lms, site.grade_return):
+            part.start()
         with contextlib.suppress(KeyboardInterrupt):
             announce(site, address)
             server.run()

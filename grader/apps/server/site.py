@@ -9,6 +9,8 @@ from grader.apps.review.session import Session
 from grader.apps.server.dispatching import Dispatcher
 from grader.apps.server.handouts import Handouts
 from grader.apps.server.intake import Intake
+from grader.apps.server.lms.grades import GradeReturn
+from grader.apps.server.lms.link import Link
 from grader.apps.server.store import Store
 from grader.apps.server.watching import Watcher
 from grader.apps.server.writers import Writers
@@ -45,6 +47,8 @@ class Site:
         )
         self.intake = Intake(watcher)
         self.handouts = Handouts(store.data, watcher, stand_in_data=settings.stand_in_data)
+        self.lms = Link(store, watcher)
+        self.grade_return = GradeReturn(store, watcher, self.lms)
         self.long_polls = threading.Semaphore(THREADS * 3 // 4)
         """Leaves some threads free for uploads and pages."""
         # Browsers share cookies between ports and paths, and several servers may be running.

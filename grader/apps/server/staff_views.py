@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from flask import Blueprint, abort, request
 from werkzeug.wrappers import Response
 
+from grader.apps.server import lms_views
 from grader.apps.server.attempts import Attempt
 from grader.apps.server.standing import with_open_extension
 from grader.apps.server.student_views import assignment_page
@@ -77,6 +78,8 @@ def assignment(name: str) -> Response:
         is_due=not own.deadline.due or own.deadline.due <= own.now,
         arrivals=_with_status(store.attempts.latest(name, _MOST_ARRIVALS)),
         problems=list(_problems(name)),
+        is_tied=bool(store.lms.tie()),
+        sent=lms_views.tally(name),
     )
 
 
@@ -106,6 +109,7 @@ def _problems(*names: str) -> Iterator[str]:
     now = site()
     if now.watcher.problem:
         yield f"{now.watcher.problem} Until that is mended, the last good settings are in use."
+    yield from lms_views.problems(*names)
     if paused := now.dispatcher.problems.get(""):
         yield paused
     for name in names:

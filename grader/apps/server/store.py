@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from grader.apps.server.attempts import Attempts
 from grader.apps.server.data import DataFolder
 from grader.apps.server.database import Database
+from grader.apps.server.lms_records import LmsRecords
 from grader.apps.server.queue import Queue
 from grader.apps.server.regrade_requests import RegradeRequests
 from grader.apps.server.tokens import Tokens
@@ -33,12 +34,16 @@ class State(Struct, frozen=True):
     """A digest of the course, as it last loaded."""
     course_stamp: str = ""
     """The stamp that the course's files had then."""
+    written: float = 0
+    """When the results folder was last brought up to date."""
     written_version: str = ""
     """The version with which the results folder's absent students got their maximum."""
     groups: str = ""
     """Names the groups that it had at its deadline. See `groups`."""
     points: dict[str, float] = {}
     """What each exercise's checks are worth."""
+    former_names: tuple[str, ...] = ()
+    """What it was called before. An LMS's activities may still use them."""
 
 
 class Move(Struct, frozen=True, gc=False):
@@ -87,6 +92,7 @@ class Store:
         self.queue = Queue(self.database)
         self.tokens = Tokens(self.database)
         self.requests = RegradeRequests(self.database)
+        self.lms = LmsRecords(self.database)
 
     def state(self, assignment: str) -> State:
         stored = self.database.value("SELECT state FROM assignments WHERE name = ?", assignment)
@@ -110,6 +116,7 @@ class Store:
             self.database.change(
                 "UPDATE OR REPLACE assignments SET name = ? WHERE name = ?", new, old
             )
+            self.update(new, former_names=(*self.state(new).former_names, old))
         if source.exists() and source != target:
             if target.exists():
                 target.rename(target.with_name(f".{target.name}.{time.time_ns()}"))

@@ -3,7 +3,7 @@
 import contextlib
 import copy
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -11,12 +11,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from grader.apps.server.lms_roster import with_members
+from grader.apps.server.store import Store
 from grader.classroom.policy import Policy, Recipient, load_policy
 from grader.classroom.policy.allocation import group_key
 from grader.classroom.policy.deadlines import Deadline
 from grader.classroom.policy.people import ROSTER
-from grader.classroom.policy.policy import Groups
-from grader.classroom.policy.reading import INSTRUCTOR, read_staff
+from grader.classroom.policy.policy import Groups, find_sheet
+from grader.classroom.policy.roster import INSTRUCTOR, STUDENT
 from grader.classroom.submissions import Wanted, wanted_by
 from grader.course import Assignment, Course, load_course
 from grader.errors import GraderError
@@ -24,8 +26,6 @@ from grader.grading.fingerprints import digest
 from grader.platforms.common.knowledge import LMS_KNOWLEDGE
 from grader.results.model import Identity
 from grader.text import safe_id
-
-STUDENT = "student"
 
 
 @dataclass(frozen=True)
@@ -50,16 +50,24 @@ class Person:
 
 
 class Term:
-    def __init__(self, root: Path, sheets: Path, invited: Collection[str]) -> None:
-        """`invited` has the ids that people were given links under."""
+    def __init__(self, root: Path, sheets: Path, store: Store | None = None) -> None:
+        """The store knows who was given a link, and who came from an LMS."""
         self.course = load_course(root)
         self.policy = load_policy(self.course, sheets, LMS_KNOWLEDGE, with_marks=False)
         self.assignments = assignments_of(self.course)
-        self._sheets, self._invited = sheets, invited
+        self._invited = store.tokens.invited() if store else {}
+        members = [one for one in store.lms.members().values() if one.person] if store else []
+        if self._invited and not members and not find_sheet(sheets, "roster", []):
+            raise GraderError(f"{sheets} has no roster.csv any more. Put it back.")
+        if members:
+            ids = [one.id for one in _people(self.policy, self._invited, {})]
+            self.policy = with_members(self.policy, ids, members, self._invited)
+        self._by_subject = {one.subject: one.person for one in members}
         self._enrol()
 
     def _enrol(self) -> None:
-        self.people = {one.id: one for one in _people(self.policy, self._sheets, self._invited)}
+        people = _people(self.policy, self._invited, self._by_subject)
+        self.people = {one.id: one for one in people}
         self.groups: Groups = {
             one.id: (one.group, tuple(one.recipient.sections))
             for one in self.people.values()
@@ -74,11 +82,11 @@ class Term:
 
     def with_groups(self, groups: Groups) -> "Term":
         other = copy.copy(self)
-        other.policy = self.policy.with_groups(self.by_label(groups))
+        other.policy = self.policy.with_groups(self._by_label(groups))
         other._enrol()
         return other
 
-    def by_label(self, groups: Groups) -> Groups:
+    def _by_label(self, groups: Groups) -> Groups:
         """The groups by the ids that the roster has today."""
         known = (self.people[name] for name in groups if name in self.people)
         return {LMS_KNOWLEDGE.label_of(one.recipient.identity): groups[one.id] for one in known}
@@ -130,20 +138,20 @@ def exercises_in(course: Course, assignment: Assignment) -> list[str]:
     return [name for name in course.exercises if name in assignment.exercises]
 
 
-def _people(policy: Policy, sheets: Path, invited: Collection[str]) -> Iterator[Person]:
-    if policy.roster_path is None:
-        raise GraderError(
-            f"{sheets} has no roster.csv. Write one with the columns student, name and role."
-        )
+def _people(
+    policy: Policy, invited: Collection[str], by_subject: Mapping[str, str]
+) -> Iterator[Person]:
     students = zip(policy.assign([]).absent, policy.roster, strict=True)
     found = [(STUDENT, recipient, enrolled.group or "") for recipient, enrolled in students]
-    for identity, role, _ in read_staff(policy.roster_path, LMS_KNOWLEDGE):
+    for identity, role, _ in policy.staff:
         found.append((role, Recipient(safe_id(LMS_KNOWLEDGE.label_of(identity)), identity), ""))
-    known = {recipient.id for _, recipient, _ in found}
+    known = {recipient.id for _, recipient, _ in found} | {*by_subject.values()}
     unclaimed = {name.casefold(): name for name in invited if name not in known}
     for role, recipient, group in found:
         name, identity = recipient.id, recipient.identity
-        if unclaimed and name not in invited:
+        if (subject := identity.ids.get("lti", "")) in by_subject:
+            name = by_subject[subject]
+        elif unclaimed and name not in invited:
             # A new roster may lead with another kind of id, or spell it in another case. People
             # keep their links and attempts.
             ids = filter(None, (name, *identity.ids.values(), identity.email))

@@ -1,6 +1,7 @@
 """Personal links and browsers' sessions. Only their hashes are stored."""
 
 import hashlib
+import math
 import re
 import secrets
 import time
@@ -20,7 +21,7 @@ class Tokens:
         """A token for a new link. The person's earlier link and sessions stop working."""
         with self._database.transaction():
             self.revoke(person)
-            return self._add(person, is_session=False)
+            return self._add(person, math.inf, is_session=False)
 
     def revoke(self, person: str) -> None:
         """The row of a revoked link stays, so that `grader invite` does not issue another."""
@@ -29,25 +30,21 @@ class Tokens:
             sql = "UPDATE tokens SET digest = 'revoked ' || person WHERE person = ?"
             self._database.change(sql, person)
 
-    def open_session(self, link: str) -> str | None:
-        """A session for the link's owner, if the link works."""
+    def open_session(self, person: str, seconds: float = SESSION_SECONDS) -> str:
         with self._database.transaction():
-            if (person := self.owner(link)) is None:
-                return None
             self._database.change(
                 "DELETE FROM tokens WHERE digest IN (SELECT digest FROM tokens "
                 "WHERE person = ? AND is_session ORDER BY issued DESC LIMIT -1 OFFSET ?)",
                 *(person, _MOST_SESSIONS),
             )
-            return self._add(person, is_session=True)
+            return self._add(person, time.time() + seconds, is_session=True)
 
     def close_session(self, token: str) -> None:
         self._database.change("DELETE FROM tokens WHERE digest = ? AND is_session", _digest(token))
 
     def owner(self, token: str, *, is_session: bool = False) -> str | None:
-        oldest = time.time() - SESSION_SECONDS if is_session else 0
-        sql = "SELECT person FROM tokens WHERE digest = ? AND is_session = ? AND issued > ?"
-        person: str | None = self._database.value(sql, _digest(token), is_session, oldest)
+        sql = "SELECT person FROM tokens WHERE digest = ? AND is_session = ? AND expires > ?"
+        person: str | None = self._database.value(sql, _digest(token), is_session, time.time())
         return person
 
     def invited(self) -> dict[str, bool]:
@@ -60,14 +57,14 @@ class Tokens:
         rows = self._database.rows("SELECT person, issued FROM tokens WHERE NOT is_session")
         return {person: str(issued) for person, issued in rows}
 
-    def _add(self, person: str, *, is_session: bool) -> str:
+    def _add(self, person: str, expires: float, *, is_session: bool) -> str:
         # Hex never starts with a sign, which a spreadsheet would take for a formula, and the
         # letters in front keep it from being read as a number.
         token = f"ng{secrets.token_hex(24)}"
         if not is_session:
             self._database.change("DELETE FROM tokens WHERE person = ?", person)
-        sql = "INSERT INTO tokens VALUES (?, ?, ?, ?)"
-        self._database.change(sql, _digest(token), person, is_session, time.time())
+        sql = "INSERT INTO tokens VALUES (?, ?, ?, ?, ?)"
+        self._database.change(sql, _digest(token), person, is_session, time.time(), expires)
         return token
 
 

@@ -35,7 +35,7 @@ class Watcher:
             kept = store.data.last_good
             if store.database.setting("course") != str(root) or not kept.is_dir():
                 raise
-            self.problem, self._term = str(error), Term(kept, kept, store.tokens.invited())
+            self.problem, self._term = str(error), Term(kept, kept, store)
 
     def term(self) -> Term:
         """The term as the files give it now, or else as they last could be read."""
@@ -65,10 +65,10 @@ class Watcher:
         # A sheet may have been renamed by a download, as in "ML - roster (1).csv".
         sheets = [n for n in names if any(sheet.rstrip("s") in n.lower() for sheet in SHEETS)]
         paths = [self.root / "course.toml", *(self.sheets / name for name in sheets)]
-        return self.course_stamp, sheets, list(map(stamp_of, paths))
+        return self.course_stamp, self._store.lms.changes, sheets, list(map(stamp_of, paths))
 
     def _load(self) -> Term:
-        term = Term(self.root, self.sheets, self._store.tokens.invited())
+        term = Term(self.root, self.sheets, self._store)
         term.course.require_solutions()
         with contextlib.suppress(OSError, GraderError):  # A full disk must not stop the server.
             self._keep(term)
@@ -89,7 +89,7 @@ class Watcher:
             if any(sheet.rstrip("s") in path.name.lower() for sheet in _KEPT_SHEETS):
                 write_whole(draft / path.name, path.read_bytes())
         # Reading the copy proves that no file was broken after `term` was read.
-        Term(draft, draft, ())
+        Term(draft, draft)
         shutil.rmtree(kept, ignore_errors=True)
         draft.rename(kept)
 

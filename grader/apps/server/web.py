@@ -52,6 +52,11 @@ def visitor() -> Person:
     return found
 
 
+def public_address(endpoint: str, **values: Any) -> str:
+    path = url_for(endpoint, **values).removeprefix(request.script_root)
+    return (site().url or request.url_root).rstrip("/") + path
+
+
 def assignment_named(name: str) -> Assignment:
     """Addresses have the name's `safe_id`, since it may hold a slash."""
     known = term().assignments
@@ -118,6 +123,7 @@ def page(template: str, status: int = 200, **values: Any) -> Response:
         return f"{now.local(at.timestamp() if isinstance(at, datetime) else at):{TIME}}"
 
     values |= {"term": now, "person": g.get("person"), "when": when, "slug": safe_id}
+    values["may_be_framed"] = request.blueprint == "lti"
     assignment = values.get("assignment") or (
         "standing" in values and values["standing"].assignment
     )

@@ -18,7 +18,8 @@ from grader.apps.server.store import Final, Move, Store
 from grader.apps.server.term import Person, Term, exercises_in
 from grader.classroom import scope
 from grader.classroom.locking import only_run_in
-from grader.classroom.policy.policy import GROUPS
+from grader.classroom.policy.policy import SERVED_ROSTER
+from grader.classroom.policy.roster import Roster
 from grader.classroom.reapplying import reapply
 from grader.classroom.submissions.names import listed
 from grader.errors import GraderError
@@ -35,7 +36,7 @@ _ADDED = "This exercise was added after the attempt was graded. The staff will g
 class _Writing:
     def __init__(self, store: Store, name: str) -> None:
         course, self._sheets = (Path(store.database.setting(key)) for key in ("course", "policy"))
-        self._store, self._term = store, Term(course, self._sheets, store.tokens.invited())
+        self._store, self._term = store, Term(course, self._sheets, store)
         if name not in self._term.assignments:
             raise GraderError(f"course.toml has no assignment {name}.")
         self._assignment, self._folder = self._term.assignments[name], store.data.results(name)
@@ -61,7 +62,9 @@ class _Writing:
         with store.database.transaction():
             store.save_finals(name, finals)
             previewed = state.regrade if is_regraded else ""
-            store.update(name, written_version=state.version, previewed=previewed)
+            store.update(
+                name, written=time.time(), written_version=state.version, previewed=previewed
+            )
 
     def _choose(self, *, with_moves: bool) -> None:
         for student, attempts in self._store.attempts.by_student(self._assignment.name):
@@ -157,9 +160,9 @@ class _Writing:
         folder.save_record(name, record)
 
     def _save_contents(self) -> None:
-        groups = msgspec.json.encode(self._term.by_label(self._term.groups))
-        if not (path := self._folder.staff / GROUPS).exists() or path.read_bytes() != groups:
-            write_whole(path, groups, private=True)
+        roster = msgspec.json.encode(Roster(self._term.policy.roster, self._term.policy.staff))
+        if not (path := self._folder.staff / SERVED_ROSTER).exists() or path.read_bytes() != roster:
+            write_whole(path, roster, private=True)
         before = self._folder.contents()
         contents = replace(
             before,

@@ -1,11 +1,12 @@
 """Loading a policy folder, and applying it to a class or to one student."""
 
-import json
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
+
+import msgspec
 
 from grader.classroom.marking import Files
 from grader.classroom.policy import marks
@@ -25,7 +26,8 @@ from grader.classroom.policy.lateness import own_deadline
 from grader.classroom.policy.lms import LmsKnowledge
 from grader.classroom.policy.manual import Basis
 from grader.classroom.policy.people import ROSTER
-from grader.classroom.policy.reading import EntryReader, read_roster
+from grader.classroom.policy.reading import EntryReader
+from grader.classroom.policy.roster import Roster, Staff, read_roster
 from grader.classroom.policy.row_matching import RowMatcher, StudentRows, refuse_repeats
 from grader.classroom.policy.rubric import read_rubrics
 from grader.classroom.policy.scoring import Rules, Scoring
@@ -38,8 +40,8 @@ from grader.results.model import Identity, Result
 SHEETS = ("roster", "extensions", "overrides", "submitted", "excused", "choices", "unconfirmed")
 MARKS, RUBRIC = "marks", "rubric"
 """Folders with a sheet for each marker."""
-GROUPS = ".groups-1.json"
-"""In a server's results: the groups that the assignment had. The 1 is the format."""
+SERVED_ROSTER = ".roster-1.json"
+"""In a server's results: its people, in the groups that the assignment had. The 1 is the format."""
 Groups = Mapping[str, tuple[str, Sequence[str]]]
 """By student: their group and their sections."""
 # How spreadsheets and browsers rename a sheet: "roster - Sheet1.csv", "ML - roster (1).csv", ...
@@ -56,7 +58,7 @@ class Policy:
     _entries: list[Entry]
     choices: list[Choice]
     _notes: list[str]
-    roster_path: Path | None
+    staff: list[Staff]
 
     @property
     def known_ids(self) -> Collection[str]:
@@ -237,7 +239,7 @@ def load_policy(
     reader = EntryReader(course, zone, deadlines, lms)
     sheets = [find_sheet(folder, name, reader.notes) for name in SHEETS]
     roster, extensions, overrides, submitted, excused, choices, unconfirmed = sheets
-    pulled_roster, groups = (_beside(times, name, folder) for name in ("roster.csv", GROUPS))
+    pulled_roster, served = (_beside(times, name, folder) for name in ("roster.csv", SERVED_ROSTER))
     enrolled = roster or pulled_roster or _worksheet_with_groups(submitted, lms)
     if times and (not times.is_file() or (submitted and times.samefile(submitted))):
         times = None
@@ -260,20 +262,23 @@ def load_policy(
     for path in mark_sheets:
         entries += marks.read_sheet(path, items, lms)
     rubrics = read_rubrics(rubric_sheets, items)
-    policy = Policy(
+    if served:
+        students, staff = msgspec.json.decode(served.read_bytes(), type=Roster)
+    else:
+        students, staff = read_roster(enrolled, lms) if enrolled else Roster([], [])
+    return Policy(
         [
             path
             for path in (*sheets, times, from_lms, pulled_roster, *mark_sheets, *rubric_sheets)
             if path
         ],
         Rules(course, zone, deadlines, rubrics, folder, lms),
-        read_roster(enrolled, lms) if enrolled else [],
+        students,
         entries,
         list(reader.choices(choices)) if choices else [],
         reader.notes,
-        enrolled,
+        staff,
     )
-    return policy.with_groups(json.loads(groups.read_bytes())) if groups else policy
 
 
 def load_choices(course: Course, folder: Path, lms: LmsKnowledge) -> list[Choice]:

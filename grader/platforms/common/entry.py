@@ -7,8 +7,6 @@ from typing import Any, NamedTuple
 
 import click
 
-from grader.errors import GraderError
-
 
 @dataclass(frozen=True)
 class Lazy:
@@ -16,21 +14,9 @@ class Lazy:
 
     name: str
     """Below `grader.platforms`, such as `canvas.export:export`."""
-    extra: str | None = None
-    """The extra of numgrade that installs the libraries it imports."""
-    requirement: str = ""
-    """The same libraries, as pip names them."""
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
-        try:
-            function = pkgutil.resolve_name(f"grader.platforms.{self.name}")
-        except ModuleNotFoundError as error:
-            if self.extra is None:
-                raise
-            raise GraderError(
-                f"This needs {error.name}. Run: pip install '{self.requirement}'"
-            ) from error
-        return function(*arguments, **options)
+        return pkgutil.resolve_name(f"grader.platforms.{self.name}")(*arguments, **options)
 
 
 class Subcommand(NamedTuple):

@@ -52,6 +52,8 @@ class LmsGrade:
     """Why nothing can be sent, even with --overwrite."""
     needs_overwrite: str = ""
     """Why sending could undo what a person did."""
+    may_be_excused: bool = False
+    """The LMS would not show it if a person had excused this student."""
     wait: str = ""
     """Why it is too early to send anything."""
 

@@ -38,7 +38,11 @@ _REOPENS_FOR_GROUP = (
     "one member's grade would open a new attempt for the group, and the others' would not reach "
     "the gradebook; have the assignment grant attempts manually"
 )
-_CHANGED = "changed in the LMS just now; push again"
+_MAY_BE_EXCUSED = (
+    "has no points, and the LMS would not show us an excusal; see in its gradebook that there is "
+    "none, then use --overwrite"
+)
+_CHANGED = "changed in the LMS just now, so it waits for the next push"
 _STILL_EXCUSED = "no longer excused, but has no score to send yet; undo the excusal in the LMS"
 _TEAMMATE_NOT_EXCUSED = "the LMS would give this grade to a teammate who must be excused first"
 # The last pause outlasts the second within which Moodle refuses another score.
@@ -175,7 +179,7 @@ def _decide(target: PushTarget, scale: Scale, held: Step, overwrite: bool) -> St
         if seen.shares_attempts:
             return replace(held, detail=_REOPENS_FOR_GROUP)
         remarks.append("the LMS then opens a new attempt, and takes no regrade of this one")
-    objection = seen.needs_overwrite
+    objection = seen.needs_overwrite or _MAY_BE_EXCUSED * (seen.may_be_excused and has_nothing)
     # Where a grade cannot be read, its absence does not show that a person cleared it.
     is_known = seen.score is not None or not objection
     if is_known and not seen.has(score) and not seen.has(last.score if last else None):

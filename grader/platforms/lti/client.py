@@ -3,7 +3,7 @@
 import time
 import uuid
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import urljoin
 
 import jwt
@@ -11,16 +11,14 @@ import msgspec
 import requests
 from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
 
-from grader.errors import GraderError
 from grader.platforms.common.http import (
     LmsError,
     Session,
     origin,
     parsing_response,
     require_tls,
-    secret_from_environment,
 )
-from grader.platforms.lti.keys import private_key, public_jwk
+from grader.platforms.lti.keys import public_jwk
 
 Page = TypeVar("Page")
 ASSERTION_SECONDS = 300
@@ -31,23 +29,24 @@ class _Token(msgspec.Struct):
     scope: str | None = None
 
 
+class Credentials(NamedTuple):
+    token_url: str
+    client_id: str
+    key: RSAPrivateKey
+    key_id: str | None
+    audience: str | None
+    advice: str
+    """What to do if the platform gives no token."""
+
+
 class LtiClient:
     def __init__(
-        self,
-        token_url: str,
-        client_id: str,
-        key_id: str | None,
-        audience: str | None,
-        scopes: Sequence[str],
-        service_urls: Sequence[str],
+        self, credentials: Credentials, scopes: Sequence[str], service_urls: Sequence[str]
     ) -> None:
-        for url in (token_url, *service_urls):
+        for url in (credentials.token_url, *service_urls):
             require_tls(url)
-        self._token_url, self._client_id, self._scopes = token_url, client_id, scopes
-        self._audience = audience or token_url
+        self._credentials, self._scopes = credentials, scopes
         self._origins = {origin(url) for url in service_urls}
-        self._key = _private_key()
-        self._header = {"kid": key_id or public_jwk(self._key)["kid"]}
         self._session = Session()
         self._token = self._new_token()
 
@@ -96,16 +95,17 @@ class LtiClient:
         return call()
 
     def _new_token(self) -> str:
+        token_url, client_id, key, key_id, audience, advice = self._credentials
         now = int(time.time())
         claims = {
-            "iss": self._client_id,
-            "sub": self._client_id,
-            "aud": self._audience,
+            "iss": client_id,
+            "sub": client_id,
+            "aud": audience or token_url,
             "iat": now - 5,  # the platform's clock may be a little behind
             "exp": now - 5 + ASSERTION_SECONDS,
             "jti": str(uuid.uuid4()),
         }
-        assertion = jwt.encode(claims, self._key, "RS256", self._header)
+        assertion = jwt.encode(claims, key, "RS256", {"kid": key_id or public_jwk(key)["kid"]})
         self._session.secrets.append(assertion)
         form = {
             "grant_type": "client_credentials",
@@ -115,31 +115,15 @@ class LtiClient:
         }
         try:
             with parsing_response():
-                answer = self._session.post(self._token_url, form, allow_redirects=False)
+                answer = self._session.post(token_url, form, allow_redirects=False)
                 token = msgspec.json.decode(answer.content, type=_Token)
         except LmsError as error:
             if error.transient:
                 raise
-            raise LmsError(
-                f"The platform gave no token ({error}). Check --client-id, --key-id, --audience, "
-                "LTI_PRIVATE_KEY and the services that the tool may use.",
-                401,
-            ) from None
+            raise LmsError(f"The platform gave no token ({error}). {advice}", 401) from None
         self._session.secrets.append(token.access_token)
         if token.scope and (withheld := sorted(set(self._scopes) - set(token.scope.split()))):
             raise LmsError(
                 f"The tool may not use {', '.join(withheld)}. Ask the administrator to allow it."
             )
         return token.access_token
-
-
-def _private_key() -> RSAPrivateKey:
-    pem = secret_from_environment("LTI_PRIVATE_KEY", "the tool's RSA private key, as PEM text,")
-    # CI settings pages often keep line breaks as a backslash and an n.
-    key = private_key(pem.replace("\\n", "\n").encode("utf-8", "replace"))
-    if key is None:
-        raise GraderError(
-            "LTI_PRIVATE_KEY is not an RSA private key without a password. "
-            'Set it to the key\'s text: export LTI_PRIVATE_KEY="$(cat key.pem)".'
-        )
-    return key

@@ -25,6 +25,12 @@ def private_key(pem: bytes) -> RSAPrivateKey | None:
     return key if isinstance(key, RSAPrivateKey) else None
 
 
+def new_key() -> bytes:
+    return generate_private_key(65537, KEY_BITS).private_bytes(
+        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
+
+
 def public_jwk(key: RSAPrivateKey) -> dict[str, str]:
     """The public JWK, with every field that Canvas requires. `kid` is its RFC 7638 thumbprint."""
     numbers = RSAAlgorithm.to_jwk(key.public_key(), as_dict=True)
@@ -36,11 +42,7 @@ def public_jwk(key: RSAPrivateKey) -> dict[str, str]:
 def public_forms(path: Path) -> tuple[str, str]:
     """The public key as PEM and as a JWK. The private key is made if the file does not exist."""
     if not path.exists():
-        pem = generate_private_key(65537, KEY_BITS).private_bytes(
-            serialization.Encoding.PEM,
-            serialization.PrivateFormat.PKCS8,
-            serialization.NoEncryption(),
-        )
+        pem = new_key()
         path.parent.mkdir(parents=True, exist_ok=True)
         with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
             file.write(pem)

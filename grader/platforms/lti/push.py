@@ -8,57 +8,33 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import msgspec
+from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
 from msgspec import Struct
 
 from grader.errors import GraderError
 from grader.platforms.common.grades import match
-from grader.platforms.common.http import LmsError, parsing_response
+from grader.platforms.common.http import LmsError, parsing_response, secret_from_environment
 from grader.platforms.common.passback import LmsGrade, usual_maximum, without_our_comment
 from grader.platforms.common.receipts import Receipt
-from grader.platforms.lti.client import LtiClient
+from grader.platforms.lti.client import Credentials, LtiClient
+from grader.platforms.lti.keys import private_key
+from grader.platforms.lti.model import GRADE_SCOPE, ROSTER_SCOPE
 from grader.platforms.lti.remarks import as_plain_text
+from grader.platforms.lti.services import LineItem, active_members, line_items
 from grader.results.folder import ResultsFolder
 from grader.results.model import Identity, Result
 
-_GRADES = "https://purl.imsglobal.org/spec/lti-ags/scope/"
-_ROSTER = "https://purl.imsglobal.org/spec/lti-nrps/scope/contextmembership.readonly"
 _LINE_ITEM = "application/vnd.ims.lis.v2.lineitem+json"
-_LINE_ITEMS = "application/vnd.ims.lis.v2.lineitemcontainer+json"
 _RESULTS = "application/vnd.ims.lis.v2.resultcontainer+json"
 _SCORE = "application/vnd.ims.lis.v1.score+json"
-_MEMBERS = "application/vnd.ims.lti-nrps.v2.membershipcontainer+json"
 _HIDDEN_REMARK = (
     "a person cleared the grade or left a remark, which Moodle hides from us while there is no "
     "grade; see in the gradebook that there is none to keep, then use --overwrite"
 )
-_HIDDEN_GRADE = (
-    "Canvas hides from us a grade that a person entered before our first score; "
-    "see in the gradebook that there is none to keep, then use --overwrite"
+_CHECK_OPTIONS = (
+    "Check --client-id, --key-id, --audience, LTI_PRIVATE_KEY and the services that the tool may "
+    "use."
 )
-
-
-class _Member(Struct):
-    user_id: str | int
-    roles: list[str] = []
-    status: str = "Active"
-    name: str | None = None
-    email: str | None = None
-    lis_person_sourcedid: str | None = None
-    ext_user_username: str | None = None
-
-    @property
-    def is_student(self) -> bool:
-        learner = any(role.rpartition("#")[2] == "Learner" for role in self.roles)
-        return learner and self.status == "Active"
-
-
-class _Members(Struct):
-    members: list[_Member]
-
-
-class _LineItem(Struct):
-    id: str
-    label: str = ""
 
 
 class _Result(Struct, rename="camel"):
@@ -68,9 +44,31 @@ class _Result(Struct, rename="camel"):
     comment: str | None = None
 
 
-def scopes(*, roster: bool, column: bool) -> list[str]:
+def connect(
+    folder: ResultsFolder,
+    results: Sequence[Result],
+    line_item_url: str,
+    column: str | None,
+    roster_url: str | None,
+    **options: Any,
+) -> "LtiTarget":
     names = ["score", "result.readonly", *(["lineitem"] if column else [])]
-    return [_GRADES + name for name in names] + ([_ROSTER] if roster else [])
+    scopes = [GRADE_SCOPE + name for name in names] + ([ROSTER_SCOPE] if roster_url else [])
+    credentials = Credentials(key=_private_key(), advice=_CHECK_OPTIONS, **options)
+    client = LtiClient(credentials, scopes, [line_item_url, roster_url or line_item_url])
+    return LtiTarget(client, folder, results, line_item_url, column, roster_url)
+
+
+def _private_key() -> RSAPrivateKey:
+    pem = secret_from_environment("LTI_PRIVATE_KEY", "the tool's RSA private key, as PEM text,")
+    # CI settings pages often keep line breaks as a backslash and an n.
+    key = private_key(pem.replace("\\n", "\n").encode("utf-8", "replace"))
+    if key is None:
+        raise GraderError(
+            "LTI_PRIVATE_KEY is not an RSA private key without a password. "
+            'Set it to the key\'s text: export LTI_PRIVATE_KEY="$(cat key.pem)".'
+        )
+    return key
 
 
 class LtiTarget:
@@ -81,16 +79,14 @@ class LtiTarget:
 
     def __init__(
         self,
+        client: LtiClient,
         folder: ResultsFolder,
         results: Sequence[Result],
-        line_item_url: str,
-        column: str | None,
-        roster_url: str | None,
-        **credentials: Any,
+        url: str,
+        column: str | None = None,
+        roster_url: str | None = None,
     ) -> None:
-        url, points = line_item_url, usual_maximum(results)
-        wanted = scopes(roster=bool(roster_url), column=bool(column))
-        client = LtiClient(scopes=wanted, service_urls=[url, roster_url or url], **credentials)
+        points = usual_maximum(results)
         if points <= 0:
             raise GraderError("These results are worth no points, so there is no grade to send.")
         self._client, self._url, self._column, self._roster_url = client, url, column, roster_url
@@ -102,26 +98,26 @@ class LtiTarget:
         self._maximum = points
         self.points: float | None = points
         self._line_item = self._find(column) if column else url
-        # In a column that is made during this push, nobody has graded yet.
-        may_hide = self._is_canvas and self._line_item is not None
-        self._unlisted = LmsGrade(needs_overwrite=_HIDDEN_GRADE * may_hide)
+        # In a column that is made during this push, nobody is excused yet.
+        self._unlisted = LmsGrade(may_be_excused=self._is_canvas and self._line_item is not None)
         self.address = f"{url} {column}" if column else url
         self.title = "LTI line item"
         if column:
             self.title = f"{'' if self._line_item else 'New '}LTI column “{column}”"
 
     def _find(self, label: str) -> str | None:
-        pages = self._client.pages(self._url, _LINE_ITEMS, list[_LineItem])
-        found = [item.id for page in pages for item in page if item.label == label]
+        found = [item.id for item in line_items(self._client, self._url) if item.label == label]
         if len(found) > 1:
             raise GraderError(f"{len(found)} columns are called {label!r}. Rename all but one.")
         return found[0] if found else None
 
     def people(self, results: Sequence[Result]) -> list[tuple[str, Identity]]:
         if self._roster_url:
-            pages = self._client.pages(self._roster_url, _MEMBERS, _Members)
-            members = (member for page in pages for member in page.members if member.is_student)
-            people = {str(member.user_id): self._identity(member) for member in members}
+            people = {
+                str(one.user_id): one.identity(moodle_user=str(one.user_id) * self._is_moodle)
+                for one in active_members(self._client, self._roster_url)
+                if any(role.rpartition("#")[2] == "Learner" for role in one.roles)
+            }
             is_anonymous = not any(one.name or one.email for one in people.values())
             if people and is_anonymous and not match(results, people.items()).pairs:
                 raise GraderError(
@@ -137,15 +133,6 @@ class LtiTarget:
                 "or add an `lti` column to the roster and grade again."
             )
         return [(user, Identity(ids={"lti": user})) for user in known]
-
-    def _identity(self, member: _Member) -> Identity:
-        ids = {
-            "lti": str(member.user_id),
-            "moodle_user": str(member.user_id) if self._is_moodle else None,
-            "sis": member.lis_person_sourcedid,
-            "username": member.ext_user_username,
-        }
-        return Identity(member.name, member.email, {kind: id for kind, id in ids.items() if id})
 
     def lms_grades(self) -> dict[str, LmsGrade]:
         return self._read({})
@@ -211,7 +198,7 @@ class LtiTarget:
             wanted = {"label": self._column, "scoreMaximum": self._maximum}
             with parsing_response():
                 made = self._client.post(self._url, _LINE_ITEM, wanted)
-                self._line_item = msgspec.json.decode(made.content, type=_LineItem).id
+                self._line_item = msgspec.json.decode(made.content, type=LineItem).id
         return self._line_item
 
 
