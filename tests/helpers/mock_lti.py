@@ -30,7 +30,7 @@ class Platform(MockServer):
         super().__init__()
         self.public_key, self.key_id = public_key, KEY_ID
         self.locked = set()
-        self.allowed = {scope for scope, _ in SERVICES.values()}
+        self.allowed = {scope for scope, _ in SERVICES.values()} | {GRADES + "lineitem.readonly"}
         self.calls_a_token = 1000
         self.returns_comments = True
         self.maximum, self.keeps_bonus = 100, False
@@ -50,7 +50,8 @@ class Platform(MockServer):
             return 404, b"", {}
         scope, media_type = SERVICES[request.method, request.path]
         token = self._tokens.get(request.headers.get("Authorization", "").removeprefix("Bearer "))
-        if not token or token["calls"] >= self.calls_a_token or scope not in token["scopes"]:
+        enough = {scope, f"{scope}.readonly"} if request.method == "GET" else {scope}
+        if not token or token["calls"] >= self.calls_a_token or not enough & token["scopes"]:
             return 401, b"", {}
         token["calls"] += 1
         header = "Accept" if request.method == "GET" else "Content-Type"

@@ -187,12 +187,12 @@ def test_a_remark_that_moodle_hides_is_kept(platform, tmp_path):
     assert platform.accepted == ["102"]
 
 
-def test_canvas_gets_a_first_score_only_where_no_grade_can_be_hidden(platform, tmp_path):
+def test_canvas_gets_no_zero_where_it_may_hide_an_excusal(platform, tmp_path):
     url = f"{platform.url}{CANVAS}/lineitems?type_id=4"
     on_canvas = {"LTI_LINE_ITEM_URL": url, "LTI_COLUMN": "Lab"}
     push(platform, graded(tmp_path, s1="pf", s2="pf"), **on_canvas)
     platform.times.clear()
-    said = push(platform, graded(tmp_path, s1="pp", s3="pp"), 1, **on_canvas)
-    assert "s3 held back: Canvas hides" in said
+    said = push(platform, graded(tmp_path, s1="pp", s3="ff"), 1, **on_canvas)
+    assert "s3 held back: has no points, and the LMS would not show us an excusal" in said
     push(platform, tmp_path, 0, "--overwrite", **on_canvas)
     assert platform.accepted == ["101", "102", "101", "103"]

@@ -154,9 +154,10 @@ def _welcome(platform: Platform, message: Launch, cookie: str = "") -> Response:
         abort(403, "The teacher has not yet tied this course of the LMS to this server.")
     if not role:
         abort(403, "The LMS does not name you as a student or teacher of this course.")
-    link.note_addresses(platform, message)
+    has_new_roster = link.note_addresses(platform, message)
     known = site().store.lms.members().get(message.sub)
-    if known is None or known.has_left or role not in (known.listed_as, known.launched_as):
+    is_as_known = known and not known.has_left and role in (known.listed_as, known.launched_as)
+    if has_new_roster or not is_as_known:
         link.fetch_roster(_ROSTER_WAIT)
     member = members.note_launch(site().store, site().watcher.term(), message)
     if (person := site().watcher.term().people.get(member.person)) is None:

@@ -67,7 +67,8 @@ class _Channel(HTTPChannel):
 def serve(settings: Settings, host: str, port: int, announce: Callable[[Site, str], None]) -> None:
     """Run until Ctrl+C or SIGTERM. `announce` gets the address once the server listens."""
     logging.basicConfig(format="%(message)s")
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    for chatty in ("waitress.queue", "urllib3"):
+        logging.getLogger(chatty).setLevel(logging.ERROR)
     store = Store(settings.data)
     with _only_server_in(store.data.root):
         site = Site(store, settings)

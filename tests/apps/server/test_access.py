@@ -13,6 +13,7 @@ RANKS = {None: ANYONE, "bob": SIGNED_IN, "ann": OWNER, "marker": STAFF, "boss": 
 # By the start of the route. The first that fits holds.
 NEEDED = {
     "GET /(health|<any.server.css)|POST /sign-out": ANYONE,
+    ".* /staff/lms": INSTRUCTOR,
     "GET /(attempts|api/submissions)/": OWNER,
     "GET /$|.* /assignments/|.* /api/assignments": SIGNED_IN,
     "POST /staff/(assignments|attempts)|.* /staff/people": INSTRUCTOR,
@@ -26,8 +27,8 @@ def test_every_route_as_everyone(shared):
     values |= {"results_of": "first", "item": "why", "alias": "none", "kind": "mark"}
     walked = 0
     for rule in create_app(None).url_map.iter_rules():
-        # Without a session, `/sign-in` is the same for all: it takes a link.
-        if rule.rule == "/sign-in":
+        # Without a session, `/sign-in` is the same for all: it takes a link. So is `/lti`.
+        if rule.rule.startswith(("/sign-in", "/lti/")):
             continue
         names = {"style": "server.css", "asset": "review.css", "files.written": "grades.csv"}
         values["name"] = names.get(rule.endpoint, "first")

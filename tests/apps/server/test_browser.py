@@ -20,27 +20,6 @@ DROP = """([name, text]) => {
 pytestmark = pytest.mark.slow
 
 
-@pytest.fixture
-def tab(browser):
-    contexts, errors = [], []
-
-    def opened(address, **options):
-        contexts.append(browser.new_context(**options))
-        page = contexts[-1].new_page()
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on(
-            "console", lambda said: "Content Security" in said.text and errors.append(said.text)
-        )
-        page.goto(address)
-        return page
-
-    expect.set_options(timeout=30_000)
-    yield opened
-    for context in contexts:
-        context.close()
-    assert not errors
-
-
 def test_a_students_way_on_a_phone(serve, tab):
     server = serve(f"due = {in_hours(-1)}\nlate_percent_per_day = 10\nattempts_per_day = 5")
     page = tab(server.link("ann"), viewport={"width": 360, "height": 700}, color_scheme="dark")

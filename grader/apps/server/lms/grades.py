@@ -5,10 +5,10 @@ restart or an outage, so the two are simply compared again: after each change, s
 """
 
 import contextlib
+import dataclasses
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 
 from filelock import FileLock
 from msgspec.structs import replace
@@ -32,11 +32,14 @@ from grader.results.model import Identity, Result
 from grader.text import safe_id
 
 FORCE = "choose “Send ours”"
+_NOT_SHOWN = (
+    "the LMS took our score, but shows another; in Moodle's gradebook, clear “Overridden” for it"
+)
 _USUAL_PAUSE, _FIRST_RETRY, _LAST_RETRY = 3600.0, 2.0, 300.0
 _CONNECTIONS = 4
 
 
-@dataclass
+@dataclasses.dataclass
 class Progress:
     """Where the sending of one assignment stands."""
 
@@ -149,7 +152,12 @@ class GradeReturn:
         if forced:
             steps = [one for one in steps if one.result.student not in forced]
             steps += plan(target, results, ledger, forced, overwrite=True)
-        for step in send_all(target, steps, ledger, _CONNECTIONS):
+        steps = list(send_all(target, steps, ledger, _CONNECTIONS))
+        there = target.lms_grades() if any(one.action is Action.SENT for one in steps) else {}
+        for step in steps:
+            sent = step.receipt if step.action is Action.SENT else None
+            if sent and not there[step.user].has(sent.score):
+                step = dataclasses.replace(step, action=Action.HELD, detail=_NOT_SHOWN)
             old = before.get((column.id, step.result.student))
             if step.action is Action.FAILED and old and old.student in forced:
                 # The stored rows then stay as they are, and so does the instructor's choice.

@@ -63,19 +63,19 @@ class Link:
         ours = tie and (tie.platform.issuer, tie.platform.client_id, tie.deployment, tie.context)
         return ours == (platform.issuer, platform.client_id, launch.deployment, launch.context.id)
 
-    def note_addresses(self, platform: Platform, launch: Launch) -> None:
-        """Keep the addresses of the services, which only a launch tells."""
+    def note_addresses(self, platform: Platform, launch: Launch) -> bool:
+        """Keep the services' addresses, which only a launch tells. Say if the roster's is new."""
         records = self._store.lms
         with self._store.database.transaction():
-            if (tie := records.tie()) and self.is_tied_to(platform, launch):
-                roster = launch.roster.context_memberships_url or tie.roster_url
-                columns = launch.grades.lineitems or tie.columns_url
-                records.tie.set(
-                    replace(tie, platform=platform, roster_url=roster, columns_url=columns)
-                )
-                if launch.grades.lineitem and launch.assignment:
-                    opened = {launch.grades.lineitem: launch.assignment}
-                    records.activities.set(records.activities() | opened)
+            if not ((tie := records.tie()) and self.is_tied_to(platform, launch)):
+                return False
+            roster = launch.roster.context_memberships_url or tie.roster_url
+            columns = launch.grades.lineitems or tie.columns_url
+            records.tie.set(replace(tie, platform=platform, roster_url=roster, columns_url=columns))
+            if launch.grades.lineitem and launch.assignment:
+                opened = {launch.grades.lineitem: launch.assignment}
+                records.activities.set(records.activities() | opened)
+        return roster != tie.roster_url
 
     def fetch_roster(self, wait: float) -> None:
         """Fetch it now, and wait for that for up to so many seconds."""
