@@ -28,7 +28,7 @@ def message_of(check: CheckResult) -> Message:
         lines[end:] = [line for line in lines[end:] if not _DIFF_LINE.match(line)]
     evidence = check.evidence
     if evidence and evidence.call and not evidence.is_of_program and _BARE.match(lines[0]):
-        sentence, lines = _about_call(evidence), _without_call(lines, evidence.call)
+        sentence, lines = _about_call(evidence), _without_call(lines, evidence)
     else:
         sentence = "" if lines[0].startswith("assert ") else lines.pop(0)
     return Message(sentence, "\n".join(lines).strip("\n"))
@@ -53,11 +53,11 @@ def _is_quotable(text: str) -> bool:
     return 0 < len(text) <= _LONGEST_QUOTED and not {"`", "\n"}.intersection(text)
 
 
-def _without_call(lines: list[str], call: str) -> list[str]:
+def _without_call(lines: list[str], evidence: Evidence) -> list[str]:
     """Drop pytest's own account of the call, which has the arguments as they were afterwards."""
-    name = re.escape(call.partition("(")[0])
-    calls = [line for line in lines if re.match(rf"\s*\+\s+where .* = {name}\(", line)]
-    dropped = calls if len(calls) == 1 else []
+    name = re.escape(evidence.call.partition("(")[0])
+    calls = [line for line in lines if re.match(rf"\s*\+\s+(where|and) .* = {name}\(", line)]
+    dropped = calls if len(calls) == 1 or evidence.expected else []
     return [line for line in lines if line not in dropped and f"where {name} = " not in line]
 
 

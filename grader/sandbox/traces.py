@@ -10,6 +10,10 @@ _SCALARS = (bool, float, complex, range, type(None))
 _BRACKETS: dict[type, str] = {list: "[]", tuple: "()", set: "{}", dict: "{}"}
 
 
+class Stop(BaseException):
+    """Ends a call that is known to run out of time."""
+
+
 class Step(Struct, array_like=True):
     module: str
     line: int
@@ -35,6 +39,8 @@ class Trace(Struct):
     module: str
     line: int
     arguments: dict[str, str]
+    defaults: list[str] = []
+    """The arguments that have their default value."""
     returned: str = ""
     last_line: int = 0
     steps: list[Step] = []

@@ -30,6 +30,11 @@ WRONG = {
     "not_kept": (LOOP.format("out + [x]", "return out"), "`out + [x]` is not kept"),
     "empty": (LOOP.format(KEEP, "return out or [0]"), "right except when `xs` is empty"),
     "endless": ("def evens(xs):\n    at = 0\n    while at < 1:\n        pass\n", "`at` stays `0`"),
+    "default": (
+        "def evens(xs, out=[]):\n    out += [x for x in xs if x % 2 == 0]\n    return out\n",
+        "In `evens([4, 6, 2, 7])`, `out` starts as `[2, 2, 4]`",
+    ),
+    "or": (LOOP.replace("x % 2 == 0", "x == 2 or 4").format(KEEP, "return out"), "always true"),
     "recursion": ("def evens(xs):\n    return evens(xs)\n", "with the same arguments"),
 }
 ONLY_HIDDEN = LOOP.format("out.append(x if x < 900 else {}[x])", "return out")
@@ -79,3 +84,12 @@ def test_whole_programs_are_explained(tmp_path):
     hints = {name: check["hint"] for name in wrong for check in checks[name].values()}
     assert all(words in (hints[name] or "") for name, (_, words) in wrong.items()), hints
     assert "`n` is `'8'`" in hints["text"]
+
+
+def test_an_attribute_is_not_taken_for_the_result_of_the_last_call(tmp_path):
+    right = "class Log:\n    def add(self, x):\n        self.items = [x]\n"
+    test = "import hw\ndef test_add():\n    (a := hw.Log()).add(1)\n    assert a.items == [1]\n"
+    imported(tmp_path, {"hw.py": right, "test_hw.py": test})
+    checks = graded(tmp_path, {"a": {"hw.py": right.replace("[x]", "[].append(x)")}})
+    (check,) = checks["a"].values()
+    assert check["hint"] is None and "returned" not in check["evidence"]

@@ -32,6 +32,8 @@ class Case:
     """The call that the verdict is about. For a pass, any of the calls that the check made."""
     expected: str = ""
     """What that call should have returned, if the check says so."""
+    sides: Sequence[str] = ()
+    """The two values that the check compared, `described`."""
     is_exact: bool = False
     """The two were compared with `==`, which minds their types and allows no rounding."""
     error: str = ""
@@ -62,7 +64,12 @@ class Case:
     def written(self) -> str:
         """The call as it could be typed."""
         assert self.call
-        values = (text for name, text in self.call.arguments.items() if name != "self")
+        values, is_named = [], False
+        for name, text in self.call.arguments.items():
+            if name in self.call.defaults:
+                is_named = True
+            elif name != "self":
+                values.append(f"{name}={text}" if is_named else text)
         return f"{self.call.name.rpartition('.')[2]}({', '.join(values)})"
 
     @property
@@ -97,7 +104,7 @@ Rule = Callable[[Case], Hint | None]
 
 
 @functools.lru_cache(maxsize=16)
-def parsed(source: str) -> ast.AST:
+def parsed(source: str) -> ast.Module:
     with contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError):
         return ast.parse(source)
     return ast.Module([], [])

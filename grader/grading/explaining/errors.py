@@ -9,7 +9,16 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from grader.grading.explaining.cases import UNKNOWN, Case, Hint, joined, kind_of, literal, quoted
+from grader.grading.explaining.cases import (
+    UNKNOWN,
+    Case,
+    Hint,
+    joined,
+    kind_of,
+    literal,
+    parsed,
+    quoted,
+)
 from grader.grading.explaining.flow import IN_PLACE, unequal_types, why_no_round
 from grader.text import count
 
@@ -100,6 +109,10 @@ def _assigning_lines(scene: _Scene, name: str) -> str:
     )
     places = joined([scene.case.where(scene.module, line) for line in lines[:4]])
     said = f"This function sets `{name}` on {places}, but has not done so yet." * bool(lines)
+    outside = parsed(scene.case.sources[scene.module].text).body
+    targets = (target for one in outside if isinstance(one, ast.Assign) for target in one.targets)
+    if name in map(ast.unparse, targets):
+        return f"{said} The `{name}` outside the function is another variable."
     others = [one for one in scene.values if one != name]
     if close := difflib.get_close_matches(name, others, 1, 0.85):
         return f"{said} There is a `{close[0]}`: is that what you meant?"
@@ -262,6 +275,19 @@ def endless_recursion(case: Case) -> Hint | None:
         f"`{name}` calls itself until Python stops it: {first}, and so on. Which case should "
         "end it?"
     )
+
+
+def no_constructor(case: Case) -> Hint | None:
+    found = re.match(r"TypeError: (\w+)\(\) takes no arguments", case.error)
+    nodes = (node for module in case.sources for node in case.nodes(module))
+    for kind in (one for one in nodes if isinstance(one, ast.ClassDef)) if found else ():
+        if found and kind.name == found[1]:
+            methods = [one.name for one in kind.body if isinstance(one, ast.FunctionDef)]
+            close = difflib.get_close_matches("__init__", methods, 1, 0.6)
+            said = "has no `__init__` to take the arguments."
+            more = f" It has `{close[0]}`: is that what you meant?" if close else ""
+            return Hint(f"`{kind.name}` {said}{more}", f"A class of yours {said}")
+    return None
 
 
 def wrong_parameters(case: Case) -> Hint | None:

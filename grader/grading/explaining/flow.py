@@ -78,6 +78,8 @@ def returned_none(case: Case) -> Hint | None:
             value, where = assignment.value, case.where(step.module, step.line)
     cause = f"that is what {quoted(ast.unparse(value))} on {where} gives"
     match value:
+        case ast.Constant():
+            cause = f"that value is written on {where}"
         case ast.Call(ast.Attribute(attr=method)) if method in IN_PLACE:
             cause += f". `.{method}()` changes a collection in place, and gives nothing back"
         case ast.Call(ast.Name("print")):
@@ -163,6 +165,44 @@ def result_not_kept(case: Case) -> Hint | None:
                     f"line changes nothing. {advice}"
                 )
                 return Hint(said, f"The value on {where} is not kept. {advice}", step.line)
+    return None
+
+
+def shared_default(case: Case) -> Hint | None:
+    """The default is written as empty, but the call found something in it."""
+    if not (call := case.call):
+        return None
+    for function in (one for one in case.nodes(call.module) if isinstance(one, ast.FunctionDef)):
+        parameters = reversed([*function.args.posonlyargs, *function.args.args])
+        for parameter, default in zip(parameters, reversed(function.args.defaults), strict=False):
+            name, written = parameter.arg, ast.unparse(default)
+            is_used = function.lineno == call.line and name in call.defaults
+            if (
+                is_used
+                and written in ("[]", "{}", "set()")
+                and call.arguments.get(name, written) != written
+            ):
+                said = (
+                    f"The default value on {case.where(call.module, call.line)} is made only once, "
+                    "so it keeps what earlier calls put in it."
+                )
+                found = f"In {case.subject}, `{name}` starts as {quoted(call.arguments[name])}."
+                return Hint(f"{found} {said}", said, call.line)
+    return None
+
+
+def always_true(case: Case) -> Hint | None:
+    for step in (
+        {(one.module, one.line): one for one in case.call.steps}.values() if case.call else ()
+    ):
+        for branch in (one for one in _on_line(case, step) if isinstance(one, ast.If | ast.While)):
+            match branch.test:
+                case ast.BoolOp(ast.Or(), [ast.Compare(), *_, ast.Constant(value)]) if value:
+                    where = case.where(step.module, step.line)
+                    said = f"The condition on {where} is always true"
+                    advice = "Each side of `or` needs a comparison of its own."
+                    why = f"since {quoted(repr(value))} alone counts as true"
+                    return Hint(f"{said}, {why}. {advice}", f"{said}. {advice}", step.line)
     return None
 
 

@@ -1,6 +1,8 @@
 """Gives a hint, and the steps of a call, to the failures that no known mistake explains."""
 
+import ast
 import re
+import traceback
 from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
@@ -10,7 +12,7 @@ from grader.course.work import SourceFile, Work
 from grader.grading.check_run import CheckRun
 from grader.grading.examiner import Examiner
 from grader.grading.explaining import errors, flow, output, results
-from grader.grading.explaining.cases import Case, Rule
+from grader.grading.explaining.cases import Case, Rule, parsed
 from grader.grading.explaining.following import follow, never_ends
 from grader.grading.feedback import located
 from grader.results.model import CheckResult, Evidence, ExerciseResult, Status
@@ -21,12 +23,17 @@ from grader.text import plain
 RULES: list[Rule] = [
     errors.endless_recursion,
     errors.wrong_parameters,
+    errors.no_constructor,
     errors.raised,
     flow.endless_loop,
     flow.returned_none,
+    results.generator,
+    output.returned_not_printed,
     output.nearly_the_same,
     output.other_lines,
     results.wrong_type,
+    flow.shared_default,
+    flow.always_true,
     flow.leaves_in_first_round,
     flow.result_not_kept,
     flow.changed_while_looping,
@@ -137,9 +144,11 @@ def _case(run: CheckRun, traces: Sequence[Trace], sources: Mapping[str, SourceFi
         case.call = last if is_same else None
     elif run.verdict.status is Status.FAILED:
         case.expected, case.is_exact = _expected(run, traces), bool(run.outcome or run.log.compared)
+        case.sides = _sides(run)
         is_program = last and last.name == "<module>"
         case.texts = _texts(run)
-        case.call = last if case.expected or is_program else None
+        is_shown = last and case.texts and case.texts[0].rstrip().endswith(f"\n{last.returned}")
+        case.call = last if case.expected or is_program or is_shown else None
     return case
 
 
@@ -147,24 +156,53 @@ def _expected(run: CheckRun, traces: Sequence[Trace]) -> str:
     """What the check compared the last call's result with, or "" if it compared something else."""
     if not traces or (last := traces[-1]).name == "<module>":
         return ""
-    error, outcome = run.log.error, run.outcome
-    if outcome is None:
-        if isinstance(error, Failure):
-            is_whole = error.expected is not NOTHING and described(error.returned) == last.returned
-            return described(error.expected) if is_whole and not error.compared else ""
-        sides = [described(one) for one in run.log.compared or ()]
-    else:
-        sides = [*(outcome.compared or (one.strip() for one in (outcome.texts or ("",))[:2]))]
+    error, sides = run.log.error, _sides(run)
+    if run.outcome is None and isinstance(error, Failure):
+        is_whole = error.expected is not NOTHING and described(error.returned) == last.returned
+        is_result = is_whole and not error.compared and _may_be_result(run, 0, last)
+        return described(error.expected) if is_result else ""
     for truth, pattern in _TRUTH.items():
         if re.match(pattern.replace("{}", re.escape(last.returned)), run.verdict.message):
-            return truth
+            return truth if _may_be_result(run, 0, last) else ""
     if len(sides) != 2 or sides.count(last.returned) != 1:
         return ""
-    other = sides[1 - sides.index(last.returned)]
+    if not _may_be_result(run, side := sides.index(last.returned), last):
+        return ""
+    other = sides[1 - side]
     # Both sides may be the student's, as in `f(a) == f(b)`.
     if traces[1:] and traces[-2].returned == other and run.verdict.message.count("(") > 1:
         return ""
     return other
+
+
+def _sides(run: CheckRun) -> list[str]:
+    if (outcome := run.outcome) is None:
+        return [described(one) for one in run.log.compared or ()]
+    return [*(outcome.compared or (one.strip() for one in (outcome.texts or ("",))[:2]))]
+
+
+def _may_be_result(run: CheckRun, side: int, call: Trace) -> bool:
+    """Whether that side of the failing line can be the call's result. `a.log` only equals it."""
+    frames = traceback.extract_tb(run.log.error.__traceback__) if run.log.error else []
+    own = [
+        one.line for one in frames if run.check.item and one.filename == str(run.check.item.path)
+    ]
+    line = run.outcome.source if run.outcome else own[-1] if own else ""
+    match parsed(line or "").body:
+        case [ast.Assert(ast.Compare(left, _, [right]))]:
+            operands = [left, right]
+        case [ast.Assert(ast.UnaryOp(ast.Not(), only) | only)]:
+            operands = [only]
+        case [ast.Expr(ast.Call(function, operands))] if "assert" in ast.unparse(function):
+            pass
+        case _:
+            return True
+    match operands[side : side + 1]:
+        case [ast.Call(ast.Attribute(attr=name))]:
+            return name in (call.name.rpartition(".")[2], "approx")
+        case [ast.Attribute() | ast.Subscript() | ast.BinOp()]:
+            return False
+    return True
 
 
 def _texts(run: CheckRun) -> tuple[str, str] | None:

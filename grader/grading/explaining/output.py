@@ -21,6 +21,20 @@ _ONLY_IN: dict[str, Callable[[str], object]] = {
 """What two texts may differ in, with a function that leaves that out."""
 
 
+def returned_not_printed(case: Case) -> Hint | None:
+    """A doctest shows a result as its prompt would: a string in quotes."""
+    yours, right = (text.splitlines() for text in case.texts or ("", ""))
+    if not (case.call and right and yours == [*right[:-1], repr(right[-1])]):
+        return None
+    # Words can only have been printed. `5` may be a result.
+    if case.call.returned != yours[-1] or not re.fullmatch(
+        r"(?!True|False)[A-Za-z][\w ,.!?]*", right[-1]
+    ):
+        return None
+    said = "returns the last line as a string, but it should print it."
+    return Hint(f"{case.subject} {said}", f"Your function {said}")
+
+
 def nearly_the_same(case: Case) -> Hint | None:
     if case.texts is None:
         return None

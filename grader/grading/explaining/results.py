@@ -93,11 +93,23 @@ def wrong_type(case: Case) -> Hint | None:
     is_alike = str(yours) == str(right) or (
         type(yours) in _LISTS and type(right) in _LISTS and [*yours] == [*right]
     )
+    ending = ". For this input, only the type is wrong."
     said = f"{case.subject} returns {kinds[0]}, {_shown(case)}, but the test expects {kinds[1]}"
     return Hint(
-        said + (": the content is right." if is_alike else f", {quoted(case.expected)}."),
+        said + (ending if is_alike else f", {quoted(case.expected)}." * (right is not None) or "."),
         "Your function returns another type of value than the task asks for.",
     )
+
+
+def generator(case: Case) -> Hint | None:
+    """No line of one runs when it is made, so there may be no call to speak of."""
+    if case.sides.count("<generator>") != 1:
+        return None
+    said = (
+        "The test gets a generator, which equals no list. `yield` makes one, and so does a "
+        "comprehension in round brackets."
+    )
+    return Hint(said, said)
 
 
 def unchanged(case: Case) -> Hint | None:
@@ -129,7 +141,7 @@ def always_the_same(case: Case) -> Hint | None:
         where = case.where(case.call.module, case.call.last_line)
         return Hint(
             f"`{case.call.name}` returns {_shown(case)} in every one of these tests. "
-            f"For {case.subject} that comes from {where}, and should be {quoted(case.expected)}."
+            f"For {case.subject} it is returned on {where}, and should be {quoted(case.expected)}."
         )
     return None
 
@@ -203,7 +215,7 @@ def off_by_one(case: Case) -> Hint | None:
     where = case.where(case.call.module, case.call.last_line)
     return Hint(
         f"In each failing test, the result is 1 {'more' if 1 in gaps else 'less'} than it should "
-        f"be. {_gives(case)}That comes from {where}."
+        f"be. {_gives(case)}It is returned on {where}."
     )
 
 

@@ -1,6 +1,7 @@
 """Runs one doctest from the course's copy of a docstring."""
 
 import doctest
+import sys
 from types import ModuleType
 from typing import Any
 
@@ -30,13 +31,24 @@ class _Names(dict[str, Any]):
             raise KeyError(name) from None
 
 
+class _Runner(doctest.DebugRunner):
+    """Keeps a trace function on, which doctest's debugger takes off after each example."""
+
+    def __init__(self) -> None:
+        super().__init__(verbose=False)
+        self._trace = sys.gettrace()
+
+    def report_start(self, out: Any, test: doctest.DocTest, example: doctest.Example) -> None:
+        sys.settrace(self._trace)
+
+
 def run(test: Doctest, module: ModuleType) -> None:
     """Raises WrongOutput, or the exception that an example did not expect."""
     parsed = doctest.DocTestParser().get_doctest(test.text, {}, test.name, test.path, 0)
     parsed.globs = _Names(module)
     parsed.globs.update(vars(module))
     try:
-        doctest.DebugRunner(verbose=False).run(parsed)
+        _Runner().run(parsed)
     except doctest.DocTestFailure as failure:
         raise WrongOutput(failure.example, failure.got) from None
     except doctest.UnexpectedException as failure:

@@ -24,7 +24,7 @@ import pytest
 from grader.sandbox import pytest_internals, repeatable_hypothesis
 from grader.sandbox.suites import folder, tampering
 from grader.sandbox.suites.records import MORE_TESTS, TEMPORARY, Collected, Doctest, Outcome
-from grader.sandbox.traces import described
+from grader.sandbox.traces import Stop, described
 
 _UNUSED_PLUGINS = """
     cacheprovider doctest faulthandler junitxml pastebin setuponly setupplan stepwise
@@ -207,7 +207,7 @@ class Session:
             doctests.run(
                 test, folder.import_file(test.path) if test.path else ModuleType("__main__")
             )
-        except (Exception, SystemExit) as error:
+        except (Exception, SystemExit, Stop) as error:
             outcome = Outcome("failed", str(error)[:2000], source=vars(error).get("source", ""))
             outcome.texts = error.texts if isinstance(error, doctests.WrongOutput) else None
             return Finished(outcome, error)

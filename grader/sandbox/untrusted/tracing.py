@@ -14,14 +14,10 @@ from typing import Any
 import msgspec
 
 from grader.sandbox.suites import programs
-from grader.sandbox.traces import Moment, Step, Trace, described
+from grader.sandbox.traces import Moment, Step, Stop, Trace, described
 
 _MOST_STEPS, _MOST_LINES, _MOST_CALLS, _MOST_VARIABLES = 400, 20_000, 30, 30
 _HELPERS = ("<listcomp>", "<dictcomp>", "<setcomp>", "<genexpr>", "<lambda>")
-
-
-class Stop(BaseException):
-    """Ends a call that is known to run out of time."""
 
 
 class _Echo:
@@ -69,7 +65,7 @@ class Tracer:
         if self._top is None:
             self._begin(frame, module)
         elif code.co_name not in _HELPERS and len(self._trace.calls) < _MOST_CALLS:
-            self._trace.calls.append((code.co_name, _variables(frame)))
+            self._trace.calls.append((code.co_name, _described(frame.f_locals)))
         trace, number = self._trace, next(self._numbers)
         if self._should_stop and number > _MOST_STEPS:
             raise Stop
@@ -104,6 +100,7 @@ class Tracer:
         given = () if is_script else frame.f_locals.items()
         arguments = {name: described(value) for name, value in given}
         self._trace = trace = Trace(code.co_qualname, module, code.co_firstlineno, arguments)
+        trace.defaults = _with_defaults(frame)
         self._traces = [*self._traces[-_MOST_CALLS:], trace]
         self._numbers, self._lines, self._error = itertools.count(), itertools.count(), None
         self._watching = contextlib.ExitStack()
@@ -131,10 +128,33 @@ class Tracer:
             self._trace.raised = Moment(module, line or 0, span, _variables(frame), kind)
 
 
+def _with_defaults(frame: FrameType) -> list[str]:
+    found: Any = frame.f_globals
+    with contextlib.suppress(KeyError, TypeError):
+        for name in frame.f_code.co_qualname.split("."):
+            found = (vars(found) if isinstance(found, type) else found)[name]
+    if type(found) is not FunctionType or found.__code__ is not frame.f_code:
+        return []
+    names = reversed(frame.f_code.co_varnames[: frame.f_code.co_argcount])
+    defaults = dict(zip(names, reversed(found.__defaults__ or ()), strict=False))
+    return [name for name, value in defaults.items() if frame.f_locals.get(name) is value]
+
+
 def _variables(frame: FrameType) -> dict[str, str]:
+    """Its own, and the globals and attributes of `self` that its code names."""
+    own, names = frame.f_locals, frame.f_code.co_names
+    outside = {name: frame.f_globals[name] for name in names if name in frame.f_globals}
+    attributes = {}
+    with contextlib.suppress(Exception):
+        attributes = object.__getattribute__(own["self"], "__dict__")
+    held = {name: attributes[name] for name in names if name in attributes}
+    return _described(outside | dict(own)) | {f"self.{n}": v for n, v in _described(held).items()}
+
+
+def _described(variables: Mapping[str, Any]) -> dict[str, str]:
     data = (
         (name, value)
-        for name, value in list(frame.f_locals.items())
+        for name, value in list(variables.items())
         if name.isidentifier() and not name.startswith("__")
         if not issubclass(type(value), FunctionType | ModuleType | type)
     )

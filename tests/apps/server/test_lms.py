@@ -110,7 +110,9 @@ def test_an_email_does_not_make_someone_another_person(shared, moodle):
     assert "1 student of the LMS cannot come in" in shared.text("marker", "/staff/")
     shared.ask("boss", "/staff/lms", "POST", data={"action": "settle", "is 61": "ann"})
     same = moodle.enter("student1", **alike)
-    assert len(same.get(f"{shared.address}/api/assignments").json()["assignments"][0]["attempts"]) == 1
+    assert (
+        len(same.get(f"{shared.address}/api/assignments").json()["assignments"][0]["attempts"]) == 1
+    )
 
 
 @pytest.mark.slow
