@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from werkzeug.wrappers import Response
 
 from grader.apps.server.lms import members
-from grader.apps.server.lms.grades import FORCE
+from grader.apps.server.lms.column import FORCE
 from grader.apps.server.lms_records import Member, Sending
 from grader.apps.server.web import (
     assignment_named,

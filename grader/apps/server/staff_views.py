@@ -79,6 +79,7 @@ def assignment(name: str) -> Response:
         arrivals=_with_status(store.attempts.latest(name, _MOST_ARRIVALS)),
         problems=list(_problems(name)),
         is_tied=bool(store.lms.tie()),
+        lacks_activity=site().grade_return[name].lacks_activity,
         sent=lms_views.tally(name),
     )
 

@@ -54,6 +54,8 @@ class LmsGrade:
     """Why sending could undo what a person did."""
     may_be_excused: bool = False
     """The LMS would not show it if a person had excused this student."""
+    is_new: bool = False
+    """The LMS has no trace of any grade, so none was cleared. It may have dropped ours."""
     wait: str = ""
     """Why it is too early to send anything."""
 

@@ -87,7 +87,8 @@ def plan(
     doubt = why_no_zeros(map(grade_of, matching.unidentified))
     for result, user in matching.pairs:
         seen = lms_grades[user]
-        step = Step(result, Action.HELD, "", user, seen.receipt or ledger.sent.get(user), seen)
+        last = None if seen.is_new else seen.receipt or ledger.sent.get(user)
+        step = Step(result, Action.HELD, "", user, last, seen)
         may_overwrite = overwrite and (not only or result.student in only)
         if result.is_excused:
             step = _decide_excusal(target, step, may_overwrite)

@@ -1,5 +1,6 @@
 """What a platform says of itself and of its people."""
 
+import html
 from collections.abc import Iterable
 
 from msgspec import Struct
@@ -44,4 +45,7 @@ def role_of(roles: Iterable[str]) -> str:
 
 def identity_of(name: str | None, email: str | None, **ids: str | None) -> Identity:
     known = {kind: one_line(value, None) for kind, value in ids.items() if value}
-    return Identity(one_line(name or "") or None, one_line(email or "") or None, known)
+    # Moodle's list of members gives names as HTML.
+    return Identity(
+        one_line(html.unescape(name or "")) or None, one_line(email or "") or None, known
+    )

@@ -31,6 +31,10 @@ _HIDDEN_REMARK = (
     "a person cleared the grade or left a remark, which Moodle hides from us while there is no "
     "grade; see in the gradebook that there is none to keep, then use --overwrite"
 )
+_MOODLE_MEANS: dict[int | None, str] = {
+    400: "someone who gets no grades, such as a non-editing teacher, or if our clock is wrong.",
+    500: "a locked grade. Unlock it in the gradebook.",
+}
 _CHECK_OPTIONS = (
     "Check --client-id, --key-id, --audience, LTI_PRIVATE_KEY and the services that the tool may "
     "use."
@@ -99,7 +103,9 @@ class LtiTarget:
         self.points: float | None = points
         self._line_item = self._find(column) if column else url
         # In a column that is made during this push, nobody is excused yet.
-        self._unlisted = LmsGrade(may_be_excused=self._is_canvas and self._line_item is not None)
+        may_hide = self._is_canvas and self._line_item is not None
+        # Moodle drops the grades of a student who leaves, but lists one that a person cleared.
+        self._unlisted = LmsGrade(may_be_excused=may_hide, is_new=self._is_moodle)
         self.address = f"{url} {column}" if column else url
         self.title = "LTI line item"
         if column:
@@ -182,11 +188,10 @@ class LtiTarget:
         try:
             self._client.post(url, _SCORE, {**body, "timestamp": _timestamp(datetime.now(UTC))})
         except LmsError as error:
-            if not (self._is_moodle and error.status == 500):
+            if not (self._is_moodle and error.status in _MOODLE_MEANS):
                 raise
-            raise LmsError(
-                "Moodle answered 500, as it does for a locked grade. Unlock it in the gradebook."
-            ) from None
+            meaning = _MOODLE_MEANS[error.status]
+            raise LmsError(f"Moodle answered {error.status}, as it does for {meaning}") from None
         if score > self._maximum:
             self.lms_grade(user)  # to learn whether the bonus was kept, before a person lowers it
 

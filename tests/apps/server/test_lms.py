@@ -153,6 +153,12 @@ def test_the_roster_and_the_grades_follow_through_an_outage_and_a_crash(serve):
         server.act("lms", force=force)
         until(lambda: moodle.grades["7"] == 1)
 
+        # As after a restore: the gradebook has a score of ours that the server never heard of.
+        moodle.grades["6"], moodle.comments["6"] = 2, f"[numgrade v1 2 {'0' * 12}]"
+        server.act("lms")
+        until(lambda: "perhaps restored from a backup" in grades())
+        assert moodle.grades["6"] == 2 and "student3 3 held back: is not in the LMS" in grades()
+
 
 @pytest.mark.slow
 def test_a_course_with_no_roster_opens_from_frames(tmp_path, tab):

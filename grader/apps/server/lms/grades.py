@@ -1,4 +1,4 @@
-"""Sending published scores to the LMS's gradebook, by the rules of `grader push`.
+"""When published scores go to the LMS's gradebook.
 
 What is still to be sent is the difference between the results and the gradebook. Both outlast a
 restart or an outage, so the two are simply compared again: after each change, start and failure.
@@ -8,35 +8,26 @@ import contextlib
 import dataclasses
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
 
 from filelock import FileLock
 from msgspec.structs import replace
 
+from grader.apps.server.lms.column import Scores, send
 from grader.apps.server.lms.link import Link, problem_text
 from grader.apps.server.lms_records import Sending, Tie
-from grader.apps.server.standing import Standing
 from grader.apps.server.store import Store
 from grader.apps.server.term import Term
 from grader.apps.server.watching import Watcher
 from grader.course import Assignment
 from grader.errors import GraderError
-from grader.platforms.common.passback import read_results
-from grader.platforms.common.pushing import Action, Step, plan, send_all
-from grader.platforms.common.receipts import Ledger
-from grader.platforms.lti.client import LtiClient
+from grader.platforms.common.pushing import Action
 from grader.platforms.lti.model import SERVER_GRADE_SCOPES
-from grader.platforms.lti.push import LtiTarget
 from grader.platforms.lti.services import LineItem, line_items
-from grader.results.model import Identity, Result
 from grader.text import safe_id
 
-FORCE = "choose “Send ours”"
-_NOT_SHOWN = (
-    "the LMS took our score, but shows another; in Moodle's gradebook, clear “Overridden” for it"
-)
 _USUAL_PAUSE, _FIRST_RETRY, _LAST_RETRY = 3600.0, 2.0, 300.0
-_CONNECTIONS = 4
+_SOON = 60
+"""The teacher may be about to add a missing activity."""
 
 
 @dataclasses.dataclass
@@ -49,6 +40,7 @@ class Progress:
     compared: float | None = None
     problem: str = ""
     is_running: bool = False
+    lacks_activity: bool = False
 
 
 class GradeReturn:
@@ -100,16 +92,18 @@ class GradeReturn:
             raise GraderError("The LMS has not offered its gradebook. Open an activity there once.")
         client = self._link.client(tie, SERVER_GRADE_SCOPES, url)
         columns = [one for one in line_items(client, url) if self._opens(one) == assignment]
-        kept, rows = store.lms.sendings(name), list[Sending]()
-        before = {(one.column, one.student): one for one in kept()}
-        # The teacher may be about to add the activity.
-        shown, next_at = self._shown(assignment) if columns else ({}, time.time() + 60)
-        with FileLock(store.data.results(name).staff / "push.lock"):
-            for column in columns if shown else ():
-                rows += self._send(client, name, column, shown, before)
+        self[name].lacks_activity = not columns
+        kept, rows, next_at = store.lms.sendings(name), list[Sending](), time.time() + _SOON
+        before = kept()
+        if columns:
+            scores = Scores(store, self._watcher.term(), assignment)
+            next_at = min(scores.changes_at, time.time() + _USUAL_PAUSE)
+            with FileLock(scores.folder.staff / "push.lock"):
+                for column in columns:
+                    rows += send(client, column, scores, before)
         with store.database.transaction():
             # An instructor may have chosen "Send ours" meanwhile.
-            forced = {replace(one, is_forced=False) for one in {*kept()} - {*before.values()}}
+            forced = {replace(one, is_forced=False) for one in {*kept()} - {*before}}
             kept.set([replace(one, is_forced=one in forced) for one in rows])
         return next_at, any(one.action == Action.FAILED for one in rows)
 
@@ -117,61 +111,6 @@ class GradeReturn:
         # A copied activity may keep the column's id, so what a launch said comes first.
         name = self._store.lms.activities().get(column.id) or column.resource_id or ""
         return assignment_called(self._store, self._watcher.term(), name)
-
-    def _shown(self, assignment: Assignment) -> tuple[dict[str, Result], float]:
-        """The results that students may see, by their id, and when that may next change."""
-        store, term, now = self._store, self._watcher.term(), time.time()
-        results = {one.student: one for one in read_results(store.data.results(assignment.name))}
-        shown, next_at = {}, now + _USUAL_PAUSE
-        for member in store.lms.members().values():
-            if (person := term.people.get(member.person)) is None or person.is_staff:
-                continue
-            standing = Standing(store, term, assignment, person, now=now)
-            if standing.is_published and standing.final and standing.final.name in results:
-                identity = Identity(ids={"lti": member.subject})
-                result = results[standing.final.name]
-                shown[person.id] = replace(result, student=person.id, identity=identity)
-            elif standing.due:
-                ends = standing.due, standing.deadline.late_after(standing.due)
-                next_at = min([next_at, *(at.timestamp() for at in ends if at.timestamp() > now)])
-        return shown, next_at
-
-    def _send(
-        self,
-        client: LtiClient,
-        assignment: str,
-        column: LineItem,
-        shown: Mapping[str, Result],
-        before: Mapping[tuple[str, str], Sending],
-    ) -> Iterator[Sending]:
-        folder, results = self._store.data.results(assignment), list(shown.values())
-        target = LtiTarget(client, folder, results, column.id)
-        ledger = Ledger(folder.staff / "pushed.json", target.address)
-        steps = plan(target, results, ledger, (), overwrite=False)
-        forced = {one.student for one in _still_forced(steps, column, before)}
-        if forced:
-            steps = [one for one in steps if one.result.student not in forced]
-            steps += plan(target, results, ledger, forced, overwrite=True)
-        steps = list(send_all(target, steps, ledger, _CONNECTIONS))
-        there = target.lms_grades() if any(one.action is Action.SENT for one in steps) else {}
-        for step in steps:
-            sent = step.receipt if step.action is Action.SENT else None
-            if sent and not there[step.user].has(sent.score):
-                step = dataclasses.replace(step, action=Action.HELD, detail=_NOT_SHOWN)
-            old = before.get((column.id, step.result.student))
-            if step.action is Action.FAILED and old and old.student in forced:
-                # The stored rows then stay as they are, and so does the instructor's choice.
-                raise GraderError(step.detail)
-            is_there = step.action in (Action.SENT, Action.UP_TO_DATE)
-            yield Sending(
-                column.id,
-                column.label,
-                step.result.student,
-                Action.SENT if is_there else step.action,
-                "" if is_there else _detail(step),
-                step.result.score,
-                time.time() if step.action is Action.SENT else old.at if old else None,
-            )
 
 
 def assignment_called(store: Store, term: Term, name: str) -> Assignment | None:
@@ -181,17 +120,3 @@ def assignment_called(store: Store, term: Term, name: str) -> Assignment | None:
         one for one in today.values() if name in map(safe_id, store.state(one.name).former_names)
     )
     return today.get(name) or next(renamed, None)
-
-
-def _still_forced(
-    steps: Sequence[Step], column: LineItem, before: Mapping[tuple[str, str], Sending]
-) -> Iterator[Sending]:
-    """An instructor's choice holds only for the two grades that they saw."""
-    for step in steps:
-        old = before.get((column.id, step.result.student))
-        if old and old.is_forced and old.detail == _detail(step):
-            yield old
-
-
-def _detail(step: Step) -> str:
-    return step.detail.replace("use --overwrite", FORCE)
