@@ -74,9 +74,10 @@ def main() -> None:
     os.environ.update(REPEATABLE)
     from grader.apps import cli
     from grader.classroom.saving import Saver
-    from grader.grading import answer_key, diagnosis, examiner, feedback, reruns
+    from grader.grading import answer_key, diagnosis, examiner, feedback, pool, reruns
     from grader.sandbox.trusted import forking, program, worker_link
 
+    pool._can_fork = lambda: False  # The timers are in this process.
     for owner, name, step in (
         (examiner.Examiner, "examine", CALLS),
         (forking.ForkLauncher, "start", "starting, loading and ending workers"),
