@@ -20,9 +20,15 @@ from pathlib import Path
 from assignment import CHECKS, HEADER, SOLUTION, submission
 from compare import PEERS, peer_environment
 from peers import Nbgrader, Otter
-from running import Venv, require_full_marks, timed, write
+from running import BenchError, Venv, require_full_marks, timed, write
 
 COMPUTING = "\nwork = sum(i * i for i in range({steps}))"
+
+
+def with_mistake(notebook: Path) -> None:
+    """Break `pairwise_l2`, which a later answer calls."""
+    text = notebook.read_text(encoding="utf-8")
+    write(notebook, text.replace("np.sqrt((diff**2).sum(axis=2))", "np.abs(diff).max(axis=2)"))
 
 
 def with_computing(notebook: Path, steps: int) -> None:
@@ -40,9 +46,9 @@ class NbgraderCourse:
         for notebook in (self.source, *self.submissions.rglob("*.ipynb")):
             with_computing(notebook, steps)
 
-    def grade(self) -> None:
+    def grade(self) -> list[float]:
         self.peer.venv.run(self.peer.root, "nbgrader", "autograde", "knn", "--force")
-        require_full_marks("nbgrader", list(self.peer.scores().values()), self.peer.count)
+        return list(self.peer.scores().values())
 
 
 class OtterCourse:
@@ -90,9 +96,9 @@ class OtterCourse:
         with_computing(path, steps)
         return str(path)
 
-    def grade(self) -> None:
+    def grade(self) -> list[float]:
         out = self.venv.run(self.root, "python", "-c", Otter.DRIVER, *self.files)
-        require_full_marks("otter", json.loads(out.splitlines()[-1]), len(self.files))
+        return json.loads(out.splitlines()[-1])
 
 
 class Imported:
@@ -101,13 +107,22 @@ class Imported:
         venv.run(root.parent, "grader", "init", root.name, "--empty")
         venv.run(root, "grader", "import", str(old.source))
 
-    def grade(self) -> None:
+    def grade(self) -> list[float]:
         for kept in (self.root / "out", self.venv.home / ".cache" / "numgrade"):
             shutil.rmtree(kept, ignore_errors=True)
         self.venv.run(self.root, "grader", "grade", str(self.submissions), "--out=out", "--jobs=1")
         with open(self.root / "out" / "grades.csv", encoding="utf-8-sig") as grades:
-            scores = [float(row["score"]) for row in csv.DictReader(grades)]
-        require_full_marks("numgrade", scores, len(list(self.submissions.iterdir())))
+            return [float(row["score"]) for row in csv.DictReader(grades)]
+
+
+def seconds_for(course: NbgraderCourse | OtterCourse | Imported, *, is_wrong: bool) -> float:
+    scores: list[float] = []
+    cost = timed(lambda: scores.extend(course.grade()))
+    if not is_wrong:
+        require_full_marks(type(course).__name__, scores, len([*course.submissions.iterdir()]))
+    elif not all(0 < score < len(CHECKS) for score in scores):
+        raise BenchError(f"{type(course).__name__}: wanted partial scores, got {scores}")
+    return cost.wall
 
 
 def main() -> None:
@@ -116,6 +131,7 @@ def main() -> None:
     parser.add_argument("--submissions", type=int, default=40)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--steps", type=int, default=0, help="of a loop that each notebook runs")
+    parser.add_argument("--wrong", action="store_true", help="give each notebook a mistake")
     options = parser.parse_args()
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:1])
     for name, kind in (("nbgrader", NbgraderCourse), ("otter", OtterCourse)):
@@ -124,8 +140,11 @@ def main() -> None:
             venv = Venv(peer_environment(options.venvs / name, PEERS[name][1]), root / "home")
             old = kind(venv, root / name, options.submissions, options.steps)
             ours = Imported(Venv(Path(sys.prefix), root / "home"), root / "course", old)
+            for notebook in old.submissions.rglob("*.ipynb") if options.wrong else ():
+                with_mistake(notebook)
             rounds = [
-                (timed(old.grade).wall, timed(ours.grade).wall) for _ in range(options.rounds)
+                [seconds_for(each, is_wrong=options.wrong) for each in (old, ours)]
+                for _ in range(options.rounds)
             ]
         theirs, mine = (
             statistics.median(times) / options.submissions for times in zip(*rounds, strict=True)

@@ -1,6 +1,6 @@
 """Times `grader serve` over HTTP: one upload, a deadline, and the pages of a large class.
 
-python benchmarks/server.py [small] [deadline] [large] [--checks]
+python benchmarks/server.py [small] [neighbours] [deadline] [large] [--checks]
 """
 
 import argparse
@@ -17,6 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import requests
+from realistic import write_neighbours
 
 from grader.apps.server.attempts import Kind, pack
 from grader.apps.server.store import Store
@@ -74,10 +75,13 @@ class Server:
         return response
 
     def hand_in(self, who: str, code: str) -> float:
+        return self.upload(who, "hw", {"hw.py": code})
+
+    def upload(self, who: str, assignment: str, files: dict[str, str]) -> float:
         """The seconds from the upload's start until the page with its report has come."""
         started = time.monotonic()
-        upload = {"files": {"file": ("hw.py", code)}, "data": {"ask": "yes"}}
-        taken = self.ask(who, "/api/assignments/hw/submissions", "POST", **upload).json()
+        upload = {"files": [("file", one) for one in files.items()], "data": {"ask": "yes"}}
+        taken = self.ask(who, f"/api/assignments/{assignment}/submissions", "POST", **upload).json()
         while self.ask(who, f"{taken['status_url']}?wait=20").json()["status"] != "done":
             pass
         assert 'id="score"><b>' in self.ask(who, taken["page"]).text
@@ -103,6 +107,20 @@ def small(root: Path, *, checks: bool) -> None:
     with serving(root) as server:
         first, *rest = (server.hand_in(f"s{nth}", answer(rng)) for nth in range(50))
     print(f"Upload to report: median {statistics.median(rest):.3f} s, slowest {max(rest):.3f} s")
+    print(f"The first upload after a start: {first:.2f} s")
+
+
+def neighbours(root: Path, *, checks: bool) -> None:
+    """The built-in assignment, on CIFAR-10. Five in six students have a mistake."""
+    subprocess.run([*GRADER, "init", root / "course"], check=True, capture_output=True)
+    write_neighbours(root)
+    rows = ["student,role", *(f"s{nth},student" for nth in range(60))]
+    write_whole(root / "course/roster.csv", "\n".join(rows))
+    with serving(root / "course") as server:
+        folders = (root / f"class/s{nth}" for nth in range(60))
+        handed_in = ((one.name, {f.name: f.read_text() for f in one.iterdir()}) for one in folders)
+        first, *rest = (server.upload(who, "neighbours", files) for who, files in handed_in)
+    print(f"neighbours: median {statistics.median(rest):.2f} s, slowest {max(rest):.2f} s")
     print(f"The first upload after a start: {first:.2f} s")
 
 
@@ -170,7 +188,7 @@ def large(root: Path, *, checks: bool) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (small, deadline, large)}
+    parts = {part.__name__: part for part in (small, neighbours, deadline, large)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--checks", action="store_true", help="tests that take `student`")
