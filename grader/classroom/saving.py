@@ -25,6 +25,8 @@ from grader.results.model import CheckResult, Result, for_student
 from grader.results.report.overview import Overview, overview
 from grader.results.withholding import before_publishing
 
+_TOO_EARLY = " The class can still hand in, so do not give the reports out yet."
+
 
 class Saved(msgspec.Struct, gc=False):
     """The summary of one job, once it is saved."""
@@ -201,7 +203,9 @@ def may_publish(
             f"{until:%Y-%m-%d %H:%M %Z}, or shorten the extension.",
         )
     else:
-        notes.insert(0, "Students' reports now show the hidden checks in full.")
+        ends = (one.last_moment for one in policy.deadlines_for(covered))
+        too_early = _TOO_EARLY * any(at and at > now for at in ends)
+        notes.insert(0, f"Students' reports now show the hidden checks in full.{too_early}")
     return not still_open
 
 

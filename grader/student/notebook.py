@@ -145,7 +145,7 @@ def live_program(
         code = function.__code__
         if code.co_filename not in filenames and (lines := linecache.getlines(code.co_filename)):
             filenames[code.co_filename] = name
-            cells[name] = SourceFile(f"the cell of {name}", "".join(lines))
+            cells[name] = SourceFile("its cell", "".join(lines))
         parameters = list(code.co_varnames[int("." in name) : code.co_argcount])
         place = (filenames.get(code.co_filename, ""), code.co_firstlineno, parameters)
         program.loaded.definitions[name.removesuffix(".__init__")] = place

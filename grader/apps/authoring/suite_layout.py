@@ -1,10 +1,11 @@
 """Works out which files of an existing suite are answers, tests, hidden or provided.
 
 This is done once, at import, and written to `exercise.toml`. In doubt, code that the tests reach is
-an answer and other code is left out, so that a wrong guess never hands out a solution.
+an answer and other files are left out, so that a wrong guess hands out no solution or grades.
 """
 
 import ast
+import fnmatch
 import os
 import re
 from collections.abc import Collection, Iterable, Sequence
@@ -24,6 +25,7 @@ _DEFINES_TESTS = re.compile(r"(?m)^(?:(?:async )?def test|class Test|class .*Tes
 _HIDDEN = re.compile(r"(?i)hidden|secret|private")
 _MAY_GIVE_AWAY = re.compile(r"(?i)solution|answer|\.py\W|\.(?:ipynb|pdf|zip)$|^\.github/")
 _NO_ANSWER = re.compile(r"(?i)(?:^|/)(?:conftest\.py|setup\.py|tests?/|[^/]*test[^/]*\.py$)")
+_ABOUT_THE_PROJECT = re.compile(r"(?i)readme(\.\w+)?|(pytest|tox)\.ini|setup\.cfg|pyproject\.toml")
 _MOST_FILES = 20_000
 
 
@@ -78,8 +80,11 @@ def lay_out(
     given = {*provided, *support, *public, *(files_in(starter) if starter else ())}
     others = [name for name in files if name not in (*answers, *tests, *hidden)]
     hidden += [name for name in others if name in staff - given and not name.endswith(".py")]
-    is_harmless = (n for n in others if not (n.endswith(".py") or _MAY_GIVE_AWAY.search(n)))
-    given.update(name for name in is_harmless if name not in staff and not _HIDDEN.search(name))
+    data = [n for n in others if not (n.endswith(".py") or _MAY_GIVE_AWAY.search(n) or n in staff)]
+    about = [name for name in data if _ABOUT_THE_PROJECT.fullmatch(name)]
+    wanted = {*about, *_perhaps_read(folder, data, [*public, *about])}
+    given.update(name for name in wanted if not _HIDDEN.search(name))
+    hidden += sorted(_perhaps_read(folder, data, staff) - given)
     provided = [name for name in others if name in given and not name.startswith(".")]
     for name in provided:
         if name.endswith(".py") and holds_solution(read_source(folder / name)):
@@ -193,6 +198,29 @@ def _reached(folder: Path, files: Sequence[str], start: Iterable[str]) -> set[st
             other for other in dict.fromkeys(found) if other in known and other not in waiting
         )
     return set(waiting)
+
+
+def _perhaps_read(folder: Path, data: Sequence[str], readers: Iterable[str]) -> set[str]:
+    """The data whose name or folder these files give, perhaps as `*.csv` or `f"case{n}.txt"`."""
+    words: set[str] = set()
+    for name in readers:
+        if name.endswith(".py"):
+            text = " ".join(_strings(parse(folder / name)))
+        elif name.endswith("autograding.json") or name.lower().startswith("readme"):
+            text = " ".join(re.findall(r"\]\(.*?\)|src=\S+|\"run\".*", read_source(folder / name)))
+        else:
+            continue
+        words.update(re.findall(r"[\w.*?-]+", re.sub(r"\{[^{}]*\}|%\w", "*", text)))
+    patterns = [re.sub(r"^\.", "*.", word) for word in words if re.search(r"\w", word)]
+    parts = {part for name in data for part in name.split("/")}
+    named = {part for pattern in patterns for part in fnmatch.filter(parts, pattern)}
+    return {name for name in data if not named.isdisjoint(name.split("/"))}
+
+
+def _strings(node: ast.AST) -> list[str]:
+    if isinstance(node, ast.Constant | ast.JoinedStr):
+        return [ast.unparse(node)]
+    return [text for child in ast.iter_child_nodes(node) for text in _strings(child)]
 
 
 def _tests_not_visible(tree: ast.Module) -> list[ast.stmt]:

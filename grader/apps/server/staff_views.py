@@ -75,7 +75,7 @@ def assignment(name: str) -> Response:
         is_behind=store.data.results(name).behind.exists(),
         extended=with_open_extension(own),
         has_old_groups=own.term.groups_id != term().groups_id,
-        is_due=not own.deadline.due or own.deadline.due <= own.now,
+        is_due=(own.deadline.last_moment or own.now) <= own.now,
         arrivals=_with_status(store.attempts.latest(name, _MOST_ARRIVALS)),
         problems=list(_problems(name)),
         is_tied=bool(store.lms.tie()),

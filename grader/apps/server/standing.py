@@ -98,7 +98,7 @@ class Standing:
     def next_kind(self) -> Kind:
         if self.person.is_staff:
             return Kind.TRIAL
-        is_over = self.is_published and ends_handing_in(self.state, self.deadline.due)
+        is_over = self.is_published and ends_handing_in(self.state, self.deadline.last_moment)
         return Kind.PRACTICE if is_over else Kind.COUNTS
 
     @property
@@ -231,9 +231,9 @@ class Standing:
         return dataclasses.replace(own, entries=[*rulings, *own.entries], group=names, flags=[])
 
 
-def ends_handing_in(state: State, due: datetime | None) -> bool:
+def ends_handing_in(state: State, end: datetime | None) -> bool:
     """Whether the published results would give later work an advantage over the class's."""
-    is_after_deadline = due and state.published and state.published >= due.timestamp()
+    is_after_deadline = end and state.published and state.published >= end.timestamp()
     return bool(state.shows_hidden or is_after_deadline)
 
 

@@ -35,6 +35,12 @@ class Deadline:
     def late_after(self, due: datetime) -> datetime:
         return due.astimezone(UTC) + timedelta(minutes=self.assignment.grace_minutes)
 
+    @property
+    def last_moment(self) -> datetime | None:
+        """When the class's time ends, with the grace and any window for late work."""
+        ends = filter(None, (self.due and self.late_after(self.due), self.closes))
+        return max(ends, key=datetime.timestamp, default=None)
+
     def closes_for(self, due: datetime | None) -> datetime | None:
         """When it closes for a student with this deadline. An extension moves both alike."""
         if self.closes is None or due is None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from grader.classroom.policy.policy import SHEETS
 from grader.errors import GraderError
-from grader.platforms.common.grades import caveats
+from grader.platforms.common.grades import caveats, early_zeros
 from grader.results.folder import ResultsFolder
 from grader.results.model import Result
 
@@ -36,7 +36,9 @@ class Export:
         return map(self._noted, self.results.final_results())
 
     def _noted(self, result: Result) -> Result:
-        self.notes += [note for note in caveats(result) if note not in self.notes]
+        self.notes += [
+            note for note in caveats(result) + early_zeros(result) if note not in self.notes
+        ]
         return result
 
     def leave_out(self, student: str, reason: str) -> None:

@@ -16,6 +16,10 @@ from grader.results.report.plain_text import why_no_score
 from grader.text import number
 
 NOT_DUE = "nothing handed in, and not due yet"
+_EARLY_ZEROS = (
+    "The deadline has not passed, yet this file gives a zero to those who have not handed in. "
+    "Export again after it."
+)
 _OUTDATED = (
     "Some of these scores are from an earlier version of the course. Regrade to treat all alike."
 )
@@ -138,6 +142,11 @@ def _why_excusal_is_unclear(result: Result) -> str:
         f"{excused}, which is only a part of this total; "
         "grade each assignment into its own folder, or override the whole result"
     )
+
+
+def early_zeros(result: Result) -> list[str]:
+    """For an export. A push sends no such zero."""
+    return [_EARLY_ZEROS] * (is_not_due(result) and not (result.extended or result.is_excused))
 
 
 def excuse_by_hand(present: str) -> str:

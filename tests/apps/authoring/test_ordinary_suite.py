@@ -8,6 +8,7 @@ import sys
 import zipfile
 
 import pytest
+from suite_support import imported
 from support import grader, result_of, write_files
 
 from grader.classroom.marking import State, find_answer
@@ -212,3 +213,17 @@ def test_prairielearn_offers_the_starters_and_the_public_tests(course, tmp_path)
     with zipfile.ZipFile(out / "clientFilesQuestion/lab-files.zip") as archive:
         assert set(archive.namelist()) == {"README.md", "tests/check_shop.py", *ANSWERS}
         assert b"x / 2" not in archive.read("src/shop/prices.py")
+
+
+def test_only_data_that_the_public_tests_name_is_given(tmp_path):
+    test = "import hw\ndef test_it():\n    assert hw.size(f'{}{{1}}.txt') == 1\n"
+    files = {
+        "hw.py": "def size(name):\n    return len(open(name).read())\n",
+        "test_hw.py": test.format("case"),
+        "test_hidden.py": test.format("more/other"),
+    }
+    names = ("case1.txt", "more/other1.txt", "README.md", "grades.csv", "staff/key.txt")
+    said = imported(tmp_path, files | dict.fromkeys(names, "x"))
+    assert "2 of 2 tests carried over" in said and "given: README.md" in said
+    found = {path.name for path in (tmp_path / "course/exercises").rglob("*.*")}
+    assert found == {"test_hw.py", "case1.txt", "README.md", "exercise.toml"}

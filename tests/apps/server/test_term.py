@@ -24,7 +24,7 @@ def test_from_handing_in_to_published_scores(serve):
     assert "2 / 2 public" in server.text("ann", "/")
 
     server.edit({"course.toml": settings("due = " + in_hours(0.001))})
-    until(lambda: "has not passed" not in server.text("boss", CLASS))
+    until(lambda: "has not ended" not in server.text("boss", CLASS))
     server.act("publish")
     assert "2 / 3" in server.text("ann", "/") and "0 / 3" in server.text("bob", "/")
     assert [server.result("ann", key)["score"] for key in (first, last)] == [3, 2]
