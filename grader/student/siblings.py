@@ -48,8 +48,12 @@ def import_again(work: Work, folder: Path, namespace: dict[str, Any]) -> None:
     if all(_imported.get(name) == work.modules[name].text for name in old):
         return
     # All of them, since one may hold another's functions.
-    for name in old:
+    for name, module in old.items():
         del sys.modules[name]
+        # Python trusts its bytecode for a file of the same size, saved within the same second.
+        if cached := getattr(module.__spec__, "cached", None):
+            with contextlib.suppress(OSError):
+                Path(cached).unlink()
     newer: dict[int, object] = {}
     for name, module in old.items():
         try:
