@@ -82,7 +82,6 @@ class OrdinaryTest(Struct, omit_defaults=True):
     waits: float = 0.0
     """The time on the clock, which for a test that sleeps is more than its CPU time."""
     changed: list[str] = []
-    starts_program: bool = False
     outside: Outcome | None = None
     """How it went in the judge, if it passed there. Only then can a student's pass be confirmed."""
     why_not_outside: str = ""

@@ -108,7 +108,6 @@ def _note(test: OrdinaryTest, ran: Ran) -> None:
     test.seconds, test.waits = ran.reply.seconds, ran.waited
     if outcome := ran.outcome:
         test.status, test.message, test.changed = outcome.status, outcome.message, outcome.changed
-        test.starts_program = outcome.has_started_program
     else:
         test.status, test.message = "stopped", ran.reply.detail or f"{ran.reply.failure}"
 

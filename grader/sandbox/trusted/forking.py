@@ -96,6 +96,8 @@ class _Preloader:
         with theirs, open(self.home / "errors", "wb") as errors:
             # Once pytest is loaded the checks may be too, and a fork would copy them to workers.
             begin = _fork if was_restarted() and "pytest" not in sys.modules else _spawn
+            if begin is _fork:
+                _import_for_both_sides([*settings[0], *settings[1]])
             self._process: _Child | None = begin(start, theirs.fileno(), errors.fileno())
         self.requests.send(json.dumps([*settings, str(self.home)]).encode())
 
@@ -129,10 +131,13 @@ def _spawn(folder: Path, requests: int, errors: int) -> _Child:
     return process.pid, process.wait
 
 
+def _import_for_both_sides(wanted: Sequence[str]) -> None:
+    for module in ("numpy.random", "grader.sandbox.protocol", *{"pytest"}.intersection(wanted)):
+        importlib.import_module(module)
+
+
 def _fork(folder: Path, requests: int, errors: int) -> _Child:
     """Like `_spawn`, but forks, so that modules which both sides need are imported only once."""
-    for module in ("numpy.random", "grader.sandbox.protocol"):
-        importlib.import_module(module)
     environment = clean_environment(folder)
     if pid := os.fork():
         return pid, lambda: os.waitpid(pid, 0)
