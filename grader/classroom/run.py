@@ -329,7 +329,7 @@ def _remarks(summary: Summary, covered: Sequence[str], folder: ResultsFolder) ->
     if 0 < len(unanswered := [name for name in scored if not scored[name]]) < len(covered):
         notes.append(
             f"Totals include {', '.join(unanswered)}, where nobody has a point. If that should not "
-            "count, grade into a new --out, and choose with --assignment or --exercise."
+            "count, grade into a new --out, and name the others with --exercise."
         )
     if old := [one.student for each in summary.saved if each.is_outdated for one in each.overviews]:
         notes.append(

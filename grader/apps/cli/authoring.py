@@ -25,7 +25,10 @@ def init(folder: Path, empty: bool, source: Path | None) -> None:
 
     create_course(folder, source, empty=empty)
     click.echo(for_log(f"Made a course in {folder}. Keep its solutions/ folder from students."))
-    click.echo("Next: in that folder, run `grader import NOTEBOOK` or `grader new NAME`.")
+    add = "`grader import` on a folder of tests or a notebook, or `grader new NAME`"
+    click.echo(
+        f"Next: in that folder, run {add if empty else '`grader data`, then `grader validate`'}."
+    )
 
 
 @click.command()
