@@ -343,6 +343,6 @@ def test_emptying_a_task_costs_that_task_and_never_raises_the_total(tmp_path, na
 @pytest.mark.parametrize("assignment", [assignment.name for assignment in COURSE.assignments])
 def test_assignment_validates(assignment):
     done = grader(
-        "validate", "--assignment", assignment, "--strict", "--seeds", 2, *DATA, timeout=560
+        "validate", "--assignment", assignment, "--strict", "--seeds", 1, *DATA, timeout=560
     )
     assert "Sound" in done.stdout

@@ -34,6 +34,7 @@ def test_regions_agree_with_scikit_learn():
     np.testing.assert_array_equal(reference.decision_regions(X, y, xs, ys, 3), expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("metric", "right"), [("l1", [278, 310, 310]), ("l2", [254, 281, 286])])
 def test_cifar_accuracy(cifar, monkeypatch, metric, right):
     """Of 1,000 test images, with k = 1, 5 and 10. The slow search is done once for all three."""

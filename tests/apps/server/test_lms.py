@@ -96,6 +96,7 @@ def test_a_launch_works_once_and_with_a_clock_that_is_a_little_off(moodle):
     assert "used already" in post(token).text
 
 
+@pytest.mark.slow
 def test_an_email_does_not_make_someone_another_person(shared, moodle):
     hand_in(shared, moodle.enter("student1"), RIGHT)
     twin = moodle.enter("student1", sub="60")

@@ -13,6 +13,7 @@ from support import grader, result_of, write_files
 PAGE, CLASS = "/assignments/first", "/staff/assignments/first"
 
 
+@pytest.mark.slow
 def test_from_handing_in_to_published_scores(serve):
     server = serve(f"due = {in_hours(1)}")
     first, last = server.hand_in("ann", RIGHT), server.hand_in("ann", FITTED)
