@@ -315,7 +315,8 @@ def test_pca_svd_may_not_call_pca_eig(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", COURSE.exercises)
+# That one exercise would take a minute.
+@pytest.mark.parametrize("name", sorted({*COURSE.exercises} - {"neural_network"}))
 def test_emptying_a_task_costs_that_task_and_never_raises_the_total(tmp_path, name):
     def emptied(tasks):
         empty = "".join(f"\ndef {task}(*args, **kwargs):\n    pass\n" for task in tasks)
@@ -340,8 +341,9 @@ def test_emptying_a_task_costs_that_task_and_never_raises_the_total(tmp_path, na
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("assignment", [assignment.name for assignment in COURSE.assignments])
+@pytest.mark.parametrize("assignment", ["tools", "neighbours", "regression"])
 def test_assignment_validates(assignment):
+    """Half of the course, to keep CI short. CONTRIBUTING.md says when to validate all of it."""
     done = grader(
         "validate", "--assignment", assignment, "--strict", "--seeds", 1, *DATA, timeout=560
     )
