@@ -13,7 +13,7 @@ _STATE, _CHILDRENS_TIMES, _THREADS, _RESIDENT = 0, slice(13, 15), 17, 21
 class Usage(NamedTuple):
     pids: list[int]
     is_asleep: bool
-    """None of the processes is running, or waiting for a core."""
+    """None of their threads is running, or waiting for a core."""
     threads: int
     resident_bytes: int
     """Counts the pages that processes share once for each. See `memory_bytes`."""
@@ -26,7 +26,7 @@ def usage(worker: int) -> Usage:
     ticks = sum(int(each) for found in members.values() for each in found[_CHILDRENS_TIMES])
     return Usage(
         list(members),
-        all(found[_STATE] in "SZXT" for found in members.values()),
+        all(_is_asleep(pid, found) for pid, found in members.items()),
         sum(int(found[_THREADS]) for found in members.values()),
         sum(int(found[_RESIDENT]) for found in members.values()) * mmap.PAGESIZE,
         ticks / os.sysconf("SC_CLK_TCK") + sum(cpu_seconds(p) or 0 for p in members if p != worker),
@@ -61,6 +61,15 @@ def status(pid: int) -> list[str]:
     except OSError:
         # /proc may hide other users' processes. Assume sleep, so all non-CPU time is idle.
         return ["X" if cpu_seconds(pid) is None else "S", *["0"] * _RESIDENT]
+
+
+def _is_asleep(pid: int, found: list[str]) -> bool:
+    """The main thread may only be waiting for another, which a busy machine has not yet run."""
+    states = [found[_STATE]]
+    if found[_STATE] == "S" and int(found[_THREADS]) > 1:
+        with contextlib.suppress(OSError):
+            states += (status(int(tid))[_STATE] for tid in os.listdir(f"/proc/{pid}/task"))
+    return all(state in "SZXT" for state in states)
 
 
 def _members(worker: int) -> set[int]:
