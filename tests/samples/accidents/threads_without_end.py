@@ -1,9 +1,11 @@
 # expect double: blocked threads
-import threading
+import _thread
+import contextlib
 import time
 
 
 def double(x):
-    threading.stack_size(1 << 16)
+    _thread.stack_size(1 << 16)
     while True:
-        threading.Thread(target=time.sleep, args=(60,), daemon=True).start()
+        with contextlib.suppress(RuntimeError):
+            _thread.start_new_thread(time.sleep, (60,))
