@@ -109,10 +109,10 @@ def tie() -> Response:
     platform, message = _teachers_launch()
     with site().store.database.transaction():
         is_tied = site().lms.is_tied_to(platform, message)
-        if not is_tied and not _is_code(request.form.get("code", "")):
-            return page("lms/tie.html", 403, launch=message, proof=request.form["pass"], wrong=True)
-        if not is_tied:
+        if may_tie := not is_tied and _is_code(request.form.get("code", "")):
             site().lms.tie(platform, message)
+    if not (is_tied or may_tie):
+        return page("lms/tie.html", 403, launch=message, proof=request.form["pass"], wrong=True)
     return _welcome(platform, message)
 
 
@@ -147,10 +147,11 @@ def enter() -> Response:
 
 def _welcome(platform: Platform, message: Launch, cookie: str = "") -> Response:
     link, role = site().lms, role_of(message.roles)
-    proof = _pass("teacher", both=msgspec.to_builtins((platform, message)))
     if not link.is_tied_to(platform, message):
         if role == INSTRUCTOR:
-            return page("lms/tie.html", launch=message, proof=proof, wrong=False)
+            return page(
+                "lms/tie.html", launch=message, proof=_teachers_pass(platform, message), wrong=False
+            )
         abort(403, "The teacher has not yet tied this course of the LMS to this server.")
     if not role:
         abort(403, "The LMS does not name you as a student or teacher of this course.")
@@ -163,7 +164,7 @@ def _welcome(platform: Platform, message: Launch, cookie: str = "") -> Response:
     if (person := site().watcher.term().people.get(member.person)) is None:
         abort(403, _why_not_in(member.person))
     if message.deep_linking and role != STUDENT:
-        return _list_to_pick(message, proof)
+        return _list_to_pick(message, _teachers_pass(platform, message))
     assignment = assignment_called(site().store, term(), message.assignment)
     values = {"who": person, "opens": assignment, "name": message.assignment, "cookie": cookie}
     return page("lms/enter.html", 200, proof=_pass("enter", person=person.id), **values)
@@ -228,6 +229,10 @@ def _is_code(typed: str) -> bool:
     # The whole address may have been pasted.
     code = typed.strip().lower().rpartition("=")[2]
     return hmac.compare_digest(code.encode("utf-8", "replace"), site().store.lms.code.encode())
+
+
+def _teachers_pass(platform: Platform, message: Launch) -> str:
+    return _pass("teacher", both=msgspec.to_builtins((platform, message)))
 
 
 def _teachers_launch() -> tuple[Platform, Launch]:

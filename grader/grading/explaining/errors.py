@@ -278,10 +278,10 @@ def endless_recursion(case: Case) -> Hint | None:
 
 
 def no_constructor(case: Case) -> Hint | None:
-    found = re.match(r"TypeError: (\w+)\(\) takes no arguments", case.error)
-    nodes = (node for module in case.sources for node in case.nodes(module))
-    for kind in (one for one in nodes if isinstance(one, ast.ClassDef)) if found else ():
-        if found and kind.name == found[1]:
+    if not (found := re.match(r"TypeError: (\w+)\(\) takes no arguments", case.error)):
+        return None
+    for kind in (node for module in case.sources for node in case.nodes(module)):
+        if isinstance(kind, ast.ClassDef) and kind.name == found[1]:
             methods = [one.name for one in kind.body if isinstance(one, ast.FunctionDef)]
             close = difflib.get_close_matches("__init__", methods, 1, 0.6)
             said = "has no `__init__` to take the arguments."

@@ -138,8 +138,7 @@ def changed_while_looping(case: Case) -> Hint | None:
 
 
 def result_not_kept(case: Case) -> Hint | None:
-    steps = {(one.module, one.line): one for one in case.call.steps} if case.call else {}
-    for step in steps.values():
+    for step in _lines_run(case):
         for statement in (one for one in _on_line(case, step) if isinstance(one, ast.Expr)):
             # Such a line may be there only to see whether it raises.
             tries = (one for one in case.nodes(step.module) if isinstance(one, ast.Try))
@@ -192,9 +191,7 @@ def shared_default(case: Case) -> Hint | None:
 
 
 def always_true(case: Case) -> Hint | None:
-    for step in (
-        {(one.module, one.line): one for one in case.call.steps}.values() if case.call else ()
-    ):
+    for step in _lines_run(case):
         for branch in (one for one in _on_line(case, step) if isinstance(one, ast.If | ast.While)):
             match branch.test:
                 case ast.BoolOp(ast.Or(), [ast.Compare(), *_, ast.Constant(value)]) if value:
@@ -294,6 +291,12 @@ def _loops(case: Case) -> Iterator[tuple[ast.For | ast.While, list[Step]]]:
         for node in case.nodes(module):
             if isinstance(node, ast.For | ast.While) and (module, node.lineno) in frames:
                 yield node, [one for one in steps if one.frame == frames[module, node.lineno]]
+
+
+def _lines_run(case: Case) -> list[Step]:
+    """One step for each line that ran."""
+    steps = case.call.steps if case.call else ()
+    return [*{(one.module, one.line): one for one in steps}.values()]
 
 
 def _on_line(case: Case, step: Step | None) -> Iterator[ast.stmt]:

@@ -68,9 +68,11 @@ class GradeReturn:
     def _follow(self, tie: Tie, assignment: Assignment) -> None:
         store, name = self._store, assignment.name
         state, progress = store.state(name), self[name]
+        if not state.published:
+            return
         stamp = tie, state.published, state.written, store.lms.activities()
         is_current = stamp == progress.stamp and time.time() < progress.next_at
-        if is_current or not state.published or store.data.results(name).behind.exists():
+        if is_current or store.data.results(name).behind.exists():
             return
         progress.stamp, progress.is_running = stamp, True
         try:

@@ -65,7 +65,7 @@ def settle(store: Store, term: Term, choices: Mapping[str, str]) -> None:
     """Apply what an instructor said of the members who wait: a person's id, by subject."""
     with changing(store, term) as members:
         claimed = {one.person for one in members.values()}
-        taken = _taken_ids(store, term, members)
+        taken = _taken_ids(_ids_in_use(store), term, members)
         for subject, name in choices.items():
             if (member := members.get(subject)) is None or member.person:
                 continue
@@ -90,10 +90,10 @@ def changing(store: Store, term: Term) -> Iterator[dict[str, Member]]:
 def _identify(store: Store, term: Term, members: dict[str, Member]) -> None:
     if not (new := [one for one in members.values() if not (one.person or one.has_left)]):
         return
-    in_use = {*store.tokens.invited(), *store.attempts.students()}
+    in_use = _ids_in_use(store)
     unclaimed = sorted({*term.people, *in_use} - {one.person for one in members.values()})
     resemblance = Resemblance(new, {n: term.person(n).recipient.identity for n in unclaimed})
-    taken = _taken_ids(store, term, members)
+    taken = _taken_ids(in_use, term, members)
 
     def could_be_robbed(name: str) -> bool:
         return name in in_use or term.person(name).is_staff
@@ -124,8 +124,12 @@ def _is_proven(member: Member, person: Person) -> bool:
     return bool(is_same) and person.is_staff == (member.role != STUDENT)
 
 
-def _taken_ids(store: Store, term: Term, members: Mapping[str, Member]) -> set[str]:
-    ids = *term.people, *store.tokens.invited(), *store.attempts.students()
+def _ids_in_use(store: Store) -> set[str]:
+    return {*store.tokens.invited(), *store.attempts.students()}
+
+
+def _taken_ids(in_use: set[str], term: Term, members: Mapping[str, Member]) -> set[str]:
+    ids = *term.people, *in_use
     labels = (one.recipient.id for one in term.people.values())
     return set(map(id_key, (*ids, *labels, *(one.person for one in members.values()))))
 
