@@ -34,10 +34,15 @@ class Bans(NamedTuple):
         words = {name.rpartition(".")[2] for name in (*self.names, *(*_LOOPS, "map") * self.loops)}
         for node in (node for statement in code for node in ast.walk(statement)):
             is_loop = isinstance(node, ast.For | ast.While | ast.comprehension)
-            spelt = (getattr(node, field, None) for field in ("id", "attr", "name"))
+            spelt = [getattr(node, field, None) for field in ("id", "attr", "name")]
+            spelt += ["matmul"] * _is_product(node)
             if (self.loops and is_loop) or not words.isdisjoint(spelt):
                 return True
         return False
+
+
+def _is_product(node: ast.AST) -> bool:
+    return isinstance(getattr(node, "op", None), ast.MatMult)
 
 
 def bans_of(exercise: Exercise, task: str, checks: Sequence[Check] = ()) -> Bans:
@@ -170,6 +175,10 @@ def uses_in_text(exercise: Exercise, check: Check, work: Work) -> Iterator[Place
         for node in nodes:
             if isinstance(node, ast.For | ast.While | ast.ListComp | ast.GeneratorExp):
                 yield module, node.lineno, "loop"
+            elif isinstance(node, ast.BinOp | ast.AugAssign) and _is_product(node):
+                banned = (name for name in sorted(bans.names) if name.endswith(".matmul"))
+                if "__matmul__" not in meant:
+                    yield from ((module, node.lineno, name) for name in banned)
             elif isinstance(node, ast.Name | ast.Attribute):
                 first, dot, rest = ast.unparse(node).partition(".")
                 if (name := meant.get(first, first) + dot + rest) in bans.names:

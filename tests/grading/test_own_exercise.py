@@ -60,6 +60,9 @@ points = 10
 [tasks.length]
 loops = false
 
+[tasks.smallest]
+forbid = ["numpy.matmul"]
+
 [tasks.unit]
 must_call = ["length"]
 """
@@ -96,6 +99,7 @@ BANNED = {
         "smallest",
         "list.sort",
     ),
+    "operator": ("smallest = lambda x: min(x @ np.eye(len(x)))", "smallest", "numpy.matmul"),
     "loop": ("def length(x):\n    return sum(v * v for v in x) ** 0.5", "length", "a loop"),
     "own": ("def unit(x):\n    return x / np.sqrt(x @ x)", "unit", "your own `length`"),
 }
@@ -106,6 +110,10 @@ FAIR = {
         "def length(x):\n    a, b = (np.asarray(v) for v in (x, x))\n    return np.sqrt(a @ b)"
     ),
     "library_inside": "def smallest(x):\n    read('data/numbers.csv')\n    return np.sort(x)[0]",
+    "own_operator": (
+        "class Least:\n    __matmul__ = lambda self, x: min(x)\n"
+        "smallest = lambda x: Least() @ list(x)"
+    ),
     "in_main": "del total\nif __name__ == '__main__':\n    total = 6",
     "copier": (
         "import shutil\ndef smallest(x):\n"

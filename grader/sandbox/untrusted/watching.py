@@ -82,6 +82,13 @@ class Watcher:
             self.uses[module, line, name] = None
         return value
 
+    def factor(self, value: Any, module: str, line: int) -> Any:
+        """`@` on a library's array is that library's `matmul`, unlike `@` on a student's class."""
+        name = f"{type(value).__module__.partition('.')[0]}.matmul"
+        if name in self._settings.forbid:
+            self.uses[module, line, name] = None
+        return value
+
     def items(self, items: Iterable[Any], module: str, line: int) -> Iterator[Any]:
         for turn, item in enumerate(items):
             if turn == FREE_ITERATIONS:
@@ -190,6 +197,22 @@ class _Rewriter(ast.NodeTransformer):
         if maps and not isinstance(node.args[1], ast.Starred):
             node.args[1] = self._through(Watcher.items, node.args[1])
         return self._through(Watcher.value, node) if name == "getattr" else node
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        self.generic_visit(node)
+        if self._is_banned_product(node.op):
+            node.left = self._through(Watcher.factor, node.left)
+            node.right = self._through(Watcher.factor, node.right)
+        return node
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> ast.AST:
+        self.generic_visit(node)
+        if self._is_banned_product(node.op):
+            node.value = self._through(Watcher.factor, node.value)
+        return node
+
+    def _is_banned_product(self, operator: ast.operator) -> bool:
+        return isinstance(operator, ast.MatMult) and "matmul" in self._watcher.words
 
     def visit_For(self, node: ast.For | ast.comprehension) -> ast.AST:
         self.generic_visit(node)
