@@ -69,8 +69,9 @@ def assert_smallest(
             f"{sentence_case(what)} names an index twice.", returned=yours, expected=expected
         )
     got, least = (np.take_along_axis(table, indices, -1) for indices in (chosen, best))
-    slack = rtol * (np.abs(least) + 0.01 * np.abs(table).max(axis=-1, keepdims=True))
-    if (wrong := ~(np.abs(got - least) <= slack)).any():
+    # An infinite score, such as a point's distance to itself, must not widen the tolerance.
+    largest = np.abs(table).max(axis=-1, keepdims=True, where=np.isfinite(table), initial=0)
+    if (wrong := ~np.isclose(got, least, rtol, 0.01 * rtol * largest)).any():
         at = np.unravel_index(np.argmax(wrong), wrong.shape)
         your_score, their_score = two_entries(got[at], least[at])
         place = f" at {position(at if k else at[:-1])}" if expected.ndim else ""

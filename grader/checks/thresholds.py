@@ -45,7 +45,7 @@ def assert_accuracy(
 ) -> None:
     """Above `implausible`, staff are asked to look; the points stand until they decide."""
     __tracebackhide__ = True
-    truth = np.asarray(labels)
+    truth = np.array(np.asarray(labels).tolist())  # pandas holds strings as objects.
     kind = str if truth.dtype.kind == "U" else int
     accuracy = float(np.mean(as_array(predicted, truth.shape, dtype=kind) == truth))
     attempt = current()

@@ -13,6 +13,8 @@ from functools import partial
 from pathlib import Path
 from typing import Protocol
 
+from msgspec.structs import replace
+
 from grader.course.commands import Command, paired_commands, pairs_among, read_autograding
 from grader.course.python_files import imported_files, imported_modules, parse, read_source
 from grader.course.test_files import TestFile
@@ -98,6 +100,8 @@ def suite_of(exercise: Exercise, *, hidden: bool) -> Suite:
             suite.test_files += [name] * (path.name not in ("conftest.py", "__init__.py"))
     if suite:
         _add_support(suite, exercise, [folder, exercise.folder])
+        common = _doctest_options(suite.files.get(suite.configuration, b""))
+        suite.doctests = [replace(one, options=(*one.options, *common)) for one in suite.doctests]
     return suite
 
 
@@ -140,14 +144,25 @@ def _program(exercise: Exercise, given: str) -> str:
 
 
 def _doctests_in(name: str, path: Path) -> Iterator[Doctest]:
-    waiting: list[tuple[str, ast.AST]] = [("", parse(path))]
+    tree = parse(path)
+    # As in `doctest.testmod(optionflags=doctest.ELLIPSIS)`.
+    options = tuple(re.findall(r"\bdoctest\.([A-Z_]{2,})\b", ast.unparse(tree)))
+    waiting: list[tuple[str, ast.AST]] = [("", tree)]
     for title, node in waiting:
         assert isinstance(node, (ast.Module, *DEFINITIONS))
         if ">>>" in (text := ast.get_docstring(node, clean=False) or ""):
-            yield Doctest(name, title or Path(name).stem, text)
+            yield Doctest(name, title or Path(name).stem, text, options)
         if isinstance(node, ast.Module | ast.ClassDef):
             members = (each for each in node.body if isinstance(each, DEFINITIONS))
             waiting += ((f"{title}.{each.name}".lstrip("."), each) for each in members)
+
+
+def _doctest_options(configuration: bytes) -> list[str]:
+    """The option flags that pytest would use, if these settings have it run doctests."""
+    text = re.sub(r"#.*", "", configuration.decode(errors="replace"))
+    if named := re.search(r"doctest_optionflags\s*=([^a-z]*)", text):
+        return re.findall(r"[A-Z_]+", named[1])
+    return ["ELLIPSIS"] if "--doctest-" in text else []
 
 
 def _add_command(suite: Suite, command: Command, folder: Path) -> None:

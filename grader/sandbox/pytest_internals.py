@@ -118,6 +118,15 @@ def deselect(
     deselect_by_mark(items, session.config)
 
 
+def doctest_checker() -> Any:
+    """pytest's comparison of a doctest's output. It registers flags of its own, such as NUMBER."""
+    with _supported():
+        from _pytest.doctest import _get_checker, _get_flag_lookup
+
+    _get_flag_lookup()
+    return _get_checker()
+
+
 def cause_of(error: BaseException) -> BaseException:
     """The exception of a test file or a conftest.py, which pytest wraps in one of its own."""
     is_wrapper = isinstance(error, pytest.Collector.CollectError | ConftestImportFailure)

@@ -112,6 +112,8 @@ def test_ties_are_free(rng):
     assert_smallest(order[:, :3], scores, 3)
     for wrong in (order[:, 2::-1], order[:, [0, 1, 1]], order[:, [0, 1, 4]], order[:, :3] - 6):
         failure_of(assert_smallest, wrong, scores, 3)
+    assert_smallest([1, 2, 0], [np.inf, 1, 2], 3)
+    failure_of(assert_smallest, [2], [np.inf, 1, 2], 1)
 
 
 def test_gradient_check():

@@ -2,10 +2,14 @@
 
 import doctest
 import sys
+from collections.abc import Iterable
 from types import ModuleType
 from typing import Any
 
+from grader.sandbox.pytest_internals import doctest_checker
 from grader.sandbox.suites.records import Doctest
+
+_CHECKER = doctest_checker()
 
 
 class WrongOutput(AssertionError):
@@ -34,8 +38,9 @@ class _Names(dict[str, Any]):
 class _Runner(doctest.DebugRunner):
     """Keeps a trace function on, which doctest's debugger takes off after each example."""
 
-    def __init__(self) -> None:
-        super().__init__(verbose=False)
+    def __init__(self, options: Iterable[str]) -> None:
+        flags = {doctest.OPTIONFLAGS_BY_NAME.get(name, 0) for name in options}
+        super().__init__(_CHECKER, verbose=False, optionflags=sum(flags))
         self._trace = sys.gettrace()
 
     def report_start(self, out: Any, test: doctest.DocTest, example: doctest.Example) -> None:
@@ -48,7 +53,7 @@ def run(test: Doctest, module: ModuleType) -> None:
     parsed.globs = _Names(module)
     parsed.globs.update(vars(module))
     try:
-        _Runner().run(parsed)
+        _Runner(test.options).run(parsed)
     except doctest.DocTestFailure as failure:
         raise WrongOutput(failure.example, failure.got) from None
     except doctest.UnexpectedException as failure:

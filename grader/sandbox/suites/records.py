@@ -21,6 +21,8 @@ class Doctest(Struct, frozen=True, array_like=True):
     """The answer whose names it sees. Empty for a text file."""
     name: str
     text: str
+    options: tuple[str, ...] = ()
+    """The names of doctest's option flags, such as `ELLIPSIS`."""
 
     @property
     def key(self) -> str:

@@ -75,6 +75,25 @@ def test_doctests_come_from_the_courses_copy(tmp_path):
     assert found["edits"]["half"]["message"] == "`half(8)` gives `2`, but should give `4`."
 
 
+def test_doctests_keep_the_courses_flags(tmp_path):
+    code = """
+        import doctest
+        FLAGS = doctest.NORMALIZE_WHITESPACE
+
+        def show(n):
+            '''
+            >>> show(3)
+            3 0.33
+            '''
+            print(n, {})
+    """
+    settings = "[pytest]\ndoctest_optionflags = NUMBER\n"
+    imported(tmp_path, {"hw.py": code.format("1 / n"), "pytest.ini": settings})
+    answers = {"spaced": "'  0.333'", "wrong": "2 / n"}
+    found = graded(tmp_path, {name: {"hw.py": code.format(it)} for name, it in answers.items()})
+    assert [found[name]["show"]["status"] for name in answers] == ["passed", "failed"]
+
+
 def test_classroom_commands_and_subprocess(tmp_path):
     greets = {"input": "Ada", "output": "Hi Ada", "comparison": "exact", "points": 2}
     piped = {"setup": "sudo pip install x", "output": "Bo", "points": 3}
