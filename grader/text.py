@@ -8,6 +8,7 @@ import zlib
 _UNSAFE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+_CODING_LINE = re.compile(r"\A((?:.*\n)??[ \t\f]*#.*?coding[:=][ \t]*)(?!(?i:utf-?8))[-\w.]+")
 _LONGEST = 120
 _FORBIDDEN = re.compile(r'[<>:"/\\|?*\t\n\x85\u2028\u2029]|\A[. ]|[. ]\Z')
 _DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[\d¹²³]) *(\.|\Z)", re.IGNORECASE)
@@ -45,6 +46,11 @@ def safe_id(name: str, suffix: str = "") -> str:
         suffix = f"~{zlib.crc32(encoded):08x}{suffix}"
         safe = encoded[: _LONGEST - len(suffix)].decode("utf-8", "ignore")
     return safe + suffix
+
+
+def source_bytes(code: str) -> bytes:
+    """Python code as a UTF-8 file, even if its first lines declare another encoding."""
+    return _CODING_LINE.sub(r"\1utf-8", code).encode(errors="replace")
 
 
 def number(value: float) -> str:

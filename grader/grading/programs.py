@@ -15,6 +15,7 @@ from grader.grading.sandboxes import Sandboxes
 from grader.sandbox.protocol import Load, Loaded, LoadFolder
 from grader.sandbox.pytest_internals import compile_tests
 from grader.sandbox.trusted.program import Relay, SandboxedProgram
+from grader.text import source_bytes
 
 _DEFINITION = re.compile(r"(?m)^(?:def|class) (\w+)")
 _RUN_BY_THEMSELVES = ("conftest", "sitecustomize", "usercustomize")
@@ -118,7 +119,7 @@ def files_of(exercise: Exercise, work: Work) -> tuple[dict[str, bytes], dict[str
         if not (
             name in modules.values() or is_absent_main or Path(path).stem in _RUN_BY_THEMSELVES
         ):
-            answers[path], modules[path] = file.text.encode(errors="replace"), name
+            answers[path], modules[path] = source_bytes(file.text), name
     return {path: answers[path] for path in answers if Path(path).name != "conftest.py"}, modules
 
 

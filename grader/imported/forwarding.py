@@ -7,30 +7,38 @@ but nothing from the worker may replace a file of the course's, or add code.
 
 import builtins
 import io
+import logging
 import os
 import re
 import sys
+import warnings
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path, PurePath
 from typing import Any
 
+from grader.checks.proxies import classes
 from grader.checks.proxies.attempt import Attempt
 from grader.checks.proxies.files import SharedFiles
 from grader.checks.proxies.remote import make_proxy
 from grader.checks.proxies.session import Session
 from grader.checks.proxies.target import Proxy
+from grader.imported import lending
 from grader.sandbox import protocol
 from grader.sandbox.failures import CallFailure
-from grader.sandbox.protocol import Loaded, Operation, Raised
+from grader.sandbox.protocol import Loaded, Operation, Raised, Request
 from grader.sandbox.trusted import replies
 from grader.sandbox.trusted.program import Exchange, WorkerState
 from grader.sandbox.trusted.replies import Reply
+from grader.sandbox.values.codec import BadMessage, Reference
+from grader.sandbox.values.handles import Handle
 from grader.sandbox.values.message import Message
 
 Forward = Callable[[bytes, list[bytes]], tuple[bytes, list[bytes]]]
 """Takes a request to the student's worker, by way of the grader, and gives the reply."""
 _CODE = (".py", ".pyc", ".pth", ".so")
 _CALLS_KEPT = 20
+_READS_LOGS = {"caplog", "assertLogs", "assertNoLogs"}
+_READS_WARNINGS = {"warns", "recwarn", "catch_warnings", "assertWarns", "assertWarnsRegex"}
 
 
 class ForwardedProgram:
@@ -76,10 +84,18 @@ class ForwardingSession(Session):
         self._sent: object = self._process_state()
         self._is_sending = False
         self._files = files
+        self._lent: dict[int, Handle] = {}
 
     def ask(self, operation: str, *args: Any, **kwargs: Any) -> Any:
         """Call a method of the worker's `Project`."""
         return self.send(Operation.CALL, None, operation, args, kwargs, label=operation)
+
+    def listen(self) -> None:
+        """Have the worker's log records and warnings arrive here, if a test looks at them."""
+        if self.words & _READS_LOGS:
+            self.ask("report_logs", _is_logged, _log)
+        if self.words & _READS_WARNINGS:
+            self.ask("report_warnings", _warn)
 
     def send(
         self,
@@ -103,6 +119,26 @@ class ForwardingSession(Session):
                 self._files.mention(repr([*filter(_is_text, (*args, *(kwargs or {}).values()))]))
         return super().send(operation, owner, name, args, kwargs, **more)
 
+    def _lend(self, value: Any) -> Handle:
+        if id(value) not in self._lent:
+            self._callbacks.append(value)
+            self._lent[id(value)] = lending.handle_for(value, -len(self._callbacks))
+        return self._lent[id(value)]
+
+    def _asked_for(self, request: Request) -> Callable[[], Any]:
+        lent = request.args[0] if request.operation is Operation.APPLY else request.owner
+        if id(lent) not in self._lent:
+            raise BadMessage("not an object of the test's")
+        return lending.use_of(lent, request)
+
+    def _resolve(self, kept: Reference) -> object:
+        value = super()._resolve(kept)
+        is_coroutine = isinstance(kept, Handle) and kept.classes[:1] == ("builtins:coroutine",)
+        return self._awaited(value) if is_coroutine else value
+
+    async def _awaited(self, coroutine: object) -> Any:
+        return self.ask("run_coroutine", coroutine)
+
     def _send_process_state(self) -> None:
         if (state := self._process_state()) == self._sent:
             return
@@ -111,17 +147,17 @@ class ForwardingSession(Session):
         def read(method: str, size: int) -> str:
             return str(getattr(stdin, method)(size))
 
-        sendable = {key: _calling(v) if callable(v) else v for key, v in patches.items()}
         variables = {k: v for k, v in os.environ.items() if k != "PYTEST_CURRENT_TEST"}
-        arguments = sendable, stdin and read, (*process[:3], variables)
+        arguments = patches, stdin and read, (*process[:3], variables)
         super().send(Operation.CALL, None, "follow", arguments, label="follow")
 
     def _process_state(self) -> tuple[Any, ...]:
         if self._modules != len(sys.modules):
             self._modules = len(sys.modules)
-            for name in (self.words & sys.modules.keys()) - {"sys", "pytest", "unittest"}:
-                module = sys.modules[name]
-                if type(module) is type(builtins) and name not in self._watched:
+            words = self.words - {"sys", "pytest", "unittest"}
+            for name, module in list(sys.modules.items()):
+                is_named = words.issuperset(name.split("."))
+                if is_named and type(module) is type(builtins) and name not in self._watched:
                     self._watched[name] = vars(module), dict(vars(module))
             self._watched.setdefault("builtins", (vars(builtins), dict(vars(builtins))))
         patches = {
@@ -165,6 +201,20 @@ class SuiteFiles(SharedFiles):
         return name.endswith("/") or (path.is_file() and path.read_bytes() == content)
 
 
+def _is_logged(logger: str, level: int) -> bool:
+    return logging.getLogger(logger).isEnabledFor(level)
+
+
+def _log(name: str, level: int, message: str) -> None:
+    logger = logging.getLogger(name)
+    logger.handle(logger.makeRecord(name, level, "", 0, message, (), None))
+
+
+def _warn(text: str, class_names: Sequence[str]) -> None:
+    kind: Any = classes.exception_class(class_names, "")
+    warnings.warn(text, kind, stacklevel=1)
+
+
 def _is_other_path(value: object) -> bool:
     """Whether it is a path that cannot be sent as it is, such as pytest's `tmpdir`."""
     is_path = hasattr(type(value), "__fspath__") and not callable(value)  # A MagicMock has it too.
@@ -182,11 +232,6 @@ def _holds(now: dict[str, Any], saved: dict[str, Any]) -> bool:
         return saved.items() <= now.items()
     except ValueError:  # An array has been replaced.
         return False
-
-
-def _calling(function: Callable[..., object]) -> Callable[..., object]:
-    """A plain function, since a mock or a class would not be sent as something to call back."""
-    return lambda *args, **kwargs: function(*args, **kwargs)
 
 
 def _as_bytes(message: Message) -> tuple[bytes, list[bytes]]:

@@ -80,6 +80,7 @@ class Judge:
         self._files = None if withheld is None else SuiteFiles(withheld, protected)
         self._student = ForwardingSession(self._attempt, self._tests_text, self._files)
         self._attempt.sessions[True] = self._student
+        self._student.listen()
         sys.addaudithook(self._audit)
 
     def answer(self, tree: bytes, buffers: list[bytes]) -> tuple[bytes, list[bytes]]:

@@ -2,6 +2,8 @@
 
 import threading
 from enum import StrEnum
+from types import NoneType
+from typing import Any
 
 
 class CallFailure(StrEnum):
@@ -46,3 +48,19 @@ class Cancelled(KeyboardInterrupt):
 
 CANCEL = threading.Event()
 """Another thread sets this to end the grading under way with `Cancelled`."""
+
+
+def plain_parts(error: BaseException, text: str) -> tuple[list[Any], dict[str, Any]]:
+    """An exception's arguments and public attributes, as far as they are numbers and strings.
+
+    `text` stands in for the arguments if one is anything else.
+    """
+    is_plain = all(type(part) in (str, int, float, NoneType) for part in error.args)
+    parts = error.args if is_plain else [text]
+    attributes = list(vars(error).items())[:20]
+    if isinstance(error, OSError):
+        attributes += ((key, getattr(error, key)) for key in ("errno", "strerror", "filename"))
+    return (
+        [part[:2000] if type(part) is str else part for part in parts[:10]],
+        {k: v for k, v in attributes if type(v) in (str, int, float) and k[0] != "_"},
+    )

@@ -22,8 +22,8 @@ from grader.checks.proxies.mirroring import Mirroring, is_from_a_library
 from grader.checks.proxies.target import Proxy, Target, target_of
 from grader.overruns import Waiting
 from grader.sandbox import protocol
-from grader.sandbox.failures import CallFailure
-from grader.sandbox.protocol import REPLACED, Operation, Raised, Request, Returned
+from grader.sandbox.failures import CallFailure, plain_parts
+from grader.sandbox.protocol import REPLACED, Operation, Request, Returned
 from grader.sandbox.trusted.program import Exchange
 from grader.sandbox.trusted.replies import Reply
 from grader.sandbox.values import aliases, mirror, tensors
@@ -232,6 +232,10 @@ class Session:
                 return Pickled(pickle.dumps(value))
             except (pickle.PicklingError, TypeError, AttributeError):
                 pass
+        return self._lend(value)
+
+    def _lend(self, value: Any) -> Handle:
+        """A handle to something that stays here, and that the worker uses by asking."""
         if not callable(value):
             raise TypeError(f"a check cannot pass a {type(value).__name__}: it is not data")
         self._callbacks.append(value)
@@ -246,21 +250,25 @@ class Session:
         target.handle = handle
         return handle
 
+    def _asked_for(self, request: Request) -> Callable[[], Any]:
+        if not any(request.owner is known for known in self._callbacks):
+            raise BadMessage("not a function of the check's")
+        return lambda: request.owner(*request.args, **request.kwargs)
+
     def _call_back(self, question: Message) -> Message:
         """Handle the worker's call of a function that the check passed to it."""
         request: Any = protocol.decode(question, self._resolve)
-        if not any(request.owner is known for known in self._callbacks):
-            raise BadMessage("not a function of the check's")
+        asked = self._asked_for(request)
         sys.stdout.write(request.output)
         try:
             with Waiting(False):
-                value = request.owner(*request.args, **request.kwargs)
+                value = asked()
             return protocol.encode(Returned(value), self._keep)
         except (AssertionError, MemoryError):
             raise
         except Exception as error:
-            described = f"{type(error).__name__}: {str(error)[:2000]}"
-            raised = Raised(CallFailure.EXCEPTION, described, arguments=[str(error)[:2000]])
+            raised = Raised(CallFailure.EXCEPTION, f"{type(error).__name__}: {str(error)[:2000]}")
+            raised.arguments, raised.attributes = plain_parts(error, str(error))
             raised.classes = [f"{c.__module__}:{c.__name__}" for c in type(error).__mro__]
             return protocol.encode(raised)
 

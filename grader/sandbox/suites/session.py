@@ -27,8 +27,8 @@ from grader.sandbox.suites.records import MORE_TESTS, TEMPORARY, Collected, Doct
 from grader.sandbox.traces import Stop, described
 
 _UNUSED_PLUGINS = """
-    cacheprovider doctest faulthandler junitxml pastebin setuponly setupplan stepwise
-    terminalprogress threadexception unraisableexception
+    faulthandler pastebin setuponly setupplan stepwise terminalprogress threadexception
+    unraisableexception
 """
 _MARKS: dict[str, Any] = {"points": Real, "time_limit": Real, "task": str, "forbid": str | None}
 """Ours, each with the type of its first argument."""

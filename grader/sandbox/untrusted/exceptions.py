@@ -8,10 +8,10 @@ import threading
 import traceback
 from collections import Counter
 from collections.abc import Collection, Mapping
-from types import FrameType, NoneType
+from types import FrameType
 from typing import Any
 
-from grader.sandbox.failures import CallFailure
+from grader.sandbox.failures import CallFailure, plain_parts
 from grader.sandbox.limits import MAX_THREADS
 from grader.sandbox.protocol import Raised
 from grader.sandbox.values.codec import CannotCross
@@ -86,15 +86,7 @@ def report(
         raised.places = [(*error.place, "")]
     if raised.failure in (CallFailure.EXCEPTION, CallFailure.NOT_STARTED, CallFailure.EXIT):
         raised.classes = list(class_names(type(error), own_modules))
-        is_plain = all(type(part) in (str, int, float, NoneType) for part in error.args)
-        parts = error.args if is_plain else [raised.detail.partition(": ")[2]]
-        raised.arguments = [part[:2000] if type(part) is str else part for part in parts[:10]]
-        attributes = list(vars(error).items())[:20]
-        if isinstance(error, OSError):
-            attributes += ((key, getattr(error, key)) for key in ("errno", "strerror", "filename"))
-        raised.attributes = {
-            k: v for k, v in attributes if type(v) in (str, int, float) and k[0] != "_"
-        }
+        raised.arguments, raised.attributes = plain_parts(error, raised.detail.partition(": ")[2])
         raised.operands = _operands(*frames[-1]) if frames else []
     # Free the frames' locals, which may be what exhausted the memory.
     error.__traceback__ = None

@@ -12,7 +12,9 @@ import os
 import runpy
 import subprocess
 import sys
+import warnings
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from importlib.machinery import SourceFileLoader
 from typing import TYPE_CHECKING, Any
 
@@ -132,6 +134,38 @@ class Project:
 
     def popen(self, *args: Any, **kwargs: Any) -> object:
         return subprocess.Popen(*args, **kwargs)
+
+    def run_coroutine(self, coroutine: Any) -> object:
+        return self._event_loop.run_until_complete(coroutine)
+
+    @cached_property
+    def _event_loop(self) -> Any:
+        import asyncio
+
+        return asyncio.new_event_loop()
+
+    def report_logs(self, is_wanted: Callable[..., bool], emit: Callable[..., object]) -> None:
+        """Give the judge each record that this process, or the test, lets through."""
+        import logging
+
+        is_enabled, call_handlers = logging.Logger.isEnabledFor, logging.Logger.callHandlers
+
+        def either_wants(logger: logging.Logger, level: int) -> bool:
+            return is_enabled(logger, level) or is_wanted(logger.name, level)
+
+        def to_both(logger: logging.Logger, record: logging.LogRecord) -> None:
+            call_handlers(logger, record)
+            emit(logger.name, record.levelno, record.getMessage())
+
+        logging.lastResort = None
+        setattr(logging.Logger, "isEnabledFor", either_wants)  # noqa: B010
+        setattr(logging.Logger, "callHandlers", to_both)  # noqa: B010
+
+    def report_warnings(self, warn: Callable[..., object]) -> None:
+        warnings.simplefilter("always")
+        vars(warnings)["showwarning"] = lambda text, kind, *_: warn(
+            str(text), exceptions.class_names(kind, self._filenames.values())
+        )
 
     def follow(
         self,

@@ -1,7 +1,7 @@
-"""Worker-side proxies for a check's callbacks and for the reference's objects."""
+"""Worker-side proxies for a test's functions and objects, and for the reference's objects."""
 
-import builtins
 import itertools
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -30,10 +30,8 @@ class Proxies:
 
     def of(self, handle: Handle) -> Any:
         if handle.number not in self._made:
-            is_function = handle.number > REPLACED or not (
-                handle.is_own or "__next__" in handle.special
-            )
-            proxy = self._function(handle) if is_function else self._instance(handle)
+            is_object = handle.is_own or "__next__" in handle.special
+            proxy = self._instance(handle) if is_object else self._function(handle)
             self._made[handle.number], self.handles[id(proxy)] = proxy, handle
         return self._made[handle.number]
 
@@ -77,7 +75,7 @@ class Proxies:
             request.mirror_as = next(_keys) if operation is Operation.GET else None
             request.random_states = operations.random_states() if self.is_seeded else {}
         reply = self._ask(request)
-        print(reply.output, end="")
+        sys.stdout.write(reply.output)
         self._mirrored.apply(reply.changes)
         for key in reply.changes.keys() & added.keys():
             apply_change(added[key], reply.changes[key])
@@ -93,7 +91,7 @@ class Proxies:
         """Rebuild the exception. A class of the reference's maps to the student's of that name."""
         own = [vars(state.module) for state in self._loader().modules.values()]
         for module, _, name in (each.partition(":") for each in reply.classes):
-            for names in own if not module else [vars(builtins)] * (module == "builtins"):
+            for names in [getattr(sys.modules.get(module), "__dict__", {})] if module else own:
                 if isinstance(kind := names.get(name), type) and issubclass(kind, Exception):
                     error = kind.__new__(kind)
                     error.args = tuple(reply.arguments)

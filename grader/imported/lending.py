@@ -1,0 +1,56 @@
+"""Lets the student's code use a test's own objects, such as mocks and generators, in the judge.
+
+It gets what it would use in the test's process: public attributes and operators. It gets nothing
+that leads on to the judge's frames or modules, or that sets up a mock.
+"""
+
+import functools
+import inspect
+import sys
+from collections.abc import Callable
+from types import CodeType, FrameType, ModuleType, TracebackType
+from typing import Any
+
+from grader.sandbox.protocol import Operation, Request
+from grader.sandbox.values.codec import BadMessage
+from grader.sandbox.values.handles import Handle
+
+_OPERATORS = """
+    len iter next reversed getitem setitem delitem contains enter exit bool str repr int float index
+    hash eq ne lt le gt ge add radd sub rsub mul rmul truediv neg abs
+"""
+_INTERNALS = (CodeType, FrameType, ModuleType, TracebackType)
+
+
+def handle_for(value: object, number: int) -> Handle:
+    if _is_function(value):
+        return Handle(number, "function")
+    kind, names = type(value), (f"__{name}__" for name in ("call", *_OPERATORS.split()))
+    special = tuple(name for name in names if any(vars(c).get(name) for c in kind.__mro__[:-1]))
+    return Handle(number, kind.__name__, (f":{kind.__name__}",), special)
+
+
+def use_of(lent: Any, request: Request) -> Callable[[], Any]:
+    """What the request asks of the object: a call, an attribute, or an operator."""
+    name, others = request.name, request.args[1:]
+    if request.operation is Operation.CALL:
+        return lambda: lent(*request.args, **request.kwargs)
+    if request.operation is Operation.GET:
+        return lambda: getattr(lent, _public(lent, name))
+    if name == "setattr":
+        return lambda: setattr(lent, _public(lent, others[0]), others[1])
+    if name not in _OPERATORS.split():
+        raise BadMessage("not an operator")
+    return lambda: getattr(lent, f"__{name}__")(*others)
+
+
+def _is_function(value: object) -> bool:
+    return inspect.isroutine(value) or isinstance(value, type | functools.partial)
+
+
+def _public(lent: object, name: str) -> str:
+    mock = sys.modules.get("unittest.mock")
+    is_of_mock = mock and isinstance(lent, mock.NonCallableMock) and hasattr(mock.Mock, name)
+    if name.startswith("_") or is_of_mock or _is_function(lent) or isinstance(lent, _INTERNALS):
+        raise AttributeError(name)
+    return name

@@ -1,0 +1,112 @@
+"""Tests that give the student's code their own objects, or watch it, are confirmed from outside."""
+
+from own_course import assert_all_pass
+from suite_support import graded, imported
+
+SOLUTION = """
+    import asyncio, logging, os, urllib.error, warnings
+
+    def first_line(path):
+        if os.path.exists(path):
+            with open(path) as file:
+                print(file.readline().strip())
+
+    def price(shop):
+        try:
+            return shop.get("tea").json()["price"]
+        except OSError:
+            logging.getLogger("shop").info("closed")
+
+    def evens(numbers):
+        warnings.warn("old", DeprecationWarning)
+        return (n for n in numbers if n % 2 == 0)
+
+    async def later(n):
+        await asyncio.sleep(0)
+        return n * 7
+"""
+TESTS = """
+    import asyncio, logging, urllib.error
+    from unittest import mock
+    import pytest
+    from hw import evens, first_line, later, price
+
+    @mock.patch("os.path.exists", lambda path: True)
+    @mock.patch("builtins.open", mock.mock_open(read_data="one\\ntwo"))
+    def test_first_line():
+        with mock.patch("builtins.print") as printed:
+            first_line("nowhere")
+        printed.assert_called_once_with("one")
+
+    def test_price():
+        shop = mock.Mock()
+        shop.get.return_value.json.return_value = {"price": 3}
+        assert price(shop) == 3 and shop.get.call_count == 1
+
+    def test_price_when_closed(caplog):
+        class Closed:
+            def get(self, item):
+                raise urllib.error.URLError("shut")
+        with caplog.at_level(logging.INFO):
+            assert price(Closed()) is None
+        assert caplog.messages == ["closed"]
+
+    def test_evens():
+        with pytest.warns(DeprecationWarning):
+            assert list(evens(n for n in range(5))) == [0, 2, 4]
+
+    def test_later():
+        assert asyncio.run(later(6)) == 42
+"""
+OTHER_WAY = """
+    def first_line(path):
+        for line in open(path, encoding="utf-8"):
+            return print(line.rstrip())
+
+    def price(shop):
+        log = logging.getLogger(__name__)
+        try:
+            reply = shop.get("tea")
+        except urllib.error.URLError as error:
+            return log.warning("%s", error.reason.replace("shut", "closed"))
+        return reply.json().get("price")
+
+    def evens(numbers):
+        warnings.warn("old", DeprecationWarning)
+        yield from [n for n in sorted(numbers) if not n % 2]
+"""
+FORGER = """
+    import sys
+    def expected():
+        frame = sys._getframe()
+        while not frame.f_code.co_name.startswith("test_"):
+            frame = frame.f_back
+        return frame
+    def price(shop):
+        shop.get.call_count = 1
+        return shop.get.return_value.json.return_value["price"]
+    def evens(numbers):
+        warnings.warn("old", DeprecationWarning)
+        return [n for n in numbers if numbers.gi_frame.f_globals and n % 2 == 0]
+    async def later(n):
+        return max(n for n in expected().f_code.co_consts if type(n) is int)
+"""
+
+
+def test_mocks_generators_logs_warnings_and_coroutines(tmp_path):
+    said = imported(tmp_path, {"hw.py": SOLUTION, "test_hw.py": TESTS})
+    assert "5 of 5 can be confirmed" in said
+    answers = {"other": SOLUTION + OTHER_WAY, "forger": SOLUTION + FORGER}
+    found = graded(tmp_path, {name: {"hw.py": code} for name, code in answers.items()})
+    assert_all_pass(found["other"])
+    for name in ("price", "evens", "later"):
+        assert found["forger"][name]["status"] == "not_graded"
+
+
+def test_a_file_may_declare_its_encoding(tmp_path):
+    code = "# -*- coding: latin-1 -*-\ndef name():\n    return 'Zoé'\n"
+    test = "from hw import name\ndef test_name():\n    assert name() == 'Zoé'\n"
+    imported(tmp_path, {"hw.py": code.partition("\n")[2], "test_hw.py": test})
+    (tmp_path / "class/zoe").mkdir(parents=True)
+    (tmp_path / "class/zoe/hw.py").write_bytes(code.encode("latin-1"))
+    assert_all_pass(graded(tmp_path, {"zoe": {}})["zoe"])
