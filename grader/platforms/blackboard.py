@@ -96,7 +96,7 @@ def export(run: Export) -> None:
         _from_template(run, run.template)
         return
     rows = []
-    for grade, score in gradebook.scaled(run, gradebook.read_grades(run), run.points):
+    for grade, score in gradebook.scaled(run, run.grades()):
         if username := gradebook.username_of(grade):
             rows.append([username, number(score)])
         else:
@@ -123,8 +123,7 @@ def _from_template(run: Export, path: Path) -> None:
             "Set its primary display to Score, then download it again."
         )
     keys = [sheet.column(heading) for heading in _KEYS]
-    grades = gradebook.read_grades(run)
-    filled = gradebook.fill(run, grades, gradebook.people_in(sheet), column)
+    filled = gradebook.fill(run, run.grades(), gradebook.people_in(sheet), column)
     rows = ([*(row[key] for key in keys), number(score)] for row, _, score in filled)
     gradebook.write_rows(run, [*_KEYS, column.heading], rows)
 

@@ -86,7 +86,7 @@ def export(run: Export) -> None:
         _from_template(run, run.template)
         return
     keyed = []
-    for grade, score in gradebook.scaled(run, gradebook.read_grades(run), run.points):
+    for grade, score in gradebook.scaled(run, run.grades()):
         keys = [grade.identity.ids.get("sis", ""), gradebook.username_of(grade)]
         # An id of unknown kind beside the student number could contradict it.
         if keys[0] and "username" not in grade.identity.ids:
@@ -111,8 +111,7 @@ def _from_template(run: Export, path: Path) -> None:
     )
     column = gradebook.choose_column(sheet, list(_columns(sheet)), run.column)
     keys = {name: index for name in _KEYS if (index := sheet.column(name)) is not None}
-    grades = gradebook.read_grades(run)
-    filled = gradebook.fill(run, grades, gradebook.people_in(sheet), column)
+    filled = gradebook.fill(run, run.grades(), gradebook.people_in(sheet), column)
     for _, grade, score in filled:
         _warn_of_cap(run, grade, score, column.points or run.points or grade.max_score)
     rows = ([*(row[key] for key in keys.values()), number(score), "#"] for row, _, score in filled)

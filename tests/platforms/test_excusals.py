@@ -31,6 +31,7 @@ late_percent_per_day = 10
 """
 USERS = range(4, 10)
 NEXT_YEAR = datetime.now(UTC).year + 1
+LATER = datetime(NEXT_YEAR, 6, 1, tzinfo=UTC)
 # Excused: s4, who is absent, and s5. Extended: s6, and s7, who still has time. s8 is just absent.
 SHEETS = {
     "roster.csv": "username,email\n" + "".join(f"s{n},s{n}@example.edu\n" for n in USERS),
@@ -299,13 +300,22 @@ def test_extra_credit_and_a_deduction_are_stated_once_with_their_points(tmp_path
     assert ">+2 points\n" in text
 
 
-def test_provisional_scores_are_called_so_once(canvas, tmp_path):
+def test_a_provisional_score_is_a_grade_only_before_its_deadline(canvas, tmp_path):
     ids = [Identity(ids={"moodle": number}) for number in "45"]
     results = [knn(f"s{n}", provisional=True, identity=one) for n, one in enumerate(ids, 4)]
     said = [export(tmp_path, "junit", results), export(tmp_path, "moodle-feedback", [])]
-    results = [knn(student, provisional=True) for student in ("s4", "s5")]
+    dues = {"s4": LATER, "s5": datetime(2026, 3, 1, tzinfo=UTC), "s6": None}
+    results = [knn(student, provisional=True, due=due) for student, due in dues.items()]
     said += [
-        export(tmp_path, "blackboard", results),
-        push("canvas", canvas.env, tmp_path / "results"),
+        export(tmp_path, "blackboard", results, expect=1),
+        push("canvas", canvas.env, tmp_path / "results", expect=1),
     ]
     assert [text.count("are provisional") for text in said] == [1] * 4
+    assert rows(tmp_path)[1:] == [["s4", "4"]] and shown(canvas) == {4: 4}
+    assert "s5 held back: a provisional score" in said[-1] and "hidden" not in said[-1]
+
+
+def test_an_export_before_the_deadline_says_what_it_gives_away(tmp_path):
+    results = [knn("s1", due=LATER), knn("s2", "nnnn", due=LATER)]
+    said = export(tmp_path, "blackboard", results)
+    assert "how the hidden checks went" in said and "gives a zero" in said

@@ -7,8 +7,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from class_results import exercise_result, result
 from msgspec.structs import replace
+from submissions_support import WANTED
 from support import write_files
 
+from grader.classroom.submissions import find_submissions
+from grader.platforms import DOWNLOAD_READERS
 from grader.platforms.common.packages import HostedRun
 from grader.platforms.gradescope.autograder import describe
 from grader.results.model import Measurement
@@ -61,6 +64,23 @@ def test_what_was_not_graded_is_no_attempt_and_tells_nothing_hidden(tmp_path):
     student.previous.append({"submission_time": "2026-03-02T09:30:00Z", "autograder_error": True})
     assert student.submit(3, "pf")["score"] == 1
     assert student.submit(4, "pp")["score"] == 1
+
+
+def test_work_that_was_not_graded_in_full_keeps_the_last_full_score(tmp_path):
+    student = Student(tmp_path)
+    uploads = ("??", "pp", "??", "?p", "ff", "?p", "??")
+    scores = [student.submit(hour, letters)["score"] for hour, letters in enumerate(uploads)]
+    assert scores == [0, 2, 2, 2, 0, 1, 0]
+
+
+def test_an_export_flags_what_gradescope_did_not_grade(tmp_path):
+    student, records = Student(tmp_path / "runs"), {}
+    for hour, (letters, has_code) in enumerate([("??", True), ("pp", True), ("nn", False)]):
+        records[f"submission_{hour}"] = {":results": student.submit(hour, letters, has_code)}
+    write_files(tmp_path / "export", {"submission_metadata.yml": json.dumps(records)})
+    found = find_submissions(tmp_path / "export", WANTED, readers=DOWNLOAD_READERS)
+    unfinished, graded, empty = (" ".join(each.flags) for each in found.submissions)
+    assert "not graded in full" in unfinished and not graded and "had no work" in empty
 
 
 def test_a_later_write_up_leaves_the_last_result(tmp_path):

@@ -2,7 +2,7 @@
 
 import re
 import zipfile
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 import pytest
 from export_support import export, result, rows
@@ -24,18 +24,18 @@ def worksheet(name):
 
 
 def imported(folder):
-    """The grades that Moodle takes from our file, though all its grade records are brand new."""
+    """The grades that Moodle takes from our file, if nobody has graded since the download."""
     header, *body = rows(folder)
     grade = next(header.index(name) for name in ("Grade", "Bewertung") if name in header)
     assert all(len(row) == len(header) for row in body)
-    return {
-        int(re.sub(r"\D", "", row[0])): row[grade]
-        for row in body
-        if row[-1] != "-" and datetime.fromisoformat(row[-1]) > datetime.now() + timedelta(days=2)
-    }
+    dated = [row for row in body if row[-1] != "-"]
+    # With any later time, Moodle would replace a grade that was entered after the download.
+    times = {datetime.fromisoformat(row[-1]).timestamp() for row in dated}
+    assert times == {int((folder / "template.csv").stat().st_mtime)}
+    return {int(re.sub(r"\D", "", row[0])): row[grade] for row in dated}
 
 
-def test_a_regrade_skips_no_row_and_sends_no_comment_back(tmp_path):
+def test_a_regrade_changes_only_grades_and_sends_no_comment_back(tmp_path):
     scores = {"3": 10, "9": 9, "1": 12, "7": 1, "4": None}
     results = [result(number, score, moodle=number) for number, score in scores.items()]
     said = export(

@@ -37,6 +37,8 @@ TOKEN = "token-for-the-test"
 def packages(tmp_path_factory):
     root = tmp_path_factory.mktemp("ci")
     course = small_course(root / "course")
+    with (course / "course.toml").open("a") as settings:
+        settings.write('feedback = "public"\n')
     write_files(course, {"roster.csv": "student\ns01\ns02\ns03\ns04\ns05\n"})
     write_files(course, {"extensions.csv": "student,due\ns04,2099-01-01\n"})
     for service in ("github", "gitlab"):

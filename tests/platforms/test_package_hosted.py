@@ -60,7 +60,6 @@ def unpack(package, root, files, installed=True):
     shutil.copytree(unpacked, root / "source")
     shutil.copy(root / "source/run_autograder", root)
     (root / "run_autograder").chmod(0o755)
-    write_files(root, {"submission_metadata.json": '{"previous_submissions": []}'})
     write_files(root / "submission", files)
     if installed:
         (root / "numgrade").mkdir()
@@ -115,7 +114,7 @@ def test_feedback_and_what_stays_hidden(package, tmp_path):
     assert found["leaderboard"] == [] and "0.25" not in json.dumps(found)
     assert "“Why twice?” (2 points) is marked by the staff" in found["output"]
     assert "“Go on” (extra credit, up to 3 points)" in found["output"]
-    assert "271828" in log and found["stdout_visibility"] == "hidden"
+    assert "271828" in log and found["stdout_visibility"] == "hidden" and "metadata" not in log
 
 
 def test_a_submission_reaches_none_of_the_platforms_files(package, tmp_path):
@@ -130,6 +129,7 @@ def double(x):
                 pass
     return 2 * x
 """
+    write_files(tmp_path, {"submission_metadata.json": "{}"})
     found, _ = autograde(package, tmp_path, {"first.py": prying})
     assert scores(found)["Twice three."] == 1
     assert found["score"] == 3 and "No second.py was found" in found["output"]

@@ -25,11 +25,12 @@ _PENALISED = (
 
 
 def export(run: Export) -> None:
-    grades, rows = _importable(run), []
+    grades = _importable(run)
     if run.template:
         _from_template(run, run.template, grades)
         return
-    for grade, score in gradebook.scaled(run, grades, run.points, can_excuse=True):
+    rows = []
+    for grade, score in gradebook.scaled(run, grades, can_excuse=True):
         ids = grade.identity.ids
         keys = [ids.get("canvas", ""), ids.get("sis", ""), gradebook.username_of(grade)]
         if any(keys):
@@ -50,24 +51,26 @@ def _importable(run: Export) -> list[Grade]:
 
     An excusal is for one member only, and the group's grade does not replace it.
     """
-    grades = gradebook.read_grades(run)
+    grades = run.grades()
     if any(ANONYMOUS in grade.identity.ids for grade in grades):
         raise GraderError(
             "This assignment is graded anonymously: its zip names nobody, and Canvas imports no "
             "grades until they are posted. Use `grader pull canvas` and `grader push canvas`."
         )
+    has_groups = any(grade.group for grade in grades)
     scores: dict[tuple[str, ...], set[float | None]] = defaultdict(set)
     for grade in grades:
-        scores[grade.group] |= set() if grade.is_excused else {grade.score}
+        if not grade.is_excused:
+            scores[grade.group].add(grade.score)
 
     def objection(grade: Grade) -> str:
         if grade.score is None:
             return ""
         if grade.group and len(scores[grade.group]) > 1:
             return "the group's grades differ, and Canvas may give one to all; enter them by hand"
-        if grade.is_empty and grade.score == 0 and any(scores) and not grade.is_awaited:
+        if grade.is_empty and grade.score == 0 and has_groups and not grade.is_awaited:
             return "a zero would replace the grade of any group they have joined; add an override"
-        return _PENALISED * bool(grade.is_penalised and grade.score and not run.late_policy_off)
+        return _PENALISED if grade.is_penalised and grade.score and not run.late_policy_off else ""
 
     # They stay in the list without a score, so that matching still sees the whole class.
     return [

@@ -2,7 +2,6 @@
 
 import html
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin
@@ -20,6 +19,7 @@ from grader.platforms.canvas.api import (
     decoded,
 )
 from grader.platforms.canvas.download import attempt_name
+from grader.platforms.common.grades import is_open
 from grader.platforms.common.http import LmsError, parsing_response
 from grader.platforms.common.passback import (
     LmsGrade,
@@ -99,7 +99,7 @@ class CanvasTarget:
             excused=bool(found.excused),
             submitted_at=found.submitted_at,
             due=due,
-            awaited=not found.submitted_at and due is not None and due > datetime.now(UTC),
+            awaited=not found.submitted_at and is_open(due),
             group=str(group) if group else None,
             attempt_names=(attempt_name(file.id for file in found.uploads),),
             seconds_late=int(found.seconds_late or 0) if is_deducted else 0,

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from grader.classroom.policy.policy import SHEETS
 from grader.errors import GraderError
-from grader.platforms.common.grades import caveats, early_zeros
+from grader.platforms.common.grades import Grade, caveats, grade_of
 from grader.results.folder import ResultsFolder
 from grader.results.model import Result
 
@@ -33,13 +33,13 @@ class Export:
     notes: list[str] = field(default_factory=list)
 
     def final_results(self) -> Iterator[Result]:
-        return map(self._noted, self.results.final_results())
+        """Yield each result, and add its caveats to the notes."""
+        for result in self.results.final_results():
+            self.notes += [note for note in caveats(result) if note not in self.notes]
+            yield result
 
-    def _noted(self, result: Result) -> Result:
-        self.notes += [
-            note for note in caveats(result) + early_zeros(result) if note not in self.notes
-        ]
-        return result
+    def grades(self) -> list[Grade]:
+        return [grade_of(result) for result in self.final_results()]
 
     def leave_out(self, student: str, reason: str) -> None:
         self.left_out.append((student, reason))

@@ -14,7 +14,7 @@ from grader.platforms.common.grades import (
     Grade,
     Scale,
     excuse_by_hand,
-    grade_of,
+    is_open,
     late_policy_warnings,
     match,
     not_due,
@@ -37,10 +37,6 @@ class Column:
     title: str
     points: float | None
     id: str | None = None
-
-
-def read_grades(run: Export) -> list[Grade]:
-    return list(map(grade_of, run.final_results()))
 
 
 def gradebook_number(cell: str) -> float | None:
@@ -94,21 +90,21 @@ def username_of(grade: Grade) -> str:
 
 
 def scaled(
-    run: Export, grades: Sequence[Grade], points: float | None, *, can_excuse: bool = False
+    run: Export, grades: Sequence[Grade], *, can_excuse: bool = False
 ) -> list[tuple[Grade, float]]:
-    """Each grade that can be sent without a template, with its score out of `points`.
+    """Each grade that can be sent without a template, with its score scaled to --points.
 
     With `can_excuse`, excused students are among them, and their score means nothing.
     """
     scores = []
-    for grade, score in _out_of(run, grades, points):
+    for grade, score in _out_of(run, grades, run.points):
         if grade.is_excused and not can_excuse:
-            run.leave_out(grade.student, excuse_by_hand("any grade"))
+            run.leave_out(grade.student, excuse_by_hand(to_remove="any grade"))
         elif grade.is_awaited and not grade.is_excused:
             leave_until_due(run, grade)
         else:
             scores.append((grade, score))
-    _warn_of_late_policy(run, (grade for grade, _ in scores))
+    _add_warnings(run, [grade for grade, _ in scores])
     return scores
 
 
@@ -116,14 +112,20 @@ def leave_until_due(run: Export, grade: Grade, cell: str = "") -> None:
     run.notes.append(f"{grade.student} left alone: {not_due(gradebook_number(cell))}.")
 
 
-def _warn_of_late_policy(run: Export, sent: Iterable[Grade]) -> None:
+def _add_warnings(run: Export, sent: Sequence[Grade]) -> None:
     if not run.late_policy_off:
         run.notes += late_policy_warnings(sent)
+    if any(is_open(one.due) and not (one.attempted or one.is_excused) for one in sent):
+        run.notes.append(
+            "The deadline has not passed, yet this file gives a zero to those who have not "
+            "handed in. Export again after it."
+        )
 
 
 def _out_of(
     run: Export, grades: Sequence[Grade], points: float | None
 ) -> list[tuple[Grade, float]]:
+    """Scale the scores to `points`, and leave out the students who have none to send."""
     scale = Scale((grade.max_score for grade in grades), points)
     if points and scale.factor != 1:
         run.notes.append(
@@ -151,7 +153,7 @@ def fill(
     *,
     can_excuse: bool = False,
 ) -> list[tuple[Row, Grade, float]]:
-    """As `scaled`, with the rows of a downloaded sheet and in their order."""
+    """Each row of a downloaded sheet that gets a grade, with that grade and its scaled score."""
     run.notes.append(f"The grades go into the column {quoted(column.title)}.")
     if not (run.points or column.points):
         run.notes.append(
@@ -170,7 +172,7 @@ def fill(
         row = rows[id(grade)]
         cell = row[column.index]
         present = gradebook_number(cell)
-        evidence = [cell, *(text for text in row.cells if text.startswith("Submitted"))]
+        statuses = [cell, *(text for text in row.cells if text.startswith("Submitted"))]
         if cell.casefold() in _EXCUSED:
             advice = "" if grade.is_excused else " To send their score, first undo that there."
             run.notes.append(f"{grade.student} is marked {cell} in the LMS, and stays so.{advice}")
@@ -179,13 +181,13 @@ def fill(
                 run.notes.append(f"{grade.student} changes from {cell or 'no grade'} to excused.")
                 filled.append((row, grade, score))
             elif present is None:
-                run.notes.append(f"{grade.student} left alone: {excuse_by_hand('')}.")
+                run.notes.append(f"{grade.student} left alone: {excuse_by_hand()}.")
             else:
-                run.leave_out(grade.student, excuse_by_hand(f"their {cell}"))
+                run.leave_out(grade.student, excuse_by_hand(to_remove=f"their {cell}"))
         elif present and not grade.attempted:
             reason = f"handed in nothing here, but has {cell} in the LMS; record it as an override"
             run.leave_out(grade.student, reason)
-        elif grade.is_empty and any(map(_HANDED_IN.match, evidence)):
+        elif grade.is_empty and any(map(_HANDED_IN.match, statuses)):
             reason = "the LMS has work, but none was graded; download it again, or add an override"
             run.leave_out(grade.student, reason)
         elif grade.is_awaited:
@@ -196,7 +198,7 @@ def fill(
             if present is not None and present != score:
                 run.notes.append(f"{grade.student} changes from {cell} to {number(score)}.")
             filled.append((row, grade, score))
-    _warn_of_late_policy(run, (grade for _, grade, _ in filled))
+    _add_warnings(run, [grade for _, grade, _ in filled])
     return sorted(filled, key=lambda item: item[0].number)
 
 

@@ -16,9 +16,9 @@ from grader.results.report.plain_text import why_no_score
 from grader.text import number
 
 NOT_DUE = "nothing handed in, and not due yet"
-_EARLY_ZEROS = (
-    "The deadline has not passed, yet this file gives a zero to those who have not handed in. "
-    "Export again after it."
+_HIDDEN_TOO_EARLY = (
+    "A deadline has not passed, yet these scores and reports show how the hidden checks went. "
+    'To hold that back, set feedback = "public" in course.toml, and grade again.'
 )
 _OUTDATED = (
     "Some of these scores are from an earlier version of the course. Regrade to treat all alike."
@@ -64,6 +64,8 @@ class Grade:
     is_excused: bool = False
     """From all of it, so there is no score."""
     is_awaited: bool = False
+    """Nothing is handed in, and an extension is still open."""
+    due: datetime | None = None
 
 
 @dataclass(frozen=True)
@@ -89,20 +91,24 @@ def grade_of(result: Result) -> Grade:
         exercise.sources or any(item.rubric or item.comments for item in exercise.manual)
         for exercise in result.exercises
     )
-    doubt = _why_excusal_is_unclear(result)
+    objection = _why_excusal_is_unclear(result)
+    if result.provisional and not is_open(result.due):
+        # It lacks hidden checks, marks and overrides, and would pass for the final grade.
+        objection = "a provisional score is sent only before the deadline; grade with --publish"
     return Grade(
-        result.student,
-        result.identity,
-        None if doubt or result.is_excused else result.score,
-        result.max_score,
-        attempted,
-        is_empty,
-        doubt or why_no_score(result),
-        tuple(result.group),
-        any(change.kind == "late" for change in result.adjustments),
-        result.extended,
-        result.is_excused,
-        is_awaited(result),
+        student=result.student,
+        identity=result.identity,
+        score=None if objection or result.is_excused else result.score,
+        max_score=result.max_score,
+        attempted=attempted,
+        is_empty=is_empty,
+        why_no_score=objection or why_no_score(result),
+        group=tuple(result.group),
+        is_penalised=any(change.kind == "late" for change in result.adjustments),
+        is_extended=result.extended,
+        is_excused=result.is_excused,
+        is_awaited=is_awaited(result),
+        due=result.due,
     )
 
 
@@ -124,8 +130,12 @@ def is_awaited(result: Result) -> bool:
 
 def is_not_due(result: Result) -> bool:
     """Whether nothing is handed in, and the student's own deadline has not passed."""
-    is_open = result.due is not None and result.due > datetime.now(UTC)
-    return is_open and (not _is_attempted(result) or (result.absent and result.score == 0))
+    has_nothing = not _is_attempted(result) or (result.absent and result.score == 0)
+    return has_nothing and is_open(result.due)
+
+
+def is_open(due: datetime | None) -> bool:
+    return due is not None and due > datetime.now(UTC)
 
 
 def _why_excusal_is_unclear(result: Result) -> str:
@@ -144,14 +154,10 @@ def _why_excusal_is_unclear(result: Result) -> str:
     )
 
 
-def early_zeros(result: Result) -> list[str]:
-    """For an export. A push sends no such zero."""
-    return [_EARLY_ZEROS] * (is_not_due(result) and not (result.extended or result.is_excused))
-
-
-def excuse_by_hand(present: str) -> str:
-    """What staff must do where we cannot excuse. `present` names a grade that is in the way."""
-    return f"excused; {f'remove {present}, and ' * bool(present)}excuse them in the LMS by hand"
+def excuse_by_hand(to_remove: str = "") -> str:
+    """What staff must do where we cannot excuse. `to_remove` names a grade that is in the way."""
+    first = f"remove {to_remove}, and " if to_remove else ""
+    return f"excused; {first}excuse them in the LMS by hand"
 
 
 def not_due(present: float | None) -> str:
@@ -226,5 +232,12 @@ class Scale:
 
 def caveats(result: Result) -> list[str]:
     """What to tell staff, once, about sending such a score."""
-    is_outdated = any(one.outdated for one in result.exercises)
-    return [_PROVISIONAL] * result.provisional + [_OUTDATED] * is_outdated
+    notes = []
+    has_hidden = any(check.hidden for one in result.exercises for check in one.checks)
+    if result.provisional:
+        notes.append(_PROVISIONAL)
+    elif has_hidden and is_open(result.due) and _is_attempted(result):
+        notes.append(_HIDDEN_TOO_EARLY)
+    if any(one.outdated for one in result.exercises):
+        notes.append(_OUTDATED)
+    return notes

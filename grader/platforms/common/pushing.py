@@ -117,8 +117,8 @@ def _decide_excusal(target: PushTarget, held: Step, overwrite: bool) -> Step:
         return replace(held, action=Action.UP_TO_DATE)
     if not isinstance(target, Excuser):
         if seen.score is None:
-            return replace(held, action=Action.LEFT_ALONE, detail=excuse_by_hand(""))
-        return replace(held, detail=excuse_by_hand(f"their {number(seen.score)}"))
+            return replace(held, action=Action.LEFT_ALONE, detail=excuse_by_hand())
+        return replace(held, detail=excuse_by_hand(to_remove=f"their {number(seen.score)}"))
     change = f"{_shown(seen.score)} -> excused"
     if _is_excusal(last) or not (seen.score is None or (last and seen.has(last.score))):
         if not overwrite:

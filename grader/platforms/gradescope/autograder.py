@@ -30,9 +30,9 @@ _NOT_FINAL = (
     "Submit again, or tell the course staff if this stays."
 )
 _FOR_STAFF = (
-    "Gradescope cannot store an empty score, so this submission's score counts only the checks "
-    "that were graded. Staff: the autograder's output has the cause. Fix that and rerun the "
-    "autograder before you publish grades."
+    "Gradescope cannot store an empty score, so this submission has the points that were graded, "
+    "or the score of the last one that was graded in full if that is higher. Staff: the "
+    "autograder's output has the cause. Fix that and rerun it before you publish grades."
 )
 _DAY = timedelta(days=1)
 _OPENING = "THIS SUBMISSION WAS NOT GRADED."
@@ -78,13 +78,12 @@ class Metadata(Struct):
 @functools.cache
 def read_metadata(root: Path | None) -> Metadata:
     """Read the metadata. If it is missing or malformed it is empty, so no limit applies."""
-    if root is None:
+    if root is None or not (path := root / "submission_metadata.json").exists():
         return Metadata()
     try:
-        content = (root / "submission_metadata.json").read_bytes()
-        return msgspec.json.decode(content, type=Metadata, strict=False)
+        return msgspec.json.decode(path.read_bytes(), type=Metadata, strict=False)
     except (OSError, msgspec.DecodeError) as error:
-        print(f"submission_metadata.json is not used, so no limit on attempts applies: {error}")
+        print(f"{path.name} is not used, so no limit on attempts applies: {error}")
         return Metadata()
 
 
@@ -132,12 +131,12 @@ def results_json(result: Result, run: HostedRun) -> dict[str, Any]:
         # An `after_published` test makes Gradescope withhold the total; a `hidden` one does not.
         marker = {"name": "NOT GRADED IN FULL", "status": "failed", "output": _FOR_STAFF}
         tests.insert(0, marker | {"visibility": "after_published"})
-    elif remark := attempts_remark(run):
+    elif remark := _attempts_remark(run):
         lines.append(remark)
     ranks_hidden = _may_rank_hidden(hidden_visibility, metadata)
     earned = round(sum(check.score or 0 for _, check in checks), 6)
     return {
-        "score": earned if shown.score is None else shown.score,
+        "score": max(earned, _last_full_score(metadata)) if shown.score is None else shown.score,
         "output": plain("\n".join(lines), 20_000),
         **dict.fromkeys(("output_format", "test_output_format", "test_name_format"), "text"),
         "visibility": "visible",
@@ -149,7 +148,7 @@ def results_json(result: Result, run: HostedRun) -> dict[str, Any]:
         ),
         "extra_data": {
             "graded_in_full": shown.score is not None,
-            "free_attempts": free_attempts(metadata),
+            "free_attempts": _free_attempts(metadata),
         },
     }
 
@@ -197,7 +196,7 @@ def earlier_results(run: HostedRun, has_code: bool) -> dict[str, Any] | None:
     earlier, now = _earlier(metadata), metadata.created_at
     if not earlier or not now or _is_free(last := earlier[-1]):
         return None
-    free = free_attempts(metadata)
+    free = _free_attempts(metadata)
     is_over = False
     if not has_code:
         reason = "No work on any exercise was found in it."
@@ -222,7 +221,7 @@ def earlier_results(run: HostedRun, has_code: bool) -> dict[str, Any] | None:
     }
 
 
-def attempts_remark(run: HostedRun) -> str | None:
+def _attempts_remark(run: HostedRun) -> str | None:
     metadata, limit = read_metadata(run.root), run.attempts_per_day
     if not limit or not metadata.created_at:
         return None
@@ -230,25 +229,33 @@ def attempts_remark(run: HostedRun) -> str | None:
     return f"This is attempt {used} of the {limit} that are graded in any 24 hours."
 
 
-def free_attempts(metadata: Metadata) -> list[str]:
+def _free_attempts(metadata: Metadata) -> list[str]:
     """The times of attempts that were not graded in full. Each result passes the list on."""
+    if not (earlier := _earlier(metadata)):
+        return []
+    last = earlier[-1]
+    free = list(last.extra_data.get("free_attempts", []))
+    return [*free, last.submission_time.isoformat()] if _is_free(last) else free
+
+
+def _last_full_score(metadata: Metadata) -> float:
+    """The score of the latest earlier submission that was graded in full, or 0."""
+    return next((each.score or 0 for each in reversed(_not_free(metadata))), 0)
+
+
+def _not_free(metadata: Metadata) -> list[Previous]:
+    free = set(map(datetime.fromisoformat, _free_attempts(metadata)))
     earlier = _earlier(metadata)
-    handed_on = earlier[-1].extra_data.get("free_attempts", []) if earlier else []
-    return [
-        *handed_on,
-        *(each.submission_time.isoformat() for each in earlier[-1:] if _is_free(each)),
-    ]
+    return [one for one in earlier if not (one.autograder_error or one.submission_time in free)]
 
 
 def _counted(metadata: Metadata, limit: int) -> list[datetime]:
     """The graded attempts of the last 24 hours. Those that the limit refused use nothing up."""
     assert metadata.created_at is not None
-    free = set(map(datetime.fromisoformat, free_attempts(metadata)))
     graded: list[datetime] = []
-    for each in _earlier(metadata):
+    for each in _not_free(metadata):
         at = each.submission_time
-        is_allowed = len(graded) < limit or at - graded[-limit] >= _DAY
-        if is_allowed and not each.autograder_error and at not in free:
+        if len(graded) < limit or at - graded[-limit] >= _DAY:
             graded.append(at)
     return [at for at in graded if metadata.created_at - at < _DAY]
 

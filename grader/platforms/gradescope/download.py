@@ -18,10 +18,11 @@ from grader.results.model import Identity
 from grader.text import one_line
 
 _METADATA = "submission_metadata.yml"
-_OVER_THE_LIMIT = (
-    "Gradescope did not grade this submission, as it was over the limit on attempts. "
-    "To count the one before it, activate that in Gradescope and export again."
+_LAST_RESULT_STOOD = (
+    "Gradescope did not grade this submission, as it had no work or was over the limit on "
+    "attempts. To count the one before it, activate that in Gradescope and export again."
 )
+_NOT_IN_FULL = "On Gradescope this was not graded in full. Rerun it there before you publish."
 
 
 class _Submitter(Struct, rename=":{}".format):
@@ -36,11 +37,14 @@ class _Record(Struct, rename=":{}".format):
     results: Any = None
 
     @property
-    def was_over_the_limit(self) -> bool:
+    def flags(self) -> tuple[str, ...]:
+        """For staff, from what our autograder noted in its results."""
         match self.results:
-            case {"extra_data": {"over_the_limit": "true"}}:
-                return True
-        return False
+            case {"extra_data": {"over_the_limit": _}}:  # It is false for an upload with no work.
+                return (_LAST_RESULT_STOOD,)
+            case {"extra_data": {"graded_in_full": "false"}}:
+                return (_NOT_IN_FULL,)
+        return ()
 
 
 def take(download: Download) -> None:
@@ -110,14 +114,7 @@ def _submission(entry: Entry, fields: Any, notes: list[str]) -> Submission:
         notes.append(f"{one_line(entry.name)} has no time of submission that can be read.")
     first, *members = [_identity(each) for each in record.submitters] or [Identity()]
     student = first.ids.get("sis") or first.email or entry.name
-    return Submission(
-        student,
-        entry,
-        first,
-        tuple(members),
-        submitted_at,
-        flags=(_OVER_THE_LIMIT,) * record.was_over_the_limit,
-    )
+    return Submission(student, entry, first, tuple(members), submitted_at, flags=record.flags)
 
 
 def _identity(submitter: _Submitter) -> Identity:

@@ -23,11 +23,11 @@ from grader.platforms.moodle.worksheet import GRADED, read_worksheet
 from grader.results.report.plain_text import comment_lines
 from grader.text import for_cell, number
 
-# Moodle skips a row if the student's grade record is newer than the row's "Last modified (grade)",
-# and merely opening the grading panel or uploading feedback files makes such a record.
-_NEVER_SKIPPED = "2099-12-31 00:00"
+# Moodle skips a row if its own grade record is newer than the row's "Last modified (grade)".
+# It reads a dash there as 1970.
 _ALWAYS_SKIPPED = "-"
 _NO = {"no", "nein", "non", "nee", "nej", "nei", "não", "nie", "ne", "ei", "нет", "いいえ", "否"}
+# What `grader export moodle` of version 0.1 wrote into the worksheet.
 _SCORE_IN_COMMENT = re.compile(r"Autograder: ([\d.]+) of ")
 
 
@@ -52,12 +52,7 @@ def export_grades(run: Export) -> None:
     worksheet = read_template(run.template, run.column)
     sheet, column = worksheet.in_english, _grade_column(worksheet)
     participants = {one.row.number: one for one in worksheet.participants()}
-    grades, dues, own_scores = [], {}, {}
-    for result in run.final_results():
-        grades.append(grade_of(result))
-        dues[result.student] = result.due
-        own_scores[result.student] = number(result.score or 0)
-    grades = list(_per_member(grades, list(participants.values())))
+    grades = list(_per_member(run.grades(), list(participants.values())))
     people = [(one.row, one.identity) for one in participants.values()]
     changeable, comments = map(sheet.column, ("grade can be changed", "feedback comments"))
     scores, outdated = {}, []
@@ -66,12 +61,11 @@ def export_grades(run: Export) -> None:
         if row[changeable].casefold() in _NO:
             run.leave_out(grade.student, "the grade is locked in Moodle")
             continue
-        due = dues[grade.student]
-        now = datetime.now(due.tzinfo if due else UTC)
+        now = datetime.now(grade.due.tzinfo if grade.due else UTC)
         if not grade.attempted and _is_due_after(participant, now):
             gradebook.leave_until_due(run, grade, row[column.index])
             continue
-        if grade.is_penalised and _is_due_after(participant, due):
+        if grade.is_penalised and _is_due_after(participant, grade.due):
             reason = "has a late penalty, but more time in Moodle; grade again with the worksheet"
             run.leave_out(grade.student, f"{reason} as submitted.csv")
             continue
@@ -82,7 +76,7 @@ def export_grades(run: Export) -> None:
             run.notes.append(f"{grade.student} has {number(score)}, and gets the maximum.")
             score = column.points
         stated = _SCORE_IN_COMMENT.search(row[comments])
-        if stated and stated[1] != own_scores[grade.student]:
+        if stated and stated[1] != number(grade.score or 0):
             outdated.append(grade.student)
         scores[row.number] = score
     if outdated:
@@ -92,7 +86,13 @@ def export_grades(run: Export) -> None:
         )
     run.exported = len(scores)
     if scores:
-        write_whole(run.out, "\ufeff" + csv_text(_filled(worksheet, column, scores)))
+        # The sheet does not say when it was downloaded, and its own times have no zone.
+        downloaded = datetime.fromtimestamp(int(run.template.stat().st_mtime), UTC)
+        run.notes.append(
+            f"Moodle skips anyone who was graded there after {downloaded:%Y-%m-%d %H:%M %Z}, when "
+            "the worksheet was saved. Upload this file before any feedback zip."
+        )
+        write_whole(run.out, "\ufeff" + csv_text(_filled(worksheet, column, scores, downloaded)))
 
 
 def _is_due_after(participant: WorksheetRow, due: datetime | None) -> bool:
@@ -138,7 +138,9 @@ def _grade_column(worksheet: Worksheet) -> Column:
     return Column(index, heading, heading, points)
 
 
-def _filled(worksheet: Worksheet, column: Column, scores: dict[int, float]) -> Iterator[list[str]]:
+def _filled(
+    worksheet: Worksheet, column: Column, scores: dict[int, float], downloaded: datetime
+) -> Iterator[list[str]]:
     """The sheet without its feedback, which starts after "Last modified (grade)".
 
     Moodle strips the links and lists from comments in the download, and would store what is left.
@@ -154,10 +156,10 @@ def _filled(worksheet: Worksheet, column: Column, scores: dict[int, float]) -> I
         cells = {index: "-" if row[index] == "-" else for_cell(row[index]) for index in kept}
         score = scores.get(row.number)
         if score in (None, gradebook.gradebook_number(row[column.index])):
-            # Have Moodle skip the row, so that a grade entered after the download stays.
             cells[graded] = _ALWAYS_SKIPPED
         else:
-            cells |= {column.index: f"{score:.2f}".replace(".", mark), graded: _NEVER_SKIPPED}
+            cells[column.index] = f"{score:.2f}".replace(".", mark)
+            cells[graded] = downloaded.isoformat(" ")
         yield list(cells.values())
 
 
