@@ -47,7 +47,7 @@ def export_pytest_json(run: Export) -> None:
             run.exported += 1
             totals[result.student] = _total(result)
             for test in _tests(result):
-                file.write(b",\n" * bool(outcomes) + msgspec.json.encode(test))
+                file.write((b",\n" if outcomes else b"") + msgspec.json.encode(test))
                 outcomes[test["outcome"]] += 1
         rest = {
             "created": time.time(),

@@ -71,7 +71,7 @@ def notebook(*sources):
 
 
 def read(submission):
-    work = submission.read(WANTED)
+    work = submission.inspect(WANTED).work
     for exercise in WANTED:
         places = [exercise in place for place in (work.modules, work.missing, work.unclear)]
         assert sum(places) == 1, (exercise, work)

@@ -35,5 +35,5 @@ def test_the_code_and_its_time_stand(platform, write_up, tmp_path):
     files = {f"{first}hw.zip": zipped({"knn.py": KNN}), second + write_up: WRITE_UPS[write_up]}
     write_files(tmp_path, files | more)
     (student,) = find_submissions(tmp_path, WANTED, readers=DOWNLOAD_READERS).submissions
-    assert student.read(WANTED).modules["knn"].text.strip() == KNN.strip()
+    assert student.inspect(WANTED).work.modules["knn"].text.strip() == KNN.strip()
     assert (student.id, student.submitted_at) == ("7", datetime(2026, 3, 3, 14, 5))

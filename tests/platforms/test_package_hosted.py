@@ -38,7 +38,8 @@ def course(tmp_path_factory):
     by_hand = 'title = "Second"\n[[manual]]\nname = "why"\ntitle = "Why twice?"\npoints = 2\n'
     by_hand += '[[manual]]\nname = "more"\ntitle = "Go on"\npoints = 3\nbonus = true\n'
     course = small_course(tmp_path_factory.mktemp("course"))
-    return write_files(course, {"exercises/second/exercise.toml": by_hand})
+    staff_only = {"solutions/second/plots.py": "import os, scipy.stats\n"}
+    return write_files(course, {"exercises/second/exercise.toml": by_hand, **staff_only})
 
 
 @pytest.fixture(scope="module")
@@ -99,6 +100,7 @@ def assert_no_total_is_shown(found):
 def test_the_zip_can_be_uploaded_as_it_is(package):
     with zipfile.ZipFile(package) as archive:
         assert archive.getinfo("run_autograder").external_attr >> 16 & 0o111
+        assert b"scipy" in archive.read("requirements.txt")
         assert archive.read("setup.sh").startswith(b"#!")
         assert not [name for name in archive.namelist() if name.endswith((".pyc", ".bin"))]
 

@@ -1,8 +1,7 @@
 """What every staff-side package holds: the grader, the course, its data and what to install."""
 
-import importlib.metadata
+import ast
 import importlib.util
-import re
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,15 +9,14 @@ from pathlib import Path
 from grader.apps.authoring.scaffolding import template_overrides
 from grader.apps.authoring.student_install import distributions, requirements
 from grader.course.imported import ImportedExercise
+from grader.course.notebooks.cells import parse
 from grader.course.notebooks.packages import imports_of
+from grader.course.python_files import imported_modules
 from grader.files import PACKAGE, TEMPLATES, copy_folder, write_whole
 from grader.grading import Grader, Options
 from grader.platforms.common.packages import PackageRequest
 from grader.platforms.hosting.settings import PackageSettings
 
-_IMPORT = re.compile(
-    rb"(?m)^[ \t]*(?:import|from) ([A-Za-z]\w*)(?:\.\w+)*(?: import | as |,|\s*$|\s+#)"
-)
 _ALWAYS_INSTALLED = {"grader", "pytest"}
 
 
@@ -52,12 +50,12 @@ def write_bundle(request: PackageRequest, folder: Path) -> PackageSettings:
 def _imported_by_staff(request: PackageRequest, files: Mapping[str, bytes]) -> list[str]:
     """The distributions that checks and data loaders import, such as a reference library."""
     others = request.course.exercises.keys() - set(request.names)
-    imported = {
-        module.decode()
-        for name, content in files.items()
-        if name.endswith(".py") and others.isdisjoint(name.split("/")[1:2])
-        for module in _IMPORT.findall(content)
-    }
+    imported: set[str] = set()
+    for name, content in files.items():
+        if name.endswith(".py") and others.isdisjoint(name.split("/")[1:2]):
+            tree = ast.Module(parse(content.decode("utf-8-sig", "replace")) or [], [])
+            modules = (module for node in ast.walk(tree) for module in imported_modules(node))
+            imported.update(module.partition(".")[0] for module in modules)
     for exercise in request.exercises:
         if isinstance(exercise, ImportedExercise):
             found = imports_of(exercise.source, exercise.files_folder, exercise.all_files)

@@ -1,6 +1,6 @@
 """Finds each student's source text in what was handed in. None of it is run here.
 
-`find_submissions` lists a class, and `Submission.read` reads one student's files into a `Work`.
+`find_submissions` lists a class, and `Submission.inspect` reads one student's files.
 """
 
 from grader.classroom.submissions.classes import ClassList, find_submissions

@@ -19,7 +19,6 @@ from grader.results.model import Identity
 class Attempt(Struct, frozen=True):
     files: Sequence[Entry]
     at: datetime | None = None
-    late: bool = False
 
 
 def from_attempts(
@@ -54,9 +53,7 @@ def from_attempts(
             notes.append("Later attempts hold no code for it. Their files were added.")
         if kept := [name for name, (number, _) in origins.items() if number < last]:
             notes.append(f"From earlier uploads, these still count: {listed(kept)}.")
-    return Submission(
-        id, folder_of(id, files), identity, members, counted.at, counted.late, notes=tuple(notes)
-    )
+    return Submission(id, folder_of(id, files), identity, members, counted.at, notes=tuple(notes))
 
 
 def _is_helper(name: str, sources: set[str], wanted: Wanted) -> bool:

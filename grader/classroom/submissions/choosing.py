@@ -12,7 +12,7 @@ from importlib.util import decode_source
 
 from msgspec.structs import replace
 
-from grader.classroom.submissions.answers import edited_copies, find_answers, is_unexplained_code
+from grader.classroom.submissions.answers import AnswerFinder
 from grader.classroom.submissions.candidates import Candidate, CandidateFinder
 from grader.classroom.submissions.copies import relevant_code
 from grader.classroom.submissions.definitions import defined_in_text, has_most
@@ -21,7 +21,7 @@ from grader.classroom.submissions.inventory import Inventory, UnreadFile
 from grader.classroom.submissions.limits import Unreadable
 from grader.classroom.submissions.matching import Match
 from grader.classroom.submissions.names import Kind, is_source, listed, recency, split
-from grader.classroom.submissions.unused import UnusedFiles
+from grader.classroom.submissions.unused import UnusedFiles, edited_copies
 from grader.course.work import AnswerFile, SourceFile, Work
 from grader.text import one_line, plain
 
@@ -127,17 +127,18 @@ class Chooser:
         """Take the exercise's further `answers`. True if the student has worked on any."""
         exercise, main = self.wanted.with_answers[name], self._chosen.get(name)
         choice = "" if exercise.has_main else self._choices.get(name, "")
+        finder = AnswerFinder(self.inventory, exercise, main, choice)
         try:
-            found, notes, doubts = find_answers(self.inventory, exercise, main, choice)
+            found = finder.find()
         except Unclear as error:
             self._unclear.setdefault(name, str(error))
             if error.rivals and not exercise.has_main:
                 self.rivals[name] = error.rivals
             return False
         self._answers[name] = found
-        self._notes[name] = [*self._notes.get(name, ()), *notes, *doubts]
-        if doubts and (found or exercise.has_main):
-            self._concerns.setdefault(name, " ".join([*doubts, self._files_found]))
+        self._notes[name] = [*self._notes.get(name, ()), *finder.notes, *finder.doubts]
+        if finder.doubts and (found or exercise.has_main):
+            self._concerns.setdefault(name, " ".join([*finder.doubts, self._files_found]))
         has_work = not all(exercise.is_as_handed_out(p, f.content) for p, f in found.items())
         if main and has_work:
             self._chosen[name] = replace(main, has_work=True)
@@ -214,10 +215,12 @@ class Chooser:
         hosts = {own: one for own, one in self._chosen.items() if one.has_work and not one.notebook}
         worked = {name for name, one in self._chosen.items() if one.has_work}
         waiting = [name for name in self.wanted if name not in worked and name not in self._unclear]
-        for own, host in hosts.items() if waiting else ():
+        if not waiting:
+            return
+        for own, host in hosts.items():
             beyond = defined_in_text(host.source.text).difference(self.wanted[own])
             name = one_line(host.source.name)
-            for exercise in waiting if beyond else ():
+            for exercise in waiting:
                 if not has_most(beyond, self.wanted[exercise]):
                     continue
                 note = f"{exercise} was read from {name}, which defines its functions."
@@ -337,11 +340,11 @@ class Chooser:
         # A file that staff chose but that cannot be graded does not count as an answer.
         started = self.started - (self._choices.keys() & self._unclear.keys())
         nothing_found = not started and (unused.files if self._chosen else has_files)
-        code = [plain(each.path) for each in unused.files if is_unexplained_code(inventory, each)]
+        code = [plain(f.path) for f in unused.files if self.wanted.is_unexplained_code(f.path)]
         if self._chosen and self.wanted.without_main.issuperset(self._chosen):
             # An untouched starter comes in a repository with all kinds of other files.
             nothing_found = not started and bool(code)
-        for exercise in unanswered if unused.files or inventory.checkpoints else ():
+        for exercise in unanswered:
             if nothing_found and code and exercise in self.wanted.without_main:
                 self.rivals[exercise] = code[:_MOST_OFFERED]
             if paths := unused.may_answer(exercise):

@@ -66,7 +66,7 @@ def find_submissions(
     readers: Sequence[Reader] = (),
     is_enrolled: Callable[[str], bool] = lambda name: False,
 ) -> ClassList:
-    """List a class. Students' files are not read until `Submission.read`.
+    """List a class. Students' files are not read until `Submission.inspect`.
 
     A file of any kind is a submission if `is_enrolled` says that its name is a student's.
     """
@@ -122,7 +122,9 @@ class _ClassFinder:
         """A folder or archive: an LMS download, one student's work, or a class."""
         wrappers: list[Entry] = [top]
         outermost = innermost = self._open(top)
-        while not (download := self._from_lms(innermost)):
+        while True:
+            if download := self._from_lms(innermost):
+                return download
             if len(wrappers) > ARCHIVE_DEPTH or not (wrapper := self._only_wrapper(innermost)):
                 break
             try:
@@ -130,8 +132,6 @@ class _ClassFinder:
             except (Unreadable, OverLimit):  # Reading it as a student's work reports this.
                 break
             wrappers.append(wrapper)
-        if download:
-            return download
 
         if _id_of(top) in self.known_ids or self._is_one_student(outermost):
             return [Submission(_id_of(top), top)]

@@ -148,8 +148,8 @@ class Inventory:
     def _without_clutter(self, entries: Sequence[Entry], folder: str) -> list[Entry]:
         names = {entry.name for entry in entries}
         unwanted: set[str] = set()
-        if "conda-meta" in names:
-            return []
+        if "conda-meta" in names:  # `conda create --prefix .` leaves the work among its folders.
+            return [each for each in entries if is_source(each.name) and not is_junk(each.name)]
         if "pyvenv.cfg" in names:  # `python -m venv .` leaves the work beside these.
             unwanted |= _VENV_FOLDERS | {"pyvenv.cfg"}
         if "test_public.py" in names or "exercise.toml" in names:

@@ -95,12 +95,11 @@ class Submission(Struct, frozen=True):
     timestamps: dict[str, str] = {}
     """The text of nbgrader's time of submission, by folder, such as `ps1/`."""
 
-    def read(self, wanted: Wanted) -> Work:
-        """Read the work. Each wanted exercise ends up in `modules`, `missing` or `unclear`."""
-        return self.inspect(wanted).work
-
     def inspect(self, wanted: Wanted, choices: Mapping[str, str] | None = None) -> Reading:
-        """`choices` has, by exercise, the path of the file that staff chose as the answer."""
+        """Read the files. Each exercise ends up in the work's `modules`, `missing` or `unclear`.
+
+        `choices` has, by exercise, the path of the file that staff chose as the answer.
+        """
         root = self.root
         try:
             if isinstance(root, Refused):
@@ -135,10 +134,7 @@ def read_entries(
     working_directory: bool = False,
     any_name: bool = False,
 ) -> Reading:
-    """`choices` has, by exercise, the path of the file that staff chose as the answer.
-
-    With `any_name`, a Python file is matched by what it defines, as a notebook is.
-    """
+    """With `any_name`, a Python file is matched by what it defines, as a notebook is."""
     inventory = None
     try:
         inventory = Inventory(entries, wanted, working_directory=working_directory)

@@ -1,5 +1,8 @@
 """The files that were not graded, searched for an answer that would otherwise get a zero."""
 
+import math
+import re
+from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
 from functools import cached_property
@@ -9,11 +12,15 @@ from grader.classroom.submissions.definitions import defined_in_text, has_most, 
 from grader.classroom.submissions.inventory import Inventory, ListedFile
 from grader.classroom.submissions.limits import Budget, Unreadable
 from grader.classroom.submissions.matching import shared_names
-from grader.classroom.submissions.names import Kind, split
+from grader.classroom.submissions.names import Kind, is_source, recency, split
 from grader.classroom.submissions.notebooks import Notebook
 from grader.text import plain
 
 _MOST_SEARCHED, _BYTES_SEARCHED = 300, 16 * limits.MB
+_ABOUT_THE_PROJECT = re.compile(
+    r"(?i)(readme|licen[cs]e|makefile|dockerfile|pyproject|setup|[\w-]*requirements)(\.\w+)?"
+)
+"""Provided files that students may change freely, since no test reads them."""
 
 
 class UnusedFiles:
@@ -69,6 +76,36 @@ class UnusedFiles:
             named = self._wanted.mentioned_in(split(found.entry.name)[0])
             contents.append((found, text, defined_in_text(text or "", tasks), named))
         return contents
+
+
+def edited_copies(inventory: Inventory) -> dict[str, list[str]]:
+    """By exercise: the paths of provided files that the student has changed."""
+    wanted, edited = inventory.wanted, defaultdict(list)
+    # A handout has a conftest.py of its own beside course.toml.
+    roots = (each.path.removesuffix("course.toml") for each in inventory.files)
+    conftests = {f"{root}conftest.py" for root in roots}
+    copies = [
+        each
+        for each in inventory.files
+        if inventory.is_provided(each.path) and not _ABOUT_THE_PROJECT.fullmatch(each.entry.name)
+        if each.path not in conftests
+    ]
+    for file in sorted(copies, key=lambda each: not is_source(each.path))[: limits.KEPT_FILES]:
+        with suppress(Unreadable):
+            if recency(file.path) < math.inf or file.entry.size > limits.KEPT_FILE_BYTES:
+                continue
+            content = file.entry.load()
+            owners = [
+                (exercise, path)
+                for exercise, path in wanted.provided_as(file.path)
+                if wanted.may_be_for(file.path, exercise.name)
+                and not any(f"/{file.path}".endswith(f"/{p}") for p in exercise.expected_answers)
+            ]
+            # Two exercises may each provide a file of this name.
+            if not any(exercise.is_as_handed_out(path, content) for exercise, path in owners):
+                for exercise, _ in owners:
+                    edited[exercise.name].append(plain(file.path))
+    return dict(edited)
 
 
 def _text(found: ListedFile) -> str:

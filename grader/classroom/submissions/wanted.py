@@ -14,6 +14,7 @@ _HANDOUT_FILES = frozenset(
     {"README.md", "course.toml", "pyproject.toml", "conftest.py", "expected.bin", "tasks.txt"}
     | {"public_tests.json", "pytest.ini"}
 )
+_NEVER_AN_ANSWER = re.compile(r"(^|/)(tests?/|test_[^/]*$|(setup|__init__)\.py$)|_test\.py$")
 
 
 class Wanted(dict[str, Sequence[str]]):
@@ -80,6 +81,21 @@ class Wanted(dict[str, Sequence[str]]):
             for part in {part for path in exercise.answer_paths for part in path.split("/")}:
                 found.setdefault(part, []).append(name)
         return found
+
+    def may_be_for(self, path: str, exercise: str) -> bool:
+        """False in another exercise's folder: under `exercises/`, or if that asks for this name."""
+        *folders, name = path.split("/")
+        if exercise not in folders and set(folders) & set(self.asking_for(name)):
+            return False
+        folder = f"/{path}".partition("/exercises/")[2].partition("/")[0]
+        return folder == exercise or folder not in self
+
+    def is_unexplained_code(self, path: str) -> bool:
+        """Whether it is a Python file or notebook that is no test, and that no exercise names."""
+        name = path.rpartition("/")[2]
+        is_known = self.asking_for(name) or self.came_with_handout(name)
+        is_main = set(self.of_file(name)) - self.without_main
+        return is_source(name) and not (is_known or is_main or _NEVER_AN_ANSWER.search(path))
 
     def handout_notebook(self, exercise: str) -> bytes:
         return self._exercises[exercise].handed_out(f"{exercise}.ipynb") or b""
@@ -183,9 +199,8 @@ class Wanted(dict[str, Sequence[str]]):
 
 
 def wanted_by(course: Course) -> Wanted:
-    return Wanted(
-        {name: each.tasks * each.has_main for name, each in course.exercises.items()}, course
-    )
+    tasks = {name: each.tasks if each.has_main else () for name, each in course.exercises.items()}
+    return Wanted(tasks, course)
 
 
 @lru_cache(maxsize=4096)

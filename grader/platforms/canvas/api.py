@@ -17,6 +17,7 @@ from grader.platforms.common.http import (
     parsing_response,
     require_tls,
     secret_from_environment,
+    split_address,
 )
 from grader.results.model import Identity
 from grader.text import one_line
@@ -206,9 +207,7 @@ def decoded(answer: requests.Response, kind: type[Answer]) -> Answer:
 
 def _locate(url: str, course_id: int | None, assignment_id: int | None) -> tuple[str, int, int]:
     """The site and the ids, from the options or from an address as the browser shows it."""
-    url = url.strip() if "://" in url else f"https://{url.strip()}"
-    require_tls(url)
-    parts = urlsplit(url)
+    site, _ = split_address(url)
     named = dict(re.findall(r"(course|assignment)(?:s/|_id=)(\d+)", url))
     course_id = course_id or int(named.get("course", 0))
     assignment_id = assignment_id or int(named.get("assignment", 0))
@@ -217,4 +216,4 @@ def _locate(url: str, course_id: int | None, assignment_id: int | None) -> tuple
             "Which assignment? Give --url its address, like "
             "https://canvas.example.edu/courses/12/assignments/34."
         )
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower()}", course_id, assignment_id
+    return site, course_id, assignment_id

@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from grader.classroom.submissions.download import Download, renamed
-from grader.classroom.submissions.entries import Entry, Folder, folder_of
-from grader.classroom.submissions.names import listed, original, split
+from grader.classroom.submissions.entries import Folder, folder_of
+from grader.classroom.submissions.names import OTHER_ATTEMPTS, listed, original, split
 from grader.classroom.submissions.submission import Submission
 from grader.classroom.submissions.wanted import Wanted
 from grader.results.model import Identity
@@ -53,18 +54,24 @@ def take(download: Download) -> None:
                 f"user {upload.user}. A roster with Canvas ids settles it."
             )
     for (name, user), uploads in students.items():
-        latest = _latest(uploads, download.exercises)
-        earlier = [upload.file for upload, _ in uploads if upload not in latest]
+        uploads.sort(key=lambda pair: pair[0].attachment)
+        latest = _latest([upload for upload, _ in uploads], download.exercises)
+        files = [renamed(entry, upload.file) for upload, entry in uploads if upload in latest]
+        earlier = [renamed(entry, upload.file) for upload, entry in uploads if upload not in latest]
+        if earlier:  # One of them counts if the later upload has no work in it.
+            numbered = (folder_of(str(number), [one]) for number, one in enumerate(earlier, 1))
+            files.append(folder_of(OTHER_ATTEMPTS, list(numbered)))
+        note = f"Later uploads replace {listed(one.name for one in earlier)}, if they hold work."
         download.submissions.append(
             Submission(
                 user,
-                folder_of(uploads[0][1].name, [renamed(e, up.file) for up, e in latest.items()]),
+                folder_of(uploads[0][1].name, files),
                 Identity(ids={ANONYMOUS: user})
                 if name is None
                 else Identity(one_line(name), ids={"canvas": user}),
                 lms_attempt=attempt_name(upload.attachment for upload in latest),
                 late=any(upload.late for upload in latest),
-                notes=(f"Later uploads replace {listed(earlier)}.",) if earlier else (),
+                notes=(note,) if earlier else (),
             )
         )
 
@@ -88,7 +95,7 @@ def _parse(name: str, known_ids: Collection[str]) -> _Upload | None:
     if len(readings) < 2:
         return readings[0] if readings else None
     best = next((each for each in readings if len(each.user) > 2), readings[0])
-    return _Upload(best.name, best.user, best.attachment, best.file, best.late, guessed=True)
+    return replace(best, guessed=True)
 
 
 def _upload(found: re.Match[str], name: str | None) -> _Upload:
@@ -96,18 +103,13 @@ def _upload(found: re.Match[str], name: str | None) -> _Upload:
     return _Upload(name, found["user"], int(found["attachment"] or 0), file, bool(found["late"]))
 
 
-def _latest(uploads: list[tuple[_Upload, Entry]], exercises: Wanted) -> dict[_Upload, Entry]:
-    """Keep each file's latest upload, by attachment id. Canvas calls a second knn.py `knn-1.py`."""
-    names = {split(upload.file) for upload, _ in uploads}
-    versions = defaultdict(list)
-    for upload, entry in uploads:
+def _latest(uploads: list[_Upload], exercises: Wanted) -> set[_Upload]:
+    """Each file's last version in `uploads`. Canvas calls a second knn.py `knn-1.py`."""
+    names = {split(upload.file) for upload in uploads}
+    latest = {}
+    for upload in uploads:
         stem, kind = split(upload.file)
         if exercises.with_stem(stem) or (original(stem), kind) in names:
             stem = original(stem)
-        versions[stem, upload.file.rpartition(".")[2]].append((upload, entry))
-    return {
-        upload: entry
-        for same in versions.values()
-        for upload, entry in same
-        if upload.attachment == max(each.attachment for each, _ in same)
-    }
+        latest[stem, upload.file.rpartition(".")[2]] = upload
+    return set(latest.values())

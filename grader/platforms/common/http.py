@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 import msgspec
 import requests
@@ -107,6 +107,14 @@ def require_tls(address: str) -> None:
     if not host or not (scheme == "https" or (scheme == "http" and local)):
         shown = one_line(address.partition("?")[0])
         raise LmsError(f"{shown} is not an https:// address. Grades and tokens need one.")
+
+
+def split_address(given: str) -> tuple[str, SplitResult]:
+    """An address as a person typed it: its site without any password, and all its parts."""
+    address = given.strip() if "://" in given else f"https://{given.strip()}"
+    require_tls(address)
+    parts = urlsplit(address)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower()}", parts
 
 
 def origin(address: str) -> tuple[str, str | None, int | None]:

@@ -121,7 +121,7 @@ def pull(source: PullSource, out: Path, connections: int) -> Iterator[tuple[str,
 
 
 def _refresh(source: PullSource, submission: RemoteSubmission, out: Path) -> tuple[PullStatus, str]:
-    folder, *of_members = (SubmissionFolder(source, out / name) for name in submission.students)
+    folder, *of_teammates = (SubmissionFolder(source, out / name) for name in submission.students)
     latest = submission.attempts[-1]
     try:
         is_new = folder.refresh(submission)
@@ -129,13 +129,15 @@ def _refresh(source: PullSource, submission: RemoteSubmission, out: Path) -> tup
         if not folder.path.exists():
             folder.write_placeholder(latest.submitted_at)
         return PullStatus.FAILED, str(error)
-    for replaced in of_members:
+    # The group's work replaces what its members handed in before.
+    for replaced in of_teammates:
         if replaced.marker():
             shutil.rmtree(replaced.path)
     if not is_new:
         return PullStatus.UP_TO_DATE, ""
-    has_file = any(file.text is None for file in latest.files)
-    remarks = [*submission.flags, *["handed in text or a link, but no file"] * (not has_file)]
+    remarks = list(submission.flags)
+    if all(file.text is not None for file in latest.files):
+        remarks.append("handed in text or a link, but no file")
     return PullStatus.FETCHED, " ".join(remarks)
 
 
@@ -166,8 +168,9 @@ def _write_index(source: PullSource, listing: Listing, earlier: pulled.Index, ou
         at = marker.submitted_at
         if submission := submissions.get(name):
             students = [identities[student] for student in submission.students]
-            is_behind = marker.submitted_at != submission.attempts[-1].submitted_at
-            flags = [*submission.flags, *[_NEWER_ATTEMPT] * is_behind]
+            flags = list(submission.flags)
+            if at != submission.attempts[-1].submitted_at:
+                flags.append(_NEWER_ATTEMPT)
             times |= dict.fromkeys(submission.students, at)
         else:
             students = earlier.folders[name].students if name in earlier.folders else []

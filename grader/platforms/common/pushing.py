@@ -61,11 +61,14 @@ class Action(StrEnum):
 
 @dataclass(frozen=True)
 class Step:
+    """What is to happen, or has happened, to one student's grade."""
+
     result: Result
     action: Action
     detail: str = ""
     user: str = ""
     receipt: Receipt | None = None
+    """Of the grade to send. For a step that sends nothing, the last one that was sent."""
     seen: LmsGrade = field(default_factory=LmsGrade)
 
     @property
@@ -143,6 +146,7 @@ def _wait_for_teammate(step: Step, unexcused: Collection[str | None]) -> Step:
 
 
 def _decide(target: PushTarget, scale: Scale, held: Step, overwrite: bool) -> Step:
+    """The step for one score. It starts as held back, and stays so at the first objection."""
     result, seen, last = held.result, held.seen, held.receipt
     grade = grade_of(result)
     if seen.excused and not _is_excusal(last):
@@ -151,7 +155,8 @@ def _decide(target: PushTarget, scale: Scale, held: Step, overwrite: bool) -> St
     is_awaited = (is_not_due(result) and not seen.submitted_at) or (seen.awaited and has_nothing)
     if seen.excused and (is_awaited or grade.score is None) and not result.excused:
         return replace(held, detail=_STILL_EXCUSED)
-    if reason := not_due(seen.score) if is_awaited else seen.wait:
+    if is_awaited or seen.wait:
+        reason = not_due(seen.score) if is_awaited else seen.wait
         return replace(held, action=Action.LEFT_ALONE, detail=reason)
     if grade.score is None:
         return replace(held, detail=grade.why_no_score)
@@ -180,7 +185,9 @@ def _decide(target: PushTarget, scale: Scale, held: Step, overwrite: bool) -> St
         if seen.shares_attempts:
             return replace(held, detail=_REOPENS_FOR_GROUP)
         remarks.append("the LMS then opens a new attempt, and takes no regrade of this one")
-    objection = seen.needs_overwrite or _MAY_BE_EXCUSED * (seen.may_be_excused and has_nothing)
+    objection = seen.needs_overwrite
+    if not objection and seen.may_be_excused and has_nothing:
+        objection = _MAY_BE_EXCUSED
     # Where a grade cannot be read, its absence does not show that a person cleared it.
     is_known = seen.score is not None or not objection
     if is_known and not seen.has(score) and not seen.has(last.score if last else None):

@@ -64,7 +64,7 @@ def _write(path: Path, content: dict[str, Any]) -> None:
 def _marked_by_hand(exercises: Sequence[Exercise]) -> Iterator[str]:
     for exercise in exercises:
         for item in exercise.settings.manual:
-            worth = "extra credit, up to " * item.bonus + count(item.points, "point")
+            worth = ("extra credit, up to " if item.bonus else "") + count(item.points, "point")
             about = f"{exercise.name}: “{item.title or item.name}” ({worth})"
             yield f"{about} is marked by the staff, and is not in this score."
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from typing import Any, TypeVar
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs
 
 from grader.errors import GraderError
 from grader.platforms import CONNECTIONS
-from grader.platforms.common.http import LmsError, require_tls
+from grader.platforms.common.http import LmsError, split_address
 from grader.platforms.moodle import replies
 from grader.platforms.moodle.client import MoodleClient, MoodleError
 from grader.platforms.moodle.replies import Attempt, Participant
@@ -144,9 +144,7 @@ def for_each(ask: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answe
 
 def _locate(url: str) -> tuple[str, int]:
     """The site and the activity's id, from an address as the browser shows it."""
-    url = url.strip() if "://" in url else f"https://{url.strip()}"
-    require_tls(url)
-    parts = urlsplit(url)
+    site, parts = split_address(url)
     folder, is_assignment, _ = parts.path.partition("/mod/assign/view.php")
     module_id = parse_qs(parts.query).get("id", [""])[0]
     if not (is_assignment and re.fullmatch(r"[0-9]{1,18}", module_id)):
@@ -154,4 +152,4 @@ def _locate(url: str) -> tuple[str, int]:
             "Which assignment? Give --url its address, like "
             "https://moodle.example.edu/mod/assign/view.php?id=123."
         )
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower()}{folder}", int(module_id)
+    return site + folder, int(module_id)

@@ -104,6 +104,7 @@ class GradingStates:
                 wait = "a draft, and not due yet"
             else:
                 is_awaited = due > time.time()
+        hidden_feedback = _HIDDEN_FEEDBACK if is_touched else ""
         grade = LmsGrade(
             score=record.score if record else None,
             receipt=receipt,
@@ -111,7 +112,7 @@ class GradingStates:
             awaited=is_awaited,
             highest=settings.grade,
             refusal=refusal,
-            needs_overwrite=_HIDDEN_GRADE if is_unreadable else _HIDDEN_FEEDBACK * is_touched,
+            needs_overwrite=_HIDDEN_GRADE if is_unreadable else hidden_feedback,
             wait=wait,
             reopens_below=self._reopens_below(attempt, is_unreleased),
             shares_attempts=settings.teamsubmission,

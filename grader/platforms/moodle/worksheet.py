@@ -63,8 +63,8 @@ class MoodleWorksheet(Worksheet):
                 submitted_at=self._readable(row, row[submitted]),
                 due=self._readable(row, next(dates, row[override]).rstrip(" -")),
                 # Translations too put "not submitted" in brackets after the word for a draft.
-                draft_flag=DRAFT * bool(re.search(r"[(\uff08]", first)),
-                on_time_flag=_ON_TIME * (has_due_date and not _is_late(row[status])),
+                draft_flag=DRAFT if re.search(r"[(\uff08]", first) else "",
+                on_time_flag=_ON_TIME if has_due_date and not _is_late(row[status]) else "",
             )
             participants.append(participant)
         return participants

@@ -168,6 +168,7 @@ def test_canvas(download):
             "studentone_4021_88318_distances.py": DISTANCES,
             "team_2_4022_88319_hw.zip": zipped({"knn.py": KNN}),
             "team_300_4023_88320_knn.py": KNN,
+            "team_300_4023_88330_knn-1.py": STUB,
             "studentfour_4024_text.html": "<p>See my email</p>",
             "LATE_anon_k3Qz9_88321_knn.py": KNN,
             "by email/knn.py": KNN,

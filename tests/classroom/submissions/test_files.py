@@ -46,6 +46,7 @@ CLEAN = {
     "litter": {"knn.py": KNN, **LITTER},
     "litter in a zip": {"work.zip": zipped({"knn.py": KNN, **LITTER})},
     "venv in the same folder": {"knn.py": KNN, "pyvenv.cfg": "", "bin/knn.py": OTHER_KNN},
+    "conda in the same folder": {"knn.py": KNN, "conda-meta/history": "", "lib/knn.py": OTHER_KNN},
     "letter case": {"KNN.PY": KNN},
     "browser": {"knn (2).py": KNN},
     "canvas": {"knn-1.py": KNN},

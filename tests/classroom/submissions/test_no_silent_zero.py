@@ -281,7 +281,11 @@ OWN_COURSE = {
 
 def read_for_own_course(tmp_path, files):
     wanted = wanted_by(load_course(write_files(tmp_path / "course", OWN_COURSE)))
-    return Submission("", disk_folder("", str(write_files(tmp_path / "s01", files)))).read(wanted)
+    return (
+        Submission("", disk_folder("", str(write_files(tmp_path / "s01", files))))
+        .inspect(wanted)
+        .work
+    )
 
 
 def test_a_copy_of_a_provided_file_is_no_answer_helper_or_obstacle(tmp_path):

@@ -39,7 +39,11 @@ def read(tmp_path, files, course=(), **sources):
         course[f"exercises/{name}/exercise.toml"] = "title=''\nalso_named=['problem1']\n[imported]"
         course[f"solutions/{name}/{name}.ipynb"] = content
     wanted = wanted_by(load_course(write_files(tmp_path / "course", course)))
-    work = Submission("", disk_folder("", str(write_files(tmp_path / "s01", files)))).read(wanted)
+    work = (
+        Submission("", disk_folder("", str(write_files(tmp_path / "s01", files))))
+        .inspect(wanted)
+        .work
+    )
     return work, {name: work.modules[name].name for name in wanted if name in work.modules}
 
 
