@@ -38,7 +38,8 @@ def course(tmp_path_factory):
     by_hand = 'title = "Second"\n[[manual]]\nname = "why"\ntitle = "Why twice?"\npoints = 2\n'
     by_hand += '[[manual]]\nname = "more"\ntitle = "Go on"\npoints = 3\nbonus = true\n'
     course = small_course(tmp_path_factory.mktemp("course"))
-    return write_files(course, {"exercises/second/exercise.toml": by_hand})
+    staff_only = {"solutions/second/plots.py": "import os, scipy.stats\n"}
+    return write_files(course, {"exercises/second/exercise.toml": by_hand, **staff_only})
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +61,6 @@ def unpack(package, root, files, installed=True):
     shutil.copytree(unpacked, root / "source")
     shutil.copy(root / "source/run_autograder", root)
     (root / "run_autograder").chmod(0o755)
-    write_files(root, {"submission_metadata.json": '{"previous_submissions": []}'})
     write_files(root / "submission", files)
     if installed:
         (root / "numgrade").mkdir()
@@ -100,6 +100,7 @@ def assert_no_total_is_shown(found):
 def test_the_zip_can_be_uploaded_as_it_is(package):
     with zipfile.ZipFile(package) as archive:
         assert archive.getinfo("run_autograder").external_attr >> 16 & 0o111
+        assert b"scipy" in archive.read("requirements.txt")
         assert archive.read("setup.sh").startswith(b"#!")
         assert not [name for name in archive.namelist() if name.endswith((".pyc", ".bin"))]
 
@@ -115,7 +116,7 @@ def test_feedback_and_what_stays_hidden(package, tmp_path):
     assert found["leaderboard"] == [] and "0.25" not in json.dumps(found)
     assert "“Why twice?” (2 points) is marked by the staff" in found["output"]
     assert "“Go on” (extra credit, up to 3 points)" in found["output"]
-    assert "271828" in log and found["stdout_visibility"] == "hidden"
+    assert "271828" in log and found["stdout_visibility"] == "hidden" and "metadata" not in log
 
 
 def test_a_submission_reaches_none_of_the_platforms_files(package, tmp_path):
@@ -130,6 +131,7 @@ def double(x):
                 pass
     return 2 * x
 """
+    write_files(tmp_path, {"submission_metadata.json": "{}"})
     found, _ = autograde(package, tmp_path, {"first.py": prying})
     assert scores(found)["Twice three."] == 1
     assert found["score"] == 3 and "No second.py was found" in found["output"]
