@@ -40,8 +40,8 @@ from grader.results.folder import CLASS_SHEETS, PULLED_FROM, Contents, ResultsFo
 from grader.results.model import ExerciseResult, Identity
 
 _WITHHELD = (
-    "Students' reports, `export` and `push` give provisional scores, since course.toml has "
-    'feedback = "{}". Add --publish to give the final ones.'
+    'Students\' reports give provisional scores, since course.toml has feedback = "{}". '
+    "`export` and `push` send those only before the deadline. Add --publish for the final ones."
 )
 
 

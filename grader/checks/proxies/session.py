@@ -23,7 +23,7 @@ from grader.checks.proxies.target import Proxy, Target, target_of
 from grader.overruns import Waiting
 from grader.sandbox import protocol
 from grader.sandbox.failures import CallFailure, plain_parts
-from grader.sandbox.protocol import REPLACED, Operation, Request, Returned
+from grader.sandbox.protocol import REPLACED, Operation, Raised, Request, Returned
 from grader.sandbox.trusted.program import Exchange
 from grader.sandbox.trusted.replies import Reply
 from grader.sandbox.values import aliases, mirror, tensors

@@ -35,7 +35,7 @@ from grader.course.python_files import imported_files
 from grader.course.work import AnswerFile, SourceFile
 from grader.sandbox.names import bound_names
 from grader.sandbox.statements import is_placeholder
-from grader.text import one_line, plain
+from grader.text import one_line, plain, source_bytes
 
 _MOST_COPIES = 20
 
@@ -180,7 +180,7 @@ class AnswerFinder:
         for place, source in self._main.written.items():
             path = place.removeprefix(self._main.folder)
             if self._exercise.is_answer(path) and not is_untouched(source.text, self._blanks(path)):
-                written[path] = AnswerFile(f"{source.name}: {path}", source.text.encode())
+                written[path] = AnswerFile(f"{source.name}: {path}", source_bytes(source.text))
         return written
 
     def _without_leftover_stubs(self, path: str, file: AnswerFile) -> AnswerFile:
@@ -189,7 +189,7 @@ class AnswerFinder:
         source = SourceFile(file.name, decode_source(file.content))
         source, notes = without_leftover_stubs(source, self._blanks(path))
         self.notes += notes
-        return AnswerFile(source.name, source.text.encode()) if notes else file
+        return AnswerFile(source.name, source_bytes(source.text)) if notes else file
 
     def _best(self, copies: Mapping[str, Copy]) -> Copy:
         """Choose among `copies`, which are keyed by place. Raises Unclear if the best ones differ.
