@@ -24,12 +24,16 @@ from timing import run
 from grader.scratch import temporary_folder
 
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "helpers"))
-from marking_support import COURSE, PIXEL, RIGHT, Review, at, cell, notebook
+from marking_support import COURSE, PIXEL, RIGHT, Review, alias_of, at, cell, notebook
 from support import write_files
 
 ANSWERS_TIMED, TERM_LENGTH = 40, 10
 QUESTIONS = ("why", "q1", "q2", "q3")
 WORDS = ["mean", "outlier", "moves", "the", "far", "point", "sum", r"$\frac{\delta}{n}$", "**big**"]
+PAGES = (
+    *("/index.html", "/mark/", "/mark/stats/why/all", "/markers/", "/extensions/"),
+    *("/unconfirmed/", "/settle/s1", f"/file/{alias_of('s1')}/0"),
+)
 UNTIL_PAINTED = """async ([key, status]) => {
   const start = performance.now();
   document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
@@ -94,6 +98,16 @@ def mark_in_chromium(review):
     print(f"The server's CPU time for both: {cpu * 1000:.0f} ms")
 
 
+def time_pages(review):
+    """The dashboard waits for a process that applies the marks, whose CPU time is counted too."""
+    server = psutil.Process(review.process.pid)
+    for page in PAGES:
+        start, before = time.perf_counter(), sum(server.cpu_times()[:4])
+        review.get(page).raise_for_status()
+        wall, cpu = time.perf_counter() - start, sum(server.cpu_times()[:4]) - before
+        print(f"Then {page}: {wall:.2f} s, {cpu:.2f} s CPU")
+
+
 def gradebook(place, size):
     """Without assignments in the course, each copy of the results is one."""
     rows = "".join(f"s{n},stats,why,2\n" for n in range(size))
@@ -120,10 +134,7 @@ def main():
         with Review(place, "--marker", "ann") as review:
             print(f"Starting: {time.perf_counter() - start:.1f} s")
             mark_in_chromium(review)
-            for page in ("/index.html", "/mark/", "/mark/stats/why/all", "/settle/s1"):
-                start = time.perf_counter()
-                review.get(page).raise_for_status()
-                print(f"Then {page}: {time.perf_counter() - start:.2f} s")
+            time_pages(review)
             print(f"Memory: {psutil.Process(review.process.pid).memory_info().rss >> 20} MB")
         gradebook(place, size)
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from grader.classroom.applied import AppliedCache
 from grader.classroom.jobs import Job, list_jobs
 from grader.classroom.locking import only_run_in
 from grader.classroom.planning import may_have_handed_in
@@ -57,17 +58,21 @@ def reapply(
         covered = [name for name in course.exercises if name in contents.exercises]
         feedback, to_grade = feedback_in(course, covered, contents), []
         saver = Saver(course, folder, policy, covered, publish_hidden, feedback=feedback)
-        for job in jobs:
-            if class_pages or submissions is None or job.id in submissions:
+        cache = AppliedCache(saver)
+        is_everyone = class_pages or submissions is None
+        for job in (job for job in jobs if is_everyone or job.id in (submissions or ())):
+            if (saved := cache.get(job)) is None:
                 record = folder.record(job.id)
                 if record is None or _must_grade(job, record, policy, covered):
                     to_grade.append(job.id)
-                else:
-                    summary.saved.append(saver.save(job, record, record))
-        if not to_grade and (class_pages or submissions is None):
+                    continue
+                cache.add(job, saved := saver.save(job, record, record))
+            summary.saved.append(saved)
+        if is_everyone and not to_grade:
+            cache.write()
             saver.remove_superseded(jobs)
-        if not to_grade and class_pages:
-            saver.write_class_pages(jobs, summary)
+            if class_pages:
+                saver.write_class_pages(jobs, summary)
     return _grade_stored_files(course, folder, lms, to_grade) if to_grade else summary
 
 

@@ -10,6 +10,7 @@ from submissions_support import tarred
 from support import TOY_COURSE, grader, result_of, toy_answers, write_files
 
 from grader.classroom.reapplying import reapply
+from grader.classroom.saving import Saver
 from grader.course import load_course
 from grader.platforms.common.knowledge import LMS_KNOWLEDGE
 from grader.results.folder import Damaged, Record, ResultsFolder
@@ -73,6 +74,27 @@ def test_decisions_apply_from_the_results_folder_alone(school):
     reapply(course, folder, LMS_KNOWLEDGE, ["rivals"])
     assert score(school, "rivals") == 3
     assert "rivals,3,6" in (school / "out/grades.csv").read_text(encoding="utf-8")
+
+
+def test_applying_again_skips_only_what_has_not_changed(school, monkeypatch):
+    folder, saved, save = ResultsFolder(school / "out"), [], Saver.save
+    monkeypatch.setattr(Saver, "save", lambda *given: saved.append(given[1].id) or save(*given))
+
+    def applied_to():
+        saved.clear()
+        reapply(load_course(school / "course"), folder, LMS_KNOWLEDGE)
+        return saved, [(folder.root / name).read_bytes() for name in ("grades.csv", "index.html")]
+
+    write_files(folder.staff, {"submitted.csv": "student,time\nlate,2020-03-01T14:00+01:00"})
+    everyone, pages = map(list, applied_to())
+    assert applied_to() == ([], pages)
+    folder.report_path("packed").unlink()
+    write_files(school, {"course/extensions.csv": "student,days\nlate,1"})
+    assert applied_to()[0] == ["late", "packed"] and score(school, "late") == 4
+    write_files(school, {"course/solutions/toy/staff_hints.toml": "format = 1"})
+    assert applied_to()[0] == everyone
+    write_files(folder.staff, {"applied-1.bin": "damaged"})
+    assert applied_to()[0] == everyone
 
 
 def test_damage_is_mended_and_drops_nobody(school):

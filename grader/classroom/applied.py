@@ -1,0 +1,89 @@
+"""Remembers what policy was last applied to, so that one new mark does not redo the whole class.
+
+A submission is skipped only if all of these are as they were when it was last saved: the grader,
+the course's files, its rows in the sheets, their rubrics, its record, and its students' files.
+`grader grade` does not use this cache, and deleting its file changes no result.
+"""
+
+import contextlib
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from grader.classroom.jobs import Job
+from grader.classroom.policy.marks import Mark
+from grader.classroom.saving import Saved, Saver
+from grader.files import write_whole
+from grader.grading.fingerprints import digest, of_code, of_templates
+
+_Entries = dict[str, tuple[str, Saved]]
+"""By submission: the digest of its inputs, and the summary that the class pages need."""
+
+
+class AppliedCache:
+    def __init__(self, saver: Saver) -> None:
+        course, rules = saver.course, saver.policy.rules
+        self._folder = saver.folder
+        # The 1 is the format.
+        self._path = saver.folder.staff / "applied-1.bin"
+        settings = saver.covered, saver.publish_hidden, saver.feedback
+        self._common = digest(
+            of_code(),
+            of_templates(course),
+            ascii((course, settings, rules.folder, saver.policy.choices)),
+            _stamps(_course_files(saver)),
+        )
+        self._rubrics = {key: digest(ascii(one)) for key, one in rules.rubrics.items()}
+        self._earlier: _Entries = {}
+        self._now: _Entries = {}
+        with contextlib.suppress(OSError, msgspec.DecodeError, UnicodeError):
+            self._earlier = msgspec.msgpack.decode(self._path.read_bytes(), type=_Entries)
+
+    def get(self, job: Job) -> Saved | None:
+        """What saving the job would return, if that would change nothing on disk."""
+        entry = self._earlier.get(job.id)
+        if entry is None or entry[0] != self._digest(job):
+            return None
+        self._now[job.id] = entry
+        return entry[1]
+
+    def add(self, job: Job, saved: Saved) -> None:
+        """Call this once the job's record and files are written."""
+        self._now[job.id] = self._digest(job), replace(saved, moved=[])
+
+    def write(self) -> None:
+        # As built-in types, times are text and keep their offsets. MessagePack's are in UTC.
+        content = msgspec.msgpack.encode(msgspec.to_builtins(self._now))
+        write_whole(self._path, content, private=True)
+
+    def _digest(self, job: Job) -> str:
+        """The job's `repr` has its times, its students, and all of their rows."""
+        try:
+            record = self._folder.record_path(job.id).read_bytes()
+        except FileNotFoundError:
+            return ""
+        files = (path for one in job.recipients for path in self._folder.student_files(one.id))
+        marks = (row for one in job.recipients for row in one.entries if isinstance(row, Mark))
+        # A mark that only has points is the same under any rubric.
+        rubrics = [self._rubrics.get(mark.key) for mark in marks if mark.breakdown]
+        return digest(self._common, ascii((job, rubrics)), record, _stamps(files))
+
+
+def _course_files(saver: Saver) -> Iterator[Path]:
+    """Policy reads hints and, to tell a blank answer, whatever was handed out."""
+    for exercise in saver.course.exercises.values():
+        yield saver.policy.rules.hints_path(exercise)
+        for folder in (exercise.folder, exercise.solution_folder):
+            yield from sorted(folder.rglob("*"))
+
+
+def _stamps(paths: Iterable[Path]) -> str:
+    found = []
+    for path in paths:
+        with contextlib.suppress(OSError):
+            status = os.stat(path)
+            found.append((str(path), status.st_ino, status.st_size, status.st_mtime_ns))
+    return ascii(found)
