@@ -1,34 +1,35 @@
-// What is not saved is kept in the tab, under the page's address, the marker and the answer's digest.
+// This page's draft, as unsaved.js stores it.
 // A page that takes a draft up has seen what the draft's page had seen, and no more.
-const draftsHere = () => `draft ${JSON.stringify([pageAddress, byId("marker").value.trim()])} `;
 const pageAddress = page.dataset.address + location.search;
 const shownMembers = JSON.stringify(state.members);
 const isRegrouped = () => JSON.stringify(state.members) !== shownMembers;
-let draftKey = draftsHere() + state.digest;
+const owner = crypto.getRandomValues(new Uint32Array(2)).join("-");
+const claimedDraft = unsaved.claimed(pageAddress, state.digest);
+const draftKey = claimedDraft?.key ?? unsaved.prefix + owner;
 let isDiscarded = false;
 
 function keepDraft() {
-  if (signal.aborted) return;
-  sessionStorage.removeItem(draftKey);
-  if (isDiscarded || !hasUnsavedWork()) return;
-  draftKey = draftsHere() + state.digest;
-  const draft = {
+  if (signal.aborted || isDiscarded) return;
+  if (!hasUnsavedWork()) return localStorage.removeItem(draftKey);
+  unsaved.keep(draftKey, {
+    owner, address: pageAddress, digest: state.digest,
+    title: document.querySelector("h1").textContent,
+    summary: draftInWords(),
     state: { members: state.members, seen: state.seen, mark: state.mark },
     mark, outbox, settled, replacedHints, pointsRefusal, hintRefusal, itemProblem,
     points: arePointsTyped ? pointsField.value : "",
     hint: byId("hint")?.value,
     item: isItemTyped() ? { edited, typed: typedItem() } : null,
-  };
-  try {
-    sessionStorage.setItem(draftKey, JSON.stringify(draft));
-  } catch {
-    // The storage is full. The page still holds the edits, and warns before it is left.
-  }
+  });
 }
 
-function restoreDraft() {
-  const draft = JSON.parse(sessionStorage.getItem(draftKey));
-  if (!draft) return;
+function draftInWords() {
+  const items = [...outbox.map((edit) => edit.typed), isItemTyped() && typedItem()].filter(Boolean);
+  const texts = [described({ ...mark, marker: byId("marker").value }), arePointsTyped && pointsField.value, byId("hint")?.value];
+  return [...texts, ...items.map(({ points, text }) => `${points} ${text}`)].filter(Boolean).join(" · ");
+}
+
+function restoreDraft(draft) {
   Object.assign(state, draft.state);
   Object.assign(mark, draft.mark);
   ({ settled, replacedHints, pointsRefusal, hintRefusal, itemProblem } = draft);
@@ -49,20 +50,20 @@ function restoreDraft() {
   send();
 }
 
-function discardDraft() {
+function reloadWithoutDraft() {
   isDiscarded = true;
-  keepDraft();
   location.reload();
 }
 
-// A draft for an answer that was since handed in again is only shown.
-function strandedDraft() {
-  const key = Object.keys(sessionStorage).find((one) => one.startsWith(draftsHere()) && one !== draftsHere() + state.digest);
-  if (!key) return null;
-  const draft = JSON.parse(sessionStorage.getItem(key));
-  const items = [...draft.outbox, draft.item ?? {}].filter((one) => one.typed).map(({ typed }) => `${typed.points} ${typed.text}`);
-  const texts = [described({ ...draft.mark, marker: byId("marker").value }), draft.points, draft.hint, ...items];
-  return { key, text: texts.filter(Boolean).join(" · ") };
+function discardDraft() {
+  localStorage.removeItem(draftKey);
+  reloadWithoutDraft();
 }
 
+// If another tab takes this draft up, that tab saves it. If it discards it, this tab writes it again.
+addEventListener("storage", ({ key, newValue }) => {
+  if (key !== draftKey) return;
+  if (newValue) reloadWithoutDraft();
+  else keepDraft();
+}, { signal });
 document.addEventListener("input", keepDraft, { signal });

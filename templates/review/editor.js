@@ -87,11 +87,6 @@ function notice() {
     return box("bad", text, choice(`Rescore ${countOfMarks(moves)}`, () => switchStart(points, moves)),
       choice("Leave it as it is", () => { startQuestion = null; draw(); }));
   }
-  const stranded = strandedDraft();
-  if (stranded) {
-    return box("bad", `Not saved, since the answer has changed. You had: ${stranded.text}`,
-      choice("Discard that", () => { sessionStorage.removeItem(stranded.key); draw(); }));
-  }
   if (state.apart.length) {
     const cause = `Conflict: another mark was given meanwhile to ${state.apart.length} of these answers.`;
     return box("bad", cause, element("a", { className: "button", href: state.apart[0] }, "Settle that apart"));

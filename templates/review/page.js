@@ -24,12 +24,6 @@
   document.addEventListener("input", ({ target }) => target === field() && keepName());
   document.addEventListener("focusout", ({ target }) => target === field() && showName());
 
-  for (const form of document.querySelectorAll(".reply:has(textarea)")) {
-    const { reply } = form.elements;
-    reply.value = sessionStorage.getItem(form.action) ?? reply.value;
-    reply.addEventListener("input", () => sessionStorage.setItem(form.action, reply.value));
-  }
-
   // A reply to a regrade request is sent without leaving the page, whose mark may still be saving.
   document.addEventListener("submit", async (event) => {
     const form = event.target;
@@ -45,10 +39,11 @@
       return Object.assign(status, { className: "notice bad", textContent: "Not sent, since the mark is not saved." });
     }
     const headers = { Accept: "application/json" };
+    const sent = form.elements.reply.value;
     const response = await fetch(form.action, { method: "POST", headers, body: new FormData(form) }).catch(() => null);
     const answer = await response?.json().catch(() => null);
     if (answer?.reply !== undefined) form.elements.seen.value = answer.reply;
-    if (response?.ok) sessionStorage.removeItem(form.action);
+    if (response?.ok) unsaved.forgetReply(form, sent);
     status.className = response?.ok ? "done" : "notice bad";
     status.textContent = response?.ok ? "Sent." : `Not sent. ${answer?.error ?? "The server does not answer."}`;
   }, { capture: true });

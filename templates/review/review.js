@@ -3,12 +3,14 @@
 
 // Sets up one answer's page. `signal` ends its listeners when the next answer takes its place.
 function start(signal) {
+{% include "review/dom.js" %}
 {% include "review/saving.js" %}
 {% include "review/rubric.js" %}
 {% include "review/comments.js" %}
 {% include "review/editor.js" %}
 {% include "review/drafts.js" %}
-restoreDraft();
+unsaved.show({ key: draftKey, address: pageAddress, digest: state.digest });
+if (claimedDraft) restoreDraft(claimedDraft);
 draw();
 }
 

@@ -1,14 +1,7 @@
-const byId = (id) => document.getElementById(id);
 const page = byId("marking");
 const state = JSON.parse(page.dataset.state);
 const awardOf = (other) => ({ points: other?.points ?? null, ticked: other?.ticked ?? [], adjustment: other?.adjustment ?? 0 });
 const mark = { ...awardOf(state.mark), comment: state.mark?.comment ?? "", lines: { ...state.mark?.lines } };
-
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
 
 const shown = (points) => String(Math.round(points * 1e4) / 1e4);
 

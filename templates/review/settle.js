@@ -17,14 +17,15 @@
     if (response.status === 403 && !next.querySelector("main")) return say("bad", "Not saved. You are signed out. Open your link to this server in another tab, and save again.");
     if (!next.getElementById("outcome")) return say("bad", `Not saved. ${next.querySelector("main .notice")?.textContent ?? "The server failed."}`);
     // The other forms move over whole, with the versions that they had seen.
-    const unsaved = filledForms().filter((other) => other !== form);
-    for (const other of unsaved) next.getElementById(other.id)?.replaceWith(other);
+    const typed = filledForms().filter((other) => other !== form);
+    for (const other of typed) next.getElementById(other.id)?.replaceWith(other);
     for (const reply of document.querySelectorAll("form.reply")) next.querySelector(`form[action="${reply.getAttribute("action")}"]`)?.replaceWith(reply);
     next.getElementById("marker").value = byId("marker").value;
     document.body.replaceWith(next.body);
     history.replaceState(null, "", response.url);
-    if (unsaved.length) {
-      const titles = unsaved.map((other) => `“${other.querySelector("h2").textContent}”`).join(" and ");
+    unsaved.offer();
+    if (typed.length) {
+      const titles = typed.map((other) => `“${other.querySelector("h2").textContent}”`).join(" and ");
       byId("outcome").append(notice("warn", `What you typed under ${titles} is not saved yet.`));
     }
   }

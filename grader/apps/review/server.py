@@ -84,7 +84,7 @@ def create_app(
 def add_marking_pages(app: Flask, prefix: str) -> None:
     """Before each of these pages, the app must set `g.review`, `g.marker` and `g.visitor`."""
     follow_assignment_in_addresses(app)
-    assets = "<any(review.css, staff.css, review.js, page.js, settle.js):name>"
+    assets = "<any(review.css, staff.css, review.js, page.js, unsaved.js, settle.js):name>"
     app.add_url_rule(f"{prefix}/{assets}", view_func=asset)
     app.add_url_rule(f"{prefix}/preferences", view_func=preferences, methods=["POST"])
     marking = mark_views, saving, team_views, unconfirmed_views

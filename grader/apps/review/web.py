@@ -11,6 +11,7 @@ from flask import g, request, url_for
 from grader.apps.review import history
 from grader.apps.review.navigation import may_decide, navigation
 from grader.apps.review.session import Session
+from grader.grading.fingerprints import digest
 from grader.results.templating import environment
 from grader.text import safe_id
 
@@ -68,6 +69,7 @@ def page(template: str, **values: Any) -> str:
         course=review.course,
         marker=marker(),
         marker_cookie=marker_cookie(),
+        results_id=digest(str(review.folder.root))[:16],
         person=g.get("person"),
         results_of=g.get("results_of"),
         name_of=lambda marker: g.get("names", {}).get(marker, marker),

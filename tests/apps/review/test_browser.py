@@ -356,6 +356,42 @@ def test_a_draft_outlasts_a_reload_and_replaces_only_what_it_had_seen(place, tab
     assert [row["points"] for row in rows_of(place.course / "marks/ann.csv")] == ["2"]
 
 
+def test_a_closed_tabs_draft_is_offered_only_to_its_marker(place, tab):
+    with Review(place) as review:
+        first = tab(review, "ann")
+        context = first.context
+        context.route("**/answer/*/*", lambda route: route.abort())
+        second, third = context.new_page(), context.new_page()
+        for page, comment in ((second, "Closed"), (third, "Open")):
+            page.goto(review.address_of("why", "ada"))
+            expect(page.locator("#comment")).to_have_value("")
+            page.fill("#comment", comment)
+            expect(page.locator("#status")).to_have_text("Not saved")
+        second.close()
+
+        def offer(comment):
+            return first.locator("#unsaved .notice", has_text=f"You had: ann: {comment}")
+
+        first.fill("#marker", "bob")
+        first.goto(review.address_of("why", "ada"))
+        expect(first.locator("body")).not_to_contain_text("Closed")
+        expect(first.locator("#comment")).to_have_value("")
+        first.fill("#marker", "ann")
+        offer("Open").get_by_role("button", name="Discard").click()
+        # The tab that still holds that draft keeps it, until another takes it up.
+        first.wait_for_function("() => localStorage.length === 2")
+        first.reload()
+        context.unroute("**/answer/*/*")
+        with third.expect_navigation():
+            offer("Open").get_by_role("button", name="Take that up").click()
+        expect(first.locator("#status")).to_have_text("Comment saved")
+        offer("Closed").get_by_role("button", name="Take that up").click()
+        expect(first.locator("#comment")).to_have_value("Closed")
+        expect(first.locator("#attention")).to_contain_text("saved meanwhile. ann: Open")
+        assert first.evaluate("localStorage.length") == 0
+    assert [row["comment"] for row in rows_of(place.course / "marks/ann.csv")] == ["Open", "Closed"]
+
+
 def test_a_changed_answer_shows_what_was_marked_and_takes_no_draft(place, tab):
     with Review(place) as review:
         page = tab(review, "ann")
@@ -368,7 +404,7 @@ def test_a_changed_answer_shows_what_was_marked_and_takes_no_draft(place, tab):
         page.keyboard.type("cToo short")
         expect(page.locator("#attention")).to_contain_text("handed in again")
         reload(page)
-        expect(page.locator("#attention")).to_contain_text("You had: ann: 3 · Too short")
+        expect(page.locator("#unsaved")).to_contain_text("has changed. You had: ann: 3 · Too short")
         expect(page.locator("#comment")).to_have_value("")
         expect(page.locator(".difference del")).to_have_text("moves")
         expect(page.locator(".difference ins")).to_have_text("<b>jumps</b>")
