@@ -48,7 +48,7 @@ class Case:
     """One student's result, and the rows about them, as the sheets are now."""
 
     def __init__(self, review: Session, student: str) -> None:
-        self._review, policy = review, review.load_policy()
+        self._review, policy = review, review.load_policy(with_marks=True)
         allocation = policy.assign(review.handed_in())
         everyone = [(name, one) for name, found in allocation.recipients.items() for one in found]
         everyone += [(one.id, one) for one in allocation.absent]

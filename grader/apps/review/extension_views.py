@@ -1,6 +1,7 @@
 """The page that gives an extension to many students, or to whole sections, at once."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from flask import Blueprint, redirect, request, url_for
@@ -12,7 +13,7 @@ from grader.apps.review.web import note_change, page, session, up_to_date
 from grader.classroom.policy import Recipient
 from grader.classroom.policy.allocation import group_key, section_label
 from grader.classroom.policy.directory import Directory
-from grader.classroom.policy.entries import Extension
+from grader.classroom.policy.entries import Entry, Extension
 from grader.classroom.policy.lateness import own_deadline
 from grader.classroom.policy.people import ROSTER
 from grader.classroom.submissions.names import listed
@@ -35,7 +36,7 @@ def overview() -> str:
 def change() -> Response | tuple[str, int]:
     review, form = session(), request.form
     with review.writing():
-        before, kept = _given(review, _everyone(review)), 0
+        before, kept = _given(review), 0
         try:
             if "remove" in form:
                 rows = [
@@ -46,7 +47,7 @@ def change() -> Response | tuple[str, int]:
                 kept = _extend(review, form, form.getlist("section"))
         except GraderError as error:
             return _page(str(error)), 400
-        old, new = (_told(review, one) for one in (before, _given(review, _everyone(review))))
+        old, new = (_told(review, one) for one in (before, _given(review)))
         for student, text in sorted(old - new):
             note_change([student], f"Removed: {text}")
         for student, text in sorted(new - old):
@@ -57,14 +58,13 @@ def change() -> Response | tuple[str, int]:
 
 def _page(problem: str = "") -> str:
     review = session()
-    everyone = _everyone(review)
     return page(
         "extensions.html",
         assignments=[
             one for one in review.assignments if one.name in review.policy.rules.deadlines
         ],
-        sections=sorted({name for one in everyone for name in one.sections}),
-        given=[found for _, found in sorted(_given(review, everyone).items())],
+        sections=sorted({name for one in review.allocation.everyone for name in one.sections}),
+        given=[found for _, found in sorted(_given(review).items())],
         label_of=review.policy.rules.lms.label_of,
         in_words=in_words,
         row_version=row_version,
@@ -74,14 +74,10 @@ def _page(problem: str = "") -> str:
     )
 
 
-def _everyone(review: Session) -> list[Recipient]:
-    return review.load_policy().assign(review.handed_in()).everyone
-
-
-def _given(review: Session, everyone: Sequence[Recipient]) -> Given:
+def _given(review: Session) -> Given:
     found: Given = {}
     names = {None, *(one.name for one in review.assignments)}
-    for student in everyone:
+    for student in review.allocation.everyone:
         for entry in student.entries:
             if isinstance(entry, Extension) and entry.by_staff and entry.assignment in names:
                 found.setdefault(entry.row.number, (entry, []))[1].append(student)
@@ -95,10 +91,10 @@ def _told(review: Session, given: Given) -> set[tuple[str, str]]:
 
 def _extend(review: Session, form: Mapping[str, str], sections: Sequence[str]) -> int:
     """It shortens no one's time. Returns how many students keep a deadline that is as late."""
-    cells, everyone, rules = extension_cells(form), _everyone(review), review.policy.rules
+    cells, rules = extension_cells(form), review.policy.rules
     if (deadline := rules.deadlines.get(cells["assignment"])) is None:
         raise GraderError("This assignment has no deadline to extend.")
-    students = {one.id: one for one in _named(review, everyone, form.get("students", ""))}
+    students = {one.id: one for one in _named(review, form.get("students", ""))}
     if not (students or sections):
         raise GraderError("Name some students, or tick a section.")
     new = review.policy.read_extension({"student": "anyone"} | cells)
@@ -106,34 +102,37 @@ def _extend(review: Session, form: Mapping[str, str], sections: Sequence[str]) -
         raise GraderError(
             f"That gives no more time: the deadline is {deadline.due:%Y-%m-%d %H:%M %Z}."
         )
-    here = [
-        found
-        for found in _given(review, everyone).values()
-        if found[0].assignment == new.assignment
-    ]
-    changes, kept = [], 0
+
+    def gains_time(entries: Sequence[Entry]) -> bool:
+        now, then = (own_deadline(deadline, one, rules.zone) for one in (entries, [*entries, new]))
+        return not (now and then) or then.timestamp() > now.timestamp()
+
+    # The rows that the new ones replace.
+    of_student, of_section = defaultdict(list), defaultdict(list)
+    for entry, people in _given(review).values():
+        if entry.assignment == new.assignment and entry.for_section:
+            of_section[group_key(rules.lms.label_of(entry.who))].append((entry, people))
+        elif entry.assignment == new.assignment and len(people) == 1:
+            of_student[people[0].id].append(entry.row)
+    changes, kept = [], set()
     for student in students.values():
-        now, then = (
-            own_deadline(deadline, entries, rules.zone)
-            for entries in (student.entries, [*student.entries, new])
-        )
-        if now and then and then.timestamp() <= now.timestamp():
-            kept += 1
-            continue
-        own = [one.row for one, people in here if people == [student] and not one.for_section]
-        changes.append((own, {"student": student.id} | cells))
+        if gains_time(student.entries):
+            changes.append((of_student[student.id], {"student": student.id} | cells))
+        else:
+            kept.add(student.id)
     for label in map(section_label, sections):
-        rows = (one for one, _ in here if one.for_section)
-        own = [
-            one.row for one in rows if group_key(rules.lms.label_of(one.who)) == group_key(label)
-        ]
-        changes.append((own, {"student": label} | cells))
+        earlier = of_section[group_key(label)]
+        if gains_time([entry for entry, _ in earlier]):
+            changes.append(([entry.row for entry, _ in earlier], {"student": label} | cells))
+        else:
+            kept.update(one.id for _, people in earlier for one in people)
     seen = [row_version(row) for rows, _ in changes for row in rows]
     change_sheet(review, "extensions", changes, seen)
-    return kept
+    return len(kept)
 
 
-def _named(review: Session, everyone: Sequence[Recipient], text: str) -> Iterator[Recipient]:
+def _named(review: Session, text: str) -> Iterator[Recipient]:
+    everyone = review.allocation.everyone
     known = [
         (one, who) for one in everyone for who in (one.identity, Identity(ids={ROSTER: one.id}))
     ]

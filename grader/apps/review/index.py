@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from grader.classroom.marking import Answer, State, find_answer, task_answer
+from grader.classroom.marking import State
 from grader.classroom.marking.previews import preview_of
 from grader.classroom.policy import Recipient
 from grader.classroom.policy.items import TASK, ItemKey
-from grader.classroom.policy.manual import Marked, points_lost
+from grader.classroom.policy.manual import Marked, answer_to, points_lost
 from grader.classroom.policy.marks import Mark
 from grader.course import Course
 from grader.grading.staff_hints import unexplained_failures
@@ -72,16 +72,6 @@ def stamp_of(path: Path) -> tuple[int, int]:
     return status.st_mtime_ns ^ status.st_ino, status.st_size
 
 
-def answer_to(
-    course: Course, key: ItemKey, result: ExerciseResult, files: dict[str, Path]
-) -> Answer:
-    exercise, source = course.exercises[key[0]], result.sources.get(key[0])
-    for item in exercise.settings.manual:
-        if item.name == key[1]:
-            return find_answer(exercise, item, files, source)
-    return task_answer(exercise, key[1].removeprefix(TASK), *result.own_sources)
-
-
 def read_submissions(
     folder: ResultsFolder, course: Course, exercises: list[str], known: Mapping[str, Submission]
 ) -> dict[str, Submission]:
@@ -115,17 +105,17 @@ def _inputs_hash(record: Record, results: list[ExerciseResult]) -> int:
 def _summaries(
     course: Course, name: str, result: ExerciseResult, files: dict[str, Path], record: Record
 ) -> dict[ItemKey, AnswerSummary]:
-    found = {}
-    for item in course.exercises[result.name].settings.manual:
+    found, exercise = {}, course.exercises[result.name]
+    for item in exercise.settings.manual:
         key = (result.name, item.name)
-        answer = answer_to(course, key, result, files)
+        answer = answer_to(exercise, item.name, result, files)
         state = answer.state
         if state is State.MISSING and (record.files_not_kept or result.score is None):
             state = State.UNREADABLE
         group_key = {State.WRITTEN: answer.digest, State.UNREADABLE: f"only {name}"}.get(
             state, state
         )
-        preview = preview_of(course.exercises[result.name], item, answer)
+        preview = preview_of(exercise, item, answer)
         found[key] = AnswerSummary(state, answer.digest, group_key, preview)
     failures = {failure.task: failure for failure in unexplained_failures(result)}
     for task in {check.task for check in result.checks} if result.sources else ():
@@ -133,7 +123,7 @@ def _summaries(
         if task and (lost := points_lost(result, task)):
             found[key] = AnswerSummary(
                 State.WRITTEN,
-                answer_to(course, key, result, files).digest,
+                answer_to(exercise, TASK + task, result, files).digest,
                 failure.id if failure else f"only {name}",
                 failure.checks[0].message[:200] if failure else "",
                 lost,

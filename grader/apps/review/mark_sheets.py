@@ -103,11 +103,8 @@ class _MarkerSheet:
 
 
 class MarkSheets:
-    def __init__(
-        self, folder: Path, items: Items, matcher: RowMatcher, submission_of: Mapping[str, str]
-    ) -> None:
-        self._folder, self._items = folder, items
-        self._matcher, self._submission_of = matcher, submission_of
+    def __init__(self, folder: Path, items: Items, matcher: RowMatcher) -> None:
+        self._folder, self._items, self._matcher = folder, items, matcher
         self._sheets: dict[Path, _MarkerSheet] = {}
         self._index: dict[ItemKey, dict[str, list[Mark]]] = {}
         self._rubric_stamps: dict[Path, tuple[int, int]] = {}
@@ -279,11 +276,8 @@ class MarkSheets:
         return _MarkerSheet(stamp, table, self._read(table, table.sheet.rows))
 
     def _read(self, table: Table, rows: Sequence[Row]) -> list[tuple[Mark, str | None]]:
-        found = []
-        for mark in read_marks(table, self._items, rows):
-            authors = self._matcher.authors(mark)
-            found.append((mark, self._submission_of[authors[0].id] if authors else None))
-        return found
+        found = read_marks(table, self._items, rows)
+        return [(mark, self._matcher.submission(mark)) for mark in found]
 
     def _reindex(self, only: ItemKey | None = None) -> None:
         index: dict[ItemKey, dict[str, list[Mark]]] = defaultdict(lambda: defaultdict(list))

@@ -10,13 +10,14 @@ from typing import Any
 from flask import abort, url_for
 
 from grader.apps.review.comments import Comments
-from grader.apps.review.index import Submission, answer_to
+from grader.apps.review.index import Submission
 from grader.apps.review.mark_sheets import Award
 from grader.apps.review.piles import Pile, Progress, pile_of, tally
 from grader.apps.review.session import Session
 from grader.apps.review.web import session
 from grader.classroom.marking import Answer
 from grader.classroom.policy.items import TASK
+from grader.classroom.policy.manual import answer_to
 from grader.classroom.policy.marks import Mark, credited_failures, current_marks
 from grader.classroom.policy.rubric import START, Rubric, version_of
 from grader.course import Exercise
@@ -59,7 +60,7 @@ class Question:
         record = self.review.folder.record(submission.id)
         for result in record.automatic.exercises if record else ():
             if result.name == self.exercise.name:
-                return answer_to(self.review.course, self.key, result, submission.files), result
+                return answer_to(self.exercise, self.key[1], result, submission.files), result
         abort(404, "This answer is no longer among the results.")
 
     def hints(self) -> dict[str, StaffHint]:

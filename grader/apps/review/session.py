@@ -18,7 +18,8 @@ from grader.apps.review.mark_sheets import MarkSheets
 from grader.apps.review.piles import Pile, piles_of
 from grader.apps.review.updating import Updater, Updates
 from grader.classroom.locking import only_run_in
-from grader.classroom.policy import Policy, Recipient, load_policy
+from grader.classroom.policy import Allocation, Policy, Recipient, load_policy
+from grader.classroom.policy.entries import Excusal
 from grader.classroom.policy.items import ItemKey, Items
 from grader.classroom.policy.policy import SERVED_ROSTER, SHEETS, find_sheet
 from grader.classroom.policy.row_matching import RowMatcher
@@ -26,7 +27,7 @@ from grader.course import Assignment, Course, load_course
 from grader.errors import GraderError
 from grader.files import BUILTIN
 from grader.platforms.common.knowledge import LMS_KNOWLEDGE
-from grader.results.folder import ResultsFolder
+from grader.results.folder import CLASS_SHEETS, ResultsFolder
 
 _HELD_SECONDS = 300
 _LOCK = ".sheets.lock"
@@ -41,6 +42,8 @@ class Session:
 
     course: Course
     policy: Policy
+    """Without the marks and rubrics, which change all the time and are in `sheets`."""
+    allocation: Allocation
     sheets: MarkSheets
     by_alias: dict[str, Submission]
     by_item: dict[ItemKey, list[Submission]]
@@ -142,37 +145,39 @@ class Session:
         return [one for one in self.submissions.values() if not one.absent]
 
     def _refresh_policy(self) -> None:
-        stamps = [stamp_of(path) for path in _sheets_in(self.policy_folder) if path]
-        stamps.append(stamp_of(self.folder.staff / SERVED_ROSTER))
-        handed_in = self.handed_in()
+        staff, handed_in = self.folder.staff, self.handed_in()
+        sheets = [*filter(None, _sheets_in(self.policy_folder)), staff / SERVED_ROSTER]
+        stamps = list(map(stamp_of, sheets))
+        with self._if_changed("sheets", stamps) as changed:
+            if changed and "sheets" in self._stamps:
+                self.updater.schedule()
+        # A regrade writes these, and has applied them itself.
+        from_lms = [stamp_of(staff / name) for name in CLASS_SHEETS]
         people = [(one.id, one.identity, one.members, one.submitted_at) for one in handed_in]
-        with self._if_changed("policy", (stamps, people, self.exercises)) as changed:
+        with self._if_changed("policy", (stamps, from_lms, people, self.exercises)) as changed:
             if changed:
-                if self._stamps.setdefault("sheets", stamps) != stamps:
-                    self._stamps["sheets"] = stamps
-                    self.updater.schedule()
-                self.policy = self.load_policy()
-                self._allocator = self.policy.allocator(handed_in)
-                recipients = self._allocator.allocation.recipients
-                submission_of = {one.id: one.id for one in self._allocator.allocation.absent}
-                submission_of |= {one.id: name for name in recipients for one in recipients[name]}
-                matcher, items = RowMatcher(self._allocator), Items(self.course)
-                self._excusals = self.policy.excusals(matcher)
-                self.sheets = MarkSheets(self.policy_folder, items, matcher, submission_of)
+                policy = self.load_policy(with_marks=False)
+                self.policy, self.allocation = policy, policy.assign(handed_in)
                 self._stamps.pop("recipients", None)
-        if "recipients" not in self._stamps:
-            self.by_item, self._piles = {}, {}
-            for submission in handed_in:
-                submission.recipients = self._allocator.allocation.recipients[submission.id]
-                excused = [self._excused_exercises(one) for one in submission.recipients]
-                for key in submission.answers:
-                    if any(key[0] not in names for names in excused):
-                        self.by_item.setdefault(key, []).append(submission)
-            self._stamps["recipients"] = True
+        # Only these decide whom a mark is for, so an override does not read the marks again.
+        students = self.policy.roster, self.policy.choices, people
+        with self._if_changed("students", students) as changed:
+            if changed:
+                matcher = RowMatcher(self.policy.allocator(handed_in))
+                self.sheets = MarkSheets(self.policy_folder, Items(self.course), matcher)
+        with self._if_changed("recipients", True) as changed:
+            if changed:
+                self.by_item, self._piles = {}, {}
+                for submission in handed_in:
+                    submission.recipients = self.allocation.recipients[submission.id]
+                    excused = [self._excused_exercises(one) for one in submission.recipients]
+                    for key in submission.answers:
+                        if any(key[0] not in names for names in excused):
+                            self.by_item.setdefault(key, []).append(submission)
 
     def _excused_exercises(self, student: Recipient) -> set[str]:
-        rows = self._excusals.get(student.id, ())
-        return {name for one in rows for name in self.course.assignment(one).exercises}
+        excused = (row.assignment or "" for row in student.entries if isinstance(row, Excusal))
+        return {name for one in excused for name in self.course.assignment(one).exercises}
 
     @contextlib.contextmanager
     def _if_changed(self, name: str, stamp: object) -> Iterator[bool]:
@@ -180,9 +185,10 @@ class Session:
         yield self._stamps.get(name) != stamp
         self._stamps[name] = stamp
 
-    def load_policy(self) -> Policy:
+    def load_policy(self, *, with_marks: bool) -> Policy:
+        times = self.folder.staff / "submitted.csv"
         policy = load_policy(
-            self.course, self.policy_folder, LMS_KNOWLEDGE, self.folder.staff / "submitted.csv"
+            self.course, self.policy_folder, LMS_KNOWLEDGE, times, with_marks=with_marks
         )
         return policy.covering(self.exercises)
 

@@ -1,7 +1,8 @@
 """Dividing a question's answers among the markers. Answers that are alike go to one of them."""
 
+import itertools
 import zlib
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -108,19 +109,30 @@ class Sharing:
         students = [student for one in pile.members for student in one.recipients]
         if division.by == "section":
             sections = {folded(name) for student in students for name in student.sections}
-            return [one.id for one in self.markers if one.sections & sections]
+            places = {place for name in sections for place in self._by_section.get(name, ())}
+            return [self.markers[place].id for place in sorted(places)]
         if division.by == "marker":
             for named in (student.marker for student in students if student.marker):
-                fitting = [one.id for one in self.markers if folded(named) in one.spellings]
-                return fitting[:1] or [safe_id(named)]
+                return [self._by_spelling.get(folded(named)) or safe_id(named)]
         return division.markers
+
+    @cached_property
+    def _by_section(self) -> dict[str, list[int]]:
+        """Each section's markers, by their place in `markers`."""
+        found = defaultdict(list)
+        for place, one in enumerate(self.markers):
+            for name in one.sections:
+                found[name].append(place)
+        return found
+
+    @cached_property
+    def _by_spelling(self) -> dict[str, str]:
+        """If a spelling fits several markers, the first on the roster wins."""
+        return {text: one.id for one in reversed(self.markers) for text in one.spellings}
 
 
 def _evenly(piles: Sequence[Pile], markers: Sequence[str]) -> dict[str, str]:
-    given, load = dict[str, str](), Counter(dict.fromkeys(markers, 0))
-    for pile in piles:
-        if pile.progress is not Progress.MARKED and pile.summary.group_key not in given:
-            given[pile.summary.group_key] = marker = min(load, key=load.__getitem__)
-            load[marker] += 1
+    left = (pile.summary.group_key for pile in piles if pile.progress is not Progress.MARKED)
+    given = dict(zip(dict.fromkeys(left), itertools.cycle(markers)))
     done = {pile.summary.group_key: pile.marks[0].marker for pile in piles if pile.marks}
     return done | given

@@ -105,7 +105,7 @@ def change_sheet(
     require_seen(map(row_version, replaced), {*seen, *map(row_version, sheet.rows)}, OUTDATED)
     save(sheet)
     try:
-        review.load_policy().assign(review.handed_in())
+        review.refresh()
     except GraderError as error:
         if before is None:
             path.unlink(missing_ok=True)

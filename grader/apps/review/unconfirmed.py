@@ -52,14 +52,12 @@ class UnconfirmedPass:
 
 def unconfirmed_passes(review: Session) -> list[UnconfirmedPass]:
     """Those that wait and those that are settled, in the exercises that the results cover."""
-    concerned = [one for one in review.handed_in() if one.unconfirmed]
-    if not concerned:
-        return []
-    recipients, found = review.load_policy().assign(review.handed_in()).recipients, []
+    found = []
+    concerned = [one for one in review.handed_in() if one.unconfirmed and one.recipients]
     for name in review.exercises:
-        for submission in (one for one in concerned if recipients[one.id]):
+        for submission in concerned:
             for exercise in (one for one in submission.unconfirmed if one.name == name):
-                rulings = Rulings(recipients[submission.id][0], exercise, dict(submission.basis))
+                rulings = Rulings(submission.recipients[0], exercise, dict(submission.basis))
                 code = code_version(exercise)
                 for check in exercise.checks:
                     rows, said = [one.row for one in rulings.rows(check)], rulings.decisions(check)

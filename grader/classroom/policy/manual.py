@@ -222,12 +222,17 @@ class HandMarking:
         return current_marks([mark for mark in self._marks if mark.key == key])
 
     def _answer(self, name: str, result: ExerciseResult, exercise: Exercise) -> Answer | None:
-        source = result.sources.get(result.name)
-        item = next((item for item in exercise.settings.manual if item.name == name), None)
-        if item:
-            return None if self._files is None else find_answer(exercise, item, self._files, source)
-        sources = result.own_sources
-        return task_answer(exercise, name.removeprefix(TASK), *sources) if sources else None
+        is_item = any(item.name == name for item in exercise.settings.manual)
+        is_at_hand = self._files is not None if is_item else bool(result.own_sources)
+        return answer_to(exercise, name, result, self._files or {}) if is_at_hand else None
+
+
+def answer_to(exercise: Exercise, name: str, result: ExerciseResult, files: Files) -> Answer:
+    """What a mark for `name` is about: the answer to that item, or that task's code."""
+    for item in exercise.settings.manual:
+        if item.name == name:
+            return find_answer(exercise, item, files, result.sources.get(result.name))
+    return task_answer(exercise, name.removeprefix(TASK), *result.own_sources)
 
 
 def _remarks(marks: list[Marked], answer: Answer | None, result: ExerciseResult) -> list[Remark]:

@@ -17,7 +17,7 @@ from grader.text import plain
 
 COLUMNS = (
     ("points",),
-    (*("exercise", "item", "comment", "rubric", "line_comments", "answer", "replaces"),),
+    ("exercise", "item", "comment", "rubric", "line_comments", "answer", "replaces"),
 )
 OWN_COLUMNS = ("line_anchors", "failure", "edit_id")
 """Columns that only `grader review` writes. Staff's own columns may have similar headings."""

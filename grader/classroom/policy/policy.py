@@ -25,17 +25,16 @@ from grader.classroom.policy.items import Items
 from grader.classroom.policy.lateness import own_deadline
 from grader.classroom.policy.lms import LmsKnowledge
 from grader.classroom.policy.manual import Basis
-from grader.classroom.policy.people import ROSTER
 from grader.classroom.policy.reading import EntryReader
 from grader.classroom.policy.roster import Roster, Staff, read_roster
-from grader.classroom.policy.row_matching import RowMatcher, StudentRows, refuse_repeats
+from grader.classroom.policy.row_matching import StudentRows, refuse_repeats
 from grader.classroom.policy.rubric import read_rubrics
 from grader.classroom.policy.scoring import Rules, Scoring
 from grader.classroom.sheets import SAVE_AS_CSV, Row, Sheet
 from grader.classroom.submissions.names import listed
 from grader.course import Course
 from grader.errors import GraderError
-from grader.results.model import Identity, Result
+from grader.results.model import Result
 
 SHEETS = ("roster", "extensions", "overrides", "submitted", "excused", "choices", "unconfirmed")
 MARKS, RUBRIC = "marks", "rubric"
@@ -88,21 +87,9 @@ class Policy:
         others = {one.name for one in assignments if set(one.exercises).isdisjoint(exercises)}
         return replace(self, choices=[one for one in self.choices if one.assignment not in others])
 
-    def excused(self, identity: Identity, student: str) -> set[str]:
-        """The assignments that a student is excused from."""
-        known = Directory(
-            [(student, identity), (student, Identity(ids={ROSTER: student}))], self.rules.lms
-        )
-        excusals = (entry for entry in self._entries if isinstance(entry, Excusal))
-        return {entry.assignment or "" for entry in excusals if known.find(entry.who)}
-
-    def excusals(self, matcher: RowMatcher) -> dict[str, list[str]]:
-        """The same for a whole class, by student."""
-        found: dict[str, list[str]] = {}
-        for entry in (one for one in self._entries if isinstance(one, Excusal)):
-            for student in matcher.student(entry) or matcher.group(entry):
-                found.setdefault(student.id, []).append(entry.assignment or "")
-        return found
+    @property
+    def excusals(self) -> list[Excusal]:
+        return [entry for entry in self._entries if isinstance(entry, Excusal)]
 
     def read_extension(self, cells: dict[str, str]) -> Extension:
         """What a row of extensions.csv with these cells would be."""

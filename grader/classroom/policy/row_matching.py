@@ -54,7 +54,8 @@ class StudentRows:
             try:
                 self._file(entry)
             except AmbiguousRow as error:
-                self._errors = dict.fromkeys(error.students, error) | self._errors
+                for student in error.students:
+                    self._errors.setdefault(student, error)
         if not whole_class:
             # A mark that matches nobody here is for a classmate, whose partial credit counts too.
             for entry in self._unmatched:
@@ -155,6 +156,15 @@ class RowMatcher:
         if (name := entry.who.ids.get(ROSTER, "")) in self._submissions:
             return self._submissions[name]
         return self.with_group(self.student(entry) or self.group(entry)) or None
+
+    def submission(self, entry: Entry) -> str | None:
+        """The id of the submission that a row is about, or of the student if they are absent."""
+        authors = self.authors(entry)
+        return self._submission_of.get(authors[0].id, authors[0].id) if authors else None
+
+    @cached_property
+    def _submission_of(self) -> dict[str, str]:
+        return {one.id: name for name, found in self._submissions.items() for one in found}
 
     def student(self, entry: Entry) -> list[Recipient]:
         if recipient := self._by_id.get(entry.who.ids.get(ROSTER, "")):

@@ -5,10 +5,10 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from importlib.util import decode_source
 
 import numpy as np
 
+from grader.classroom.marking.finding import stubs_of
 from grader.classroom.policy.entries import Choice, chosen_files
 from grader.classroom.similarity.copies import Copy, Digest, whole_copies, without_repeats
 from grader.classroom.similarity.fragments import Fragments
@@ -28,11 +28,6 @@ _fragments = functools.lru_cache(maxsize=64)(Fragments)
 
 def name_of(author: Author) -> str:
     return author.id if author else REFERENCE
-
-
-def _starting_code(exercise: Exercise) -> str:
-    starters = (text for path, text in exercise.starters.items() if path.endswith(".py"))
-    return "\n".join([exercise.stub_source, *map(decode_source, starters)])
 
 
 @dataclass(frozen=True)
@@ -109,7 +104,7 @@ class Comparison:
         self._work = functools.lru_cache(2)(work)
         # Code from any stub is discounted, since one notebook can hold several exercises.
         self._stubs = {
-            name: Fragments(_starting_code(one)) for name, one in course.exercises.items()
+            name: Fragments("\n".join(stubs_of(one))) for name, one in course.exercises.items()
         }
         self.given = {piece for stub in self._stubs.values() for piece in stub.lines}
         processes = usable_jobs(jobs, len(submissions) // 25)

@@ -10,7 +10,13 @@ from msgspec.structs import replace
 
 from grader.classroom.policy import Policy
 from grader.classroom.policy.lms import LmsKnowledge
-from grader.classroom.term.people import DuplicateFinder, Person, merge_people, person_of
+from grader.classroom.term.people import (
+    DuplicateFinder,
+    Person,
+    excused_from,
+    merge_people,
+    person_of,
+)
 from grader.classroom.term.scores import Score, combined, scores_in
 from grader.classroom.term.weighting import (
     WeightedCategory,
@@ -92,6 +98,7 @@ def make_gradebook(
     if left_out := [one.name for one in assignments if one.name not in graded]:
         book.notes.append(f"The totals leave out {', '.join(left_out)}: no results were given.")
     book.categories = _categories_with_results(book)
+    excused = excused_from(everyone, [row for one in policies for row in one.excusals], lms)
     duplicates, now = DuplicateFinder(everyone), datetime.now(UTC)
     still_open = {
         one.name
@@ -100,7 +107,7 @@ def make_gradebook(
     }
     for person in sorted(everyone, key=lambda person: person.id):
         scores = [
-            _score(person, one, duplicates, policies, one.name in still_open)
+            _score(person, one, duplicates, (person, one.name) in excused, one.name in still_open)
             for one in book.assignments
         ]
         book.rows.append(_row(person, scores, book))
@@ -175,13 +182,12 @@ def _score(
     person: Person,
     assignment: Assignment,
     duplicates: DuplicateFinder,
-    policies: Sequence[Policy],
+    is_excused: bool,
     is_open: bool,
 ) -> Score:
     if parts := [score for score in person.scores if score.assignment == assignment.name]:
         return combined(parts, assignment)
-    excused = any(assignment.name in one.excused(person.identity, person.id) for one in policies)
-    score = Score(assignment.name, absent=True, excused=excused)
+    score = Score(assignment.name, absent=True, excused=is_excused)
     if is_open:
         return replace(score, points=None, problem="not due yet")
     if duplicates.may_be_listed_twice(person):

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from grader.classroom.policy.directory import Directory, id_key, merged
+from grader.classroom.policy.entries import Excusal
 from grader.classroom.policy.lms import LmsKnowledge
 from grader.classroom.policy.people import ROSTER
 from grader.classroom.term.scores import Score
@@ -54,6 +55,17 @@ def merge_people(folders: Iterable[Sequence[Person]], lms: LmsKnowledge) -> list
                     each.is_ambiguous = True
             seen |= dict.fromkeys(ids, found[0] if len(found) == 1 else person)
     return everyone
+
+
+def excused_from(
+    everyone: Sequence[Person], rows: Sequence[Excusal], lms: LmsKnowledge
+) -> set[tuple[Person, str | None]]:
+    """Each person that a row names, with the row's assignment."""
+    names = (
+        (one, who) for one in everyone for who in (one.identity, Identity(ids={ROSTER: one.id}))
+    )
+    known = Directory(names if rows else (), lms)
+    return {(person, row.assignment) for row in rows for person in known.find(row.who)}
 
 
 class DuplicateFinder:

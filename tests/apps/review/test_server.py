@@ -8,6 +8,8 @@ import requests
 from marking_support import Review, answers, copied, regrade, rows_of
 from support import grader, result_of, write_files
 
+from grader.apps.review.session import Session
+
 
 def item_scores(results, index=0):
     return {name: one["exercises"][0]["manual"][index]["score"] for name, one in results.items()}
@@ -27,6 +29,7 @@ def test_a_rubric_marks_groups_and_a_change_rescores_them(place):
         code = review.open("style", "bo")
         assert '<span class="k">return</span>' in code.text
         code.send(points=1, lines={2: "Floor division"})
+        assert item_scores(review.results())["bo"] == 2.5
         bob = review.new_client("bob")
         review.open("why", "ada", bob).send("rubric", id=vague, points=-2, text="=Too vague")
     results = {name: result_of(place.out, name) for name in ("ada", "bo", "cy", "di", "flo", "hal")}
@@ -149,6 +152,15 @@ def test_one_of_a_groups_submissions_is_chosen(place):
         results = review.results()
     assert results["ada"]["score"] == results["bo"]["score"] == 5.6
     assert rows_of(place.course / "choices.csv")[0]["assignment"] == "first"
+
+
+def test_a_roster_that_a_regrade_brings_is_taken_in(place):
+    (place.course / "roster.csv").unlink()
+    session = Session(place.out, place.course, None)
+    for sections in ("Monday", "Labs"):
+        write_files(place.out / "staff", {"roster.csv": f"student,section\nbo,{sections}"})
+        session.refresh()
+        assert session.submissions["bo"].recipients[0].sections == (sections,)
 
 
 def test_a_folder_without_results_is_refused(tmp_path):

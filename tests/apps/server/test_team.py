@@ -100,8 +100,11 @@ def test_a_request_reaches_its_marker_and_the_reply_its_student(serve, browser):
     marker.get_by_role("link", name="Requests (1)").click()
     marker.get_by_role("link", name="Is the code clear?").click()
     expect(marker.locator(".reply")).to_contain_text(asking["text"])
-    marker.locator("#points").fill("2")
     marker.get_by_label("Your reply").fill("You are right.")
+    marker.evaluate("sessionStorage.clear()")  # As in a new tab.
+    marker.reload()
+    expect(marker.get_by_label("Your reply")).to_have_value("You are right.")
+    marker.locator("#points").fill("2")
     marker.get_by_role("button", name="Send the reply").click()
     expect(marker.locator(".reply [role=status]")).to_have_text("Sent.", timeout=30_000)
     until(
@@ -142,6 +145,7 @@ def test_extensions_for_many_shorten_no_ones(serve):
     assert "gives no more time" in extend(students="di", days="0").text and dues() == [5, 0, 0, 0]
     for _ in range(2):
         assert extend(students="ann, Student D", section=["Monday", "Labs"], days="2").ok
+    assert "changed=0" in extend(section=["Monday", "Labs"], days="1").headers["Location"]
     assert dues() == [5, 2, 2, 2]
     assert len((server.course / "extensions.csv").read_text().splitlines()) == 5
     assert "The instructor: An extension of 2 days" in server.text("one", f"{RESULTS}/settle/cy")

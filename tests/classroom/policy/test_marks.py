@@ -7,6 +7,7 @@ from class_results import exercise_result, result
 from policy_support import COURSE, automatic, finals, policy_for, scores_of, work
 from support import write_files
 
+from grader.classroom.term.people import Person, excused_from
 from grader.errors import GraderError
 from grader.results.model import Identity, RubricItem
 
@@ -198,7 +199,10 @@ def test_the_lms_may_give_the_only_deadline(tmp_path):
 def test_excused_work_keeps_its_score(tmp_path):
     policy = policy_for(tmp_path, excused="student,assignment,reason\ns1,first,Ill\ns1,second,")
     assert (final(policy).score, final(policy).excused) == (20, ["first"])
-    assert policy.excused(Identity(), "s1") == {"first", "second"}
+    # Another student's id differs only in its domain.
+    people = [Person(name, Identity()) for name in ("s1", "s1@elsewhere.org")]
+    excused = excused_from(people, policy.excusals, policy.rules.lms)
+    assert excused == {(people[0], "first"), (people[0], "second")}
 
 
 def test_a_submission_is_chosen_for_one_assignment(tmp_path):
