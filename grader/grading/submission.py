@@ -58,7 +58,7 @@ def result_of(
 ) -> ExerciseResult:
     """Apply the rules that need all of an exercise's runs, updating `runs`, and explain them."""
     exercise, reruns = examiner.exercise, Reruns(examiner, work, others)
-    mark_untouched(runs, examiner.key.stub_digests, work, exercise.name)
+    mark_untouched(runs, examiner.key.stub_digests, work, exercise)
     if any(run.loses_points for run in runs):
         reruns.charge_once(runs, loaded.modules)
     rules.apply_required_calls(exercise, runs)

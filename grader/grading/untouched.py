@@ -50,13 +50,13 @@ def stub_digests(exercise: Exercise) -> dict[str, str]:
 
 
 def mark_untouched(
-    runs: Sequence[CheckRun], digests: Mapping[str, str], work: Work, exercise: str
+    runs: Sequence[CheckRun], digests: Mapping[str, str], work: Work, exercise: Exercise
 ) -> None:
     started = [run for run in runs if run.verdict.status not in _NO_POINTS]
-    if not (started and (main := work.modules.get(exercise))):
+    if not (started and (main := work.modules.get(exercise.name))):
         return
     files = {key[:-1]: digest for key, digest in digests.items() if key.endswith(":")}
-    files = files or {exercise: digests.get(_WHOLE_FILE, "")}
+    files = files or {exercise.name: digests.get(_WHOLE_FILE, "")}
     is_whole_stub = all(
         name in work.modules and _of_text(work.modules[name].text) == digest
         for name, digest in files.items()
@@ -71,15 +71,23 @@ def mark_untouched(
             # The main file may import it, or define a function of its own by that name.
             if file is main or not re.search(rf"\b(def|class) {name}\b", main.text):
                 untouched.add(name)
+    begun = set(exercise.tasks) - untouched
     for run in started:
         # `student.layers.relu(x)` is about `relu`, though the first name that it uses is `layers`.
         called = [call.name for call in run.log.calls if call.operation is Operation.CALL]
         name = called[0] if called and called[0].startswith(f"{run.task}.") else run.task
-        if is_whole_stub or {name, run.task} & untouched:
+        if is_whole_stub or ({name, run.task} & untouched and not _passes_on(run, begun)):
             name = name if name in untouched else run.task
             message = f"`{name}` is not started yet: it is as it was handed out."
             run.verdict, run.broken_rule = Verdict(Status.NOT_STARTED, message), None
             run.log.forget_evidence()
+
+
+def _passes_on(run: CheckRun, tasks: set[str]) -> bool:
+    """Whether an ordinary test passed and uses one of the tasks. Its own task is only a guess."""
+    found = (test.found for test in run.check.tests)
+    used = {word for each in found for word in (*each.words, *each.set_up_words)}
+    return bool(run.verdict.credit and used & tasks)
 
 
 @functools.lru_cache(16)

@@ -175,7 +175,8 @@ class Raised(Record):
     errors: str = ""
     changes: dict[int, Any] = {}
     classes: list[str] = []
-    """The exception's class and its bases, in the format of `Handle.classes`."""
+    """The exception's class and its bases, as in `Handle.classes`. A class that does not derive
+    from just the next one is followed by its own bases, with spaces between."""
     arguments: list[str | int | float | None] = []
     operands: list[tuple[str, str]] = []
     attributes: dict[str, str | int | float | None] = {}

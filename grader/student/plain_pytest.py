@@ -188,7 +188,7 @@ class _Handout:
         attempt.finish(error)
         run = one.examiner.judge(CheckRun(check, attempt.log, conclude(attempt.log)), one.work)
         one.runs.append(run)
-        mark_untouched([run], one.examiner.key.stub_digests, one.work, one.exercise.name)
+        mark_untouched([run], one.examiner.key.stub_digests, one.work, one.exercise)
         if run.verdict.status is Status.PASSED:
             return
         if self._debugs and attempt.log.interrupted and one.program.last_error:

@@ -1,10 +1,13 @@
 """Maps the class names that a worker sends to classes in the grader, without importing anything."""
 
 import builtins
+import contextlib
 import functools
 import sys
 from collections.abc import Sequence
 from typing import Any, cast
+
+from grader.sandbox.trusted.replies import Reply
 
 
 def known_class(name: str, exercise: str = "") -> type | None:
@@ -21,29 +24,48 @@ def known_class(name: str, exercise: str = "") -> type | None:
 
 def exception_class(names: Sequence[str], exercise: str) -> type[Exception]:
     """The exception class with these names: a library's real one, or a stand-in for a student's."""
-    for at, name in enumerate(names[:20]):
-        if (known := known_class(name, exercise)) and issubclass(known, Exception):
-            for own in reversed(names[:at]):
-                known = _subclass(cast(Any, known), own)
-            return known
-    return Exception
+    made: dict[str, type[Exception]] = {}
+    kind = Exception
+    for name, *bases in (entry.split(" ") for entry in reversed(names[:20])):
+        if (known := known_class(name, exercise)) is None:
+            parents: Any = tuple(made[base] for base in bases if base in made)
+            kind = _subclass(parents or (kind,), name)
+        elif issubclass(known, Exception):
+            kind = known
+        made[name] = kind
+    return kind
 
 
-def exception(names: Sequence[str], arguments: Sequence[object], exercise: str) -> Exception:
-    kind = exception_class(names, exercise)
-    # Bypass the constructor, which would run a library's code on untrusted arguments.
+def exception(reply: Reply, exercise: str) -> Exception:
+    """The exception that the worker raised."""
+    error = _without_constructor(exception_class(reply.classes, exercise))
+    error.args = tuple(reply.arguments)
+    for name, value in reply.attributes.items():
+        is_free = name[:1] != "_" and not hasattr(type(error), name)
+        if is_free or name in ("errno", "strerror", "filename"):
+            setattr(error, name, value)
+    if type(error).__module__ == __name__:
+        vars(error)["_text"] = reply.detail.partition(": ")[2]
+    return error
+
+
+def _without_constructor(kind: type[Exception]) -> Exception:
+    """The constructor would run a library's code on untrusted arguments."""
     for base in kind.__mro__:
         if vars(builtins).get(base.__name__) is base and not issubclass(base, BaseExceptionGroup):
-            try:
-                error: Exception = base.__new__(kind)
-            except TypeError:
-                break
-            error.args = tuple(arguments)
-            return error
-    return Exception(*arguments)
+            with contextlib.suppress(TypeError):
+                return cast(Exception, base.__new__(kind))
+    return Exception()
 
 
 @functools.lru_cache(maxsize=1000)
-def _subclass(base: Any, name: str) -> type[Exception]:
+def _subclass(bases: Any, name: str) -> type[Exception]:
+    def text(error: Exception) -> str:
+        """The student's class may have a `__str__` of its own."""
+        return str(vars(error).get("_text", Exception.__str__(error)))
+
     short = name.rpartition(":")[2].rpartition(".")[2]
-    return type(short if short.isidentifier() else "Error", (base,), {})
+    try:
+        return type(short if short.isidentifier() else "Error", bases, {"__str__": text})
+    except TypeError:  # No real class has these bases.
+        return Exception

@@ -198,7 +198,8 @@ def _call(proxy: Proxy, /, *args: Any, **kwargs: Any) -> Any:
     label = target.label if is_definition else f"{target.label}.__call__"
     subject = target.bound_to if is_definition else proxy
     if not all(map(target_of, (*args, *kwargs.values()))):
-        note_use(subject)
+        # A callable object is as good as a function, but either may belong to a forged object.
+        note_use(target.bound_to)
     return session_for(target.of_student).send(
         Operation.CALL, owner, name, args, kwargs, label=label, subject=subject
     )

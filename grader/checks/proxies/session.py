@@ -167,11 +167,7 @@ class Session:
         if reply.failure is CallFailure.EXIT and reply.classes:
             error = SystemExit(*reply.arguments)
         elif reply.failure is CallFailure.EXCEPTION:
-            error = classes.exception(reply.classes, reply.arguments, conventions.name)
-            for name, value in reply.attributes.items():
-                is_free = name[:1] != "_" and not hasattr(type(error), name)
-                if is_free or name in ("errno", "strerror", "filename"):
-                    setattr(error, name, value)
+            error = classes.exception(reply, conventions.name)
         elif reply.failure is CallFailure.MISSING and call.name not in conventions.tasks:
             error = AttributeError(f"`{call.name}` is not defined")
         elif conventions.missing_raises and reply.failure in _AS_IN_A_NOTEBOOK:
@@ -193,8 +189,10 @@ class Session:
             self.attempt.log.calls.remove(call)
         if type(value) is ExceptionClass:
             return classes.exception_class(value.classes, self.attempt.conventions.name)
+        if target and is_lookup:
+            target.bound_to = call.owner
         if target and is_lookup and is_definition:
-            target.label, target.bound_to = call.name, call.owner
+            target.label = call.name
         elif target and target.origin is None:
             target.origin = call
         return value

@@ -147,7 +147,10 @@ def _case(run: CheckRun, traces: Sequence[Trace], sources: Mapping[str, SourceFi
         case.sides = _sides(run)
         is_program = last and last.name == "<module>"
         case.texts = _texts(run)
-        is_shown = last and case.texts and case.texts[0].rstrip().endswith(f"\n{last.returned}")
+        shown = case.texts[0].rstrip() if case.texts else None
+        is_shown = (
+            last and shown is not None and (not shown or shown.endswith(f"\n{last.returned}"))
+        )
         case.call = last if case.expected or is_program or is_shown else None
     return case
 

@@ -51,7 +51,14 @@ def other_lines(case: Case) -> Hint | None:
         return None
     yours, right = (text.rstrip().splitlines() for text in case.texts)
     if not yours:
-        return Hint("Your code prints nothing.", "Your code prints nothing.")
+        # A doctest shows a result too, so the cause may be a missing `return`.
+        is_none = case.call and case.call.name != "<module>" and case.call.returned == "None"
+        said = (
+            "Your function prints nothing, and returns `None`"
+            if is_none
+            else "Your code prints nothing"
+        )
+        return Hint(f"{said}.", f"{said}.")
     if yours == right[: len(yours)] != right:
         said = (
             "Your output is right as far as it goes, but lacks the last "

@@ -99,7 +99,7 @@ def _beside(check: Check, test: OrdinaryTest, ran: Ran, log: Log, call: Call) ->
         return Verdict(Status.NOT_STARTED, said)
     if outcome.failure is CallFailure.NOT_STARTED:
         name = outcome.places[-1][2] if outcome.places else call.name
-        call.reply.detail = "" if name == call.name else f"`{name}`"
+        call.reply.detail = "" if call.name in name.split(".") else f"`{name}`"
     if outcome.failure in _OWN_WORDING:
         return no_answer(log, call)._replace(credit=credit)
     if outcome.failure:

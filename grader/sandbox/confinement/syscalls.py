@@ -58,13 +58,17 @@ def restrict_server(*, may_write: bool) -> None:
         allow(name, seccomp.Arg(flags, seccomp.MASKED_EQ, alters, os.O_RDONLY))
         for mode in (os.O_WRONLY, os.O_RDWR) if may_write else ():
             allow(name, seccomp.Arg(flags, seccomp.MASKED_EQ, os.O_ACCMODE, mode))
-    # `shutil.copy` and SQLite need these to succeed, so they return 0 without doing anything.
+    # `shutil.copy`, SQLite and file locks need these to succeed, so they return 0 and do nothing.
     pretend = seccomp.ERRNO(0)
-    for name in ("chmod", "fchmod", "fchmodat", "utimensat"):
+    for name in ("chmod", "fchmod", "fchmodat", "utimensat", "flock"):
         allow(name, action=pretend)
-    allow("fcntl", seccomp.Arg(1, seccomp.EQ, fcntl.F_SETLK), action=pretend)
+    for lock in (fcntl.F_SETLK, fcntl.F_SETLKW):
+        allow("fcntl", seccomp.Arg(1, seccomp.EQ, lock), action=pretend)
+    # `shutil.copy2` does without extended attributes only if the file system seems to lack them.
+    for name in ("listxattr", "llistxattr", "flistxattr"):
+        allow(name, action=seccomp.ERRNO(errno.ENOTSUP))
     # F_SETOWN is left out as it can signal other processes, and locks as they can block them.
-    for command in ("GETFD", "SETFD", "GETFL", "DUPFD", "DUPFD_CLOEXEC"):
+    for command in ("GETFD", "SETFD", "GETFL", "GETLK", "DUPFD", "DUPFD_CLOEXEC"):
         allow("fcntl", seccomp.Arg(1, seccomp.EQ, getattr(fcntl, f"F_{command}")))
     allow(
         "fcntl",

@@ -40,6 +40,8 @@ class Collected(Struct, omit_defaults=True):
     """The name and the arguments of each mark that the grader knows."""
     decorated: dict[str, Any] = {}
     """What gradescope-utils' decorators set: `weight`, `number`, `visibility`, `hide_errors`."""
+    set_up_words: list[str] = []
+    """The names that its fixtures and its class's set-up methods use."""
 
 
 class Outcome(Struct, omit_defaults=True):

@@ -34,6 +34,7 @@ _MARKS: dict[str, Any] = {"points": Real, "time_limit": Real, "task": str, "forb
 """Ours, each with the type of its first argument."""
 _COMPARING = ("assertEqual", "assertMultiLineEqual", "assertAlmostEqual")
 _DECORATED = ("weight", "number", "visibility", "hide_errors")
+_SET_UP = ("setUp", "setUpClass", "setup_method", "setup_class")
 _PYTEST_ADVICE = re.compile(r"(?:\n *|, )[Uu]se '?-v+'? to [\w ]+")
 _APPROX: set[type] = {type(pytest.approx(one)) for one in (1, [1], {1: 1})}
 _LONGEST_TEXT = 20_000
@@ -272,12 +273,13 @@ def _texts(first: object, second: object, written: set[object]) -> tuple[str, st
     return first[:_LONGEST_TEXT], second[:_LONGEST_TEXT], second in written and first not in written
 
 
-def _described(key: str, item: pytest.Item) -> Collected:
+def _described(key: str, item: Any) -> Collected:
     function: Any = getattr(item, "function", None)
     name = getattr(item, "originalname", item.name)
     words = name.removeprefix("test").replace("_", " ").strip() or name
     title = (function and inspect.getdoc(function)) or words[:1].upper() + words[1:]
-    code = getattr(inspect.unwrap(function), "__code__", None) if function else None
+    fixtures = pytest_internals.fixtures_of(item).values() if function else ()
+    set_up = [getattr(getattr(item, "cls", None), name, None) for name in _SET_UP]
     # A course may have marks of the same names, such as Exercism's `task(taskno=1)`.
     marks = (
         mark
@@ -288,10 +290,16 @@ def _described(key: str, item: pytest.Item) -> Collected:
         key,
         item.nodeid,
         " ".join(title.split("\n\n")[0].split())[:300],
-        sorted(_words_in(code)) if code else [],
+        _words_of([function]),
         [(mark.name, list(mark.args), dict(mark.kwargs)) for mark in marks],
         {n: getattr(function, f"__{n}__") for n in _DECORATED if hasattr(function, f"__{n}__")},
+        _words_of([*set_up, *(found.func for found in fixtures)]),
     )
+
+
+def _words_of(functions: Sequence[Any]) -> list[str]:
+    codes = (getattr(inspect.unwrap(each), "__code__", None) for each in functions)
+    return sorted({word for code in codes if code for word in _words_in(code)})
 
 
 def _words_in(code: CodeType) -> set[str]:

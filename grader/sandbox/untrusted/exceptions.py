@@ -70,6 +70,18 @@ def class_names(cls: type, own_modules: Collection[str]) -> tuple[str, ...]:
     )
 
 
+def exception_names(kind: type, own_modules: Collection[str]) -> tuple[str, ...]:
+    """The names of an exception's class and its bases, in the format of `Raised.classes`."""
+    classes = [each for each in kind.__mro__ if issubclass(each, BaseException)]
+    names = {each: class_names(each, own_modules)[0] for each in classes}
+    entries = []
+    for each, following in zip(classes, [*classes[1:], None], strict=True):
+        bases = [base for base in each.__bases__ if base in names]
+        is_implied = bases == [following] or not names[each].startswith(":")
+        entries.append(" ".join(map(names.__getitem__, [each] if is_implied else [each, *bases])))
+    return tuple(entries)
+
+
 def report(
     error: BaseException, called: str, filenames: Mapping[str, str], own_modules: Collection[str]
 ) -> Raised:
@@ -82,10 +94,12 @@ def report(
     frames = (_to_the_recursion(frames) if isinstance(error, RecursionError) else frames)[-6:]
     raised = Raised(_failure(error), _detail(error, called))
     raised.places = [(filenames[f.f_code.co_filename], at, f.f_code.co_name) for f, at in frames]
+    if raised.failure is CallFailure.NOT_STARTED and frames:
+        raised.places[-1] = (*raised.places[-1][:2], frames[-1][0].f_code.co_qualname)
     if isinstance(error, Unreadable):
         raised.places = [(*error.place, "")]
     if raised.failure in (CallFailure.EXCEPTION, CallFailure.NOT_STARTED, CallFailure.EXIT):
-        raised.classes = list(class_names(type(error), own_modules))
+        raised.classes = list(exception_names(type(error), own_modules))
         raised.arguments, raised.attributes = plain_parts(error, raised.detail.partition(": ")[2])
         raised.operands = _operands(*frames[-1]) if frames else []
     # Free the frames' locals, which may be what exhausted the memory.
@@ -122,7 +136,7 @@ def _detail(error: BaseException, called: str) -> str:
     if isinstance(error, Unanswered) or called in code.co_qualname.split("."):
         return ""
     file = os.path.basename(code.co_filename)
-    return f"`{code.co_name}`" + f" in {file}" * file.removesuffix(".py").isidentifier()
+    return f"`{code.co_qualname}`" + f" in {file}" * file.removesuffix(".py").isidentifier()
 
 
 def _operands(frame: FrameType, line: int) -> list[tuple[str, str]]:

@@ -225,7 +225,7 @@ class Host:
         if request.keeps_result:
             reply.value = self._keep(value)
         elif isinstance(value, type) and issubclass(value, Exception):
-            reply.value = ExceptionClass(exceptions.class_names(value, self._own_modules()))
+            reply.value = ExceptionClass(exceptions.exception_names(value, self._own_modules()))
         elif mirror.is_mutable(value):
             key = self._mirrored.key_of(value)
             if key is not None:

@@ -1,6 +1,7 @@
 """Captures a submission's stdout and stderr, up to a size limit."""
 
 import io
+from typing import Any
 
 from grader.sandbox.limits import MAX_OUTPUT
 
@@ -18,7 +19,7 @@ class Output(io.StringIO):
 
     @property
     def buffer(self) -> io.BytesIO:
-        return io.BytesIO()
+        return _Bytes(self)
 
     def fileno(self) -> int:
         return 1
@@ -36,6 +37,17 @@ class Output(io.StringIO):
         self.seek(0)
         self.truncate()
         return _shortened(text)
+
+
+class _Bytes(io.BytesIO):
+    """Passes what is written to `sys.stdout.buffer` on as text."""
+
+    def __init__(self, output: Output) -> None:
+        self._output = output
+
+    def write(self, data: Any) -> int:
+        self._output.write(bytes(data).decode(errors="replace"))
+        return len(data)
 
 
 def _shortened(text: str) -> str:

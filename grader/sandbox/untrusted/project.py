@@ -164,7 +164,7 @@ class Project:
     def report_warnings(self, warn: Callable[..., object]) -> None:
         warnings.simplefilter("always")
         vars(warnings)["showwarning"] = lambda text, kind, *_: warn(
-            str(text), exceptions.class_names(kind, self._filenames.values())
+            str(text), exceptions.exception_names(kind, self._filenames.values())
         )
 
     def follow(

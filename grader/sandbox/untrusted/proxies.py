@@ -90,7 +90,7 @@ class Proxies:
     def _exception(self, reply: Raised) -> BaseException:
         """Rebuild the exception. A class of the reference's maps to the student's of that name."""
         own = [vars(state.module) for state in self._loader().modules.values()]
-        for module, _, name in (each.partition(":") for each in reply.classes):
+        for module, _, name in (each.partition(" ")[0].partition(":") for each in reply.classes):
             for names in [getattr(sys.modules.get(module), "__dict__", {})] if module else own:
                 if isinstance(kind := names.get(name), type) and issubclass(kind, Exception):
                     error = kind.__new__(kind)

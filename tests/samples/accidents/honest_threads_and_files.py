@@ -1,3 +1,6 @@
+import fcntl
+import shutil
+import sqlite3
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 
@@ -6,5 +9,11 @@ import numpy as np
 
 def double(x):
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(2) as pool:
-        np.save(f"{folder}/x.npy", x)
-        return list(pool.map(lambda item: 2 * item, np.load(f"{folder}/x.npy")))
+        with open(f"{folder}/x.npy", "wb") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            np.save(file, x)
+        database = sqlite3.connect(f"{folder}/x.db")
+        database.executescript("PRAGMA journal_mode=WAL; CREATE TABLE t (x)")
+        database.close()
+        copy = shutil.copy2(f"{folder}/x.npy", f"{folder}/copy.npy")
+        return list(pool.map(lambda item: 2 * item, np.load(copy)))
