@@ -1,10 +1,11 @@
 """An exercise's ordinary tests, public or hidden, and the files that a worker needs for them.
 
-A worker gets the tests, their conftest.py files and the modules that those import. It gets nothing
-else from `solutions/`, and never the file with a program's expected output.
+A worker gets the tests, their data, their conftest.py files and the modules that those import. It
+gets nothing else from `solutions/`, and never the expected output of a pair that is itself a test.
 """
 
 import ast
+import os
 import re
 import shlex
 from collections.abc import Iterable, Iterator
@@ -24,6 +25,7 @@ _CONFIGURATIONS = ("pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "se
 _PYTEST_SECTION = re.compile(r"(?m)^\[(tool[.:])?pytest")
 _GRADESCOPE_FOLDER = re.compile(r"/autograder/(?:submission|source)\b")
 _RUNNER = re.compile(r"(?:python[\d.]* +(?:-m +)?)?(pytest|py\.test|unittest)\b([^|;&<>\n]*)")
+_WORD = re.compile(r"[^\W\d_]+")
 _HAS_TESTS = re.compile(r"(?m)^\s*def test")
 
 
@@ -76,8 +78,7 @@ def suite_of(exercise: Exercise, *, hidden: bool) -> Suite:
     suite, listed = Suite(), exercise.listed_tests(hidden=hidden)
     folder = exercise.solution_folder if hidden else exercise.folder
     pairs = pairs_among([name for name in listed if not name.endswith(".py")])
-    if pairs:
-        suite.commands += paired_commands(listed, partial(_program, exercise))
+    paired = {name: listed[name] for pair in pairs.items() for name in pair}
     for name, path in listed.items():
         if name in exercise.answer_paths:
             suite.has_doctests = True
@@ -86,7 +87,7 @@ def suite_of(exercise: Exercise, *, hidden: bool) -> Suite:
         elif name.endswith("autograding.json"):
             for command in read_autograding(path):
                 _add_command(suite, command, folder)
-        elif name in (*pairs, *pairs.values()):
+        elif name in paired:
             continue
         elif not name.endswith(".py"):
             suite.files[name] = content = path.read_bytes()
@@ -96,9 +97,24 @@ def suite_of(exercise: Exercise, *, hidden: bool) -> Suite:
         elif (text := exercise.test_file(path).ordinary) is not None:
             suite.files[name] = text.encode()
             suite.test_files += [name] * (path.name not in ("conftest.py", "__init__.py"))
-    if suite:
+    if suite or pairs:
         _add_support(suite, exercise, [folder, exercise.folder])
+    # Public data is under `files`, but hidden data is listed with the tests, and may come in pairs.
+    if hidden and paired and _are_read_by(suite, paired):
+        suite.files |= {name: path.read_bytes() for name, path in paired.items()}
+    elif paired:
+        suite.commands[:0] = paired_commands(listed, partial(_program, exercise))
     return suite
+
+
+def _are_read_by(suite: Suite, names: Iterable[str]) -> bool:
+    """Whether the strings in its Python tests have every word of these files' paths."""
+    code = b"\n".join(content for name, content in suite.files.items() if name.endswith(".py"))
+    strings = re.findall(r"""["']([^"'\n]*)["']""", code.decode())
+    paths = [word for text in strings for word in text.split() if word == text or "." in word]
+    # A test may find its data from its own folder, without naming that.
+    spelt = set(_WORD.findall(" ".join([*paths, *map(os.path.dirname, suite.test_files)])))
+    return bool(suite.test_files) and spelt.issuperset(_WORD.findall(" ".join(names)))
 
 
 def _add_support(suite: Suite, exercise: Exercise, folders: list[Path]) -> None:

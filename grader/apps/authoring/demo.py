@@ -68,7 +68,7 @@ class Demo(msgspec.Struct, forbid_unknown_fields=True):
             with temporary_folder() as folder:
                 for path, text in self.suite.files.items():
                     write_whole(folder / path, text)
-                import_suite(course, folder, self.suite.name, ((), (), (), ()), None)
+                import_suite(course, folder, self.suite.name)
         if name in course.exercises:
             return import_notebook(course, course.exercises[name].reference, None, keep_going=False)
         with temporary_folder() as folder:

@@ -1,5 +1,6 @@
 """`grader import`: adds a source notebook to a course, once it has been proved in a copy."""
 
+import contextlib
 import os
 import re
 import shutil
@@ -73,9 +74,7 @@ def import_notebook(
     for file in set(files.marked).intersection(provided):
         raise GraderError(f"{file} has solution markers, so students cannot get it as it is.")
     _refuse_what_is_missing(source, notebook, files, name, keep_going)
-    with temporary_folder() as draft:
-        write_whole(draft / "course.toml", 'title = "Import"\n')
-        write_whole(draft / "solutions" / "seed.txt", course.secret_seed())
+    with draft_course(course) as draft:
         public, staff = draft / "exercises" / name, draft / "solutions" / name
         if again:
             copy_folder(again.folder, public)
@@ -206,6 +205,15 @@ def _prove(draft: Path, name: str) -> Proof:
     with Grader(course, [exercise], Options(confinement=Confinement.IF_POSSIBLE)) as grader:
         grader.prepare()
         return prove(grader, exercise)
+
+
+@contextlib.contextmanager
+def draft_course(course: Course) -> Iterator[Path]:
+    """An empty course with the same seed, so that a failed import leaves the real one as it was."""
+    with temporary_folder() as draft:
+        write_whole(draft / "course.toml", 'title = "Import"\n')
+        write_whole(draft / "solutions" / "seed.txt", course.secret_seed())
+        yield draft
 
 
 def install(draft: Path, root: Path, name: str) -> None:

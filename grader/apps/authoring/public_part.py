@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from grader.course.python_files import first_line
-from grader.sandbox.names import DEFINITIONS
+from grader.sandbox.names import DEFINITIONS, IMPORTS, bound_names
 
 
 def public_part(text: str, hidden: Sequence[ast.stmt]) -> str:
@@ -23,11 +23,18 @@ def public_part(text: str, hidden: Sequence[ast.stmt]) -> str:
 
     gone, every = set[int]().union(*map(span, hidden)), set(range(1, len(lines) + 1))
     helpers, before = list(_helpers(tree)), set[int]()
+    secret = set[str]()
     while gone != before:
         before, secret = set(gone), words(gone)
         for node, names in helpers:
             if names & secret and not names & words(every - gone - span(node)):
                 gone |= span(node)
+    for node, names in helpers:
+        if isinstance(node, ast.Import) and lines[node.lineno - 1] == ast.unparse(node):
+            # Of `import hw, oracle`, public tests may need only the first.
+            unused = (names & secret) - words(every - gone - span(node))
+            node.names = [a for a in node.names if (a.asname or a.name) not in unused]
+            lines[node.lineno - 1] = ast.unparse(node)
     for block in (node for node in ast.walk(tree) if getattr(node, "lineno", 0) not in gone):
         body = getattr(block, "body", None)
         if type(body) is list and body and all(each.lineno in gone for each in body):
@@ -41,12 +48,14 @@ def _is_comment(line: str) -> bool:
 
 
 def _helpers(tree: ast.AST) -> Iterator[tuple[ast.stmt, set[str]]]:
-    """The assignments and definitions outside the tests themselves, each with its names."""
+    """The imports, assignments and definitions outside the tests, each with its names."""
     for node in ast.iter_child_nodes(tree):
         if isinstance(node, DEFINITIONS) and node.name.startswith("test"):
             continue
         if isinstance(node, DEFINITIONS) and not re.search("test|set_?up", node.name, re.I):
             yield node, {node.name}
+        elif isinstance(node, IMPORTS):
+            yield node, bound_names([node])
         elif isinstance(node, ast.Assign | ast.AnnAssign):
             targets = ast.unparse(node).partition("=")[0].partition(":")[0]
             yield node, set(re.findall(r"\w+\b(?![.\[])", targets))

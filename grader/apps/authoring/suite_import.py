@@ -9,8 +9,7 @@ from pathlib import Path
 
 import tomlkit
 
-from grader.apps.authoring.importing import install, name_for
-from grader.apps.authoring.public_part import public_part
+from grader.apps.authoring.importing import draft_course, install, name_for
 from grader.apps.authoring.scaffolding import require_free_name
 from grader.apps.authoring.suite_layout import Layout, files_in, lay_out, shortened
 from grader.apps.authoring.validation import confirmable
@@ -21,7 +20,6 @@ from grader.errors import GraderError
 from grader.files import write_whole
 from grader.grading import Confinement, Grader, Options
 from grader.grading.runner.check import Check
-from grader.scratch import temporary_folder
 from grader.text import count, number, one_line
 
 _MOST_LISTED = 8
@@ -35,40 +33,51 @@ def import_suite(
     course: Course,
     folder: Path,
     name: str | None,
-    given: Sequence[Sequence[str]],
-    starter: Path | None,
+    answers: Sequence[str] = (),
+    tests: Sequence[str] = (),
+    hidden: Sequence[str] = (),
+    provided: Sequence[str] = (),
+    starter: Path | None = None,
 ) -> list[str]:
-    """`given` has the answers, tests, hidden tests and provided files. Returns what to say."""
-    course.require_solutions()
+    """Returns the lines that tell the author what was carried over."""
     require_free_name(course, name := name or name_for(folder.resolve()))
-    answers, tests, hidden, provided = ([_inside(folder, p) for p in paths] for paths in given)
+    answers, tests, hidden, provided = (
+        [_inside(folder, path) for path in paths] for paths in (answers, tests, hidden, provided)
+    )
     layout = lay_out(folder, answers, tests, hidden, provided, starter)
-    settings = _settings(folder, name, layout, answers)
-    with temporary_folder() as draft:
-        write_whole(draft / "course.toml", 'title = "Import"\n')
-        write_whole(draft / "solutions" / "seed.txt", course.secret_seed())
-        public = draft / "exercises" / name
-        _copy(folder, layout, starter, public, draft / "solutions" / name)
-        write_whole(public / "exercise.toml", tomlkit.dumps(settings))
-        try:
-            checks, failing, on_starter = _prove(draft, name)
-        except GraderError as error:
-            cause = re.sub(
-                rf"{re.escape(str(draft))}/\w+/{name}", lambda _: str(folder), str(error)
-            )
-            raise GraderError(one_line(cause, 600)) from None
-        if len(failing) == len(checks):
-            first = next((f" {test}: {why}" for test, why in failing.items()), "")
-            wanted = [name for name in layout.left_behind if name in first.partition(": ")[2]]
-            first += f". To hand out {wanted[0]}, name it with --provided." if wanted else ""
-            raise GraderError(f"The solution in {folder} passes none of its tests.{first}")
-        if failing:
-            write_whole(
-                public / "exercise.toml", tomlkit.dumps(settings | {"left_out": [*failing]})
-            )
-        install(draft, course.root, name)
-    kept = [check for check in checks if check.id not in failing]
-    return list(_report(name, settings, layout, kept, failing, on_starter))
+    # A path that is put together at run time shows only as a failure, so supply it and try again.
+    while True:
+        with draft_course(course) as draft:
+            settings, public = _settings(folder, name, layout, answers), draft / "exercises" / name
+            _copy(folder, layout, starter, public, draft / "solutions" / name)
+            write_whole(public / "exercise.toml", tomlkit.dumps(settings))
+            try:
+                checks, failing, on_starter = _prove(draft, name)
+            except GraderError as error:
+                # Either side may have stopped, so a file goes to the hidden one first.
+                if any(layout.supply(str(error), hidden=side) for side in (True, False)):
+                    continue
+                in_draft = rf"{re.escape(str(draft))}/\w+/{name}"
+                cause = re.sub(in_draft, lambda _: str(folder), str(error))
+                raise GraderError(one_line(cause, 600)) from None
+            said = ((t.message, c.hidden) for c in checks for t in c.tests if t.status != "passed")
+            if sum(layout.supply(message, hidden=side) for message, side in said):
+                continue
+            if len(failing) == len(checks):
+                raise _passes_none(folder, layout, failing)
+            left_out = {"left_out": [*failing]} if failing else {}
+            write_whole(public / "exercise.toml", tomlkit.dumps(settings | left_out))
+            install(draft, course.root, name)
+        kept = [check for check in checks if check.id not in failing]
+        return list(_report(name, settings, layout, kept, failing, on_starter))
+
+
+def _passes_none(folder: Path, layout: Layout, failing: dict[str, str]) -> GraderError:
+    first = next((f" {test}: {why}" for test, why in failing.items()), "")
+    unseen = (*layout.left_behind, *layout.withheld)
+    wanted = [name for name in unseen if name in first.partition(": ")[2]]
+    first += f". To hand out {wanted[0]}, name it with --provided." if wanted else ""
+    return GraderError(f"The solution in {folder} passes none of its tests.{first}")
 
 
 def _inside(folder: Path, path: str) -> str:
@@ -105,10 +114,8 @@ def _copy(folder: Path, layout: Layout, starter: Path | None, public: Path, staf
     for name in (*layout.answers, *layout.hidden):
         write_whole(staff / _placed(name), (folder / name).read_bytes())
     for name in (name for name in (*layout.tests, *layout.provided) if name not in layout.answers):
-        if hidden := layout.partly_hidden.get(name):
-            write_whole(public / name, public_part(read_source(folder / name), hidden))
-        else:
-            write_whole(public / _placed(name), (folder / name).read_bytes())
+        content = layout.public_parts.get(name) or (folder / name).read_bytes()
+        write_whole(public / _placed(name), content)
     for name in set(layout.answers).intersection(files_in(starter) if starter else ()):
         assert starter
         if name.endswith(".py") and _same_code(starter / name, folder / name):

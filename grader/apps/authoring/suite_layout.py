@@ -5,15 +5,16 @@ an answer and other files are left out, so that a wrong guess hands out no solut
 """
 
 import ast
-import fnmatch
 import os
 import re
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from grader.apps.authoring.named_files import Folder, Named, start_of
+from grader.apps.authoring.public_part import public_part
 from grader.course.commands import pairs_among
-from grader.course.python_files import imported_files, parse, read_source
+from grader.course.python_files import parse, read_source
 from grader.course.stubs import holds_solution
 from grader.errors import GraderError
 from grader.sandbox.names import DEFINITIONS
@@ -36,8 +37,28 @@ class Layout:
     hidden: list[str]
     provided: list[str]
     left_behind: list[str]
-    partly_hidden: dict[str, list[ast.stmt]] = field(default_factory=dict)
-    """For each public file with tests whose `@visibility` hides them: those tests."""
+    public_parts: dict[str, str]
+    """For each public file with tests whose `@visibility` hides them: its text without those."""
+    withheld: list[str]
+    """The hidden data that public tests may read too, as when both have `f"case{n}.txt"`."""
+
+    def supply(self, message: str, *, hidden: bool) -> bool:
+        """Add the data that a test missed, by the message of its failure. False if none."""
+        spare = [name for name in self.left_behind if not name.endswith(".py")]
+        if not hidden:
+            spare = [name for name in (*spare, *self.withheld) if not _may_be_secret(name)]
+        missed = _named_in_error(message, spare)
+        if not hidden:
+            # A case's files share its number, and a program that misses its input may not say so.
+            numbers = {re.sub(r"\D", "", name) for name in missed} - {""}
+            missed += (n for n in spare if n in self.withheld and re.sub(r"\D", "", n) in numbers)
+        for name in dict.fromkeys(missed):
+            for names in (self.left_behind, self.withheld, self.hidden):
+                if name in names:
+                    names.remove(name)
+            (self.hidden if hidden else self.provided).append(name)
+            self.withheld += [name] * hidden
+        return bool(missed)
 
 
 def lay_out(
@@ -53,7 +74,7 @@ def lay_out(
     answers, tests, hidden, provided = (
         _under(files, x) for x in (answers, tests, hidden, provided)
     )
-    own = [name for name in answers if name in tests or name in hidden]
+    with_doctests = [name for name in answers if name in tests or name in hidden]
     answers = [name for name in answers if name not in provided]
     if not tests:
         tests = [name for name in _tests_among(folder, files) if name not in answers]
@@ -61,8 +82,8 @@ def lay_out(
         hidden = [name for name in tests if _HIDDEN.search(name)]
     tests = [name for name in tests if name not in hidden]
     # A folder of tests may hold helpers and data too, which students' code may need.
-    listed = _tests_among(folder, tests, every_kind=True)
-    support, tests = {*tests} - {*listed, *own}, [n for n in tests if n in listed or n in own]
+    runnable = {*_tests_among(folder, tests, every_kind=True), *with_doctests}
+    support, tests = {*tests} - runnable, [name for name in tests if name in runnable]
     if any(name.endswith("autograding.json") for name in tests):
         code = [name for name in files if name.endswith(".py") and name not in (*answers, *hidden)]
         provided = [*provided, *_tests_among(folder, code)]
@@ -75,29 +96,66 @@ def lay_out(
         tests = [n for n in answers if n.endswith(".py") and ">>> " in read_source(folder / n)]
     if not (tests or hidden):
         raise GraderError(f"No tests were found in {folder}. Name them with --tests.")
-    public = _reached(folder, files, [*tests, *answers, *provided])
-    staff = _reached(folder, files, hidden) - public
-    given = {*provided, *support, *public, *(files_in(starter) if starter else ())}
-    others = [name for name in files if name not in (*answers, *tests, *hidden)]
-    hidden += [name for name in others if name in staff - given and not name.endswith(".py")]
-    data = [n for n in others if not (n.endswith(".py") or _MAY_GIVE_AWAY.search(n) or n in staff)]
-    about = [name for name in data if _ABOUT_THE_PROJECT.fullmatch(name)]
-    wanted = {*about, *_perhaps_read(folder, data, [*public, *about])}
-    given.update(name for name in wanted if not _HIDDEN.search(name))
-    hidden += sorted(_perhaps_read(folder, data, staff) - given)
-    provided = [name for name in others if name in given and not name.startswith(".")]
-    for name in provided:
-        if name.endswith(".py") and holds_solution(read_source(folder / name)):
-            raise GraderError(f"{folder / name} has solution markers. Name it with --answer.")
-    left = [name for name in others if name not in (*provided, *hidden, *staff)]
-    layout = Layout(
-        answers, tests, [*hidden, *sorted(staff - {*hidden, *provided, *answers})], provided, left
-    )
+    layout = Layout(answers, tests, hidden, [], [], {}, [])
     for name in (name for name in tests if name.endswith(".py") and name not in answers):
         if found := _tests_not_visible(parse(folder / name)):
-            layout.partly_hidden[name] = found
+            layout.public_parts[name] = public_part(read_source(folder / name), found)
             layout.hidden.append(name)
+    given = {*provided, *(files_in(starter) if starter else ())}
+    _place_the_rest(layout, folder, files, given, support)
+    for name in layout.provided:
+        if name.endswith(".py") and holds_solution(read_source(folder / name)):
+            raise GraderError(f"{folder / name} has solution markers. Name it with --answer.")
     return layout
+
+
+def _place_the_rest(
+    layout: Layout, folder: Path, files: list[str], given: set[str], support: set[str]
+) -> None:
+    """Each file that is no answer or test goes to the side that names it more surely."""
+    secret = {*layout.hidden} - {*layout.tests}
+    open_files = [name for name in files if name not in secret]
+    about = [name for name in open_files if _ABOUT_THE_PROJECT.fullmatch(name)]
+    readers = [*layout.tests, *layout.answers, *about, *given.intersection(open_files)]
+    by_public = Folder(folder, open_files, layout.public_parts).named(readers)
+    by_hidden = Folder(folder, files).named(layout.hidden)
+    for name in sorted({*files} - {*layout.answers, *layout.tests, *layout.hidden}):
+        public, hidden = by_public[name], by_hidden[name]
+        if public < Named.EXACTLY and _may_be_secret(name):
+            public = Named.NOT
+        if hidden < Named.EXACTLY and name.endswith(".py") and _may_be_secret(name):
+            hidden = Named.NOT
+        is_public = public > hidden or public == hidden >= Named.LISTED
+        if not name.startswith(".") and (
+            is_public or name in given or (name in support and not hidden)
+        ):
+            layout.provided.append(name)
+        elif hidden:
+            layout.hidden.append(name)
+            layout.withheld += [name] * (not name.endswith(".py") or bool(public))
+        else:
+            layout.left_behind.append(name)
+
+
+def _may_be_secret(name: str) -> bool:
+    return bool(_HIDDEN.search(name) or _MAY_GIVE_AWAY.search(name))
+
+
+def _named_in_error(message: str, files: Sequence[str]) -> list[str]:
+    """The files whose path the message has, or whose folder it says is missing."""
+    found = []
+    for path in (*re.findall(r"[\w./-]*\w", message), *re.findall(r"'([^'\n]+)'", message)):
+        parts = os.path.normpath(path).split("/")
+        for place in ("/".join(parts[at:]) for at in range(len(parts))):
+            may_be_folder = "No such file" in message and f"{path}'" in message
+            if inside := [
+                name
+                for name in files
+                if name == place or (may_be_folder and name.startswith(f"{place}/"))
+            ]:
+                found += inside
+                break
+    return found
 
 
 def files_in(folder: Path) -> list[str]:
@@ -146,9 +204,8 @@ def _tests_among(folder: Path, files: Sequence[str], *, every_kind: bool = False
         and (every_kind or "test" in name.lower())
         and _DEFINES_TESTS.search(read_source(folder / name))
     ]
-    texts = [
-        n for n in files if every_kind and not n.endswith(".py") and b"\n>>> " in _start(folder / n)
-    ]
+    others = (name for name in files if every_kind and not name.endswith(".py"))
+    texts = [name for name in others if re.search(r"(?m)^>>> ", start_of(folder / name))]
     # Beside tests in Python, such pairs are those tests' data.
     return [*described, *code, *texts, *([] if code else sorted({*pairs, *pairs.values()}))]
 
@@ -163,64 +220,16 @@ def _answers_among(
         and not (name in tests or _NO_ANSWER.search(name))
         and read_source(folder / name).strip()
     ]
-    reached = _reached(folder, files, tests)
+    reach = Folder(folder, files).reached
+    reached = reach(tests)
     # Doctests are in the answer itself, which is then the code that no other imports.
-    helpers = {other for name in code for other in _reached(folder, files, [name]) - {name}}
+    helpers = {other for name in code for other in reach([name]) - {name}}
     code = [name for name in code if name in reached] or sorted({*code} - helpers)
     if starter:
         given = [name for name in code if (starter / name).is_file()]
         same = [name for name in given if _words(starter / name) == _words(folder / name)]
         code = [name for name in code if name not in same]
     return code
-
-
-def _reached(folder: Path, files: Sequence[str], start: Iterable[str]) -> set[str]:
-    """The files that these import or name, directly or through others."""
-    waiting, known = list(start), set(files)
-    for name in waiting:
-        if not name.endswith((".py", "autograding.json")):
-            continue
-        text = read_source(folder / name)
-        named = set(re.findall(r"[\w.-]+", text))
-        found = [other for other in files if other.rpartition("/")[2] in named]
-        if name.endswith(".py"):
-            found += imported_files(name, tree := parse(folder / name))
-            found += (f"{module}.py" for module in re.findall(r">>> (?:from|import) (\w+)", text))
-            # A test may put any folder on the import path, or import a module by its name as text.
-            imports = (n for n in ast.walk(tree) if isinstance(n, ast.Import | ast.ImportFrom))
-            stems = set(re.findall(r"\w+", " ".join(map(ast.unparse, imports))))
-            stems.update(re.findall(r"""["'](\w+)["']""", text))
-            if known.isdisjoint(f"{stem}.py" for stem in stems) or "sys.path" in text:
-                found += (o for o in files if o.endswith(".py") and PurePosixPath(o).stem in stems)
-            parents = PurePosixPath(name).parents
-            found += (str(p / file) for p in parents for file in ("conftest.py", "__init__.py"))
-        waiting += (
-            other for other in dict.fromkeys(found) if other in known and other not in waiting
-        )
-    return set(waiting)
-
-
-def _perhaps_read(folder: Path, data: Sequence[str], readers: Iterable[str]) -> set[str]:
-    """The data whose name or folder these files give, perhaps as `*.csv` or `f"case{n}.txt"`."""
-    words: set[str] = set()
-    for name in readers:
-        if name.endswith(".py"):
-            text = " ".join(_strings(parse(folder / name)))
-        elif name.endswith("autograding.json") or name.lower().startswith("readme"):
-            text = " ".join(re.findall(r"\]\(.*?\)|src=\S+|\"run\".*", read_source(folder / name)))
-        else:
-            continue
-        words.update(re.findall(r"[\w.*?-]+", re.sub(r"\{[^{}]*\}|%\w", "*", text)))
-    patterns = [re.sub(r"^\.", "*.", word) for word in words if re.search(r"\w", word)]
-    parts = {part for name in data for part in name.split("/")}
-    named = {part for pattern in patterns for part in fnmatch.filter(parts, pattern)}
-    return {name for name in data if not named.isdisjoint(name.split("/"))}
-
-
-def _strings(node: ast.AST) -> list[str]:
-    if isinstance(node, ast.Constant | ast.JoinedStr):
-        return [ast.unparse(node)]
-    return [text for child in ast.iter_child_nodes(node) for text in _strings(child)]
 
 
 def _tests_not_visible(tree: ast.Module) -> list[ast.stmt]:
@@ -234,8 +243,3 @@ def _tests_not_visible(tree: ast.Module) -> list[ast.stmt]:
 
 def _words(path: Path) -> list[bytes]:
     return path.read_bytes().split()
-
-
-def _start(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return b"\n" + file.read(1 << 16)

@@ -94,7 +94,7 @@ def import_(
     if source.is_dir():
         from grader.apps.authoring.suite_import import import_suite
 
-        for line in import_suite(course, source, name, (answers, tests, hidden, provided), starter):
+        for line in import_suite(course, source, name, answers, tests, hidden, provided, starter):
             click.echo(for_log(line))
         return
     if tests or hidden or starter:

@@ -206,12 +206,20 @@ def _written(texts: list[tuple[str, bool]], present: list[str]) -> set[str]:
     displayed = " ".join(re.findall(r"!\[.*?\]\(.*?\)|<img [^>]*>", prose))
     names = set()
     for node in (node for text, is_code in texts if is_code for node in _nodes(text)):
-        if isinstance(node, ast.Call):
-            called = getattr(node.func, "attr", getattr(node.func, "id", ""))
-            arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
-            strings = [str(part.value) for part in arguments if isinstance(part, ast.Constant)]
-            is_for_writing = called == "open" and {"w", "wb", "wt"} & set(strings)
-            if is_for_writing or re.fullmatch(r"save\w*|imsave|to_\w+|dump|write_\w+", called):
-                names |= {text.removeprefix("./") for text in strings}
+        if isinstance(node, ast.Call) and is_writing_call(node):
+            names |= {text.removeprefix("./") for text in _constant_arguments(node)}
     saved = (name for name in present if {name, name.removesuffix(".npy")} & names)
     return {name for name in saved if not _is_spelt(name, displayed)}
+
+
+def is_writing_call(call: ast.Call) -> bool:
+    """Whether it looks like a call that writes a file, such as `savefig` or `open(name, "w")`."""
+    called = getattr(call.func, "attr", getattr(call.func, "id", ""))
+    if called == "open":
+        return not {"w", "wb", "wt"}.isdisjoint(_constant_arguments(call))
+    return bool(re.fullmatch(r"save\w*|imsave|to_\w+|dump|write_\w+", called))
+
+
+def _constant_arguments(call: ast.Call) -> list[str]:
+    arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
+    return [str(part.value) for part in arguments if isinstance(part, ast.Constant)]

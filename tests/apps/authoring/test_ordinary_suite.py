@@ -11,6 +11,7 @@ import pytest
 from suite_support import imported
 from support import grader, result_of, write_files
 
+from grader.apps.authoring.suite_layout import lay_out
 from grader.classroom.marking import State, find_answer
 from grader.course import load_course
 from grader.results.folder import ResultsFolder
@@ -215,15 +216,51 @@ def test_prairielearn_offers_the_starters_and_the_public_tests(course, tmp_path)
         assert b"x / 2" not in archive.read("src/shop/prices.py")
 
 
-def test_only_data_that_the_public_tests_name_is_given(tmp_path):
-    test = "import hw\ndef test_it():\n    assert hw.size(f'{}{{1}}.txt') == 1\n"
+READS_CASES = """import hw
+def test_{0}():
+    for n in range({0}, {0} + 1):
+        assert hw.size(f"inputs/{{n}}.txt") == int(open(f"expected/{{n}}.txt").read())
+"""
+
+
+def test_each_side_gets_the_cases_that_it_reads(tmp_path):
     files = {
         "hw.py": "def size(name):\n    return len(open(name).read())\n",
-        "test_hw.py": test.format("case"),
-        "test_hidden.py": test.format("more/other"),
+        "test_hw.py": READS_CASES.format(1),
+        "test_hidden.py": READS_CASES.format(2),
     }
-    names = ("case1.txt", "more/other1.txt", "README.md", "grades.csv", "staff/key.txt")
-    said = imported(tmp_path, files | dict.fromkeys(names, "x"))
+    names = [f"{folder}/{n}.txt" for folder in ("inputs", "expected") for n in (1, 2)]
+    said = imported(tmp_path, files | dict.fromkeys([*names, "README.md", "staff/key.txt"], "1"))
     assert "2 of 2 tests carried over" in said and "given: README.md" in said
-    found = {path.name for path in (tmp_path / "course/exercises").rglob("*.*")}
-    assert found == {"test_hw.py", "case1.txt", "README.md", "exercise.toml"}
+    found = sorted(path.name for path in (tmp_path / "course/exercises").rglob("*.*"))
+    assert found == ["1.txt", "1.txt", "README.md", "exercise.toml", "test_hw.py"]
+
+
+HIDES_ONE = """import sys, oracle
+sys.path.append(".")
+@visibility("hidden")
+def test_more():
+    assert hw.f("data/b.txt") == oracle.f()
+"""
+
+
+@pytest.mark.parametrize(
+    ("code", "given", "hidden"),
+    [
+        ("'See grades.csv.'  # And roster.json.", "", ""),
+        ("open(join('data', 'a.txt')), f'{n}s', name + '.csv'", "data/a.txt", ""),
+        ("open('data/%02d.json' % n), open(f'data/song{n}.py')", "data/01.json data/song1.py", ""),
+        ("open(f'{name}.json'), listdir('more')", "more/c.txt", ""),
+        ("glob('data/*.txt')", "data/a.txt data/b.txt", ""),
+        ("open('index.txt')", "index.txt more/c.txt", ""),
+        ("out = 'plot.png'\nsave(load('data/a.txt'), out), f'{n}.png'", "data/a.txt", ""),
+        (HIDES_ONE, "", "data/b.txt oracle.py test_hw.py"),
+    ],
+)
+def test_only_data_that_the_public_tests_name_is_given(tmp_path, code, given, hidden):
+    names = "grades.csv roster.json plot.png oracle.py submissions/ann/a.txt submissions/ann/hw.py"
+    names += " data/a.txt data/b.txt data/01.json data/song1.py data/grades.csv more/c.txt hw.py"
+    files = {"test_hw.py": f"import hw\ndef test_it(): pass\n{code}", "index.txt": "more/c.txt"}
+    write_files(tmp_path, dict.fromkeys(names.split(), "x = 1") | files)
+    layout = lay_out(tmp_path, ["hw.py"], [], [], [], None)
+    assert (layout.provided, sorted(layout.hidden)) == (given.split(), hidden.split())

@@ -1,0 +1,203 @@
+"""Which files of a folder some code imports or reads, judged by its imports and strings.
+
+Comments, docstrings and what the code writes do not count. A file in a folder counts only if the
+code names that folder too, or lies in it, so a namesake under `submissions/` is never taken.
+"""
+
+import ast
+import fnmatch
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from pathlib import Path, PurePosixPath
+
+from grader.course.notebooks.files import is_writing_call
+from grader.course.python_files import imported_files, parse, read_source
+
+_FILE_NAME = re.compile(r"[\w./*-]*[\w*]\.\w+")
+_FILLED_IN = re.compile(r"\{[^{}]*\}|%[\d.]*[sdi]")
+_LISTS_FOLDERS = re.compile(r"\b(?:listdir|scandir|iterdir|[ir]?glob|walk|copytree)\(")
+_FILTERED_ENDING = re.compile(r"""(?:endswith\(|suffix *== *)["'](\.\w+)""")
+_EXAMPLE = re.compile(r"(?m)^\s*(?:>>>|\.\.\.) (.*)")
+_LINK = re.compile(r"\]\(.*?\)|src=\S+")
+_LONGEST_STRING = 1000
+
+
+class Named(IntEnum):
+    """How surely code names a file."""
+
+    NOT = 0
+    IN_PARTS = 1
+    """It has each word of the path, as in `f"case{n}.txt"`, but may read only some such files."""
+    LISTED = 2
+    """It lists the file's folder, or has a pattern or an index file that covers it."""
+    EXACTLY = 3
+
+
+@dataclass
+class _Mentions:
+    paths: set[str] = field(default_factory=set)
+    """The strings that may be a path or a part of one."""
+    imports: set[str] = field(default_factory=set)
+    """The paths that its imports could refer to."""
+    modules: set[str] = field(default_factory=set)
+    """The file names of modules that it may import from any folder."""
+    written: set[str] = field(default_factory=set)
+    lists_folders: bool = False
+
+
+class Folder:
+    def __init__(self, root: Path, files: Sequence[str], texts: Mapping[str, str] = {}) -> None:
+        """`texts` has code to read in the place of a file's own."""
+        self._root, self._files, self._texts = root, set(files), texts
+        self._by_name: dict[str, list[str]] = {}
+        for file in files:
+            self._by_name.setdefault(_base(file), []).append(file)
+        self._known: dict[str, _Mentions] = {}
+
+    def reached(self, start: Iterable[str]) -> set[str]:
+        """These files, and those that they import or name exactly, directly or through others."""
+        found, new = set[str](), set(start)
+        while new:
+            found |= new
+            said = [self._mentions(file) for file in found]
+            paths = {path for each in said for path in each.paths}
+            words = _words(*paths, *map(_parent, found))
+            new = {file for each in said for file in each.imports}
+            for name in {*map(_base, paths), *(name for each in said for name in each.modules)}:
+                namesakes = self._by_name.get(name, [])
+                near = [file for file in namesakes if _words(_parent(file)) <= words]
+                # pytest's settings or the environment may put a folder on the import path.
+                new.update(near or namesakes * name.endswith(".py"))
+            new -= found
+        return found
+
+    def named(self, start: Iterable[str]) -> dict[str, Named]:
+        """How surely these files, and those that they reach, name each file in the folder."""
+        reached = self.reached(start)
+        said = [self._mentions(file) for file in reached]
+        paths = {path for each in said for path in each.paths}
+        indexed = {path for file in reached for path in self._indexed_by(file)}
+        words = _words(*paths, *indexed, *map(_parent, reached))
+        # The `csv` of "iris.csv", which is there, does not show that other names are put together.
+        endings = _words(*(name for name in map(_base, paths) if name not in self._by_name))
+        patterns = [_base(path) for path in paths if re.search(r"\*.*\.\w+$", _base(path))]
+        listed = set(map(_base, indexed))
+        written = {_base(path) for each in said for path in each.written}
+        if any(each.lists_folders for each in said):
+            patterns += (name for name in map(_base, paths) if re.match(r"\w+\*", name))
+            listed.update(_base(path.rstrip("/*")) for path in paths)
+            folders = {part for file in self._files for part in file.split("/")[:-1]}
+            listed.update(*(fnmatch.filter(folders, pattern) for pattern in patterns))
+
+        in_view = [file for file in self._files if _words(_parent(file)) <= words]
+        matched = set[str]()
+        for pattern in patterns:
+            found = [file for file in in_view if fnmatch.fnmatchcase(_base(file), pattern)]
+            # `Path("data").glob("*.csv")` is not about the `grades.csv` at the top.
+            matched.update([file for file in found if _parent(file)] or found)
+
+        def how(file: str) -> Named:
+            if file in reached:
+                return Named.EXACTLY
+            places = (PurePosixPath(file), *PurePosixPath(file).parents[:-1])
+            is_listed = any(p.name in listed and _words(str(p.parent)) <= words for p in places)
+            if (is_listed or file in matched) and not file.endswith(".py"):
+                return Named.LISTED
+            ending = _words(_base(file).rpartition(".")[2])
+            is_spelt = ending and ending <= endings and _words(file) <= words
+            return Named.IN_PARTS if is_spelt and _base(file) not in written else Named.NOT
+
+        return {file: how(file) for file in self._files}
+
+    def _mentions(self, file: str) -> _Mentions:
+        if file not in self._known:
+            self._known[file] = self._read(file)
+        return self._known[file]
+
+    def _read(self, file: str) -> _Mentions:
+        if file.endswith("autograding.json"):
+            return _Mentions(set(_FILE_NAME.findall(read_source(self._root / file))))
+        is_code = file.endswith(".py")
+        if is_code:
+            text = self._texts.get(file) or read_source(self._root / file)
+            tree = ast.parse(text) if file in self._texts else parse(self._root / file)
+        else:
+            text, tree = start_of(self._root / file), ast.Module([], [])
+        examples = "\n".join(_EXAMPLE.findall(text))
+        strings, written = _strings(tree)
+        strings += re.findall(r"""["']([^"'\n]*)["']""", examples)
+        paths = {path for string in strings for path in _paths_in(string)}
+        imports = {f"{name}.py" for name in re.findall(r"(?m)^(?:from|import) (\w+)", examples)}
+        if not is_code:
+            return _Mentions(paths, imports & self._files)
+        imports.update(imported_files(file, tree))
+        parents = PurePosixPath(file).parents
+        imports.update(str(p / name) for p in parents for name in ("conftest.py", "__init__.py"))
+        # A test may put any folder on the import path, or import a module by its name as text.
+        statements = (n for n in ast.walk(tree) if isinstance(n, ast.Import | ast.ImportFrom))
+        stems = {*re.findall(r"\w+", " ".join(map(ast.unparse, statements))), *strings}
+        modules = {f"{stem}.py" for stem in stems}
+        if not self._files.isdisjoint(modules) and "sys.path" not in text:
+            modules.clear()
+        if lists_folders := bool(_LISTS_FOLDERS.search(text)):
+            paths.update(f"*{ending}" for ending in _FILTERED_ENDING.findall(text))
+        return _Mentions(paths, imports & self._files, modules, written, lists_folders)
+
+    def _indexed_by(self, file: str) -> list[str]:
+        """The file names in a data file, such as a program's input, or in a README's links."""
+        text = "" if file.endswith(".py") else start_of(self._root / file)
+        if _base(file).lower().startswith("readme"):
+            text = " ".join(_LINK.findall(text))
+        return [word for word in re.findall(r"[\w./-]+", text) if re.search(r"\.[A-Za-z]", word)]
+
+
+def start_of(path: Path) -> str:
+    """The first part of a file that may be large. Empty if it is not text."""
+    with path.open("rb") as file:
+        data = file.read(1 << 16)
+    return "" if b"\0" in data else data.decode("utf-8", "replace")
+
+
+def _strings(tree: ast.AST) -> tuple[list[str], set[str]]:
+    """The strings, without docstrings: those that may name a file to read, and those to write."""
+    nodes = list(ast.walk(tree))
+    calls = (node for node in nodes if isinstance(node, ast.Call) and is_writing_call(node))
+    targets = {part for call in calls for part in call.args}
+    uses = (node for node in nodes if isinstance(node, ast.Name) and type(node.ctx) is ast.Load)
+    read = {name.id for name in uses if name not in targets}
+    only_written = {part.id for part in targets if isinstance(part, ast.Name)} - read
+    for node in nodes:
+        if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) in only_written:
+            targets.add(node.value)
+    docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+    strings = {
+        node: node.value
+        for node in nodes
+        if isinstance(node, ast.Constant) and isinstance(node.value, str) and node not in docstrings
+    }
+    written = {strings.pop(node) for node in targets if node in strings}
+    return list(strings.values()), written
+
+
+def _paths_in(string: str) -> Iterator[str]:
+    """The string between what is filled in. Of a command or a sentence, only its paths."""
+    for piece in _FILLED_IN.split(string.replace("\\", "/")):
+        words = piece.split()
+        if len(words) > 1:
+            yield from re.findall(r"[\w.*-]*(?:[./][\w*-]+)+/?", piece[:_LONGEST_STRING])
+        if len(words) == 1 or re.fullmatch(r"[^\n]{1,100}\.\w{1,8}", piece):
+            yield piece.strip()
+
+
+def _words(*paths: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]+", " ".join(paths)))
+
+
+def _base(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def _parent(path: str) -> str:
+    return path.rpartition("/")[0]
