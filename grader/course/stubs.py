@@ -187,8 +187,8 @@ class _Blanker:
 
     def _inside(self, node: ast.stmt, beside: list[ast.stmt]) -> Iterator[_Edit]:
         # A decorator that the reference defines is part of the solution, so it is removed.
-        own = {getattr(each, "name", "") for each in (*self.body, *beside)}
         for decorator in getattr(node, "decorator_list", ()):
+            own = (getattr(each, "name", "") for each in (*self.body, *beside))
             if ast.unparse(decorator).partition("(")[0] in own:
                 yield decorator.lineno, decorator.end_lineno or decorator.lineno, []
         if isinstance(node, ast.ClassDef):

@@ -85,8 +85,13 @@ def suite_of(exercise: Exercise, *, hidden: bool) -> Suite:
             # In a handout the file is the student's own. Its doctests were recorded.
             suite.doctests += _doctests_in(name, path) if exercise.solution_folder.is_dir() else []
         elif name.endswith("autograding.json"):
+            tests = {
+                file.relative_to(folder).as_posix(): text
+                for file in sorted(folder.rglob("*.py"))
+                if _HAS_TESTS.search(text := read_source(file))
+            }
             for command in read_autograding(path):
-                _add_command(suite, command, folder)
+                _add_command(suite, command, tests)
         elif name in paired:
             continue
         elif not name.endswith(".py"):
@@ -94,8 +99,8 @@ def suite_of(exercise: Exercise, *, hidden: bool) -> Suite:
             if name.endswith((".txt", ".rst", ".md", ".doctest")) and b">>> " in content:
                 suite.doctests.append(Doctest("", name, read_source(path)))
                 suite.has_doctests = True
-        elif (text := exercise.test_file(path).ordinary) is not None:
-            suite.files[name] = text.encode()
+        elif (code := exercise.test_file(path).ordinary) is not None:
+            suite.files[name] = code.encode()
             suite.test_files += [name] * (path.name not in ("conftest.py", "__init__.py"))
     if suite or pairs:
         _add_support(suite, exercise, [folder, exercise.folder])
@@ -140,7 +145,6 @@ def _add_support(suite: Suite, exercise: Exercise, folders: list[Path]) -> None:
 
 def _program(exercise: Exercise, given: str) -> str:
     """The answer that an input file is for: the only one that its path names, or the main one."""
-
     scripts = [path for path in exercise.answer_paths if path.endswith(".py")]
     named = [path for path in scripts if Path(path).stem in Path(given).parts]
     word = re.split(r"[\W\d_]", Path(given).name)[0]
@@ -166,21 +170,16 @@ def _doctests_in(name: str, path: Path) -> Iterator[Doctest]:
             waiting += ((f"{title}.{each.name}".lstrip("."), each) for each in members)
 
 
-def _add_command(suite: Suite, command: Command, folder: Path) -> None:
+def _add_command(suite: Suite, command: Command, tests: dict[str, str]) -> None:
     """A command that only runs tests is replaced by them, since an exit code is easy to forge."""
     words, runner = command.run.split(), _RUNNER.fullmatch(command.run.strip())
-    tests = {
-        path.relative_to(folder).as_posix(): path
-        for path in sorted(folder.rglob("*.py"))
-        if _HAS_TESTS.search(read_source(path))
-    }
     if runner:
         selected = list(_selection(shlex.split(runner[2]), tests))
     else:
         is_script = len(words) == 2 and words[0].startswith("python") and words[1] in tests
-        selected = words[1:] if is_script and "unittest" in read_source(tests[words[1]]) else []
+        selected = words[1:] if is_script and "unittest" in tests[words[1]] else []
     if named := tests.keys() & {each.partition("::")[0] for each in selected}:
-        suite.files |= {name: read_source(tests[name]).encode() for name in sorted(named)}
+        suite.files |= {name: tests[name].encode() for name in sorted(named)}
         suite.groups.append((command, selected))
     else:
         suite.commands.append(command)

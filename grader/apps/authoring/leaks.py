@@ -65,7 +65,7 @@ def _refuse_solved_starters(exercise: Exercise) -> None:
     for name, solution in exercise.answer_files.items():
         starter = exercise.folder / name
         has_work = name.endswith(".py") and starter.is_file() and not _has_no_work(solution)
-        if has_work and _same_code(read_source(starter), read_source(solution)):
+        if has_work and same_code(read_source(starter), read_source(solution)):
             raise GraderError(
                 f"{starter} is the same as the course's solution. Take the solution out of "
                 "it, or delete it to have a stub generated."
@@ -76,12 +76,16 @@ def _refuse_hidden_copies(exercise: Exercise, handout: Path) -> None:
     """Hidden tests that are not code: inputs, outputs and other data, and doctests."""
     public = exercise.listed_tests(hidden=False)
     folder = handout / "exercises" / exercise.name
-    # A hidden case may repeat a public one, under another name.
-    others = [
-        path
-        for path in sorted((handout / "exercises").rglob("*"))
-        if path.is_file() and os.path.relpath(path, folder) not in public
-    ]
+    by_size: dict[int, list[Path]] = {}
+    for path in filter(Path.is_file, sorted((handout / "exercises").rglob("*"))):
+        by_size.setdefault(path.stat().st_size, []).append(path)
+
+    def is_public_case(path: Path, hidden: str) -> bool:
+        """A hidden case may repeat a public one, under another name."""
+        name = os.path.relpath(path, folder)
+        is_beside = os.path.dirname(name) == os.path.dirname(hidden) != ""
+        return name in public or (is_beside and name in exercise.provided_files)
+
     for name, hidden in exercise.listed_tests(hidden=True).items():
         if name in exercise.answer_paths:
             if name not in public and not (exercise.folder / name).exists():
@@ -90,8 +94,10 @@ def _refuse_hidden_copies(exercise: Exercise, handout: Path) -> None:
                     f"Write the starter, {exercise.folder / name}."
                 )
         elif not name.endswith(".py"):
-            is_telling = hidden.stat().st_size >= _SHORTEST_SECRET
-            for path in filter(Path.is_file, [folder / name, *(others if is_telling else ())]):
+            size = hidden.stat().st_size
+            alike = by_size.get(size, []) if size >= _SHORTEST_SECRET else []
+            others = (path for path in alike if not is_public_case(path, name))
+            for path in filter(Path.is_file, [folder / name, *others]):
                 if filecmp.cmp(path, hidden, shallow=False):
                     raise GraderError(
                         f"{path.relative_to(handout)} would give students the hidden test data "
@@ -99,7 +105,7 @@ def _refuse_hidden_copies(exercise: Exercise, handout: Path) -> None:
                     )
 
 
-def _same_code(first: str, second: str) -> bool:
+def same_code(first: str, second: str) -> bool:
     """Whether they differ only in layout, comments and docstrings."""
 
     def code(text: str) -> str:
@@ -159,7 +165,7 @@ def _holds_a_solution(exercise: Exercise) -> bool:
         return False
     if exercise.suites or exercise.runs_programs:
         # Such a starter need not mark its gaps, and its tests may cover code that is given.
-        return _same_code(exercise.stub_source, read_source(exercise.reference))
+        return same_code(exercise.stub_source, read_source(exercise.reference))
     stub, reference = _bodies(exercise.stub_source), _bodies(read_source(exercise.reference))
     checked = set(exercise.tasks) & exercise.names_in_checks or set(exercise.tasks)
     if any(stub.get(task, "") == reference.get(task) for task in checked):

@@ -22,8 +22,8 @@ def public_part(text: str, hidden: Sequence[ast.stmt]) -> str:
         return set(range(first, (node.end_lineno or node.lineno) + 1))
 
     gone, every = set[int]().union(*map(span, hidden)), set(range(1, len(lines) + 1))
-    helpers, before = list(_helpers(tree)), set[int]()
-    secret = set[str]()
+    helpers = [(node, names) for node, names in _helpers(tree) if _has_own_lines(node, lines)]
+    before, secret = set[int](), set[str]()
     while gone != before:
         before, secret = set(gone), words(gone)
         for node, names in helpers:
@@ -41,6 +41,12 @@ def public_part(text: str, hidden: Sequence[ast.stmt]) -> str:
             gone.remove(body[0].lineno)
             lines[body[0].lineno - 1] = lines[body[0].lineno - 1][: body[0].col_offset] + "pass"
     return "\n".join(line for number, line in enumerate(lines, 1) if number not in gone)
+
+
+def _has_own_lines(node: ast.stmt, lines: list[str]) -> bool:
+    before = lines[node.lineno - 1].encode()[: node.col_offset]
+    after = lines[(node.end_lineno or node.lineno) - 1].encode()[node.end_col_offset :]
+    return not (before.strip() or after.partition(b"#")[0].strip(b"; "))
 
 
 def _is_comment(line: str) -> bool:

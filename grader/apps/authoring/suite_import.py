@@ -1,6 +1,5 @@
 """`grader import FOLDER`: adds a suite of ordinary tests, once it has been proved in a copy."""
 
-import ast
 import importlib.util
 import re
 import sys
@@ -10,6 +9,7 @@ from pathlib import Path
 import tomlkit
 
 from grader.apps.authoring.importing import draft_course, install, name_for
+from grader.apps.authoring.leaks import same_code
 from grader.apps.authoring.scaffolding import require_free_name
 from grader.apps.authoring.suite_layout import Layout, files_in, lay_out, shortened
 from grader.apps.authoring.validation import confirmable
@@ -118,7 +118,7 @@ def _copy(folder: Path, layout: Layout, starter: Path | None, public: Path, staf
         write_whole(public / _placed(name), content)
     for name in set(layout.answers).intersection(files_in(starter) if starter else ()):
         assert starter
-        if name.endswith(".py") and _same_code(starter / name, folder / name):
+        if name.endswith(".py") and same_code(*(read_source(f / name) for f in (starter, folder))):
             continue  # It may be the solution by mistake, so a stub is generated in its place.
         write_whole(public / name, (starter / name).read_bytes())
 
@@ -126,13 +126,6 @@ def _copy(folder: Path, layout: Layout, starter: Path | None, public: Path, staf
 def _placed(name: str) -> str:
     """A file's path in the course, where folders that start with a dot are not copied."""
     return name.removeprefix(".github/classroom/")
-
-
-def _same_code(first: Path, second: Path) -> bool:
-    try:
-        return ast.dump(ast.parse(first.read_bytes())) == ast.dump(ast.parse(second.read_bytes()))
-    except SyntaxError:
-        return False
 
 
 def _prove(draft: Path, name: str) -> tuple[Sequence[Check], dict[str, str], int]:

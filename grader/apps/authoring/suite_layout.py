@@ -101,8 +101,7 @@ def lay_out(
         if found := _tests_not_visible(parse(folder / name)):
             layout.public_parts[name] = public_part(read_source(folder / name), found)
             layout.hidden.append(name)
-    given = {*provided, *(files_in(starter) if starter else ())}
-    _place_the_rest(layout, folder, files, given, support)
+    _place_the_rest(layout, folder, files, provided, support, starter)
     for name in layout.provided:
         if name.endswith(".py") and holds_solution(read_source(folder / name)):
             raise GraderError(f"{folder / name} has solution markers. Name it with --answer.")
@@ -110,13 +109,20 @@ def lay_out(
 
 
 def _place_the_rest(
-    layout: Layout, folder: Path, files: list[str], given: set[str], support: set[str]
+    layout: Layout,
+    folder: Path,
+    files: list[str],
+    provided: Sequence[str],
+    support: set[str],
+    starter: Path | None,
 ) -> None:
     """Each file that is no answer or test goes to the side that names it more surely."""
     secret = {*layout.hidden} - {*layout.tests}
     open_files = [name for name in files if name not in secret]
     about = [name for name in open_files if _ABOUT_THE_PROJECT.fullmatch(name)]
-    readers = [*layout.tests, *layout.answers, *about, *given.intersection(open_files)]
+    readmes = [name for name in about if name.lower().startswith("readme")]
+    readers = [*layout.tests, *layout.answers, *readmes, *{*provided} - secret]
+    given = {*provided, *about, *(files_in(starter) if starter else ())}
     by_public = Folder(folder, open_files, layout.public_parts).named(readers)
     by_hidden = Folder(folder, files).named(layout.hidden)
     for name in sorted({*files} - {*layout.answers, *layout.tests, *layout.hidden}):
@@ -126,9 +132,8 @@ def _place_the_rest(
         if hidden < Named.EXACTLY and name.endswith(".py") and _may_be_secret(name):
             hidden = Named.NOT
         is_public = public > hidden or public == hidden >= Named.LISTED
-        if not name.startswith(".") and (
-            is_public or name in given or (name in support and not hidden)
-        ):
+        is_public |= name in given or (name in support and not hidden)
+        if is_public and not name.startswith("."):
             layout.provided.append(name)
         elif hidden:
             layout.hidden.append(name)

@@ -15,7 +15,7 @@ from grader.results.model import (
 )
 from grader.results.report.summary import Problem
 from grader.results.report.terminal import describe
-from grader.results.report.wording import adjustment_line
+from grader.results.report.wording import adjustment_line, names
 from grader.text import number, one_line, plain
 
 LONGEST = 6000
@@ -45,9 +45,8 @@ def check_text(exercise: ExerciseResult, check: CheckResult, limit: int = LONGES
 
 
 def mended_line(check: CheckResult) -> str:
-    names = " and ".join(f"`{name}`" for name in check.mended)
     state = "Right" if check.status is Status.PASSED else "Not right even"
-    return f"{state} once {names} {'is' if len(check.mended) == 1 else 'are'} mended."
+    return f"{state} once {names(check.mended)} {'is' if len(check.mended) == 1 else 'are'} mended."
 
 
 def remarks(result: Result) -> Iterator[str]:

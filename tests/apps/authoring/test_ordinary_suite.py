@@ -81,8 +81,8 @@ WITH_HELPER = PRICES.replace("x / 2", "x * HALF") + "\nfrom numbers_of_mine impo
 SETTINGS = f"""title = "Shop"
 answers = {list(ANSWERS)}
 tests = ["tests", "src/shop/cart.py"]
-hidden_tests = ["test_more.py", "secret.csv"]
-files = ["README.md"]
+hidden_tests = ["test_more.py", "secret.csv", "cases"]
+files = ["README.md", "cases"]
 [[manual]]
 name = "style"
 points = 1
@@ -97,6 +97,7 @@ def under(folder, files):
 def write_course(root):
     given = {"exercise.toml": SETTINGS, "tests/check_shop.py": TESTS, "README.md": "Sell."}
     hidden = {"test_more.py": HIDDEN, "secret.csv": "tea,4\n" * 20}
+    given["cases/1.csv"] = hidden["cases/2.csv"] = "jam,2\n" * 20  # Two cases may be alike.
     files = {"course.toml": 'title = "Own"\n', "solutions/seed.txt": "a seed found nowhere else"}
     return write_files(
         root, files | under("exercises/lab", given) | under("solutions/lab", ANSWERS | hidden)
@@ -212,7 +213,8 @@ def test_prairielearn_offers_the_starters_and_the_public_tests(course, tmp_path)
     grader("package", "prairielearn", "--image", "a/b:1", "--out", out, cwd=course)
     assert not (out / "clientFilesQuestion/lab.py").exists()
     with zipfile.ZipFile(out / "clientFilesQuestion/lab-files.zip") as archive:
-        assert set(archive.namelist()) == {"README.md", "tests/check_shop.py", *ANSWERS}
+        given = {"README.md", "cases/1.csv", "tests/check_shop.py"}
+        assert set(archive.namelist()) == {*given, *ANSWERS}
         assert b"x / 2" not in archive.read("src/shop/prices.py")
 
 

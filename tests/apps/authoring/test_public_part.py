@@ -3,6 +3,8 @@ import ast
 from grader.apps.authoring.public_part import public_part
 
 MIXED = """\
+try: import zebra
+except ImportError: pass
 SHARED = 1
 WORD = "quokka"
 def shout(): return WORD.upper()
@@ -17,6 +19,8 @@ class Tests(TestCase):
         assert f(SHARED, shout(), self.other) == 42
 """
 PUBLIC = """\
+try: import zebra
+except ImportError: pass
 SHARED = 1
 class Tests(TestCase):
     def setUp(self):
