@@ -91,7 +91,7 @@ def import_notebook(
             _update_settings(public, files=sorted(found))
             proof = _prove(draft, name)
         for cell, file in () if keep_going else proof.missing_files:
-            if _matters(cell, file, source, proof):
+            if _stops_import(cell, file, source, proof):
                 raise _missing_file(notebook, cell, file)
         # A source notebook has tests or questions to mark, so here it has at least one test.
         if not source.hand_marked and all(test.name in proof.failing for test in source.tests):
@@ -144,7 +144,7 @@ def _refuse_what_is_missing(
             )
 
 
-def _matters(cell: int, file: str, source: Source, proof: Proof) -> bool:
+def _stops_import(cell: int, file: str, source: Source, proof: Proof) -> bool:
     """Whether a missing file stops the import. One that only a side example reads does not."""
     is_setup = all(cell < test.number for test in source.tests)
     costs_tests = any(test.name in proof.failing and test.number >= cell for test in source.tests)

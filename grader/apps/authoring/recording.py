@@ -16,7 +16,7 @@ from grader.grading.recording import CheckKey, OrdinaryTest, Recording, SuiteKey
 from grader.grading.runner.check import Check
 from grader.text import one_line
 
-_UNSEEN = Mistake("", "", ())
+_WITHHELD_MISTAKE = Mistake("", "", ())
 _EXAMPLES = re.compile(r"(?m)^[ \t]*>>>.*(?:\n[ \t]*\S.*)*")
 
 
@@ -42,7 +42,7 @@ def record(examiner: Examiner, *, stand_in_data: bool) -> Recording:
     public = "".join(path.read_text(encoding="utf-8") for path in exercise.folder.glob("*.py"))
     # A hint that no public check can lead to would only give a hidden check away.
     mistakes = [
-        mistake if number in seen or mistake.loops or mistake.id in public else _UNSEEN
+        mistake if number in seen or mistake.loops or mistake.id in public else _WITHHELD_MISTAKE
         for number, mistake in enumerate(key.mistakes)
     ]
     if exercise.top_level_is_work and checks:

@@ -11,7 +11,7 @@ import tomlkit
 from grader.apps.authoring.importing import draft_course, install, name_for
 from grader.apps.authoring.leaks import same_code
 from grader.apps.authoring.scaffolding import require_free_name
-from grader.apps.authoring.suite_layout import Layout, files_in, lay_out, shortened
+from grader.apps.authoring.suite_layout import Layout, as_folders, files_in, lay_out
 from grader.apps.authoring.validation import confirmable
 from grader.classroom.submissions.names import listed
 from grader.course import Course, load_course, read_source
@@ -99,23 +99,23 @@ def _settings(folder: Path, name: str, layout: Layout, named: Sequence[str]) -> 
     imported.update(re.findall(_TOOLS, tests))
     installed = sorted(filter(importlib.util.find_spec, imported - {"numpy"}))
     # In a folder that was named as an answer, students may add files of their own.
-    answers = shortened(layout.answers, files) if named else layout.answers
+    answers = as_folders(layout.answers, files) if named else layout.answers
     return {
         "title": name.replace("_", " ").capitalize(),
         "packages": ["numpy", *installed],
         "answers": answers,
-        "tests": shortened([*map(_placed, layout.tests)], files),
-        "hidden_tests": shortened([*map(_placed, layout.hidden)], files),
-        "files": shortened(layout.provided, files),
+        "tests": as_folders([*map(_path_in_course, layout.tests)], files),
+        "hidden_tests": as_folders([*map(_path_in_course, layout.hidden)], files),
+        "files": as_folders(layout.provided, files),
     }
 
 
 def _copy(folder: Path, layout: Layout, starter: Path | None, public: Path, staff: Path) -> None:
     for name in (*layout.answers, *layout.hidden):
-        write_whole(staff / _placed(name), (folder / name).read_bytes())
+        write_whole(staff / _path_in_course(name), (folder / name).read_bytes())
     for name in (name for name in (*layout.tests, *layout.provided) if name not in layout.answers):
         content = layout.public_parts.get(name) or (folder / name).read_bytes()
-        write_whole(public / _placed(name), content)
+        write_whole(public / _path_in_course(name), content)
     for name in set(layout.answers).intersection(files_in(starter) if starter else ()):
         assert starter
         if name.endswith(".py") and same_code(*(read_source(f / name) for f in (starter, folder))):
@@ -123,7 +123,7 @@ def _copy(folder: Path, layout: Layout, starter: Path | None, public: Path, staf
         write_whole(public / name, (starter / name).read_bytes())
 
 
-def _placed(name: str) -> str:
+def _path_in_course(name: str) -> str:
     """A file's path in the course, where folders that start with a dot are not copied."""
     return name.removeprefix(".github/classroom/")
 

@@ -19,13 +19,13 @@ from grader.course.stubs import holds_solution
 from grader.errors import GraderError
 from grader.sandbox.names import DEFINITIONS
 
-_NO_PART_OF_IT = re.compile(
+_IGNORED = re.compile(
     r"\.(?!github$).*|__pycache__|node_modules|.*(?:\.(?:egg-info|pyc|bak|orig)|~)"
 )
 _DEFINES_TESTS = re.compile(r"(?m)^(?:(?:async )?def test|class Test|class .*TestCase\))")
 _HIDDEN = re.compile(r"(?i)hidden|secret|private")
-_MAY_GIVE_AWAY = re.compile(r"(?i)solution|answer|\.py\W|\.(?:ipynb|pdf|zip)$|^\.github/")
-_NO_ANSWER = re.compile(r"(?i)(?:^|/)(?:conftest\.py|setup\.py|tests?/|[^/]*test[^/]*\.py$)")
+_MAY_HOLD_SOLUTION = re.compile(r"(?i)solution|answer|\.py\W|\.(?:ipynb|pdf|zip)$|^\.github/")
+_NEVER_AN_ANSWER = re.compile(r"(?i)(?:^|/)(?:conftest\.py|setup\.py|tests?/|[^/]*test[^/]*\.py$)")
 _ABOUT_THE_PROJECT = re.compile(r"(?i)readme(\.\w+)?|(pytest|tox)\.ini|setup\.cfg|pyproject\.toml")
 _MOST_FILES = 20_000
 
@@ -143,7 +143,7 @@ def _place_the_rest(
 
 
 def _may_be_secret(name: str) -> bool:
-    return bool(_HIDDEN.search(name) or _MAY_GIVE_AWAY.search(name))
+    return bool(_HIDDEN.search(name) or _MAY_HOLD_SOLUTION.search(name))
 
 
 def _named_in_error(message: str, files: Sequence[str]) -> list[str]:
@@ -169,9 +169,9 @@ def files_in(folder: Path) -> list[str]:
         folders[:] = (
             name
             for name in folders
-            if not (_NO_PART_OF_IT.fullmatch(name) or Path(top, name, "pyvenv.cfg").exists())
+            if not (_IGNORED.fullmatch(name) or Path(top, name, "pyvenv.cfg").exists())
         )
-        paths = (Path(top, name) for name in names if not _NO_PART_OF_IT.fullmatch(name))
+        paths = (Path(top, name) for name in names if not _IGNORED.fullmatch(name))
         found += (
             p.relative_to(folder).as_posix() for p in paths if p.is_file() and not p.is_symlink()
         )
@@ -182,7 +182,7 @@ def files_in(folder: Path) -> list[str]:
     return sorted(found)
 
 
-def shortened(names: Collection[str], among: Iterable[str]) -> list[str]:
+def as_folders(names: Collection[str], among: Iterable[str]) -> list[str]:
     """The names, with a folder in the place of its files wherever all of those are there."""
     mixed = {parent for name in {*among} - {*names} for parent in PurePosixPath(name).parents}
     outermost = (
@@ -222,7 +222,7 @@ def _answers_among(
         name
         for name in files
         if name.endswith(".py")
-        and not (name in tests or _NO_ANSWER.search(name))
+        and not (name in tests or _NEVER_AN_ANSWER.search(name))
         and read_source(folder / name).strip()
     ]
     reach = Folder(folder, files).reached

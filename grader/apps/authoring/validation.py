@@ -110,7 +110,7 @@ class _Validation:
         """Yield what is wrong. Costly public checks ignore the seed, so they run for the first."""
         checks = [check for check in self._checks if first_seed or check.hidden or check.is_cheap]
         if first_seed:
-            yield from self._form()
+            yield from self._static_problems()
         lost = list(self._losses("the reference", self._key.work, checks))
         yield from lost
         if lost:
@@ -191,7 +191,7 @@ class _Validation:
         own = work.answers[self._name] | {name: AnswerFile(name, path.read_bytes())}
         return replace(work, answers=work.answers | {self._name: own})
 
-    def _form(self) -> Iterator[str]:
+    def _static_problems(self) -> Iterator[str]:
         exercise = self._exercise
         if exercise.is_imported or not (exercise.has_main and exercise.files_of_checks):
             return

@@ -33,7 +33,7 @@ def program(name: str, steps: list[Step], source: Source, *, imports_otter: bool
             text = seeding.put_in(text)
         if step.test:
             checkpoints.append((step.test.name, len(lines)))
-            text = _left_by(step.test.source, needed)
+            text = _shared_definitions(step.test.source, needed)
         if text.strip():
             # Code restored from the course has no cell number, so it counts as the cell above.
             cells += [(len(lines) + 1, step.number)] if step.number else []
@@ -54,7 +54,7 @@ def _seed_line(seeding: Seeding) -> str:
     return "; ".join(f"{module}.seed({seeding.value})" for module in modules)
 
 
-def _left_by(public_test: str, needed: set[str]) -> str:
+def _shared_definitions(public_test: str, needed: set[str]) -> str:
     """The imports and definitions of a test cell that other cells rely on."""
     return "\n".join(
         code.text_of(public_test, statement)

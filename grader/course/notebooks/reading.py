@@ -79,7 +79,9 @@ def read_source_notebook(path: Path) -> Source:
             f"{path} is not a source notebook: it has no nbgrader grade cell and no Otter "
             "question. Name the instructor's notebook, the one with solutions and tests."
         )
-    source.hand_marked, source.inferred = map(_told_apart, (source.hand_marked, source.inferred))
+    source.hand_marked, source.inferred = map(
+        _with_distinct_titles, (source.hand_marked, source.inferred)
+    )
     source.tasks = _tasks(source)
     cells = [cell for cell in source.cells if cell.is_code and cell.role is not Role.TEST]
     statements = [each for cell in cells for each in code.statements(cell.source)]
@@ -88,7 +90,7 @@ def read_source_notebook(path: Path) -> Source:
     return source
 
 
-def _told_apart(items: list[HandMarked]) -> list[HandMarked]:
+def _with_distinct_titles(items: list[HandMarked]) -> list[HandMarked]:
     """Questions under one heading would have the same title, so each gets its name too."""
     titles = [item.title for item in items]
     return [

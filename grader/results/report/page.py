@@ -158,14 +158,14 @@ def _section(exercise: ExerciseResult, linked: set[int], listings: Listings | No
         tasks = summary.tasks(exercise)
         causes = {id(c): found for task in tasks for found in task.problems for c in found.checks}
         for task in tasks:
-            yield task, _rows(task, causes, listings), _has_news(task, linked)
+            yield task, _rows(task, causes, listings), _starts_unfolded(task, linked)
 
     statuses = map(summary.status_of, summary.by_task(exercise).values())
     status = min(statuses, key=summary.urgency, default=Status.PASSED)
     return Section(exercise, status, list_tasks() if exercise.checks else ())
 
 
-def _has_news(task: Task, linked: set[int]) -> bool:
+def _starts_unfolded(task: Task, linked: set[int]) -> bool:
     """Whether the task starts unfolded, because there is more to see than its status."""
     return any(
         problem.lead.status is not Status.NOT_STARTED
