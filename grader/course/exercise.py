@@ -21,6 +21,7 @@ from grader.course.suites import Suite, suite_of
 from grader.course.test_files import TestFile, read_test_file
 from grader.course.work import AnswerFile, SourceFile, Work
 from grader.errors import GraderError
+from grader.text import source_bytes
 
 _NAME_IN_CHECK = re.compile(r"\bstudent\.(\w+)")
 _READS_TOP_LEVEL = re.compile(r"\b(?:printed|figures|written)\(")
@@ -237,7 +238,7 @@ class Exercise:
         stub = (
             {}
             if self.stub.exists() or not self.has_main
-            else {self.stub.name: self.stub_source.encode()}
+            else {self.stub.name: source_bytes(self.stub_source)}
         )
         return stub | self.starters
 
@@ -328,7 +329,7 @@ class Exercise:
         """The starting version of each file in `answers`: the copy in `folder`, or else a stub."""
         given = _files_under(self.folder, self.settings.answers)
         return {
-            name: self._generated_stub(path, self.words_in_checks).encode()
+            name: source_bytes(self._generated_stub(path, self.words_in_checks))
             for name, path in self.answer_files.items()
             if name.endswith(".py") and name not in given
         } | {name: path.read_bytes() for name, path in given.items()}

@@ -30,11 +30,14 @@ def first_line(statement: ast.stmt) -> int:
 
 
 def imported_modules(node: ast.AST) -> list[str]:
-    """The dotted names that the node imports. Empty unless it is an absolute import."""
+    """The dotted names that the node imports. Relative imports are left out."""
     if isinstance(node, ast.Import):
         return [alias.name for alias in node.names]
     if isinstance(node, ast.ImportFrom) and node.module and not node.level:
         return [f"{node.module}.{alias.name}" for alias in node.names]
+    if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "pytest_plugins":
+        names = (each.value for each in ast.walk(node.value) if isinstance(each, ast.Constant))
+        return [name for name in names if isinstance(name, str)]
     return []
 
 

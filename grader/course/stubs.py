@@ -187,8 +187,8 @@ class _Blanker:
 
     def _inside(self, node: ast.stmt, beside: list[ast.stmt]) -> Iterator[_Edit]:
         # A decorator that the reference defines is part of the solution, so it is removed.
-        own = {getattr(each, "name", "") for each in (*self.body, *beside)}
         for decorator in getattr(node, "decorator_list", ()):
+            own = (getattr(each, "name", "") for each in (*self.body, *beside))
             if ast.unparse(decorator).partition("(")[0] in own:
                 yield decorator.lineno, decorator.end_lineno or decorator.lineno, []
         if isinstance(node, ast.ClassDef):
@@ -269,7 +269,7 @@ def _without_body(function: _FUNCTION, lines: list[str]) -> _Edit:
     if lines[first.lineno - 1][: first.col_offset].strip():
         signature = lines[first.lineno - 1].encode()[: first.col_offset].decode()
         return first.lineno, last, [signature + _UNWRITTEN]
-    start = first.lineno
+    start = first_line(first)
     if ast.get_docstring(function) is not None:
         start = (first.end_lineno or start) + 1
     else:

@@ -1,10 +1,11 @@
 """An exercise's ordinary tests, public or hidden, and the files that a worker needs for them.
 
-A worker gets the tests, their conftest.py files and the modules that those import. It gets nothing
-else from `solutions/`, and never the file with a program's expected output.
+A worker gets the tests, their data, their conftest.py files and the modules that those import. It
+gets nothing else from `solutions/`, and never the expected output of a pair that is itself a test.
 """
 
 import ast
+import os
 import re
 import shlex
 from collections.abc import Iterable, Iterator
@@ -16,16 +17,17 @@ from typing import Protocol
 from msgspec.structs import replace
 
 from grader.course.commands import Command, paired_commands, pairs_among, read_autograding
+from grader.course.pytest_settings import PytestSettings, read_pytest_settings
 from grader.course.python_files import imported_files, imported_modules, parse, read_source
 from grader.course.test_files import TestFile
 from grader.errors import GraderError
 from grader.sandbox.names import DEFINITIONS
 from grader.sandbox.suites.records import Doctest
+from grader.text import source_bytes
 
-_CONFIGURATIONS = ("pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
-_PYTEST_SECTION = re.compile(r"(?m)^\[(tool[.:])?pytest")
 _GRADESCOPE_FOLDER = re.compile(r"/autograder/(?:submission|source)\b")
 _RUNNER = re.compile(r"(?:python[\d.]* +(?:-m +)?)?(pytest|py\.test|unittest)\b([^|;&<>\n]*)")
+_WORD = re.compile(r"[^\W\d_]+")
 _HAS_TESTS = re.compile(r"(?m)^\s*def test")
 
 
@@ -54,9 +56,7 @@ class Suite:
     commands: list[Command] = field(default_factory=list)
     groups: list[tuple[Command, list[str]]] = field(default_factory=list)
     """Commands that only run pytest or unittest, each with the arguments that select its tests."""
-    configuration: str = ""
-    """The file with pytest's settings, if there is one."""
-
+    settings: PytestSettings = field(default_factory=PytestSettings)
     has_doctests: bool = False
 
     def __bool__(self) -> bool:
@@ -66,6 +66,11 @@ class Suite:
     def files_to_collect(self) -> list[str]:
         named = (each.partition("::")[0] for _, arguments in self.groups for each in arguments)
         return list(dict.fromkeys([*self.test_files, *filter(self.files.__contains__, named)]))
+
+    @property
+    def pytest_arguments(self) -> list[str]:
+        conftests = (code for name, code in self.files.items() if name.endswith("conftest.py"))
+        return self.settings.arguments(b"".join(conftests).decode())
 
     @property
     def imports(self) -> set[str]:
@@ -78,31 +83,50 @@ def suite_of(exercise: Exercise, *, hidden: bool) -> Suite:
     suite, listed = Suite(), exercise.listed_tests(hidden=hidden)
     folder = exercise.solution_folder if hidden else exercise.folder
     pairs = pairs_among([name for name in listed if not name.endswith(".py")])
-    if pairs:
-        suite.commands += paired_commands(listed, partial(_program, exercise))
+    paired = {name: listed[name] for pair in pairs.items() for name in pair}
     for name, path in listed.items():
         if name in exercise.answer_paths:
             suite.has_doctests = True
             # In a handout the file is the student's own. Its doctests were recorded.
             suite.doctests += _doctests_in(name, path) if exercise.solution_folder.is_dir() else []
         elif name.endswith("autograding.json"):
+            tests = {
+                file.relative_to(folder).as_posix(): text
+                for file in sorted(folder.rglob("*.py"))
+                if _HAS_TESTS.search(text := read_source(file))
+            }
             for command in read_autograding(path):
-                _add_command(suite, command, folder)
-        elif name in (*pairs, *pairs.values()):
+                _add_command(suite, command, tests)
+        elif name in paired:
             continue
         elif not name.endswith(".py"):
             suite.files[name] = content = path.read_bytes()
             if name.endswith((".txt", ".rst", ".md", ".doctest")) and b">>> " in content:
                 suite.doctests.append(Doctest("", name, read_source(path)))
                 suite.has_doctests = True
-        elif (text := exercise.test_file(path).ordinary) is not None:
-            suite.files[name] = text.encode()
+        elif (code := exercise.test_file(path).ordinary) is not None:
+            suite.files[name] = source_bytes(code)
             suite.test_files += [name] * (path.name not in ("conftest.py", "__init__.py"))
-    if suite:
+    if suite or pairs:
         _add_support(suite, exercise, [folder, exercise.folder])
-        common = _doctest_options(suite.files.get(suite.configuration, b""))
+        common = suite.settings.doctest_options
         suite.doctests = [replace(one, options=(*one.options, *common)) for one in suite.doctests]
+    # Public data is under `files`, but hidden data is listed with the tests, and may come in pairs.
+    if hidden and paired and _are_read_by(suite, paired):
+        suite.files |= {name: path.read_bytes() for name, path in paired.items()}
+    elif paired:
+        suite.commands[:0] = paired_commands(listed, partial(_program, exercise))
     return suite
+
+
+def _are_read_by(suite: Suite, names: Iterable[str]) -> bool:
+    """Whether the strings in its Python tests have every word of these files' paths."""
+    code = b"\n".join(content for name, content in suite.files.items() if name.endswith(".py"))
+    strings = re.findall(r"""["']([^"'\n]*)["']""", code.decode())
+    paths = [word for text in strings for word in text.split() if word == text or "." in word]
+    # A test may find its data from its own folder, without naming that.
+    spelt = set(_WORD.findall(" ".join([*paths, *map(os.path.dirname, suite.test_files)])))
+    return bool(suite.test_files) and spelt.issuperset(_WORD.findall(" ".join(names)))
 
 
 def _add_support(suite: Suite, exercise: Exercise, folders: list[Path]) -> None:
@@ -117,18 +141,17 @@ def _add_support(suite: Suite, exercise: Exercise, folders: list[Path]) -> None:
         for other in (*implied, *imported_files(name, ast.parse(suite.files[name]))):
             path = next(filter(Path.is_file, (folder / other for folder in folders)), None)
             if path and other not in suite.files and other not in exercise.answer_paths:
-                suite.files[other] = read_source(path).encode()
+                suite.files[other] = source_bytes(read_source(path))
                 waiting.append(other)
     for name in waiting:
         suite.files[name] = _GRADESCOPE_FOLDER.sub(".", suite.files[name].decode()).encode()
-    for path in (exercise.folder / name for name in reversed(_CONFIGURATIONS)):
-        if path.is_file() and _PYTEST_SECTION.search(read_source(path)):
-            suite.configuration, suite.files[path.name] = path.name, path.read_bytes()
+    suite.settings = read_pytest_settings(exercise.folder)
+    if name := suite.settings.file:
+        suite.files[name] = (exercise.folder / name).read_bytes()
 
 
 def _program(exercise: Exercise, given: str) -> str:
     """The answer that an input file is for: the only one that its path names, or the main one."""
-
     scripts = [path for path in exercise.answer_paths if path.endswith(".py")]
     named = [path for path in scripts if Path(path).stem in Path(given).parts]
     word = re.split(r"[\W\d_]", Path(given).name)[0]
@@ -157,29 +180,16 @@ def _doctests_in(name: str, path: Path) -> Iterator[Doctest]:
             waiting += ((f"{title}.{each.name}".lstrip("."), each) for each in members)
 
 
-def _doctest_options(configuration: bytes) -> list[str]:
-    """The option flags that pytest would use, if these settings have it run doctests."""
-    text = re.sub(r"#.*", "", configuration.decode(errors="replace"))
-    if named := re.search(r"doctest_optionflags\s*=([^a-z]*)", text):
-        return re.findall(r"[A-Z_]+", named[1])
-    return ["ELLIPSIS"] if "--doctest-" in text else []
-
-
-def _add_command(suite: Suite, command: Command, folder: Path) -> None:
+def _add_command(suite: Suite, command: Command, tests: dict[str, str]) -> None:
     """A command that only runs tests is replaced by them, since an exit code is easy to forge."""
     words, runner = command.run.split(), _RUNNER.fullmatch(command.run.strip())
-    tests = {
-        path.relative_to(folder).as_posix(): path
-        for path in sorted(folder.rglob("*.py"))
-        if _HAS_TESTS.search(read_source(path))
-    }
     if runner:
         selected = list(_selection(shlex.split(runner[2]), tests))
     else:
         is_script = len(words) == 2 and words[0].startswith("python") and words[1] in tests
-        selected = words[1:] if is_script and "unittest" in read_source(tests[words[1]]) else []
+        selected = words[1:] if is_script and "unittest" in tests[words[1]] else []
     if named := tests.keys() & {each.partition("::")[0] for each in selected}:
-        suite.files |= {name: read_source(tests[name]).encode() for name in sorted(named)}
+        suite.files |= {name: source_bytes(tests[name]) for name in sorted(named)}
         suite.groups.append((command, selected))
     else:
         suite.commands.append(command)

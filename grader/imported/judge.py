@@ -86,10 +86,8 @@ class Judge:
     def answer(self, tree: bytes, buffers: list[bytes]) -> tuple[bytes, list[bytes]]:
         return self._program.answer(tree, buffers)
 
-    def collect(
-        self, files: list[str], doctests: list[Any], configuration: str, plugins: list[str]
-    ) -> None:
-        self._session = session.start(files, configuration, plugins, self._settings.compiled)
+    def collect(self, files: list[str], doctests: list[Any], arguments: list[str]) -> None:
+        self._session = session.start(files, arguments, self._settings.compiled)
         self._session.collect(files, [Doctest(*each) for each in doctests])
         self._at_import = self._attempt.log
 

@@ -1,6 +1,7 @@
 """What kind of thing a top-level statement is, and which others it depends on."""
 
 import ast
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -88,13 +89,19 @@ def dependencies(
     statements: Sequence[ast.stmt], roots: Collection[str]
 ) -> tuple[set[str], set[ast.stmt]]:
     """The names that `roots` can reach, and the statements that may set or change those."""
+    return reached(roots, _setters(tuple(statements)), _names_used_by)
+
+
+@functools.lru_cache(4)
+def _setters(statements: tuple[ast.stmt, ...]) -> dict[str, list[ast.stmt]]:
+    """By name: the statements that may set or change it. Cached, since each task asks."""
     setters = defaultdict(list)
     definitions = {each.name: each for each in statements if isinstance(each, DEFINITIONS)}
     imported = bound_names(each for each in statements if isinstance(each, IMPORTS))
     for statement in statements:
         for name in defined_names(statement) | (_changed_by(statement, definitions) - imported):
             setters[name].append(statement)
-    return reached(roots, setters, _names_used_by)
+    return setters
 
 
 def _changed_by(statement: ast.stmt, definitions: dict[str, Definition]) -> set[str]:

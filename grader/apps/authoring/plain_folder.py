@@ -36,17 +36,22 @@ def make_runnable(exercise: Exercise, folder: Path) -> None:
         if path.is_file():
             with path.open("rb") as file:
                 path.chmod(path.stat().st_mode | 0o111 * (file.read(2) == b"#!"))
-    if suite.configuration or not stands_alone(exercise):
+    if suite.settings.file or not stands_alone(exercise):
         return
     names = sorted({PurePosixPath(name).name for name in suite.files_to_collect})
     unusual = [n for n in names if not any(fnmatch.fnmatch(n, usual) for usual in _USUAL_NAMES)]
     homes = (_home_of(folder / path) for path in exercise.answer_paths if path.endswith(".py"))
     inner = (home.relative_to(folder).as_posix() for home in homes if home.is_relative_to(folder))
+    doctests = {
+        f"--doctest-glob={t.name}" if not t.path else "--doctest-modules" for t in suite.doctests
+    }
+    flags = {option for test in suite.doctests for option in test.options}
     write_whole(
         folder / "pytest.ini",
         "# Keeps pytest from using the settings at the top of the handout.\n"
         "[pytest]\n"
-        "addopts = --continue-on-collection-errors\n"
+        f"addopts = {shlex.join(['--continue-on-collection-errors', *sorted(doctests)])}\n"
+        f"doctest_optionflags = {' '.join(sorted(flags))}\n"
         f"pythonpath = {shlex.join(dict.fromkeys(['.', *inner]))}\n"
         + f"python_files = {shlex.join([*_USUAL_NAMES, *unusual])}\n"
         * bool(unusual),

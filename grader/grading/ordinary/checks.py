@@ -1,5 +1,6 @@
 """Makes a check of each ordinary test: its name, its points, and the task that it is about."""
 
+import functools
 import math
 import re
 from collections.abc import Collection, Iterator
@@ -73,6 +74,9 @@ def _check(exercise: Exercise, test: OrdinaryTest, side: str, usual: float) -> C
     title = f"{found.title.removesuffix('.')} (case {case[1]})." if case else found.title
     bans = [(names, options) for mark, names, options in found.marks if mark == "forbid"]
     limit = marks.get("time_limit")
+    # A test may reach its task only through what is set up for it.
+    names_a_task = not set(exercise.tasks).isdisjoint(found.words)
+    words = found.words if names_a_task else [*found.words, *found.set_up_words]
     return Check(
         item=None,
         id=f"{side}::{name}",
@@ -81,7 +85,7 @@ def _check(exercise: Exercise, test: OrdinaryTest, side: str, usual: float) -> C
         points=0.0 if test.status in ("skipped", "xfailed") else float(worth),
         bonus=bool("points" in marks and marks["points"][1].get("bonus")),
         time_limit=(limit[0][0], limit[1].get("seconds", 0.02)) if limit else None,
-        task=marks["task"][0][0] if "task" in marks else _task(exercise, found.key, found.words),
+        task=marks["task"][0][0] if "task" in marks else _task(exercise, found.key, words),
         forbid=tuple(name for names, _ in bans for name in names),
         forbids_loops=any(options.get("loops") for _, options in bans),
         own_seconds=exercise.check_seconds,
@@ -101,6 +105,7 @@ def _task(exercise: Exercise, name: str, words: Collection[str]) -> str:
     return next((found[-1] for found in (both, *named, used, files) if found), exercise.name)
 
 
+@functools.lru_cache(4096)
 def _spaced(name: str) -> str:
     """` binary tree ` for `BinaryTree` and for `binary_tree`."""
     words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)

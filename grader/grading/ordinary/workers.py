@@ -160,7 +160,7 @@ class Workers:
     def _to_collect(self, files: Sequence[str]) -> tuple[Any, ...]:
         doctests = list(map(astuple, self.key.doctests))
         plugins = _plugins_among(self.exercise.worker_packages)
-        return list(files), doctests, self.suite.configuration, plugins
+        return list(files), doctests, [*self.suite.pytest_arguments, *plugins]
 
 
 class Apart:

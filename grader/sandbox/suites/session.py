@@ -76,16 +76,16 @@ def warm_up() -> None:
 
 
 def start(
-    files: Sequence[str], configuration: str, plugins: Sequence[str], compiled: Mapping[str, bytes]
+    files: Sequence[str], arguments: Sequence[str], compiled: Mapping[str, bytes]
 ) -> "Session":
     pytest_internals.use_compiled(compiled)
     conftests = {above / "conftest.py" for file in files for above in Path(file).parents}
     has_hooks = any(b"pytest_" in path.read_bytes() for path in conftests if path.is_file())
-    if _prepared and not (configuration or plugins or has_hooks):
+    if _prepared and not (arguments or has_hooks):
         pytest_internals.forget_conftests(_prepared[0]._session)
         return _prepared.pop()
     try:
-        return Session([*["-c", configuration] * bool(configuration), *plugins, *files])
+        return Session([*arguments, *files])
     except Exception as error:
         raise pytest_internals.cause_of(error) from None
 

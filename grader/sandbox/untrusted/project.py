@@ -75,14 +75,12 @@ class Project:
 
     # The tests, beside the student's code.
 
-    def collect(
-        self, files: list[str], doctests: list[Any], configuration: str, plugins: list[str]
-    ) -> None:
+    def collect(self, files: list[str], doctests: list[Any], arguments: list[str]) -> None:
         from grader.sandbox.suites import session
 
         if "_session" not in vars(self):
             sys.addaudithook(self._audit)
-            self._session = session.start(files, configuration, plugins, self._settings.compiled)
+            self._session = session.start(files, arguments, self._settings.compiled)
         self._session.collect(files, [Doctest(*each) for each in doctests])
         self._uses_at_import += self._watcher.uses
 
