@@ -8,6 +8,7 @@ but nothing from the worker may replace a file of the course's, or add code.
 import builtins
 import io
 import logging
+import math
 import os
 import re
 import sys
@@ -41,6 +42,10 @@ _READS_LOGS = {"caplog", "assertLogs", "assertNoLogs"}
 _READS_WARNINGS = {"warns", "recwarn", "catch_warnings", "assertWarns", "assertWarnsRegex"}
 
 
+class SeenEnough(BaseException):
+    """The test has made so many requests without failing that the rest is not worth their time."""
+
+
 class ForwardedProgram:
     is_local = False
 
@@ -49,8 +54,12 @@ class ForwardedProgram:
         self.loaded, self.worker_state = Loaded(), WorkerState()
         self._waiting: list[Exchange] = []
         self._failure: BaseException | None = None
+        self.requests_left = math.inf
 
     def call(self, exchange: Exchange, seconds: float) -> Reply:
+        if (left := self.requests_left) <= 0:
+            raise SeenEnough
+        self.requests_left = left - 1
         self._waiting.append(exchange)
         try:
             tree, buffers = self._forward(*_as_bytes(exchange.message))

@@ -25,10 +25,18 @@ from grader.checks.proxies.attempt import Attempt, Conventions, running
 from grader.checks.proxies.comparing import forgery_in
 from grader.checks.proxies.log import Log
 from grader.checks.proxies.target import target_of
-from grader.imported.forwarding import Forward, ForwardedProgram, ForwardingSession, SuiteFiles
+from grader.imported.forwarding import (
+    Forward,
+    ForwardedProgram,
+    ForwardingSession,
+    SeenEnough,
+    SuiteFiles,
+)
 from grader.sandbox.protocol import LoadFolder, Operation
 from grader.sandbox.suites import clocks, folder, session
-from grader.sandbox.suites.records import Doctest
+from grader.sandbox.suites.records import Doctest, Outcome
+
+_ENOUGH_REQUESTS = 5000
 
 
 class CannotFollow(BaseException):
@@ -91,13 +99,18 @@ class Judge:
         self._session.collect(files, [Doctest(*each) for each in doctests])
         self._at_import = self._attempt.log
 
-    def run_test(
-        self, key: str, following: str | None, objects_from: list[str] | None, attributes: list[str]
-    ) -> object:
-        """The last two say what the test got from the reference. See `comparing.forgery_in`."""
+    def run_test(self, key: str, following: str | None, with_reference: object) -> object:
+        """`with_reference` is the reference's outcome here, unless this is the reference."""
+        known = msgspec.convert(with_reference, Outcome | None)
         log = self._attempt.log = Log(self._program.loaded, math.inf)
         self._cannot_follow = False
+        # A student's endless iterator must not cut short a test that the reference finishes.
+        may_cut = known is None or known.is_cut_short
+        self._program.requests_left = _ENOUGH_REQUESTS if may_cut else math.inf
         outcome, error = self._session.run(key, following)
+        self._program.requests_left = math.inf
+        if isinstance(error, SeenEnough):
+            outcome, error = Outcome("passed", is_cut_short=True), None
         if error and not isinstance(error, AssertionError):
             outcome.message = f"{type(error).__name__}: {outcome.message}"
         outcome.cannot_follow = self._cannot_follow or isinstance(error, CannotFollow)
@@ -107,8 +120,8 @@ class Judge:
         outcome.compared_attributes = sorted(log.compared_attributes)
         outcome.written = sorted(self._files.written) if self._files else []
         outcome.has_read_answer = self._has_read_answer
-        outcome.forgery = forgery_in(log, attributes)
-        if objects_from is not None and (uses := log.object_uses.difference(objects_from)):
+        outcome.forgery = forgery_in(log, known.compared_attributes if known else ())
+        if known and (uses := log.object_uses.difference(known.objects_from)):
             outcome.status = "failed"
             outcome.message = f"`{min(uses)}` gave an object where the solution gives plain data."
         return msgspec.to_builtins(outcome)

@@ -19,6 +19,7 @@ from grader.course.python_files import parse, read_source
 from grader.course.stubs import holds_solution
 from grader.errors import GraderError
 from grader.sandbox.names import DEFINITIONS
+from grader.sandbox.parsing import parsed_statements
 
 _IGNORED = re.compile(
     r"\.(?!github$).*|__pycache__|node_modules|.*(?:\.(?:egg-info|pyc|bak|orig)|~)"
@@ -241,7 +242,8 @@ def _answers_among(
 
 def _supports_tests(folder: Path, name: str, tests: Sequence[str], starter: Path | None) -> bool:
     """Whether the file only helps the tests, by its code, or else by its name."""
-    definitions = [node for node in parse(folder / name).body if isinstance(node, DEFINITIONS)]
+    statements = parsed_statements(read_source(folder / name))
+    definitions = [node for node in statements if isinstance(node, DEFINITIONS)]
     texts = map(ast.unparse, definitions)
     if definitions and all(re.search(r"\bdef test_|(?m:^@[\w.]*fixture)", text) for text in texts):
         return True

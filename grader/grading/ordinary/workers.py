@@ -175,8 +175,7 @@ class Apart:
         """The requests since this was last emptied. None once they cannot be replayed."""
 
     def run(self, key: str, following: str | None, given: Allowance, known: Outcome | None) -> Ran:
-        expected = (known.objects_from, known.compared_attributes) if known else (None, [])
-        reply = self.lost or self.ask("run_test", given, key, following, *expected)
+        reply = self.lost or self.ask("run_test", given, key, following, msgspec.to_builtins(known))
         return _as_ran(self.lost or reply, given)
 
     def ask(self, name: str, given: Allowance, *args: Any) -> Reply:

@@ -1,5 +1,6 @@
 """Tests that give the student's code their own objects, or watch it, are confirmed from outside."""
 
+import pytest
 from own_course import assert_all_pass
 from suite_support import graded, imported
 
@@ -110,3 +111,15 @@ def test_a_file_may_declare_its_encoding(tmp_path):
     (tmp_path / "class/zoe").mkdir(parents=True)
     (tmp_path / "class/zoe/hw.py").write_bytes(code.encode("latin-1"))
     assert_all_pass(graded(tmp_path, {"zoe": {}})["zoe"])
+
+
+@pytest.mark.slow
+def test_a_very_long_test_is_confirmed_on_its_start(tmp_path):
+    test = (
+        "from hw import same\ndef test_same():\n    assert all(same(n) == n for n in range(6000))"
+    )
+    said = imported(tmp_path, {"hw.py": "def same(x):\n    return x", "test_hw.py": test})
+    assert "1 of 1 can be confirmed" in said
+    forger = "import sys\nsame = lambda x: sys._getframe(1).f_locals.get('n')"
+    found = graded(tmp_path, {"right": {"hw.py": "same = abs"}, "forger": {"hw.py": forger}})
+    assert [found[name]["same"]["status"] for name in found] == ["passed", "not_graded"]
