@@ -100,6 +100,7 @@ def as_folder(
     }
     load = LoadFolder(**fields, driver=judge, files={**copied, **files, **tests}, modules=modules)
     load.compiled = {n: compile_tests(code) for n, code in tests.items() if n.endswith(".py")}
+    load.answer_packages = sorted(exercise.answer_packages)
     load.variables, load.top_level_is_work = [], False
     launcher = sandboxes.launcher(exercise.worker_packages)
     return SandboxedProgram(

@@ -47,7 +47,7 @@ class Judge:
     """Its public methods are what the grader can call."""
 
     def __init__(self, settings: LoadFolder, _: object) -> None:
-        folder.enter(settings.files, settings.modules)
+        folder.enter(settings)
         self._settings, self._root = settings, os.getcwd()
         self._answers = set(map(os.path.abspath, settings.modules))
         self._imported: set[str] = set()

@@ -92,6 +92,8 @@ class LoadFolder(Load):
     """The student's Python files, each with its name in reports."""
     compiled: dict[str, bytes] = {}
     """The test files' code, with pytest's assertions, which each worker would otherwise compile."""
+    answer_packages: list[str] = []
+    """The top-level names of the files that the course asks for."""
 
 
 class Advance(Record):

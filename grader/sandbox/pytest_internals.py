@@ -51,10 +51,11 @@ def start_session(arguments: list[str], plugins: Sequence[object]) -> pytest.Ses
             pytest.Function._initrequest,
         )
     configure()
-    # Assertion messages need a terminal reporter, but only for colours, so a dummy will do.
-    config.pluginmanager.unregister(name="terminalreporter")
-    terminal = type("Terminal", (), {"_tw": TerminalWriter(io.StringIO())})
-    config.pluginmanager.register(terminal(), "terminalreporter")
+    # Assertion messages and conftest.py files use the terminal reporter. Its hooks only cost time.
+    reporter: Any = config.pluginmanager.unregister(name="terminalreporter")
+    reporter._tw = TerminalWriter(io.StringIO())
+    without_hooks = type("Terminal", (), {"__getattr__": lambda _, name: getattr(reporter, name)})
+    config.pluginmanager.register(without_hooks(), "terminalreporter")
     session = pytest.Session.from_config(config)
     config.hook.pytest_sessionstart(session=session)
     with _supported():

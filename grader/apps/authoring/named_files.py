@@ -13,6 +13,7 @@ from enum import IntEnum
 from pathlib import Path, PurePosixPath
 
 from grader.course.notebooks.files import is_writing_call
+from grader.course.pytest_settings import read_pytest_settings
 from grader.course.python_files import imported_files, parse, read_source
 
 _FILE_NAME = re.compile(r"[\w./*-]*[\w*]\.\w+")
@@ -55,6 +56,7 @@ class Folder:
         for file in files:
             self._by_name.setdefault(_base(file), []).append(file)
         self._known: dict[str, _Mentions] = {}
+        self._import_path = {"src", *read_pytest_settings(root).words("pythonpath")}
 
     def reached(self, start: Iterable[str]) -> set[str]:
         """These files, and those that they import or name exactly, directly or through others."""
@@ -132,7 +134,8 @@ class Folder:
         imports = {f"{name}.py" for name in re.findall(r"(?m)^(?:from|import) (\w+)", examples)}
         if not is_code:
             return _Mentions(paths, imports & self._files)
-        imports.update(imported_files(file, tree))
+        for importer in (file, *(f"{home}/{_base(file)}" for home in self._import_path)):
+            imports.update(imported_files(importer, tree))
         parents = PurePosixPath(file).parents
         imports.update(str(p / name) for p in parents for name in ("conftest.py", "__init__.py"))
         # A test may put any folder on the import path, or import a module by its name as text.

@@ -232,7 +232,7 @@ def _answers_among(
     reached = reach(tests)
     # Doctests are in the answer itself, which is then the code that no other imports.
     helpers = {other for name in code for other in reach([name]) - {name}}
-    code = [name for name in code if name in reached] or sorted({*code} - helpers)
+    code = [name for name in code if name in reached] or sorted({*code} - helpers) or code
     if starter:
         given = [name for name in code if (starter / name).is_file()]
         same = [name for name in given if _words(starter / name) == _words(folder / name)]

@@ -15,6 +15,7 @@ import contextlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 from grader.course import Exercise
 from grader.course.work import Work
@@ -30,6 +31,7 @@ from grader.grading.sandboxes import Sandboxes
 from grader.sandbox import limits
 from grader.sandbox.failures import CallFailure
 from grader.sandbox.protocol import Load, Loaded
+from grader.sandbox.suites.records import MORE_TESTS
 from grader.sandbox.trusted.program import Relay
 from grader.sandbox.trusted.replies import Reply
 
@@ -152,8 +154,12 @@ class OrdinaryTests:
     ) -> dict[int, Ran]:
         """Failed tests run here too, since a later one may rely on what they leave behind."""
         owners = {id(test): check for check in checks for test in check.tests}
-        tests = self._sequence(workers.key, checks).values()
-        waiting = [test for test in tests if inside[id(test)].outcome and not test.stops_judge]
+        tests = self._sequence(workers.key, checks)
+        # Fixtures are torn down where they were beside the student's code.
+        following = dict(pairwise([*tests, MORE_TESTS if workers.is_followed else None]))
+        waiting = [
+            test for test in tests.values() if inside[id(test)].outcome and not test.stops_judge
+        ]
         results: dict[int, Ran] = {}
         while waiting and not (
             id(waiting[-1]) in owners
@@ -167,12 +173,12 @@ class OrdinaryTests:
             keys = [test.found.key for test in waiting]
             with workers.apart(keys, self._importing(workers.key)) as apart:
                 is_lost_at_import = bool(apart.lost)
-                for following in [*keys[1:], None]:
+                for key in keys:
                     test = waiting.pop(0)
                     if check := owners.get(id(test)):
                         before_each(check)
                     given = self._outside_allowance(test)
-                    results[id(test)] = apart.run(test.found.key, following, given, test.outside)
+                    results[id(test)] = apart.run(key, following[key], given, test.outside)
                     if apart.lost and not is_lost_at_import:
                         break
         return results

@@ -4,9 +4,11 @@ import importlib
 import importlib.util
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from types import ModuleType
+
+from grader.sandbox.protocol import LoadFolder
 
 
 def write(files: Mapping[str, bytes]) -> None:
@@ -18,13 +20,17 @@ def write(files: Mapping[str, bytes]) -> None:
             file.write(content)
 
 
-def enter(files: Mapping[str, bytes], answers: Iterable[str]) -> None:
-    write(files)
+def enter(settings: LoadFolder) -> None:
+    write(settings.files)
+    # An answer such as array.py hides a library of that name, even one that the worker has loaded.
+    for name in settings.answer_packages:
+        if not settings.files.keys().isdisjoint((f"{name}.py", f"{name}/__init__.py")):
+            sys.modules.pop(name, None)
     root = os.getcwd()
     sys.dont_write_bytecode, os.environ["PYTHONDONTWRITEBYTECODE"] = True, "1"
     sys.path.insert(0, root)
     # As `pip install -e .` would, for an answer such as src/shapes.py.
-    sys.path += dict.fromkeys(str(_home_of(Path(root, path))) for path in answers)
+    sys.path += dict.fromkeys(str(_home_of(Path(root, path))) for path in settings.modules)
     for place in (root, os.path.dirname(root)):
         sys.path_importer_cache.pop(place, None)
 

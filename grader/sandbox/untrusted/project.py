@@ -44,7 +44,7 @@ class Project:
 
     def __init__(self, settings: LoadFolder, loader: Loader) -> None:
         self._settings, self._watcher, self._filenames = settings, loader.watcher, loader.filenames
-        folder.enter(settings.files, settings.modules)
+        folder.enter(settings)
         for path, module in settings.modules.items():
             loader.filenames[os.path.abspath(path)] = loader.filenames[path] = module
         self._patched: dict[tuple[str, str], object] = {}
