@@ -117,6 +117,9 @@ class Platform(MockServer):
         extension = body.get("https://canvas.instructure.com/lti/submission", {})
         self.attempts += extension.get("new_submission", True)
         self.times[user], self.comments[user] = second, body.get("comment")
+        if "scoreGiven" not in body:
+            self.grades[user] = None
+            return 200, b"", {}
         share = body["scoreGiven"] / body["scoreMaximum"]
         self.grades[user] = round(self.maximum * (share if self.keeps_bonus else min(share, 1)), 2)
         self.accepted.append(user)

@@ -38,7 +38,7 @@ def assignments() -> Response:
     listed = [
         {
             "name": one.assignment.name,
-            "title": one.assignment.title or one.assignment.name,
+            "title": one.assignment.title,
             "exercises": one.assignment.exercises,
             "submissions": url_for(".submit", name=safe_id(one.assignment.name)),
             "due": one.due,

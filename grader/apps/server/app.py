@@ -82,7 +82,7 @@ def _prepare_staff_pages() -> None:
     if "person" not in g or not visitor().is_staff:
         return
     assignments, people = term().assignments.values(), term().people.values()
-    g.assignments = {safe_id(one.name): one.title or one.name for one in assignments}
+    g.assignments = {safe_id(one.name): one.title for one in assignments}
     g.count_requests = request_views.count_waiting
     if g.results_of:
         # An extension or an excusal may come before anyone has handed in.

@@ -139,7 +139,7 @@ class Attempts:
 
     def students(self) -> list[str]:
         """Everyone who has made or shared an attempt."""
-        return [name for (name,) in self._database.rows("SELECT DISTINCT student FROM members")]
+        return self._database.distinct("members", "student")
 
     def any_counts(self, assignment: str) -> bool:
         sql = "SELECT 1 FROM attempts WHERE assignment = ? AND kind = ?"

@@ -7,10 +7,14 @@ import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
+
+import msgspec
 
 from grader.errors import GraderError
 from grader.files import open_private
+
+Value = TypeVar("Value")
 
 MIGRATIONS = [
     """
@@ -62,6 +66,13 @@ MIGRATIONS = [
     );
     CREATE INDEX requests_open ON requests (marker) WHERE replied IS NULL
     """,
+    """
+    CREATE INDEX members_by_student ON members (student);
+    CREATE TABLE lms_members (subject TEXT PRIMARY KEY, member TEXT NOT NULL);
+    INSERT INTO lms_members SELECT each.key, each.value
+        FROM settings, json_each(settings.value) AS each WHERE name = 'lms members';
+    DELETE FROM settings WHERE name = 'lms members'
+    """,
 ]
 """Each takes the database to the next version. Append one, and never edit one that is released."""
 
@@ -87,6 +98,13 @@ class Database:
     def value(self, sql: str, *values: object) -> Any:
         """The first column of the first row, or None."""
         return next(self.rows(sql, *values), [None])[0]
+
+    def distinct(self, table: str, column: str) -> list[str]:
+        """The values of an indexed column. SQL's DISTINCT would read every row."""
+        found, sql = [""], f"SELECT min({column}) FROM {table} WHERE {column} > ?"
+        while following := self.value(sql, found[-1]):
+            found.append(following)
+        return found[1:]
 
     def change(self, sql: str, *values: object) -> int:
         """Run a statement that writes, and return how many rows it changed."""
@@ -145,3 +163,18 @@ class Database:
                 for statement in script.split(";"):
                     self.change(statement)
             self.change(f"PRAGMA user_version = {len(migrations)}")
+
+
+class Setting(Generic[Value]):
+    """A value that is stored as JSON in the table of settings. Call it to read it."""
+
+    def __init__(self, database: Database, name: str, kind: Any, empty: str) -> None:
+        self._database, self._name, self._kind, self._empty = database, name, kind, empty
+
+    def __call__(self) -> Value:
+        stored = self._database.setting(self._name, self._empty)
+        value: Value = msgspec.json.decode(stored, type=self._kind)
+        return value
+
+    def set(self, value: Value) -> None:
+        self._database.set(self._name, msgspec.json.encode(value).decode())

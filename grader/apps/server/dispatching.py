@@ -23,6 +23,8 @@ from grader.apps.server.writers import Writers
 from grader.grading.options import Options
 from grader.text import one_line
 
+LOADING_SECONDS = 50
+"""How long a page waits for a course to load."""
 _MOST_TRIES = 3
 _MOST_IDLE = 3
 _PROCESSES_PER_JOB = 10
@@ -77,8 +79,8 @@ class Dispatcher:
         with self._progress:
             self._progress.wait_for(lambda: not self._store.queue.has(attempt), seconds)
 
-    def wait_until_loaded(self, assignment: str, seconds: float) -> bool:
-        """Whether the assignment's state has the points that the course now gives."""
+    def wait_until_loaded(self, assignment: str, seconds: float = LOADING_SECONDS) -> bool:
+        """Whether the assignment's state has the version and points that the course now has."""
 
         def is_loaded() -> bool:
             return self._store.state(assignment).course_stamp == self._watcher.course_stamp
@@ -226,15 +228,30 @@ class Dispatcher:
                 raise OSError(message.cause)
         elif message.outcome.has_failed and not tries:
             store.queue.count_try(ticket)
+        elif ticket.is_regrade:
+            self._save_proposed(attempt, message)
         else:
             with self._writers.changing(attempt), store.database.transaction():
-                if store.queue.remove(ticket):
-                    found = message.outcome, message.record, message.size
-                    store.attempts.save_result(attempt.id, *found, proposed=ticket.is_regrade)
-                if not ticket.is_regrade:
-                    store.queue.send_to_back(attempt)
-            self.problems.pop("", None)
+                self._save(message)
+                store.queue.send_to_back(attempt)
             self._notify()
+
+    def _save_proposed(self, attempt: Attempt, graded: Graded) -> None:
+        store, name = self._store, attempt.assignment
+        # If the course was edited meanwhile, the ticket stays, for the next process.
+        if graded.outcome.version == store.state(name).version:
+            self._save(graded)
+            if not any(store.queue.in_order(name, is_regrade=True)):
+                self._writers.schedule_if_used(name)
+
+    def _save(self, graded: Graded) -> None:
+        ticket, outcome, record, size = graded
+        with self._store.database.transaction():
+            if self._store.queue.remove(ticket):
+                self._store.attempts.save_result(
+                    ticket.attempt, outcome, record, size, proposed=ticket.is_regrade
+                )
+        self.problems.pop("", None)
 
     def _notify(self) -> None:
         with self._progress:

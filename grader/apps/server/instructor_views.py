@@ -1,17 +1,15 @@
 """What only an instructor does: regrade, publish, and give out links."""
 
-import secrets
 import time
-from collections.abc import Iterator
 
 from flask import Blueprint, abort, redirect, request, url_for
 from werkzeug.wrappers import Response
 
 from grader.apps.review import history
-from grader.apps.server.attempts import Attempt, Kind
+from grader.apps.server.attempts import Kind
 from grader.apps.server.groups import take_groups
 from grader.apps.server.inviting import link_to
-from grader.apps.server.standing import Standing, with_open_extension
+from grader.apps.server.standing import with_open_extension
 from grader.apps.server.web import (
     assignment_named,
     attempt_named,
@@ -24,7 +22,6 @@ from grader.apps.server.web import (
     visitor,
 )
 from grader.classroom.submissions.names import listed
-from grader.course import Assignment
 
 pages = Blueprint("instructor", __name__, url_prefix="/staff")
 
@@ -32,25 +29,22 @@ pages = Blueprint("instructor", __name__, url_prefix="/staff")
 @pages.post("/assignments/<name>/regrade")
 def regrade(name: str) -> Response:
     """The form names the regrade that its page showed, so a second click or tab does nothing."""
-    store, assignment = site().store, assignment_named(name)
+    assignment, publisher = assignment_named(name), site().publisher
     action, key = request.form.get("action"), assignment.name
-    attempts = list(_could_count(assignment)) if action == "start" else []
-    with site().writers[key].changing(time.time()), store.database.transaction():
-        state = store.state(key)
-        is_early = action == "apply" and state.previewed != state.regrade
+    with publisher.lock:
+        state = site().store.state(key)
+        is_early = action == "apply" and not state.is_previewed
         if request.form.get("seen") != state.regrade or is_early:
             abort(
                 409, "Meanwhile the regrade was started, applied or discarded, so nothing was done."
             )
-        if action == "apply" and state.regrade:
-            _note_moves(key)
-        store.queue.drop_regrades(key)
-        store.attempts.end_regrade(key, apply=action == "apply")
-        store.update(key, regrade=secrets.token_hex(8) if attempts else "")
-        for attempt in attempts:
-            store.queue.add(attempt, is_regrade=True)
+        if action == "start":
+            publisher.start_regrade(assignment)
+        elif action == "apply":
+            publisher.apply_regrade(key, visitor().id)
+        else:
+            publisher.discard_regrade(key)
     site().dispatcher.expect(key)
-    site().writers[key].hurry()
     return redirect(url_for("staff.assignment", name=name), 303)
 
 
@@ -60,23 +54,29 @@ def publish(name: str) -> Response:
     key, shows_hidden = assignment.name, "hidden" in request.form
     if shows_hidden and (extended := with_open_extension(standing_on(assignment))):
         abort(409, f"The hidden checks cannot be shown while {listed(extended)} can still hand in.")
-    # The reports are written first, so that no one sees an old one.
-    before, writer = store.state(key), site().writers[key]
-    store.update(key, shows_hidden=shows_hidden)
-    writer.schedule()
-    writer.flush()
-    if writer.error:
-        store.update(key, shows_hidden=before.shows_hidden)
-        abort(409, f"Nothing was published. {writer.error}")
-    store.update(key, published=before.published or time.time())
+    # Loading the course tells whether a test has been edited since the attempts were graded.
+    if not (store.state(key).published or site().dispatcher.wait_until_loaded(key)):
+        cause = site().dispatcher.problems.get(key, "The tests are still loading. Try again.")
+        abort(409, f"Nothing was published. {cause}")
+    with site().publisher.lock:
+        before, writer = store.state(key), site().writers[key]
+        store.update(key, shows_hidden=shows_hidden)
+        writer.schedule()
+        writer.flush()
+        if writer.error:
+            store.update(key, shows_hidden=before.shows_hidden)
+            abort(409, f"Nothing was published. {writer.error}")
+        if not before.published:
+            store.update(key, publisher=visitor().id)
+            site().publisher.advance(assignment)
     return redirect(url_for("staff.assignment", name=name), 303)
 
 
 @pages.post("/assignments/<name>/withdraw")
 def withdraw(name: str) -> Response:
     key = assignment_named(name).name
-    with site().writers[key].changing(time.time()):
-        site().store.update(key, published=None, shows_hidden=False)
+    with site().publisher.lock, site().writers[key].changing(time.time()):
+        site().store.update(key, published=None, publisher="", shows_hidden=False)
     return redirect(url_for("staff.assignment", name=name), 303)
 
 
@@ -124,17 +124,3 @@ def people() -> Response:
     found = [one for _, one in sorted(term().people.items()) if is_searched_for(one)]
     values = {"listing": one_page_of(found), "query": request.args, "issued": issued}
     return page("people.html", 200, invited=tokens.invited(), versions=tokens.versions(), **values)
-
-
-def _could_count(assignment: Assignment) -> Iterator[Attempt]:
-    for student, attempts in site().store.attempts.by_student(assignment.name):
-        person = term().person(student)
-        standing = Standing(site().store, term(), assignment, person, attempts=attempts)
-        yield from standing.candidates[-1:] if assignment.counts == "last" else standing.candidates
-
-
-def _note_moves(assignment: str) -> None:
-    for final in site().store.finals(assignment).values():
-        if final.move:
-            text = f"Applied a regrade of the checks: {final.move}."
-            history.note(site().store.data.results(assignment), visitor().id, [final.name], text)

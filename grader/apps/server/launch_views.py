@@ -15,6 +15,7 @@ from flask import Blueprint, abort, jsonify, redirect, request, url_for
 from werkzeug.wrappers import Response
 
 from grader.apps.server.access import sign_in_as, signed_in
+from grader.apps.server.dispatching import LOADING_SECONDS
 from grader.apps.server.intake import TIME
 from grader.apps.server.lms import members
 from grader.apps.server.lms.grades import assignment_called
@@ -35,7 +36,7 @@ pages = Blueprint("lti", __name__, url_prefix="/lti")
 _PASS_SECONDS = {"launch": 600, "teacher": 3600, "enter": 1800}
 # The LMS's list of members does not show every loss of a role, but the next launch does.
 _STAFF_SESSION_SECONDS = 24 * 3600
-_ROSTER_WAIT, _POINTS_WAIT = 5, 50
+_ROSTER_WAIT = 5
 _AGAIN = "Open the activity in the LMS again."
 
 
@@ -124,7 +125,7 @@ def pick() -> Response:
     picked = [one for n, one in term().assignments.items() if n in request.form.getlist("name")]
     if not picked:
         return _list_to_pick(message, request.form["pass"], "Pick an assignment.")
-    limit = time.monotonic() + _POINTS_WAIT
+    limit = time.monotonic() + LOADING_SECONDS
     for name in (one.name for one in picked):
         if not site().dispatcher.wait_until_loaded(name, limit - time.monotonic()):
             cause = site().dispatcher.problems.get(name) and "It cannot be graded: see its page."
@@ -156,7 +157,7 @@ def _welcome(platform: Platform, message: Launch, cookie: str = "") -> Response:
     if not role:
         abort(403, "The LMS does not name you as a student or teacher of this course.")
     has_new_roster = link.note_addresses(platform, message)
-    known = site().store.lms.members().get(message.sub)
+    known = site().store.lms.member(message.sub)
     is_as_known = known and not known.has_left and role in (known.listed_as, known.launched_as)
     if has_new_roster or not is_as_known:
         link.fetch_roster(_ROSTER_WAIT)
@@ -199,8 +200,7 @@ def _activity(assignment: Assignment) -> deep_links.Activity:
     )
     points = round(sum(site().store.state(assignment.name).points.values()) + by_hand, 6)
     text = f"Due {due:{TIME}}." if due else ""
-    name = assignment.name
-    return deep_links.Activity(safe_id(name), assignment.title or name, text, points, due)
+    return deep_links.Activity(safe_id(assignment.name), assignment.title, text, points, due)
 
 
 def _tool() -> registration.Tool:

@@ -2,18 +2,16 @@
 
 import secrets
 import time
-from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from collections.abc import Callable, Iterable
 
 import msgspec
 from msgspec import Struct
 
-from grader.apps.server.database import Database
+from grader.apps.server.database import Database, Setting
 from grader.classroom.policy.roster import MARKER, STUDENT
 from grader.platforms.lti.model import Platform
 from grader.results.model import Identity
 
-Value = TypeVar("Value")
 _NONCE_SECONDS = 3600
 
 
@@ -32,6 +30,7 @@ class Member(Struct, frozen=True, omit_defaults=True):
     """Someone in the tied course."""
 
     subject: str
+    """The LMS's own id for them."""
     identity: Identity
     listed_as: str = ""
     """Their role in the LMS's list of members, if they are on it."""
@@ -41,6 +40,7 @@ class Member(Struct, frozen=True, omit_defaults=True):
     person: str = ""
     """Their id here. It is empty while an instructor has to say who they are."""
     resembles: tuple[str, ...] = ()
+    """The ids that the instructor can choose from."""
 
     @property
     def role(self) -> str:
@@ -65,36 +65,51 @@ class Sending(Struct, frozen=True):
     """An instructor has read `detail`, and wants it sent all the same."""
 
 
-class Kept(Generic[Value]):
-    """A value that is stored as JSON in the table of settings."""
-
-    def __init__(self, database: Database, name: str, kind: Any, empty: str) -> None:
-        self._database, self._name, self._kind, self._empty = database, f"lms {name}", kind, empty
-
-    def __call__(self) -> Value:
-        stored = self._database.setting(self._name, self._empty)
-        value: Value = msgspec.json.decode(stored, type=self._kind)
-        return value
-
-    def set(self, value: Value) -> None:
-        self._database.set(self._name, msgspec.json.encode(value).decode())
+_MEMBER = msgspec.json.Decoder(Member)
 
 
 class LmsRecords:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self.platforms = Kept[list[Platform]](database, "platforms", list[Platform], "[]")
-        self.tie = Kept[Tie | None](database, "tie", Tie | None, "null")
-        self.issuer = Kept[str](database, "issuer", str, '""')
-        """Whose subjects `members` has."""
-        self.members = Kept[dict[str, Member]](database, "members", dict[str, Member], "{}")
-        self.activities = Kept[dict[str, str]](database, "activities", dict[str, str], "{}")
+        self.platforms = Setting[list[Platform]](database, "lms platforms", list[Platform], "[]")
+        self.tie = Setting[Tie | None](database, "lms tie", Tie | None, "null")
+        self.issuer = Setting[str](database, "lms issuer", str, '""')
+        """The LMS that the members' subjects belong to."""
+        self.activities = Setting[dict[str, str]](database, "lms activities", dict[str, str], "{}")
         """By gradebook column: the assignment that its activity last opened."""
         self.changes = 0
         """How often this process has changed the members."""
 
-    def sendings(self, assignment: str) -> Kept[list[Sending]]:
-        return Kept(self._database, f"grades {assignment}", list[Sending], "[]")
+    def member(self, subject: str) -> Member | None:
+        return self._select("subject = ?", subject).get(subject)
+
+    def members(self) -> dict[str, Member]:
+        """By subject, in the order in which they first came."""
+        return self._select("TRUE")
+
+    def waiting(self) -> list[Member]:
+        """The members of whom an instructor has to say who they are."""
+        unnamed = self._select("json_extract(member, '$.person') IS NULL").values()
+        return [one for one in unnamed if not one.has_left]
+
+    def save_members(self, members: Iterable[Member]) -> None:
+        sql = (
+            "INSERT INTO lms_members VALUES (?, ?) "
+            "ON CONFLICT (subject) DO UPDATE SET member = excluded.member"
+        )
+        with self._database.transaction():
+            for one in members:
+                self._database.change(sql, one.subject, msgspec.json.encode(one).decode())
+
+    def forget_members(self) -> None:
+        self._database.change("DELETE FROM lms_members")
+
+    def _select(self, where: str, *values: object) -> dict[str, Member]:
+        sql = f"SELECT subject, member FROM lms_members WHERE {where} ORDER BY rowid"
+        return {subject: _MEMBER.decode(one) for subject, one in self._database.rows(sql, *values)}
+
+    def sendings(self, assignment: str) -> Setting[list[Sending]]:
+        return Setting(self._database, f"lms grades {assignment}", list[Sending], "[]")
 
     def add_platform(self, new: Platform) -> None:
         with self._database.transaction():

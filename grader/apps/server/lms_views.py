@@ -9,7 +9,7 @@ from werkzeug.wrappers import Response
 
 from grader.apps.server.lms import members
 from grader.apps.server.lms.column import FORCE
-from grader.apps.server.lms_records import Member, Sending
+from grader.apps.server.lms_records import Sending
 from grader.apps.server.web import (
     assignment_named,
     is_searched_for,
@@ -29,7 +29,7 @@ _ROSTER_WAIT = 20
 
 @pages.get("/lms")
 def overview() -> Response:
-    records, waiting = site().store.lms, _waiting()
+    records, waiting = site().store.lms, site().store.lms.waiting()
     return page(
         "lms/overview.html",
         records=records,
@@ -48,7 +48,8 @@ def overview() -> Response:
 def act() -> Response:
     records, action = site().store.lms, request.form.get("action")
     if action == "settle":
-        choices = {one.subject: request.form.get(f"is {one.subject}", "") for one in _waiting()}
+        subjects = (one.subject for one in records.waiting())
+        choices = {subject: request.form.get(f"is {subject}", "") for subject in subjects}
         members.settle(site().store, term(), choices)
     elif action == "fetch":
         site().lms.fetch_roster(_ROSTER_WAIT)
@@ -96,7 +97,7 @@ def tally(assignment: str) -> str:
 
 
 def problems(*assignments: str) -> Iterator[str]:
-    if waiting := _waiting():
+    if waiting := site().store.lms.waiting():
         yield (
             f"{count(len(waiting), 'student')} of the LMS cannot come in until an instructor says "
             "who they are, on the page LMS."
@@ -108,10 +109,6 @@ def problems(*assignments: str) -> Iterator[str]:
     for name in assignments:
         if (cause := site().grade_return[name].problem) and site().store.state(name).published:
             yield f"{name} has grades that wait to go to the LMS. {cause}"
-
-
-def _waiting() -> list[Member]:
-    return [one for one in site().store.lms.members().values() if not (one.person or one.has_left)]
 
 
 def _key(row: Sending) -> str:

@@ -75,4 +75,4 @@ class Queue:
         return oldest
 
     def assignments(self) -> list[str]:
-        return [name for (name,) in self._database.rows("SELECT DISTINCT assignment FROM queue")]
+        return self._database.distinct("queue", "assignment")

@@ -92,7 +92,7 @@ def serve(settings: Settings, host: str, port: int, announce: Callable[[Site, st
         )
         server.channel_class = _Channel
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        for part in (site.writers, site.dispatcher, site.lms, site.grade_return):
+        for part in (site.writers, site.dispatcher, site.publisher, site.lms, site.grade_return):
             part.start()
         with contextlib.suppress(KeyboardInterrupt):
             announce(site, address)

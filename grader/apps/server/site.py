@@ -11,6 +11,7 @@ from grader.apps.server.handouts import Handouts
 from grader.apps.server.intake import Intake
 from grader.apps.server.lms.grades import GradeReturn
 from grader.apps.server.lms.link import Link
+from grader.apps.server.publishing import Publisher
 from grader.apps.server.store import Store
 from grader.apps.server.watching import Watcher
 from grader.apps.server.writers import Writers
@@ -45,6 +46,7 @@ class Site:
         self.dispatcher = Dispatcher(
             store, watcher, self.writers, self.options, jobs, settings.scheduler
         )
+        self.publisher = Publisher(store, watcher, self.writers)
         self.intake = Intake(watcher)
         self.handouts = Handouts(store.data, watcher, stand_in_data=settings.stand_in_data)
         self.lms = Link(store, watcher)

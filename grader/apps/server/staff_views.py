@@ -19,6 +19,7 @@ from grader.apps.server.web import (
     standing_on,
     term,
 )
+from grader.text import count
 
 pages = Blueprint("staff", __name__, url_prefix="/staff")
 
@@ -50,8 +51,7 @@ def assignment(name: str) -> Response:
     store, found = site().store, assignment_named(name)
     name, state, finals = found.name, store.state(found.name), store.finals(found.name)
     students = {*finals, *(one.id for one in term().people.values() if not one.is_staff)}
-    is_previewed = bool(state.regrade) and state.previewed == state.regrade
-    moves = {who: one.move for who, one in finals.items() if one.move} if is_previewed else {}
+    moves = store.moves(name) if state.is_previewed else {}
     listed = sorted(moves if "moves" in request.args else students)
     counted = [one for one in finals.values() if one.attempt]
     own = standing_on(found)
@@ -67,7 +67,6 @@ def assignment(name: str) -> Response:
         outdated=sum(one.is_outdated for one in counted),
         listing=one_page_of(list(filter(is_searched_for, map(term().person, listed)))),
         query=request.args,
-        is_previewed=is_previewed,
         moves=moves,
         directions=Counter(move.direction for move in moves.values()),
         waiting=store.queue.length(name),
@@ -114,6 +113,11 @@ def _problems(*names: str) -> Iterator[str]:
     if paused := now.dispatcher.problems.get(""):
         yield paused
     for name in names:
+        if (state := now.store.state(name)).published and state.held and state.is_previewed:
+            yield (
+                f"{name} has changed since it was published. The newer scores of "
+                f"{count(state.held, 'student')} are held back until you apply its regrade."
+            )
         causes = {
             "cannot be graded, so its attempts wait": now.dispatcher.problems.get(name),
             "has results that are not up to date": now.writers[name].error,

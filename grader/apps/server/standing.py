@@ -2,7 +2,7 @@
 
 import dataclasses
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
@@ -46,7 +46,7 @@ class Standing:
         team = (term.person(name).recipient for name in term.team_of(self.person))
         dues = (own_deadline(self.deadline, one.entries, term.policy.rules.zone) for one in team)
         self.due = max(filter(None, dues), key=datetime.timestamp, default=None)
-        """A group has its members' latest, or one's attempt could be late for another."""
+        """A group has its members' latest deadline, so that no attempt is late for only some."""
         self.closes = self.deadline.closes_for(self.due)
         if attempts is None:
             attempts = store.attempts.of_student(assignment.name, person.id)
@@ -72,7 +72,21 @@ class Standing:
 
     @cached_property
     def is_published(self) -> bool:
-        """Whether this person sees the results. A team does not while it has an extension."""
+        """Whether this person sees the results."""
+        return self._is_time_for_results and not self.is_held
+
+    @property
+    def is_held(self) -> bool:
+        """Whether the score waits for a regrade, since other tests gave the published ones."""
+        version = self.state.published_version
+        return self._is_time_for_results and bool(version) and self.has_other_version(version)
+
+    def has_other_version(self, version: str) -> bool:
+        return any(one.outcome and one.outcome.version != version for one in self.contenders)
+
+    @property
+    def _is_time_for_results(self) -> bool:
+        """A team gets no results while it has an extension."""
         return self.state.published is not None and self._extensions_end <= self.now.timestamp()
 
     @cached_property
@@ -98,8 +112,12 @@ class Standing:
     def next_kind(self) -> Kind:
         if self.person.is_staff:
             return Kind.TRIAL
-        is_over = self.is_published and ends_handing_in(self.state, self.deadline.last_moment)
-        return Kind.PRACTICE if is_over else Kind.COUNTS
+        if not self._is_time_for_results:
+            return Kind.COUNTS
+        # The published results would otherwise give later work an advantage over the class's.
+        end = self.deadline.last_moment
+        came_after_end = end and (self.state.published or 0) >= end.timestamp()
+        return Kind.PRACTICE if came_after_end or self.state.shows_hidden else Kind.COUNTS
 
     @property
     def attempts_left(self) -> int | None:
@@ -115,30 +133,32 @@ class Standing:
         return 1 + [one.id for one in self.attempts].index(attempt.id)
 
     def days_late(self, at: datetime) -> int:
-        is_bound = self.due and not self.person.is_staff
-        return self.deadline.days_late(self.due, at) if self.due and is_bound else 0
+        return self.deadline.days_late(self.due, at) if self.due and not self.person.is_staff else 0
 
     def percent_off(self, attempt: Attempt) -> float:
         if attempt.kind is not Kind.COUNTS or not self.assignment.late_percent_per_day:
             return 0
         return self.deadline.percent_off(self.days_late(self.term.local(attempt.arrived)))
 
-    def came_after_closing(self, attempt: Attempt) -> bool:
-        return self.deadline.is_closed(self.due, self.term.local(attempt.arrived))
-
     @cached_property
     def candidates(self) -> list[Attempt]:
         """The attempts that could count. Work after closing is one only if there is no other."""
         found = [one for one in self.attempts if one.kind is Kind.COUNTS]
-        if self.closes:
-            return [one for one in found if not self.came_after_closing(one)] or found
-        return found
+        if not self.closes:
+            return found
+        is_closed, local = self.deadline.is_closed, self.term.local
+        return [one for one in found if not is_closed(self.due, local(one.arrived))] or found
+
+    @cached_property
+    def contenders(self) -> list[Attempt]:
+        """The graded attempts that the score depends on: the last, or all if the best counts."""
+        graded = [one for one in self.candidates if one.outcome]
+        return graded[-1:] if self.assignment.counts == "last" else graded
 
     def counting(self, *, proposed: bool = False) -> Attempt | None:
         """The graded attempt that counts. With `proposed`, as if the regrade were applied."""
-        graded = [one for one in self.candidates if one.outcome]
-        if self.assignment.counts == "last" or not graded:
-            return graded[-1] if graded else None
+        if len(self.contenders) <= 1:
+            return next(iter(self.contenders), None)
 
         # An attempt that waits for a person counts if it could turn out best, so that they see it.
         # Shares are compared, since the maximum may have changed between attempts.
@@ -147,7 +167,7 @@ class Standing:
             most = self.outcome(attempt, proposed=proposed).max_score
             return at_most / (most or 1), score is not None, attempt.arrived
 
-        return max(graded, key=rank)
+        return max(self.contenders, key=rank)
 
     def result(self, attempt: Attempt, *, proposed: bool = False) -> Result:
         """Its automatic result, without exercises that have since left the assignment."""
@@ -155,7 +175,7 @@ class Standing:
         return record.automatic.limited_to(self.assignment.exercises)
 
     def outcome(self, attempt: Attempt, *, proposed: bool = False) -> Outcome:
-        """That of `result`. The attempt must be graded."""
+        """The summary of `result`. The attempt must be graded."""
         stored = (attempt.proposed if proposed else None) or attempt.outcome
         assert stored
         if all(name in self.assignment.exercises for name in stored.exercises):
@@ -231,10 +251,13 @@ class Standing:
         return dataclasses.replace(own, entries=[*rulings, *own.entries], group=names, flags=[])
 
 
-def ends_handing_in(state: State, end: datetime | None) -> bool:
-    """Whether the published results would give later work an advantage over the class's."""
-    is_after_deadline = end and state.published and state.published >= end.timestamp()
-    return bool(state.shows_hidden or is_after_deadline)
+def standings_with_work(
+    store: Store, term: Term, assignment: Assignment, state: State
+) -> Iterator[Standing]:
+    """One for each student who has attempts that could count. It knows only those attempts."""
+    for student, attempts in store.attempts.by_student(assignment.name):
+        if not (person := term.person(student)).is_staff:
+            yield Standing(store, term, assignment, person, attempts=attempts, state=state)
 
 
 def with_open_extension(anyone: Standing) -> list[str]:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from grader.apps.server.attempts import Attempts
 from grader.apps.server.data import DataFolder
-from grader.apps.server.database import Database
+from grader.apps.server.database import Database, Setting
 from grader.apps.server.lms_records import LmsRecords
 from grader.apps.server.queue import Queue
 from grader.apps.server.regrade_requests import RegradeRequests
@@ -24,10 +24,18 @@ class State(Struct, frozen=True):
 
     published: float | None = None
     """When staff published the results."""
+    publisher: str = ""
+    """Who has asked to publish, while that waits for a regrade."""
+    published_version: str = ""
+    """The `version` that graded the published scores."""
+    held: int = 0
+    """How many students have a score from another version, which they do not see yet."""
     shows_hidden: bool = False
     """Published reports show the hidden checks in full."""
     regrade: str = ""
     """The id of the regrade that is running, or that waits for staff to apply it."""
+    regrade_version: str = ""
+    """The `version` that it grades with."""
     previewed: str = ""
     """The id of the last regrade whose changes are all in the finals."""
     version: str = ""
@@ -45,8 +53,16 @@ class State(Struct, frozen=True):
     former_names: tuple[str, ...] = ()
     """What it was called before. An LMS's activities may still use them."""
 
+    @property
+    def is_previewed(self) -> bool:
+        """Whether a regrade with today's tests has ended, and can be applied."""
+        has_ended = bool(self.regrade) and self.previewed == self.regrade
+        return has_ended and self.regrade_version == self.version
+
 
 class Move(Struct, frozen=True, gc=False):
+    """How a regrade would change what a student's checks earn."""
+
     before: float | None
     old_max: float
     after: float | None
@@ -93,6 +109,8 @@ class Store:
         self.tokens = Tokens(self.database)
         self.requests = RegradeRequests(self.database)
         self.lms = LmsRecords(self.database)
+        self.names = Setting[dict[str, str]](self.database, "names", dict[str, str], "{}")
+        """By id, for everyone who has ever been on the roster."""
 
     def state(self, assignment: str) -> State:
         stored = self.database.value("SELECT state FROM assignments WHERE name = ?", assignment)
@@ -130,6 +148,9 @@ class Store:
     def finals(self, assignment: str) -> dict[str, Final]:
         sql = "SELECT student, final FROM finals WHERE assignment = ?"
         return {name: _FINAL.decode(stored) for name, stored in self.database.rows(sql, assignment)}
+
+    def moves(self, assignment: str) -> dict[str, Move]:
+        return {name: one.move for name, one in self.finals(assignment).items() if one.move}
 
     def save_finals(self, assignment: str, finals: Mapping[str, Final]) -> None:
         # Compared first, so that uploads wait only for the rows that changed.

@@ -51,7 +51,7 @@ class Person:
 
 class Term:
     def __init__(self, root: Path, sheets: Path, store: Store | None = None) -> None:
-        """The store knows who was given a link, and who came from an LMS."""
+        """The store knows who was given a link, who came from an LMS, and who has left."""
         self.course = load_course(root)
         self.policy = load_policy(self.course, sheets, LMS_KNOWLEDGE, with_marks=False)
         self.assignments = assignments_of(self.course)
@@ -64,6 +64,14 @@ class Term:
             self.policy = with_members(self.policy, ids, members, self._invited)
         self._by_subject = {one.subject: one.person for one in members}
         self._enrol()
+        self._former = self._without_namesakes(store.names() if store else {})
+
+    def _without_namesakes(self, names: Mapping[str, str]) -> dict[str, str]:
+        """The names of those who have left. Policy would give their work to a namesake."""
+        if not (gone := names.keys() - self.people.keys()):
+            return {}
+        roster = self.policy.roster_directory()
+        return {one: names[one] for one in gone if not roster.find(Identity(names[one]))}
 
     def _enrol(self) -> None:
         people = _people(self.policy, self._invited, self._by_subject)
@@ -94,7 +102,7 @@ class Term:
     def person(self, name: str) -> Person:
         """The person with this id, even if they have left the roster."""
         return self.people.get(name) or Person(
-            name, STUDENT, Recipient(name, Identity(ids={ROSTER: name}))
+            name, STUDENT, Recipient(name, Identity(self._former.get(name), ids={ROSTER: name}))
         )
 
     def team_of(self, person: Person) -> tuple[str, ...]:
@@ -125,12 +133,12 @@ def without_broken(course: Course, keep: Collection[str] = ()) -> Course:
 
 
 def assignments_of(course: Course) -> dict[str, Assignment]:
-    """In a course that has none, each exercise is an assignment."""
+    """In a course that has none, each exercise is an assignment. Each has a title."""
     found = course.assignments or [
         Assignment(name=name, title=exercise.title, exercises=(name,))
         for name, exercise in course.exercises.items()
     ]
-    return {one.name: one for one in found if one.exercises}
+    return {one.name: replace(one, title=one.title or one.name) for one in found if one.exercises}
 
 
 def exercises_in(course: Course, assignment: Assignment) -> list[str]:

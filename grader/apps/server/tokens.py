@@ -20,13 +20,13 @@ class Tokens:
     def issue(self, person: str) -> str:
         """A token for a new link. The person's earlier link and sessions stop working."""
         with self._database.transaction():
-            self.revoke(person)
+            self._database.change("DELETE FROM tokens WHERE person = ?", person)
             return self._add(person, math.inf, is_session=False)
 
     def revoke(self, person: str) -> None:
         """The row of a revoked link stays, so that `grader invite` does not issue another."""
         with self._database.transaction():
-            self._database.change("DELETE FROM tokens WHERE person = ? AND is_session", person)
+            self.close_sessions(person)
             sql = "UPDATE tokens SET digest = 'revoked ' || person WHERE person = ?"
             self._database.change(sql, person)
 
@@ -41,6 +41,9 @@ class Tokens:
 
     def close_session(self, token: str) -> None:
         self._database.change("DELETE FROM tokens WHERE digest = ? AND is_session", _digest(token))
+
+    def close_sessions(self, person: str) -> None:
+        self._database.change("DELETE FROM tokens WHERE person = ? AND is_session", person)
 
     def owner(self, token: str, *, is_session: bool = False) -> str | None:
         sql = "SELECT person FROM tokens WHERE digest = ? AND is_session = ? AND expires > ?"
@@ -61,8 +64,6 @@ class Tokens:
         # Hex never starts with a sign, which a spreadsheet would take for a formula, and the
         # letters in front keep it from being read as a number.
         token = f"ng{secrets.token_hex(24)}"
-        if not is_session:
-            self._database.change("DELETE FROM tokens WHERE person = ?", person)
         sql = "INSERT INTO tokens VALUES (?, ?, ?, ?, ?)"
         self._database.change(sql, _digest(token), person, is_session, time.time(), expires)
         return token

@@ -71,6 +71,8 @@ class Watcher:
         term = Term(self.root, self.sheets, self._store)
         term.course.require_solutions()
         with contextlib.suppress(OSError, GraderError):  # A full disk must not stop the server.
+            named = (one for one in term.people.values() if one.recipient.identity.name)
+            self._store.names.set(self._store.names() | {one.id: one.name for one in named})
             self._keep(term)
             self._store.database.set("course", str(self.root))
             self._store.database.set("policy", str(self.sheets))

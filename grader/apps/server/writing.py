@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from grader.apps.review.updating import as_update
 from grader.apps.server.attempts import Attempt
 from grader.apps.server.groups import term_of
-from grader.apps.server.standing import Standing
+from grader.apps.server.standing import standings_with_work
 from grader.apps.server.store import Final, Move, Store
 from grader.apps.server.term import Person, Term, exercises_in
 from grader.classroom import scope
@@ -47,6 +47,7 @@ class _Writing:
         self._outdated: set[str] = set()
         """The students for whom an attempt that could count has an earlier course's result."""
         self._moves: dict[str, Move] = {}
+        self._held = 0
 
     def run(self) -> None:
         store, name, state = self._store, self._assignment.name, self._state
@@ -61,25 +62,23 @@ class _Writing:
         finals = dict(self._finals(summary.students))
         with store.database.transaction():
             store.save_finals(name, finals)
-            previewed = state.regrade if is_regraded else ""
             store.update(
-                name, written=time.time(), written_version=state.version, previewed=previewed
+                name,
+                written=time.time(),
+                written_version=state.version,
+                previewed=state.regrade if is_regraded else "",
+                held=self._held,
             )
 
     def _choose(self, *, with_moves: bool) -> None:
-        for student, attempts in self._store.attempts.by_student(self._assignment.name):
-            person = self._term.person(student)
-            stand = Standing(
-                *(self._store, self._term, self._assignment, person),
-                attempts=attempts,
-                state=self._state,
-            )
-            if person.is_staff or not (now := stand.counting()):
+        for stand in standings_with_work(self._store, self._term, self._assignment, self._state):
+            if not (now := stand.counting()):
                 continue
+            student = stand.person.id
             self._counting[student] = now
             self._dues[student] = stand.due if stand.is_extended else None
-            rivals = stand.candidates if self._assignment.counts == "best" else [now]
-            if any(one.outcome and one.outcome.version != self._state.version for one in rivals):
+            self._held += stand.is_held
+            if stand.has_other_version(self._state.version):
                 self._outdated.add(student)
             if with_moves:
                 then = stand.counting(proposed=True) or now

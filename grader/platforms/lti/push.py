@@ -172,28 +172,35 @@ class LtiTarget:
         )
 
     def send(self, user: str, result: Result, score: float, comment: str) -> None:
-        body: dict[str, Any] = {
+        fields: dict[str, Any] = {"scoreGiven": score, "comment": comment}
+        if result.submitted_at and result.submitted_at.tzinfo:
+            fields["submission"] = {"submittedAt": _timestamp(result.submitted_at)}
+        self._post_score(user, fields)
+        if score > self._maximum:
+            self.lms_grade(user)  # to learn whether the bonus was kept, before a person lowers it
+
+    def clear(self, user: str) -> None:
+        """Erase the grade and its comment."""
+        self._post_score(user, {})
+
+    def _post_score(self, user: str, fields: dict[str, Any]) -> None:
+        body = fields | {
             "userId": user,
-            "scoreGiven": score,
+            "timestamp": _timestamp(datetime.now(UTC)),
             "scoreMaximum": self._maximum,
-            "comment": comment,
             "activityProgress": "Completed",
             "gradingProgress": "FullyGraded",
             # Without this, Canvas counts each score as a new, late attempt.
             "https://canvas.instructure.com/lti/submission": {"new_submission": False},
         }
-        if result.submitted_at and result.submitted_at.tzinfo:
-            body["submission"] = {"submittedAt": _timestamp(result.submitted_at)}
         url = _below(self._line_item or self._create(), "scores")
         try:
-            self._client.post(url, _SCORE, {**body, "timestamp": _timestamp(datetime.now(UTC))})
+            self._client.post(url, _SCORE, body)
         except LmsError as error:
             if not (self._is_moodle and error.status in _MOODLE_MEANS):
                 raise
             meaning = _MOODLE_MEANS[error.status]
             raise LmsError(f"Moodle answered {error.status}, as it does for {meaning}") from None
-        if score > self._maximum:
-            self.lms_grade(user)  # to learn whether the bonus was kept, before a person lowers it
 
     def _create(self) -> str:
         assert self._column is not None

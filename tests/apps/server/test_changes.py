@@ -36,6 +36,13 @@ def test_past_work_keeps_its_groups_and_its_name(serve):
     (server.results,) = server.data.glob("results/hw*")
     assert {name.lower(): score for name, score in server.scores().items()} == expected
 
+    # Who leaves keeps their name, unless their work would then go to a namesake.
+    server.edit({"roster.csv": roster.replace("ann,Student A,,pair\n", "")})
+    assert server.scores()["ann"] == "1"
+    assert "Student A" in (server.results / "grades.csv").read_text()
+    server.edit({"roster.csv": roster.replace("ann,", "eve,")})
+    assert server.scores().items() >= {("ann", "1"), ("eve", "0")}
+
 
 def test_the_best_attempt_is_found_across_versions_of_the_assignment(serve):
     server = serve('counts = "best"', SECOND)

@@ -47,7 +47,15 @@ def moodle(shared):
 
 def test_only_the_tied_course_gives_a_role(shared, moodle):
     assert who_is(shared, moodle.enter("teacher")) == "Teacher Example instructor"
-    assert who_is(shared, moodle.enter("assistant")) == "Assistant Example marker"
+    as_student = moodle.enter("student1", sub="4")
+    assistant = moodle.enter("assistant")
+    assert (who_is(shared, as_student), who_is(shared, assistant)) == (
+        None,
+        "Assistant Example marker",
+    )
+    assert "Sign out Assistant Example" in shared.text("boss", "/staff/people")
+    shared.ask("boss", "/staff/people", "POST", data={"person": "assistant", "action": "revoke"})
+    assert not who_is(shared, assistant)
     assert who_is(shared, moodle.enter("student1")) == "Student1 Example"
     assert "Student3 Example" in shared.text("boss", "/staff/people")
 
@@ -138,6 +146,11 @@ def test_the_roster_and_the_grades_follow_through_an_outage_and_a_crash(serve):
         # Student 3 has an open extension. Student 5 never came.
         assert moodle.grades == {"6": 1.8, "7": 0.9, "10": 0} and not moodle.attempts
 
+        server.edit({"extensions.csv": "student,days\nstudent3,2\nstudent5,2\n"})
+        until(lambda: moodle.grades["10"] is None)
+        server.edit(extension)
+        until(lambda: moodle.grades["10"] == 0 and "3 sent" in grades())
+
         moodle.grades["7"], moodle.is_down = 2.5, True
         server.edit({"overrides.csv": "student,score,reason\nstudent1,3,agreed\nstudent2,1,too\n"})
         until(lambda: "down for maintenance" in grades())
@@ -158,7 +171,8 @@ def test_the_roster_and_the_grades_follow_through_an_outage_and_a_crash(serve):
         moodle.grades["6"], moodle.comments["6"] = 2, f"[numgrade v1 2 {'0' * 12}]"
         server.act("lms")
         until(lambda: "perhaps restored from a backup" in grades())
-        assert moodle.grades["6"] == 2 and "student3 3 held back: is not in the LMS" in grades()
+        assert moodle.grades["6"] == 2
+        assert "Student3 Example student3 3 held back: is not in the LMS" in grades()
 
 
 @pytest.mark.slow

@@ -17,6 +17,7 @@ from server_support import COURSE, FITTED, RIGHT, WRONG, settings, until
 from support import grader
 
 from grader.apps.server.database import MIGRATIONS, Database
+from grader.apps.server.lms_records import LmsRecords
 from grader.errors import GraderError
 
 LOOP = "def double(x):\n    while True: pass\n"
@@ -154,7 +155,10 @@ def test_it_does_not_start_twice_or_without_the_sandbox(serve, tmp_path):
 
 def test_a_migration_is_all_or_nothing_and_a_newer_database_is_refused(tmp_path):
     path, added = tmp_path / "numgrade.db", "ALTER TABLE settings ADD COLUMN note TEXT"
-    Database(path).set("kept", "yes")
+    first = Database(path, MIGRATIONS[:1])
+    first.set("kept", "yes")
+    first.set("lms members", '{"6": {"subject": "6", "identity": {}, "person": "ann"}}')
+    assert LmsRecords(Database(path)).member("6").person == "ann"
     with pytest.raises(OSError, match="missing"):
         Database(path, [*MIGRATIONS, f"{added}; DELETE FROM settings; DROP TABLE missing"])
     assert Database(path).setting("kept") == "yes"

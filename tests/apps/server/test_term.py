@@ -81,6 +81,21 @@ def test_a_regrade_shows_who_moves_before_students_see_it(serve):
         server.regrade(action)
         assert (server.scores()["ann"], server.result("ann", key)["score"]) == (str(score), score)
 
+    # A score from other tests than the published ones waits, but only if a regrade would move one.
+    server.edit({"solutions/hw/test_hidden.py": f"{hidden}# A remark\n"})
+    server.hand_in("cy", FITTED)
+    until(lambda: "3 / 3" in server.text("cy", "/"))
+    server.edit({"solutions/hw/test_hidden.py": COURSE["solutions/hw/test_hidden.py"]})
+    server.hand_in("cy", RIGHT)
+    until(lambda: "scores of 2 students are held back" in server.text("boss", "/staff/"))
+    assert "2 / 2 public" in server.text("cy", "/") and "3 / 3" in server.text("ann", "/")
+
+    server.act("withdraw")
+    server.edit({"solutions/hw/test_hidden.py": hidden.replace("9", "11")})
+    server.act("publish")
+    until(lambda: "published" in server.text("ann", "/"))
+    assert "2 / 3" in server.text("ann", "/") and "3 / 3" in server.text("cy", "/")
+
 
 @pytest.mark.slow
 def test_the_best_attempt_counts_after_its_late_penalty(serve):

@@ -14,9 +14,10 @@ from grader.apps.server.store import Store
 from grader.apps.server.term import Term
 from grader.course import Assignment
 from grader.errors import GraderError
+from grader.platforms.common.http import LmsError
 from grader.platforms.common.passback import LmsGrade, read_results
 from grader.platforms.common.pushing import Action, Step, plan, send_all
-from grader.platforms.common.receipts import Ledger
+from grader.platforms.common.receipts import Ledger, Receipt
 from grader.platforms.lti.client import LtiClient
 from grader.platforms.lti.push import LtiTarget
 from grader.platforms.lti.services import LineItem
@@ -25,6 +26,7 @@ from grader.text import number
 
 FORCE = "choose “Send ours”"
 _CONNECTIONS = 4
+_CLEARED = Receipt(None, "cleared")
 _NOT_THERE = "is not in the LMS's course, or waits to be confirmed on the page LMS"
 _NOT_SHOWN = (
     "the LMS took our score, but does not show it; in Moodle's gradebook, clear “Overridden”"
@@ -39,18 +41,19 @@ class Scores:
 
     def __init__(self, store: Store, term: Term, assignment: Assignment) -> None:
         self.folder, now = store.data.results(assignment.name), time.time()
+        self.results = read_results(self.folder)
         self.shown: list[Result] = []
         """Those that members may see, each under its student's id and subject."""
         self.not_shown: dict[str, str] = {}
         """The other members' subjects, by their id."""
         self.changes_at = math.inf
         """When the next of those may be shown."""
-        results = {one.student: one for one in read_results(self.folder)}
+        results, state = {one.student: one for one in self.results}, store.state(assignment.name)
         members = [one for one in store.lms.members().values() if not one.has_left]
         for member in members:
             if (person := term.people.get(member.person)) is None or person.is_staff:
                 continue
-            standing = Standing(store, term, assignment, person, now=now)
+            standing = Standing(store, term, assignment, person, now=now, state=state)
             if (name := _shown_result(standing)) in results:
                 identity = Identity(ids={"lti": member.subject})
                 self.shown.append(replace(results[name], student=person.id, identity=identity))
@@ -84,18 +87,30 @@ def send(
     blank = Sending(column.id, column.label, "", Action.HELD)
     for student, score in scores.outside.items():
         yield replace(blank, student=student, detail=_NOT_THERE, score=score)
+    if not (scores.shown or ledger.sent):
+        return
+    target = LtiTarget(client, scores.folder, scores.shown or scores.results, column.id)
     for student, subject in scores.not_shown.items():
-        if (sent := ledger.sent.get(subject)) and sent.score is not None:
-            yield replace(blank, student=student, detail=_TOO_EARLY.format(number(sent.score)))
+        if (sent := ledger.sent.get(subject)) is None or sent.score is None:
+            continue
+        try:
+            if sent.score or not _take_back_zero(target, ledger, subject):
+                yield replace(blank, student=student, detail=_TOO_EARLY.format(number(sent.score)))
+        except LmsError as error:
+            if error.transient:
+                raise
+            yield replace(blank, student=student, action=Action.FAILED, detail=str(error))
     if not scores.shown:
         return
-    target = LtiTarget(client, scores.folder, scores.shown, column.id)
     steps = [_vetted(one, ledger) for one in plan(target, scores.shown, ledger, (), False)]
     # An instructor's choice holds only for the reason that they saw.
     chosen = {(one.student, one.detail) for one in earlier.values() if one.is_forced}
-    if forced := {one.result.student for one in steps if (one.result.student, _why(one)) in chosen}:
-        steps = [one for one in steps if one.result.student not in forced]
-        steps += plan(target, scores.shown, ledger, forced, overwrite=True)
+    forced = {one.result.student for one in steps if (one.result.student, _why(one)) in chosen}
+    # `plan` takes it that a person has cleared a grade which we cleared ourselves.
+    cleared = (one for one in steps if ledger.sent.get(one.user) == _CLEARED)
+    if overwritten := forced | {one.result.student for one in cleared if one.seen.score is None}:
+        steps = [one for one in steps if one.result.student not in overwritten]
+        steps += plan(target, scores.shown, ledger, overwritten, overwrite=True)
     steps = list(send_all(target, steps, ledger, _CONNECTIONS))
     there = target.lms_grades() if any(one.action is Action.SENT for one in steps) else {}
     for step in steps:
@@ -107,6 +122,18 @@ def send(
         action, detail = _outcome(step, there[step.user] if is_sent else step.seen, old)
         at = time.time() if is_sent else old.at
         yield Sending(column.id, column.label, student, action, detail, step.result.score, at)
+
+
+def _take_back_zero(target: LtiTarget, ledger: Ledger, subject: str) -> bool:
+    """Clear our zero, as after an extension, unless a person has changed it or added a remark."""
+    there = target.lms_grade(subject)
+    if there.score or there.remark:
+        return False
+    if there.score is not None:
+        target.clear(subject)
+    ledger.sent[subject] = _CLEARED
+    ledger.save()
+    return True
 
 
 def _vetted(step: Step, ledger: Ledger) -> Step:

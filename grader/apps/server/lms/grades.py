@@ -70,7 +70,7 @@ class GradeReturn:
         state, progress = store.state(name), self[name]
         if not state.published:
             return
-        stamp = tie, state.published, state.written, store.lms.activities()
+        stamp = tie, state.published, state.published_version, state.written, store.lms.activities()
         is_current = stamp == progress.stamp and time.time() < progress.next_at
         if is_current or store.data.results(name).behind.exists():
             return

@@ -50,9 +50,10 @@ class Link:
         """Tie the launch's course to ours, in place of any other."""
         records, title = self._store.lms, one_line(launch.context.title or launch.context.id)
         with self._store.database.transaction():
-            old = records.members() if records.issuer() == platform.issuer else {}
+            if records.issuer() != platform.issuer:
+                records.forget_members()
             # No role carries over from another course.
-            records.members.set({one.subject: replace(one, has_left=True) for one in old.values()})
+            records.save_members(replace(one, has_left=True) for one in records.members().values())
             records.issuer.set(platform.issuer)
             records.tie.set(Tie(platform, launch.deployment, launch.context.id, title))
             records.end_code()

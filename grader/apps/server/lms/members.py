@@ -48,7 +48,7 @@ def follow_list(store: Store, term: Term, listed: Sequence[Membership]) -> None:
 
 
 def note_launch(store: Store, term: Term, launch: Launch) -> Member:
-    role, old = role_of(launch.roles), store.lms.members().get(launch.sub)
+    role, old = role_of(launch.roles), store.lms.member(launch.sub)
 
     def updated(member: Member | None) -> Member:
         member = member or Member(launch.sub, launch.identity)
@@ -83,8 +83,13 @@ def changing(store: Store, term: Term) -> Iterator[dict[str, Member]]:
         members = dict(before := store.lms.members())
         yield members
         _identify(store, term, members)
-        store.lms.members.set(members)
-    store.lms.changes += members != before
+        changed = [one for one in members.values() if one != before.get(one.subject)]
+        store.lms.save_members(changed)
+        for member in changed:
+            if (old := before.get(member.subject)) and old.role == STUDENT != member.role:
+                # A student's session lasts too long for staff, who may lose their role again.
+                store.tokens.close_sessions(member.person)
+    store.lms.changes += bool(changed)
 
 
 def _identify(store: Store, term: Term, members: dict[str, Member]) -> None:
@@ -95,17 +100,18 @@ def _identify(store: Store, term: Term, members: dict[str, Member]) -> None:
     resemblance = Resemblance(new, {n: term.person(n).recipient.identity for n in unclaimed})
     taken = _taken_ids(in_use, term, members)
 
-    def could_be_robbed(name: str) -> bool:
+    def has_something_to_lose(name: str) -> bool:
         return name in in_use or term.person(name).is_staff
 
     for member in new:
         name, alike = resemblance.only(member), resemblance.of[member.subject]
         is_student = member.role == STUDENT
         if name and (
-            _is_proven(member, term.person(name)) or (is_student and not could_be_robbed(name))
+            _is_proven(member, term.person(name))
+            or (is_student and not has_something_to_lose(name))
         ):
             members[member.subject] = replace(member, person=name, resembles=())
-        elif is_student and any(map(could_be_robbed, alike)):
+        elif is_student and any(map(has_something_to_lose, alike)):
             members[member.subject] = replace(member, resembles=tuple(alike))
         else:
             members[member.subject] = replace(member, person=_new_id(member, taken), resembles=())
