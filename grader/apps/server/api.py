@@ -70,12 +70,8 @@ def submit(name: str) -> Response:
 @pages.get("/submissions/<key>")
 def submission(key: str) -> Response:
     standing, attempt = attempt_named(key)
-    seconds = request.args.get("wait", 0.0, float)
-    if seconds > 0 and site().long_polls.acquire(blocking=False):
-        try:
-            site().dispatcher.wait_for(attempt, min(seconds, _LONGEST_WAIT))
-        finally:
-            site().long_polls.release()
+    if (seconds := min(request.args.get("wait", 0.0, float), _LONGEST_WAIT)) > 0:
+        site().long_poll(partial(site().dispatcher.wait_for, attempt, seconds))
     reply = progress_of(attempt) | {"id": key, "result": None}
     if reply["status"] == "done":
         standing, attempt = attempt_named(key)

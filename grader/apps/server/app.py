@@ -1,4 +1,4 @@
-"""The web application: its pages, and how an error is told."""
+"""The web application: its routes, and its error pages."""
 
 import logging
 from typing import Any

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from grader.apps.server.attempts import Attempt
-from grader.apps.server.grading_link import GradingLink
+from grader.apps.server.grading_process import GradingProcess
 from grader.apps.server.messages import Capacity, Failed, Graded, Message, Order, Ready, Start
 from grader.apps.server.queue import Ticket
 from grader.apps.server.store import Store
@@ -45,11 +45,13 @@ class Dispatcher:
         self._store, self._watcher, self._writers = store, watcher, writers
         self._options, self._jobs, self._scheduler = options, jobs, scheduler
         self._events: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
-        self._links: list[GradingLink] = []
-        self._current: dict[str, GradingLink] = {}
-        """The processes that get new attempts. The other links finish theirs, and end."""
+        self._processes: list[GradingProcess] = []
+        self._current: dict[str, GradingProcess] = {}
+        """By assignment: the process that gets new attempts. Others finish theirs, and end."""
         self._expected: set[str] = set()
+        """The assignments to start a process for, even if nothing is queued."""
         self._loaded: set[str] = set()
+        """The assignments that have been loaded since the server started."""
         self._retry: dict[str, tuple[str, float]] = {}
         """By broken assignment: the course's stamp, and when to try again if that stays."""
         self._is_stopping = False
@@ -94,13 +96,13 @@ class Dispatcher:
 
     def place_of(self, attempt: Attempt) -> int:
         """Its place among the assignment's waiting attempts, from 1."""
-        return 1 + sum(one not in self.running for one in self._store.queue.ahead_of(attempt))
+        return 1 + self._store.queue.count_ahead_of(attempt, without=self.running)
 
     def _run(self) -> None:
         while not self._is_stopping:
             try:
                 with contextlib.suppress(queue.Empty):
-                    # While attempts run, time alone may free a lane.
+                    # A slow attempt leaves its lane without any event, so look again soon.
                     self._events.get(timeout=0.1 if self.running else 1)()
                     while True:
                         self._events.get_nowait()()
@@ -109,10 +111,10 @@ class Dispatcher:
                 self.problems[""] = one_line(f"Grading is paused: {error}", 500)
                 _log.error(self.problems[""], exc_info=not isinstance(error, OSError))
                 time.sleep(_PAUSE_SECONDS)
-        for link in self._links:
-            link.stop()
-        for link in self._links:
-            link.wait()
+        for process in self._processes:
+            process.stop()
+        for process in self._processes:
+            process.wait()
 
     def _dispatch(self) -> None:
         # The queue is read before the files are stamped, so that no attempt is graded with a
@@ -120,8 +122,8 @@ class Dispatcher:
         names, latest = self._store.queue.assignments(), self._store.attempts.last_id()
         stamp = self._watcher.stamp_course()
         self._writers.follow_policy()
-        for name, link in list(self._current.items()):
-            if not link.is_current(stamp):
+        for name, process in list(self._current.items()):
+            if not process.is_current(stamp):
                 del self._current[name]
                 self._expected.add(name)
         known = self._watcher.term().assignments
@@ -133,19 +135,23 @@ class Dispatcher:
         for name in {*names, *self._expected}:
             self._expected.discard(name)
             self._start_process(name, stamp)
-        ready = [link for link in self._current.values() if link.is_ready]
+        ready = [process for process in self._current.values() if process.is_ready]
         try:
-            for is_regrade, link in itertools.product((False, True), ready):
-                for ticket, attempt in self._next_for(link, latest, is_regrade=is_regrade):
-                    self._begin(link, ticket, attempt)
+            for is_regrade, process in itertools.product((False, True), ready):
+                for ticket, attempt in self._next_for(process, latest, is_regrade=is_regrade):
+                    self._begin(process, ticket, attempt)
         finally:
-            self.running = frozenset(ticket for link in self._links for ticket in link.running)
-        idle = [link for link in ready if not link.running and link.assignment not in names]
-        for link in sorted(idle, key=lambda link: link.last_used)[:-_MOST_IDLE]:
-            del self._current[link.assignment]
-        for link in self._links:
-            if not link.running and link not in self._current.values():
-                link.stop()
+            self.running = frozenset(
+                ticket for process in self._processes for ticket in process.running
+            )
+        idle = [
+            process for process in ready if not process.running and process.assignment not in names
+        ]
+        for process in sorted(idle, key=lambda process: process.last_used)[:-_MOST_IDLE]:
+            del self._current[process.assignment]
+        for process in self._processes:
+            if not process.running and process not in self._current.values():
+                process.stop()
 
     def _start_process(self, name: str, stamp: str) -> None:
         broken_stamp, retry_at = self._retry.get(name, ("", 0))
@@ -157,18 +163,18 @@ class Dispatcher:
                 *(self._jobs * _PROCESSES_PER_JOB, self._scheduler),
             )
             # The extra lane keeps the cores busy while a result is stored.
-            self._current[name] = link = GradingLink(start, stamp, self._jobs + 1, self._post)
-            self._links.append(link)
+            self._current[name] = process = GradingProcess(start, stamp, self._jobs + 1, self._post)
+            self._processes.append(process)
 
     def _next_for(
-        self, link: GradingLink, latest: int, *, is_regrade: bool
+        self, process: GradingProcess, latest: int, *, is_regrade: bool
     ) -> list[tuple[Ticket, Attempt]]:
-        running = {ticket: one for each in self._links for ticket, one in each.running.items()}
+        running = {ticket: one for each in self._processes for ticket, one in each.running.items()}
         live = (one.attempt for ticket, one in running.items() if not ticket.is_regrade)
         busy = {student for attempt in live for student in attempt.team}
 
         def startable() -> Iterator[tuple[Ticket, Attempt]]:
-            for ticket in self._store.queue.in_order(link.assignment, is_regrade=is_regrade):
+            for ticket in self._store.queue.in_order(process.assignment, is_regrade=is_regrade):
                 if ticket not in running and ticket.attempt <= latest:
                     attempt = self._store.attempts.with_id(ticket.attempt)
                     if is_regrade or busy.isdisjoint(attempt.team):
@@ -176,31 +182,31 @@ class Dispatcher:
                         yield ticket, attempt
 
         # A regrade gets only the cores that live attempts leave free.
-        room = max(0, link.lanes - 1 - len(running)) if is_regrade else link.free_lanes()
+        room = max(0, process.lanes - 1 - len(running)) if is_regrade else process.free_lanes()
         return list(itertools.islice(startable(), room))
 
-    def _begin(self, link: GradingLink, ticket: Ticket, attempt: Attempt) -> None:
+    def _begin(self, process: GradingProcess, ticket: Ticket, attempt: Attempt) -> None:
         give_up = self._store.queue.tries(ticket) >= _MOST_TRIES
-        link.begin(Order(ticket, self._store.attempts.files(attempt), give_up), attempt)
+        process.begin(Order(ticket, self._store.attempts.files(attempt), give_up), attempt)
 
-    def _post(self, link: GradingLink, message: Message) -> None:
-        self._events.put(partial(self._receive, link, message))
+    def _post(self, process: GradingProcess, message: Message) -> None:
+        self._events.put(partial(self._receive, process, message))
 
-    def _receive(self, link: GradingLink, message: Message) -> None:
+    def _receive(self, process: GradingProcess, message: Message) -> None:
         if isinstance(message, Ready):
-            self._ready(link, message)
+            self._ready(process, message)
         elif isinstance(message, Capacity):
-            link.lanes = link.capacity = message.threads + 1
+            process.lanes = process.capacity = message.threads + 1
         elif isinstance(message, Graded | Failed):
-            link.end(message.ticket)
+            process.end(message.ticket)
             self._finish(message)
         else:
-            self._ended(link, message.cause)
+            self._ended(process, message.cause)
 
-    def _ready(self, link: GradingLink, ready: Ready) -> None:
-        store, name = self._store, link.assignment
-        link.mark_ready(ready)
-        if self._current.get(name) is not link:
+    def _ready(self, process: GradingProcess, ready: Ready) -> None:
+        store, name = self._store, process.assignment
+        process.mark_ready(ready)
+        if self._current.get(name) is not process:
             return
         self.problems.pop(name, None)
         is_new = store.state(name).version != ready.version
@@ -210,7 +216,7 @@ class Dispatcher:
                 for attempt in store.attempts.failed(name):
                     store.queue.add(attempt)
             store.update(
-                name, version=ready.version, course_stamp=link.course_stamp, points=ready.points
+                name, version=ready.version, course_stamp=process.course_stamp, points=ready.points
             )
         self._loaded.add(name)
         self._notify()
@@ -257,16 +263,16 @@ class Dispatcher:
         with self._progress:
             self._progress.notify_all()
 
-    def _ended(self, link: GradingLink, cause: str) -> None:
-        name = link.assignment
-        self._links.remove(link)
-        if self._current.get(name) is link:
+    def _ended(self, process: GradingProcess, cause: str) -> None:
+        name = process.assignment
+        self._processes.remove(process)
+        if self._current.get(name) is process:
             del self._current[name]
-            if not link.is_ready:
+            if not process.is_ready:
                 if self.problems.get(name) != cause:
                     _log.warning("%s cannot be graded: %s", one_line(name), one_line(cause, 500))
                 self.problems[name] = cause
-                self._retry[name] = link.course_stamp, time.monotonic() + _RETRY_SECONDS
+                self._retry[name] = process.course_stamp, time.monotonic() + _RETRY_SECONDS
                 self._notify()
-        for ticket in link.running:
+        for ticket in process.running:
             self._finish(Failed(ticket, cause))

@@ -22,7 +22,7 @@ from grader.apps.server.attempts import outcome_of, pack
 from grader.apps.server.data import DataFolder, submission_of
 from grader.apps.server.messages import Broken, Capacity, Failed, Graded, Order, Ready, Start
 from grader.apps.server.queue import Ticket
-from grader.apps.server.term import assignments_of, exercises_in, without_broken
+from grader.apps.server.term import assignment_of, exercises_in, without_broken
 from grader.classroom.jobs import Job
 from grader.classroom.planning import Plan, Planner
 from grader.classroom.submissions import wanted_by
@@ -57,9 +57,7 @@ class _Uploads(ResultsFolder):
 class _Grading:
     def __init__(self, start: Start) -> None:
         course = load_course(start.course)
-        if (assignment := assignments_of(course).get(start.assignment)) is None:
-            raise GraderError(f"course.toml has no assignment {start.assignment}.")
-        self._names = names = exercises_in(course, assignment)
+        self._names = names = exercises_in(course, assignment_of(course, start.assignment))
         course = without_broken(course, keep=names)
         self._fingerprints = Fingerprints(course, start.options, names)
         self._uploads = _Uploads(start.data)

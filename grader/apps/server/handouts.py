@@ -1,6 +1,7 @@
 """Each assignment's handout as a zip. It is made when asked for, and again after an edit."""
 
 import shutil
+import sys
 import tempfile
 import threading
 from concurrent.futures import Future
@@ -8,8 +9,9 @@ from pathlib import Path
 
 from grader.apps.review.updating import as_update, run_update
 from grader.apps.server.data import DataFolder
+from grader.apps.server.term import assignment_of, exercises_in
 from grader.apps.server.watching import Watcher
-from grader.errors import GraderError
+from grader.course import load_course
 from grader.text import safe_id
 
 _MAIN = f"from {__name__} import main; main()"
@@ -49,19 +51,13 @@ class Handouts:
 
 
 def main() -> None:
-    import sys
-
     from grader.apps.authoring.handout import release
-    from grader.apps.server.term import assignments_of, exercises_in
-    from grader.course import load_course
 
     root, path, name, stand_in_data = sys.argv[1:]
     archive = Path(path)
     with as_update():
         course = load_course(Path(root))
-        if (assignment := assignments_of(course).get(name)) is None:
-            raise GraderError(f"course.toml has no assignment {name}.")
-        exercises = course.select(exercises_in(course, assignment))
+        exercises = course.select(exercises_in(course, assignment_of(course, name)))
         archive.parent.mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(dir=archive.parent, prefix=".") as draft:
             folder = Path(draft, archive.stem)

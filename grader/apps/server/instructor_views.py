@@ -115,7 +115,8 @@ def people() -> Response:
             tokens.revoke(person.id)
             return redirect(request.script_root + request.full_path, 303)
         with site().store.database.transaction():
-            if request.form.get("seen", "") != tokens.versions().get(person.id, ""):
+            old = tokens.invited().get(person.id)
+            if request.form.get("seen", "") != (str(old.issued) if old else ""):
                 abort(
                     409,
                     f"{person.name} has a new link already. It works, but cannot be shown again.",
@@ -123,4 +124,4 @@ def people() -> Response:
             issued = person, link_to(site().url or request.url_root, tokens.issue(person.id))
     found = [one for _, one in sorted(term().people.items()) if is_searched_for(one)]
     values = {"listing": one_page_of(found), "query": request.args, "issued": issued}
-    return page("people.html", 200, invited=tokens.invited(), versions=tokens.versions(), **values)
+    return page("people.html", 200, invited=tokens.invited(), **values)

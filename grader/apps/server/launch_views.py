@@ -1,6 +1,6 @@
 """What an LMS's users pass through. These pages may be in its frames, so they need no cookie.
 
-Each step hands the next a pass: what it has checked, signed by us and good for a short time.
+Each step hands the next a "pass": a short-lived JWT of ours, which holds what the step has checked.
 """
 
 import hmac
@@ -61,7 +61,7 @@ def canvas() -> Response:
 @pages.route("/register", methods=["GET", "POST"])
 def register() -> Response:
     """An LMS opens this with its own configuration. Opened by hand, it asks for that."""
-    if not _is_code(request.args.get("code", "")):
+    if not _is_setup_code(request.args.get("code", "")):
         abort(403, "This address does not work, or no longer does. Ask the course's instructor.")
     try:
         if url := request.args.get("openid_configuration"):
@@ -110,7 +110,7 @@ def tie() -> Response:
     platform, message = _teachers_launch()
     with site().store.database.transaction():
         is_tied = site().lms.is_tied_to(platform, message)
-        if may_tie := not is_tied and _is_code(request.form.get("code", "")):
+        if may_tie := not is_tied and _is_setup_code(request.form.get("code", "")):
             site().lms.tie(platform, message)
     if not (is_tied or may_tie):
         return page("lms/tie.html", 403, launch=message, proof=request.form["pass"], wrong=True)
@@ -147,8 +147,8 @@ def enter() -> Response:
 
 
 def _welcome(platform: Platform, message: Launch, cookie: str = "") -> Response:
-    link, role = site().lms, role_of(message.roles)
-    if not link.is_tied_to(platform, message):
+    tied, role = site().lms, role_of(message.roles)
+    if not tied.is_tied_to(platform, message):
         if role == INSTRUCTOR:
             return page(
                 "lms/tie.html", launch=message, proof=_teachers_pass(platform, message), wrong=False
@@ -156,11 +156,11 @@ def _welcome(platform: Platform, message: Launch, cookie: str = "") -> Response:
         abort(403, "The teacher has not yet tied this course of the LMS to this server.")
     if not role:
         abort(403, "The LMS does not name you as a student or teacher of this course.")
-    has_new_roster = link.note_addresses(platform, message)
+    has_new_roster = tied.note_addresses(platform, message)
     known = site().store.lms.member(message.sub)
-    is_as_known = known and not known.has_left and role in (known.listed_as, known.launched_as)
-    if has_new_roster or not is_as_known:
-        link.fetch_roster(_ROSTER_WAIT)
+    is_unchanged = known and not known.has_left and role in (known.listed_as, known.launched_as)
+    if has_new_roster or not is_unchanged:
+        tied.fetch_roster(_ROSTER_WAIT)
     member = members.note_launch(site().store, site().watcher.term(), message)
     if (person := site().watcher.term().people.get(member.person)) is None:
         abort(403, _why_not_in(member.person))
@@ -225,7 +225,7 @@ def _platform(issuer: str | None, client_id: str | None) -> Platform:
     abort(403, "This LMS is not registered with this server. Ask the course's instructor.")
 
 
-def _is_code(typed: str) -> bool:
+def _is_setup_code(typed: str) -> bool:
     # The whole address may have been pasted.
     code = typed.strip().lower().rpartition("=")[2]
     return hmac.compare_digest(code.encode("utf-8", "replace"), site().store.lms.code.encode())

@@ -1,5 +1,6 @@
 """What a student reads and downloads. None of it is given before the assignment opens."""
 
+import concurrent.futures
 import contextlib
 import functools
 from pathlib import Path
@@ -52,10 +53,7 @@ def image(name: str, exercise: str) -> Response:
 def handout(name: str) -> Response:
     assignment, handouts = _opened(name), site().handouts
     build = handouts.build(assignment.name, retry=visitor().is_staff)
-    if site().long_polls.acquire(blocking=False):
-        with contextlib.suppress(TimeoutError):
-            build.result(_SECONDS_FOR_HANDOUT)
-        site().long_polls.release()
+    site().long_poll(lambda: concurrent.futures.wait([build], _SECONDS_FOR_HANDOUT))
     if not build.done():
         response = page("preparing.html", 202, assignment=assignment)
         response.headers["Refresh"] = "3"

@@ -35,7 +35,7 @@ class Member(Struct, frozen=True, omit_defaults=True):
     listed_as: str = ""
     """Their role in the LMS's list of members, if they are on it."""
     launched_as: str = ""
-    """Their role in their last launch, if that was another."""
+    """Their role in their last launch, if it differed from that."""
     has_left: bool = False
     person: str = ""
     """Their id here. It is empty while an instructor has to say who they are."""

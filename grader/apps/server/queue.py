@@ -1,7 +1,7 @@
 """The attempts that wait to be graded. One leaves in the transaction that stores its result."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from grader.apps.server.attempts import Attempt, Kind
@@ -38,8 +38,8 @@ class Queue:
     def send_to_back(self, attempt: Attempt) -> None:
         """Put the other attempts of this one's author behind everyone who is waiting now."""
         self._database.change(
-            "UPDATE queue SET since = ? WHERE assignment = ? AND is_regrade = 0 "
-            "AND (SELECT author FROM attempts WHERE id = attempt) = ?",
+            "UPDATE queue SET since = ? WHERE is_regrade = 0 AND attempt IN (SELECT id "
+            "FROM attempts INDEXED BY attempts_of_author WHERE assignment = ? AND author = ?)",
             *(time.time(), attempt.assignment, attempt.author),
         )
 
@@ -53,13 +53,14 @@ class Queue:
     def has(self, attempt: Attempt) -> bool:
         return bool(self._database.value(f"SELECT 1 FROM queue WHERE {_ONE}", attempt.id, False))
 
-    def ahead_of(self, attempt: Attempt) -> list[Ticket]:
-        rows = self._database.rows(
-            "SELECT attempt FROM queue WHERE assignment = ? AND is_regrade = 0 "
-            f"AND (since, attempt) < (SELECT since, attempt FROM queue WHERE {_ONE})",
-            *(attempt.assignment, attempt.id, False),
+    def count_ahead_of(self, attempt: Attempt, without: Collection[Ticket]) -> int:
+        left_out = ", ".join(str(one.attempt) for one in without if not one.is_regrade)
+        sql = (
+            "SELECT count(*) FROM queue WHERE assignment = ? AND is_regrade = 0 "
+            f"AND (since, attempt) < (SELECT since, attempt FROM queue WHERE {_ONE}) "
+            f"AND attempt NOT IN ({left_out})"
         )
-        return [Ticket(number, False) for (number,) in rows]
+        return int(self._database.value(sql, attempt.assignment, attempt.id, False))
 
     def length(self, assignment: str, *, is_regrade: bool = False) -> int:
         sql = "SELECT count(*) FROM queue WHERE assignment = ? AND is_regrade = ?"

@@ -2,6 +2,7 @@
 
 import secrets
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from grader.apps.server.dispatching import Dispatcher
 from grader.apps.server.handouts import Handouts
 from grader.apps.server.intake import Intake
 from grader.apps.server.lms.grades import GradeReturn
-from grader.apps.server.lms.link import Link
+from grader.apps.server.lms.tied_course import TiedCourse
 from grader.apps.server.publishing import Publisher
 from grader.apps.server.store import Store
 from grader.apps.server.watching import Watcher
@@ -49,16 +50,23 @@ class Site:
         self.publisher = Publisher(store, watcher, self.writers)
         self.intake = Intake(watcher)
         self.handouts = Handouts(store.data, watcher, stand_in_data=settings.stand_in_data)
-        self.lms = Link(store, watcher)
+        self.lms = TiedCourse(store, watcher)
         self.grade_return = GradeReturn(store, watcher, self.lms)
-        self.long_polls = threading.Semaphore(THREADS * 3 // 4)
-        """Leaves some threads free for uploads and pages."""
+        self._long_polls = threading.Semaphore(THREADS * 3 // 4)
         # Browsers share cookies between ports and paths, and several servers may be running.
         self.cookie = store.database.setting("cookie") or f"numgrade_{secrets.token_hex(4)}"
         store.database.set("cookie", self.cookie)
         store.database.set("stand_in_data", "yes" * settings.stand_in_data)
         self._sessions: dict[str, Session] = {}
         self._opening = threading.Lock()
+
+    def long_poll(self, wait: Callable[[], object]) -> None:
+        """Call `wait`, unless that would leave too few threads for uploads and pages."""
+        if self._long_polls.acquire(blocking=False):
+            try:
+                wait()
+            finally:
+                self._long_polls.release()
 
     def marking(self, assignment: str, *, create: bool = False) -> Session | None:
         """What the marking pages know of the assignment. It is None until there are results."""

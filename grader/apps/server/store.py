@@ -47,7 +47,7 @@ class State(Struct, frozen=True):
     written_version: str = ""
     """The version with which the results folder's absent students got their maximum."""
     groups: str = ""
-    """Names the groups that it had at its deadline. See `groups`."""
+    """The id of the groups that it had at its deadline. The module `groups` stores those."""
     points: dict[str, float] = {}
     """What each exercise's checks are worth."""
     former_names: tuple[str, ...] = ()
@@ -88,6 +88,7 @@ class Final(Struct, frozen=True, gc=False):
     """The student's id there."""
     attempt: int | None
     stamp: str
+    """The stamp of the attempt's outcome when this row was written."""
     is_outdated: bool
     score: float | None
     max_score: float

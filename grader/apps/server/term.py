@@ -33,7 +33,7 @@ class Person:
     id: str
     role: str
     recipient: Recipient
-    """Who they are to policy, with their rows of its sheets."""
+    """The person as `classroom.policy` knows them, with their rows of the sheets."""
     group: str = ""
 
     @property
@@ -95,7 +95,7 @@ class Term:
         return other
 
     def _by_label(self, groups: Groups) -> Groups:
-        """The groups by the ids that the roster has today."""
+        """The same groups, keyed as `Policy.with_groups` wants them."""
         known = (self.people[name] for name in groups if name in self.people)
         return {LMS_KNOWLEDGE.label_of(one.recipient.identity): groups[one.id] for one in known}
 
@@ -139,6 +139,12 @@ def assignments_of(course: Course) -> dict[str, Assignment]:
         for name, exercise in course.exercises.items()
     ]
     return {one.name: replace(one, title=one.title or one.name) for one in found if one.exercises}
+
+
+def assignment_of(course: Course, name: str) -> Assignment:
+    if (found := assignments_of(course).get(name)) is None:
+        raise GraderError(f"course.toml has no assignment {name}.")
+    return found
 
 
 def exercises_in(course: Course, assignment: Assignment) -> list[str]:

@@ -5,12 +5,18 @@ import math
 import re
 import secrets
 import time
+from typing import NamedTuple
 
 from grader.apps.server.database import Database
 
 TOKEN = re.compile("ng[0-9a-f]{48}")
 SESSION_SECONDS = 30 * 24 * 3600
 _MOST_SESSIONS = 50
+
+
+class Invitation(NamedTuple):
+    works: bool
+    issued: float
 
 
 class Tokens:
@@ -50,15 +56,11 @@ class Tokens:
         person: str | None = self._database.value(sql, _digest(token), is_session, time.time())
         return person
 
-    def invited(self) -> dict[str, bool]:
-        """Everyone who was ever given a link, and whether it still works."""
-        sql = "SELECT person, digest NOT LIKE 'revoked %' FROM tokens WHERE NOT is_session"
-        return {person: bool(works) for person, works in self._database.rows(sql)}
-
-    def versions(self) -> dict[str, str]:
-        """For each person, a text that changes with their link."""
-        rows = self._database.rows("SELECT person, issued FROM tokens WHERE NOT is_session")
-        return {person: str(issued) for person, issued in rows}
+    def invited(self) -> dict[str, Invitation]:
+        """Everyone who was ever given a link."""
+        sql = "SELECT person, digest NOT LIKE 'revoked %', issued FROM tokens WHERE NOT is_session"
+        rows = self._database.rows(sql)
+        return {person: Invitation(bool(works), issued) for person, works, issued in rows}
 
     def _add(self, person: str, expires: float, *, is_session: bool) -> str:
         # Hex never starts with a sign, which a spreadsheet would take for a formula, and the

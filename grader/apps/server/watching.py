@@ -30,7 +30,7 @@ class Watcher:
         self.course_stamp = self.stamp_course()
         self._stamp = self._stamp_settings()
         try:
-            self._term = self._load()
+            self._term = self._load(self._stamp)
         except (GraderError, OSError) as error:
             kept = store.data.last_good
             if store.database.setting("course") != str(root) or not kept.is_dir():
@@ -43,14 +43,14 @@ class Watcher:
             with self._lock:
                 if (stamp := self._stamp_settings()) != self._stamp:
                     try:
-                        self._term, self.problem = self._load(), ""
+                        self._term, self.problem = self._load(stamp), ""
                     except (GraderError, OSError) as error:
                         self.problem = str(error)
                     self._stamp = stamp
         return self._term
 
     def stamp_course(self) -> str:
-        """A stamp of the files that grading depends on. `term` follows it, so call it often."""
+        """Stamp the files that grading depends on. `term` sees their edits only after this."""
         self.course_stamp = stamp_trees(self.root / name for name in COURSE_PARTS)
         return self.course_stamp
 
@@ -67,18 +67,18 @@ class Watcher:
         paths = [self.root / "course.toml", *(self.sheets / name for name in sheets)]
         return self.course_stamp, self._store.lms.changes, sheets, list(map(stamp_of, paths))
 
-    def _load(self) -> Term:
+    def _load(self, stamp: object) -> Term:
         term = Term(self.root, self.sheets, self._store)
         term.course.require_solutions()
         with contextlib.suppress(OSError, GraderError):  # A full disk must not stop the server.
             named = (one for one in term.people.values() if one.recipient.identity.name)
             self._store.names.set(self._store.names() | {one.id: one.name for one in named})
-            self._keep(term)
             self._store.database.set("course", str(self.root))
             self._store.database.set("policy", str(self.sheets))
+            self._save_last_good(term, stamp)
         return term
 
-    def _keep(self, term: Term) -> None:
+    def _save_last_good(self, term: Term, stamp: object) -> None:
         """Copy enough to take work after a restart: the assignments, the roster and extensions."""
         kept = self._store.data.last_good
         draft = kept.with_name(f".{kept.name}.partial")
@@ -90,10 +90,10 @@ class Watcher:
         for path in term.policy.paths:
             if any(sheet.rstrip("s") in path.name.lower() for sheet in _KEPT_SHEETS):
                 write_whole(draft / path.name, path.read_bytes())
-        # Reading the copy proves that no file was broken after `term` was read.
-        Term(draft, draft)
-        shutil.rmtree(kept, ignore_errors=True)
-        draft.rename(kept)
+        # A file that has changed since `term` was read may be broken.
+        if self._stamp_settings() == stamp:
+            shutil.rmtree(kept, ignore_errors=True)
+            draft.rename(kept)
 
 
 def stamp_trees(tops: Iterable[Path]) -> str:

@@ -17,7 +17,7 @@ _LEAST_PAUSE, _MOST_PAUSE = 1.0, 15.0
 
 
 class Writer:
-    """Keeps the folder's `behind` marker too, which makes exports wait."""
+    """Updates one folder. While that is pending, a marker file, `behind`, makes exports wait."""
 
     def __init__(self, store: Store, watcher: Watcher, assignment: str) -> None:
         self._store, self._watcher, self._assignment = store, watcher, assignment
@@ -92,6 +92,7 @@ class Writer:
             self._since, self.error = None, ""
 
     def hurry(self) -> None:
+        """Skip the pause before the next run."""
         self._not_before = 0
 
     def _mark(self, since: float) -> None:
@@ -101,7 +102,7 @@ class Writer:
 
 
 class Writers:
-    """In the background, one runs at a time."""
+    """A `Writer` for each assignment, and a thread that runs them one at a time."""
 
     def __init__(self, store: Store, watcher: Watcher) -> None:
         self._store, self._watcher = store, watcher

@@ -15,14 +15,13 @@ from grader.apps.server.attempts import Attempt
 from grader.apps.server.groups import term_of
 from grader.apps.server.standing import standings_with_work
 from grader.apps.server.store import Final, Move, Store
-from grader.apps.server.term import Person, Term, exercises_in
+from grader.apps.server.term import Person, Term, assignment_of, exercises_in
 from grader.classroom import scope
 from grader.classroom.locking import only_run_in
 from grader.classroom.policy.policy import SERVED_ROSTER
 from grader.classroom.policy.roster import Roster
 from grader.classroom.reapplying import reapply
 from grader.classroom.submissions.names import listed
-from grader.errors import GraderError
 from grader.files import write_whole
 from grader.grading.fingerprints import digest
 from grader.platforms.common.knowledge import LMS_KNOWLEDGE
@@ -37,9 +36,8 @@ class _Writing:
     def __init__(self, store: Store, name: str) -> None:
         course, self._sheets = (Path(store.database.setting(key)) for key in ("course", "policy"))
         self._store, self._term = store, Term(course, self._sheets, store)
-        if name not in self._term.assignments:
-            raise GraderError(f"course.toml has no assignment {name}.")
-        self._assignment, self._folder = self._term.assignments[name], store.data.results(name)
+        self._assignment = assignment_of(self._term.course, name)
+        self._folder = store.data.results(name)
         self._state = store.state(name)
         self._term = term_of(store, self._term, self._assignment, self._state, time.time())
         self._counting: dict[str, Attempt] = {}

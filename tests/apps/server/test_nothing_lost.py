@@ -85,23 +85,21 @@ def test_one_student_has_one_running_job_and_a_dead_grader_costs_nothing(shared)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "path",
-    ["course.toml", "roster.csv", "solutions/hw/test_hidden.py", "exercises/hw/exercise.toml"],
-)
-def test_a_broken_edit_stops_no_one_from_handing_in(serve, path):
-    server = serve()
-    server.edit({path: 'nonsense ( "\n'})
-    keys = {"ann": server.send("ann", RIGHT).json()["id"]}
-    server.stop()
-    server.start()
-    keys["bob"] = server.send("bob", FITTED).json()["id"]
-    until(lambda: Path(path).name in server.text("boss", "/staff/"))
-    assert server.ask(None, "/health").status_code == 503
-    assert "nonsense" not in server.text("bob", "/assignments/first")
-    server.edit({path: (COURSE | {"course.toml": settings()})[path]})
-    assert [server.result("boss", key)["score"] for key in keys.values()] == [3, 2]
-    until(lambda: server.ask(None, "/health").ok)
+def test_a_broken_edit_stops_no_one_from_handing_in(serve):
+    server, good = serve(), COURSE | {"course.toml": settings()}
+    paths = "course.toml", "roster.csv", "solutions/hw/test_hidden.py", "exercises/hw/exercise.toml"
+    for path in paths:
+        server.edit({path: 'nonsense ( "\n'})
+        keys = [server.send("ann", f"{RIGHT}# {path}").json()["id"]]
+        server.stop()
+        server.start()
+        keys.append(server.send("bob", f"{FITTED}# {path}").json()["id"])
+        until(lambda path=path: Path(path).name in server.text("boss", "/staff/"))
+        assert server.ask(None, "/health").status_code == 503
+        assert "nonsense" not in server.text("bob", "/assignments/first")
+        server.edit({path: good[path]})
+        assert [server.result("boss", key)["score"] for key in keys] == [3, 2]
+        until(lambda: server.ask(None, "/health").ok)
 
 
 @pytest.mark.slow

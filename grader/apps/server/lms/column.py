@@ -102,7 +102,7 @@ def send(
             yield replace(blank, student=student, action=Action.FAILED, detail=str(error))
     if not scores.shown:
         return
-    steps = [_vetted(one, ledger) for one in plan(target, scores.shown, ledger, (), False)]
+    steps = [_held_if_unknown(one, ledger) for one in plan(target, scores.shown, ledger, (), False)]
     # An instructor's choice holds only for the reason that they saw.
     chosen = {(one.student, one.detail) for one in earlier.values() if one.is_forced}
     forced = {one.result.student for one in steps if (one.result.student, _why(one)) in chosen}
@@ -136,8 +136,8 @@ def _take_back_zero(target: LtiTarget, ledger: Ledger, subject: str) -> bool:
     return True
 
 
-def _vetted(step: Step, ledger: Ledger) -> Step:
-    """Hold back a score that would replace a later one of ours."""
+def _held_if_unknown(step: Step, ledger: Ledger) -> Step:
+    """Do not replace a score of numgrade's that the ledger lacks, as it does after a restore."""
     seen = step.seen
     is_unknown = seen.receipt and seen.receipt != ledger.sent.get(step.user)
     is_change = step.action is Action.SEND and step.receipt and not seen.has(step.receipt.score)

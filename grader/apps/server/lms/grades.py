@@ -13,7 +13,7 @@ from filelock import FileLock
 from msgspec.structs import replace
 
 from grader.apps.server.lms.column import Scores, send
-from grader.apps.server.lms.link import Link, problem_text
+from grader.apps.server.lms.tied_course import TiedCourse, problem_text
 from grader.apps.server.lms_records import Sending, Tie
 from grader.apps.server.store import Store
 from grader.apps.server.term import Term
@@ -44,8 +44,8 @@ class Progress:
 
 
 class GradeReturn:
-    def __init__(self, store: Store, watcher: Watcher, link: Link) -> None:
-        self._store, self._watcher, self._link = store, watcher, link
+    def __init__(self, store: Store, watcher: Watcher, tied: TiedCourse) -> None:
+        self._store, self._watcher, self._tied = store, watcher, tied
         self._progress: dict[str, Progress] = {}
 
     def __getitem__(self, assignment: str) -> Progress:
@@ -92,7 +92,7 @@ class GradeReturn:
         store, name = self._store, assignment.name
         if not (url := tie.columns_url):
             raise GraderError("The LMS has not offered its gradebook. Open an activity there once.")
-        client = self._link.client(tie, SERVER_GRADE_SCOPES, url)
+        client = self._tied.client(tie, SERVER_GRADE_SCOPES, url)
         columns = [one for one in line_items(client, url) if self._opens(one) == assignment]
         self[name].lacks_activity = not columns
         kept, rows, next_at = store.lms.sendings(name), list[Sending](), time.time() + _SOON

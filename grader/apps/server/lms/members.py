@@ -24,7 +24,7 @@ from grader.platforms.lti.services import Membership
 from grader.text import safe_id
 
 SOMEONE_NEW = "/"
-"""No id can be this."""
+"""The choice for a member who is none of the people whom they resemble. No id can be this."""
 
 
 def follow_list(store: Store, term: Term, listed: Sequence[Membership]) -> None:

@@ -1,4 +1,4 @@
-"""The server's standing with the tied course: its key, and keeping the roster up to date."""
+"""The LMS's course that is tied to ours: calling its services, and keeping its roster fresh."""
 
 import logging
 import threading
@@ -27,7 +27,7 @@ _ADVICE = (
 _log = logging.getLogger(__name__)
 
 
-class Link:
+class TiedCourse:
     def __init__(self, store: Store, watcher: Watcher) -> None:
         self._store, self._watcher = store, watcher
         self._progress = threading.Condition()

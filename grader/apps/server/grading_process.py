@@ -19,7 +19,8 @@ from grader.apps.server.watching import stamp_trees
 from grader.processes import REPEATABLE, python_command
 
 _MAIN = "from grader.apps.server.grading import main; main()"
-_LEAST_PATIENCE, _PATIENCE = 0.3, 4
+_SLOW_SECONDS, _SLOW_FACTOR = 0.3, 4
+"""An attempt is slow once it has run this long, and so many times as long as the median."""
 
 
 class Running(NamedTuple):
@@ -27,13 +28,20 @@ class Running(NamedTuple):
     since: float
 
 
-class GradingLink:
+class GradingProcess:
     def __init__(
-        self, start: Start, stamp: str, lanes: int, post: Callable[["GradingLink", Message], None]
+        self,
+        start: Start,
+        stamp: str,
+        lanes: int,
+        post: Callable[["GradingProcess", Message], None],
     ) -> None:
         """`post` is called in another thread with each message. The last is always `Broken`."""
         self.assignment, self.course_stamp = start.assignment, stamp
-        self.lanes, self.capacity = lanes, start.processes
+        self.lanes = lanes
+        """How many attempts run at once, without the unusually slow ones."""
+        self.capacity = start.processes
+        """How many may run at once, with those."""
         self.running: dict[Ticket, Running] = {}
         self.is_ready, self.last_used = False, time.monotonic()
         self._is_stopping = False
@@ -42,7 +50,7 @@ class GradingLink:
         self._seconds: deque[float] = deque(maxlen=21)
         self._connection, theirs = multiprocessing.Pipe()
         with theirs:
-            self._process = subprocess.Popen(
+            self._child = subprocess.Popen(
                 [*python_command(_MAIN), str(theirs.fileno())],
                 env={**os.environ, **REPEATABLE},
                 stdin=subprocess.DEVNULL,
@@ -68,7 +76,7 @@ class GradingLink:
         One that takes far longer than usual, such as an endless loop, runs on beside the lanes.
         """
         usual = statistics.median(self._seconds) if self._seconds else float("inf")
-        cutoff = time.monotonic() - max(_LEAST_PATIENCE, _PATIENCE * usual)
+        cutoff = time.monotonic() - max(_SLOW_SECONDS, _SLOW_FACTOR * usual)
         live = (one for ticket, one in self.running.items() if not ticket.is_regrade)
         in_lanes = sum(one.since > cutoff for one in live)
         return max(0, min(self.lanes - in_lanes, self.capacity - len(self.running)))
@@ -85,23 +93,23 @@ class GradingLink:
         # A second signal would interrupt its cleaning up.
         if not self._is_stopping:
             self._is_stopping = True
-            self._process.terminate()
+            self._child.terminate()
 
     def wait(self) -> None:
         try:
-            self._process.wait(15)
+            self._child.wait(15)
         except subprocess.TimeoutExpired:
-            self._process.kill()
+            self._child.kill()
 
     def _send(self, message: Start | Order) -> None:
         with contextlib.suppress(OSError):  # If the process has died, `_listen` says so.
             self._connection.send(message)
 
-    def _listen(self, post: Callable[["GradingLink", Message], None]) -> None:
+    def _listen(self, post: Callable[["GradingProcess", Message], None]) -> None:
         last = Broken("The grading process was stopped, perhaps for lack of memory.")
         with contextlib.suppress(EOFError, OSError):
             # Its children hold the connection too, so its death may not close that.
-            while (is_waiting := self._connection.poll(1)) or self._process.poll() is None:
+            while (is_waiting := self._connection.poll(1)) or self._child.poll() is None:
                 if is_waiting and isinstance(message := self._connection.recv(), Broken):
                     last = message
                 elif is_waiting:
