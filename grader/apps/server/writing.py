@@ -13,16 +13,15 @@ from msgspec.structs import replace
 from grader.apps.review.updating import as_update
 from grader.apps.server.attempts import Attempt
 from grader.apps.server.groups import term_of
-from grader.apps.server.standing import Standing
+from grader.apps.server.standing import standings_with_work
 from grader.apps.server.store import Final, Move, Store
-from grader.apps.server.term import Person, Term, exercises_in
+from grader.apps.server.term import Person, Term, assignment_of, exercises_in
 from grader.classroom import scope
 from grader.classroom.locking import only_run_in
 from grader.classroom.policy.policy import SERVED_ROSTER
 from grader.classroom.policy.roster import Roster
 from grader.classroom.reapplying import reapply
 from grader.classroom.submissions.names import listed
-from grader.errors import GraderError
 from grader.files import write_whole
 from grader.grading.fingerprints import digest
 from grader.platforms.common.knowledge import LMS_KNOWLEDGE
@@ -37,9 +36,8 @@ class _Writing:
     def __init__(self, store: Store, name: str) -> None:
         course, self._sheets = (Path(store.database.setting(key)) for key in ("course", "policy"))
         self._store, self._term = store, Term(course, self._sheets, store)
-        if name not in self._term.assignments:
-            raise GraderError(f"course.toml has no assignment {name}.")
-        self._assignment, self._folder = self._term.assignments[name], store.data.results(name)
+        self._assignment = assignment_of(self._term.course, name)
+        self._folder = store.data.results(name)
         self._state = store.state(name)
         self._term = term_of(store, self._term, self._assignment, self._state, time.time())
         self._counting: dict[str, Attempt] = {}
@@ -47,6 +45,7 @@ class _Writing:
         self._outdated: set[str] = set()
         """The students for whom an attempt that could count has an earlier course's result."""
         self._moves: dict[str, Move] = {}
+        self._held = 0
 
     def run(self) -> None:
         store, name, state = self._store, self._assignment.name, self._state
@@ -61,25 +60,23 @@ class _Writing:
         finals = dict(self._finals(summary.students))
         with store.database.transaction():
             store.save_finals(name, finals)
-            previewed = state.regrade if is_regraded else ""
             store.update(
-                name, written=time.time(), written_version=state.version, previewed=previewed
+                name,
+                written=time.time(),
+                written_version=state.version,
+                previewed=state.regrade if is_regraded else "",
+                held=self._held,
             )
 
     def _choose(self, *, with_moves: bool) -> None:
-        for student, attempts in self._store.attempts.by_student(self._assignment.name):
-            person = self._term.person(student)
-            stand = Standing(
-                *(self._store, self._term, self._assignment, person),
-                attempts=attempts,
-                state=self._state,
-            )
-            if person.is_staff or not (now := stand.counting()):
+        for stand in standings_with_work(self._store, self._term, self._assignment, self._state):
+            if not (now := stand.counting()):
                 continue
+            student = stand.person.id
             self._counting[student] = now
             self._dues[student] = stand.due if stand.is_extended else None
-            rivals = stand.candidates if self._assignment.counts == "best" else [now]
-            if any(one.outcome and one.outcome.version != self._state.version for one in rivals):
+            self._held += stand.is_held
+            if stand.has_other_version(self._state.version):
                 self._outdated.add(student)
             if with_moves:
                 then = stand.counting(proposed=True) or now

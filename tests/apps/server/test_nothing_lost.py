@@ -17,6 +17,7 @@ from server_support import COURSE, FITTED, RIGHT, WRONG, settings, until
 from support import grader
 
 from grader.apps.server.database import MIGRATIONS, Database
+from grader.apps.server.lms_records import LmsRecords
 from grader.errors import GraderError
 
 LOOP = "def double(x):\n    while True: pass\n"
@@ -84,23 +85,21 @@ def test_one_student_has_one_running_job_and_a_dead_grader_costs_nothing(shared)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "path",
-    ["course.toml", "roster.csv", "solutions/hw/test_hidden.py", "exercises/hw/exercise.toml"],
-)
-def test_a_broken_edit_stops_no_one_from_handing_in(serve, path):
-    server = serve()
-    server.edit({path: 'nonsense ( "\n'})
-    keys = {"ann": server.send("ann", RIGHT).json()["id"]}
-    server.stop()
-    server.start()
-    keys["bob"] = server.send("bob", FITTED).json()["id"]
-    until(lambda: Path(path).name in server.text("boss", "/staff/"))
-    assert server.ask(None, "/health").status_code == 503
-    assert "nonsense" not in server.text("bob", "/assignments/first")
-    server.edit({path: (COURSE | {"course.toml": settings()})[path]})
-    assert [server.result("boss", key)["score"] for key in keys.values()] == [3, 2]
-    until(lambda: server.ask(None, "/health").ok)
+def test_a_broken_edit_stops_no_one_from_handing_in(serve):
+    server, good = serve(), COURSE | {"course.toml": settings()}
+    paths = "course.toml", "roster.csv", "solutions/hw/test_hidden.py", "exercises/hw/exercise.toml"
+    for path in paths:
+        server.edit({path: 'nonsense ( "\n'})
+        keys = [server.send("ann", f"{RIGHT}# {path}").json()["id"]]
+        server.stop()
+        server.start()
+        keys.append(server.send("bob", f"{FITTED}# {path}").json()["id"])
+        until(lambda path=path: Path(path).name in server.text("boss", "/staff/"))
+        assert server.ask(None, "/health").status_code == 503
+        assert "nonsense" not in server.text("bob", "/assignments/first")
+        server.edit({path: good[path]})
+        assert [server.result("boss", key)["score"] for key in keys] == [3, 2]
+        until(lambda: server.ask(None, "/health").ok)
 
 
 @pytest.mark.slow
@@ -154,7 +153,10 @@ def test_it_does_not_start_twice_or_without_the_sandbox(serve, tmp_path):
 
 def test_a_migration_is_all_or_nothing_and_a_newer_database_is_refused(tmp_path):
     path, added = tmp_path / "numgrade.db", "ALTER TABLE settings ADD COLUMN note TEXT"
-    Database(path).set("kept", "yes")
+    first = Database(path, MIGRATIONS[:1])
+    first.set("kept", "yes")
+    first.set("lms members", '{"6": {"subject": "6", "identity": {}, "person": "ann"}}')
+    assert LmsRecords(Database(path)).member("6").person == "ann"
     with pytest.raises(OSError, match="missing"):
         Database(path, [*MIGRATIONS, f"{added}; DELETE FROM settings; DROP TABLE missing"])
     assert Database(path).setting("kept") == "yes"

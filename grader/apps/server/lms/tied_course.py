@@ -1,4 +1,4 @@
-"""The server's standing with the tied course: its key, and keeping the roster up to date."""
+"""The LMS's course that is tied to ours: calling its services, and keeping its roster fresh."""
 
 import logging
 import threading
@@ -27,7 +27,7 @@ _ADVICE = (
 _log = logging.getLogger(__name__)
 
 
-class Link:
+class TiedCourse:
     def __init__(self, store: Store, watcher: Watcher) -> None:
         self._store, self._watcher = store, watcher
         self._progress = threading.Condition()
@@ -50,9 +50,10 @@ class Link:
         """Tie the launch's course to ours, in place of any other."""
         records, title = self._store.lms, one_line(launch.context.title or launch.context.id)
         with self._store.database.transaction():
-            old = records.members() if records.issuer() == platform.issuer else {}
+            if records.issuer() != platform.issuer:
+                records.forget_members()
             # No role carries over from another course.
-            records.members.set({one.subject: replace(one, has_left=True) for one in old.values()})
+            records.save_members(replace(one, has_left=True) for one in records.members().values())
             records.issuer.set(platform.issuer)
             records.tie.set(Tie(platform, launch.deployment, launch.context.id, title))
             records.end_code()
