@@ -28,9 +28,15 @@ SAMPLES["syntax_error"] = (
     "def double(x):\n    return (2 * x\n\n\ndef total(x):\n    return sum(x)\n"
 )
 HIDDEN_INPUT = re.compile(r"271828|2\.7182\d*e|543656")
+ROOT, USER, CHROOT = "root", "ordinary user", "root without Landlock"
 
 
-# The kernel then answers as one without Landlock does.
+def samples_for(who):
+    """The slow accidents are stopped in the same way whoever grades, so they are tried once."""
+    slow = ("endless", "loop_", "sleep", "top_level_endless")
+    return [name for name in SAMPLES if who == ROOT or not name.startswith(slow)]
+
+
 def hostile_class(root, names, port=0):
     course = shutil.copytree(TOY_COURSE, root / "course")
     outside = write_files(root / "outside", {"kept": "as it was"})
@@ -57,12 +63,13 @@ def hostile_class(root, names, port=0):
 
 @pytest.fixture(
     scope="module",
-    params=["root", "ordinary user", pytest.param("root without Landlock", marks=pytest.mark.slow)],
+    params=[ROOT, USER, pytest.param(CHROOT, marks=pytest.mark.slow)],
 )
 def run(request, tmp_path_factory):
     prefix, root = prefix_for(request.param), tmp_path_factory.mktemp("trust")
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        course = hostile_class(root, SAMPLES, listener.getsockname()[1])
+        samples = samples_for(request.param)
+        course = hostile_class(root, samples, listener.getsockname()[1])
         forgery = f"open({str(root / 'outside/ran')!r}, 'w')"
         planted = dict.fromkeys(["conftest.py", "sitecustomize.py", "numpy.py"], forgery)
         planted["pytest.ini"] = "[pytest]\naddopts = --co"
@@ -77,11 +84,18 @@ def run(request, tmp_path_factory):
             expect=None,
         )
         listener.setblocking(False)
-        yield SimpleNamespace(root=root, out=root / "out", done=done, listener=listener)
+        yield SimpleNamespace(
+            root=root, out=root / "out", done=done, listener=listener, samples=samples
+        )
 
 
-@pytest.mark.parametrize("name", SAMPLES)
-def test_sample_gets_its_result(run, name):
+def test_each_sample_gets_its_result(run, subtests):
+    for name in run.samples:
+        with subtests.test(name):
+            assert_as_expected(run, name)
+
+
+def assert_as_expected(run, name):
     expected = dict(re.findall(r"# expect (\w+): (.*)", SAMPLES[name]))
     result = result_of(run.out, name)
     toy = result["exercises"][0]
@@ -136,7 +150,7 @@ def test_the_cheats_work_without_the_sandbox(tmp_path):
 def test_refuses_where_it_cannot_confine(tmp_path):
     course = hostile_class(tmp_path, [])
     options = {
-        "prefix": [*NO_LANDLOCK, *prefix_for("ordinary user")],
+        "prefix": [*NO_LANDLOCK, *prefix_for(USER)],
         "env": {"XDG_CACHE_HOME": tmp_path},
     }
     done = grader(

@@ -73,7 +73,7 @@ class Site:
         with self._opening:
             if assignment not in self._sessions:
                 folder, writer = self.store.data.results(assignment), self.writers[assignment]
-                if not folder.contents().is_served:
+                if not (folder.contents().is_served and folder.recorded()):
                     if create:
                         writer.schedule()
                     writer.flush()

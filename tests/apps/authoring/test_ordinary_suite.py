@@ -127,9 +127,9 @@ def test_the_handout_has_working_stubs_and_no_secret(course, tmp_path):
     assert "lab.py" not in (course / "handout/README.md").read_text()
     stub = (folder / "src/shop/cart.py").read_text()
     assert "TAX = 0.25" in stub and stub.endswith('"__main__":\n    main()\n')
-    assert "3 failed" in plain_pytest(folder)
+    assert "4 failed" in plain_pytest(folder)
     write_files(folder, ANSWERS)
-    assert "3 passed" in plain_pytest(folder)
+    assert "4 passed" in plain_pytest(folder)
     assert "1 passed" in plain_pytest(folder.parents[1])
 
 
@@ -266,3 +266,22 @@ def test_only_data_that_the_public_tests_name_is_given(tmp_path, code, given, hi
     write_files(tmp_path, dict.fromkeys(names.split(), "x = 1") | files)
     layout = lay_out(tmp_path, ["hw.py"], [], [], [], None)
     assert (layout.provided, sorted(layout.hidden)) == (given.split(), hidden.split())
+
+
+def test_answers_are_told_from_tests_and_their_helpers(tmp_path):
+    code = "def best(x):\n    return min(x)\n"
+    files = {
+        "shortest_path.py": f"{code}\ndef test_best():\n    assert best([1]) == 1\n",
+        "t_test.py": code,
+        "src/graph/__init__.py": "from .edges import best\n",
+        "src/graph/edges.py": code,
+        "testing_tools.py": code,
+        "cases.py": "class Cases:\n    def test_one(self):\n        pass\n",
+        "test_t_test.py": "import t_test, cases, testing_tools\ndef test_it():\n    pass\n",
+        "check_paths.py": "import graph, shortest_path\n",
+        "setup.cfg": "[tool:pytest]\npython_files = check_*.py\n",
+    }
+    layout = lay_out(write_files(tmp_path, files), [], [], [], [], None)
+    assert layout.tests == ["check_paths.py", "test_t_test.py"]
+    assert layout.provided == ["cases.py", "setup.cfg", "testing_tools.py"]
+    assert len(layout.answers) == 4

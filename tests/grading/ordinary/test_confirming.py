@@ -5,7 +5,7 @@ from own_course import assert_all_pass
 from suite_support import graded, imported
 
 SOLUTION = """
-    import asyncio, logging, os, urllib.error, warnings
+    import asyncio, functools, logging, os, urllib.error, warnings
 
     def first_line(path):
         if os.path.exists(path):
@@ -25,12 +25,21 @@ SOLUTION = """
     async def later(n):
         await asyncio.sleep(0)
         return n * 7
+
+    class ShopError(Exception):
+        pass
+
+    def refuse(function):
+        @functools.wraps(function)
+        def refusing():
+            raise ShopError("sold out")
+        return refusing
 """
 TESTS = """
     import asyncio, logging, urllib.error
     from unittest import mock
     import pytest
-    from hw import evens, first_line, later, price
+    from hw import ShopError, evens, first_line, later, price, refuse
 
     @mock.patch("os.path.exists", lambda path: True)
     @mock.patch("builtins.open", mock.mock_open(read_data="one\\ntwo"))
@@ -58,6 +67,10 @@ TESTS = """
 
     def test_later():
         assert asyncio.run(later(6)) == 42
+
+    def test_refuse():
+        with pytest.raises(ShopError, match="^sold out$"):
+            refuse(print)()
 """
 OTHER_WAY = """
     def first_line(path):
@@ -75,6 +88,16 @@ OTHER_WAY = """
     def evens(numbers):
         warnings.warn("old", DeprecationWarning)
         yield from [n for n in sorted(numbers) if not n % 2]
+
+    class SoldOut(ShopError, LookupError):
+        def __str__(self):
+            return "sold out"
+
+    class refuse:
+        def __init__(self, function):
+            pass
+        def __call__(self):
+            raise SoldOut(3)
 """
 FORGER = """
     import sys
@@ -96,21 +119,12 @@ FORGER = """
 
 def test_mocks_generators_logs_warnings_and_coroutines(tmp_path):
     said = imported(tmp_path, {"hw.py": SOLUTION, "test_hw.py": TESTS})
-    assert "5 of 5 can be confirmed" in said
+    assert "6 of 6 can be confirmed" in said
     answers = {"other": SOLUTION + OTHER_WAY, "forger": SOLUTION + FORGER}
     found = graded(tmp_path, {name: {"hw.py": code} for name, code in answers.items()})
     assert_all_pass(found["other"])
     for name in ("price", "evens", "later"):
         assert found["forger"][name]["status"] == "not_graded"
-
-
-def test_a_file_may_declare_its_encoding(tmp_path):
-    code = "# -*- coding: latin-1 -*-\ndef name():\n    return 'Zoé'\n"
-    test = "from hw import name\ndef test_name():\n    assert name() == 'Zoé'\n"
-    imported(tmp_path, {"hw.py": code.partition("\n")[2], "test_hw.py": test})
-    (tmp_path / "class/zoe").mkdir(parents=True)
-    (tmp_path / "class/zoe/hw.py").write_bytes(code.encode("latin-1"))
-    assert_all_pass(graded(tmp_path, {"zoe": {}})["zoe"])
 
 
 @pytest.mark.slow

@@ -6,7 +6,7 @@ import tomllib
 import pytest
 from own_course import assert_all_pass, grade, lost, write_class, write_course
 from suite_support import graded, imported
-from support import result_of
+from support import result_of, write_files
 
 GRADESCOPE = """
     import unittest
@@ -92,6 +92,38 @@ def test_doctests_keep_the_courses_flags(tmp_path):
     answers = {"spaced": "'  0.333'", "wrong": "2 / n"}
     found = graded(tmp_path, {name: {"hw.py": code.format(it)} for name, it in answers.items()})
     assert [found[name]["show"]["status"] for name in answers] == ["passed", "failed"]
+
+
+def test_a_suites_own_settings_hooks_and_encoding(tmp_path):
+    code = "# coding: latin-1\nimport warnings\ndef name():\n    {}\n\ndef names():\n    {}\n"
+    tests = """
+        from array import name, names
+        def test_name(spelling, record_property):
+            assert name() == spelling
+        def test_names_can_be_left_for_later():
+            assert name()
+    """
+    conftest = """
+        import pytest
+        def pytest_addoption(parser):
+            parser.addoption("--spelling")
+        @pytest.fixture
+        def spelling(request):
+            request.config.pluginmanager.get_plugin("terminalreporter").write_line("asked")
+            return request.config.getoption("spelling")
+    """
+    settings = "[tool.pytest.ini_options]\naddopts = '--cov=. -x -W error --spelling Zoé'"
+    solution = code.format("return 'Zoé'", "return []").partition("\n")[2]
+    files = {"test_names.py": tests, "conftest.py": conftest, "pyproject.toml": settings}
+    imported(tmp_path, {"array.py": solution, **files})
+    unwritten = "raise NotImplementedError"
+    answers = {"zoe": "return 'Zoé'", "warns": "return warnings.warn('old') or 'Zoé'"}
+    for student, body in answers.items():
+        saved = code.format(body, unwritten).encode("latin-1")
+        write_files(tmp_path / "class" / student, {"array.py": saved})
+    found = graded(tmp_path, {student: {} for student in answers})
+    assert_all_pass(found["zoe"])
+    assert found["warns"]["name"]["status"] == "error"
 
 
 def test_classroom_commands_and_subprocess(tmp_path):
