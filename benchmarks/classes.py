@@ -51,15 +51,11 @@ def growth(root: Path, size: int) -> None:
     grade = ("grade", "class", "--course", "course", "--out", "out")
     run(f"grade {size}", *grade, cwd=root)
     run("  again, unchanged", *grade, cwd=root)
+    course, folder = load_course(root / "course"), ResultsFolder(root / "out")
+    reapply(course, folder, LMS_KNOWLEDGE)
     write(root / "course/overrides.csv", "student,exercise,score,reason\ns1,knn,1,Appeal\n")
     started = time.process_time()
-    reapply(
-        load_course(root / "course"),
-        ResultsFolder(root / "out"),
-        LMS_KNOWLEDGE,
-        ["s1"],
-        class_pages=False,
-    )
+    reapply(course, folder, LMS_KNOWLEDGE)
     print(f"{'  apply one override':<54}{time.process_time() - started:8.2f} s CPU")
     # The course lists no assignments, so each copy of the folder is one.
     weeks = [f"week{week}" for week in range(TERM_LENGTH)]

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from grader.course import find_course
 from grader.results.folder import ResultsFolder
-from grader.results.model import for_student
 from grader.results.report.dashboard import write_class_pages
 from grader.results.report.overview import overview
 from grader.results.report.page import render_report, warm_up
+from grader.results.withholding import for_student
 from grader.scratch import temporary_folder
 
 

@@ -39,16 +39,13 @@ def reapply(
     course: Course,
     folder: ResultsFolder,
     lms: LmsKnowledge,
-    submissions: Collection[str] | None = None,
     *,
-    class_pages: bool = True,
     publish_hidden: bool | None = None,
 ) -> Summary:
-    """Apply policy again to these submissions, or to all, and rewrite the files that change.
+    """Apply policy again, and rewrite the files that change.
 
     Where staff chose another file as an answer, that is graded, so call this only in a process
-    that may fork. `class_pages` rewrites grades.csv and the overview too, which needs every
-    submission, and so takes longer.
+    that may fork.
     """
     with only_run_in(folder):
         folder.require_finished()
@@ -59,8 +56,7 @@ def reapply(
         feedback, to_grade = feedback_in(course, covered, contents), []
         saver = Saver(course, folder, policy, covered, publish_hidden, feedback=feedback)
         cache = AppliedCache(saver)
-        is_everyone = class_pages or submissions is None
-        for job in (job for job in jobs if is_everyone or job.id in (submissions or ())):
+        for job in jobs:
             if (saved := cache.get(job)) is None:
                 record = folder.record(job.id)
                 if record is None or _must_grade(job, record, policy, covered):
@@ -68,11 +64,10 @@ def reapply(
                     continue
                 cache.add(job, saved := saver.save(job, record, record))
             summary.saved.append(saved)
-        if is_everyone and not to_grade:
+        if not to_grade:
             cache.write()
             saver.remove_superseded(jobs)
-            if class_pages:
-                saver.write_class_pages(jobs, summary)
+            saver.write_class_pages(jobs, summary)
     return _grade_stored_files(course, folder, lms, to_grade) if to_grade else summary
 
 

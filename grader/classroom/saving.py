@@ -21,9 +21,9 @@ from grader.course import Course
 from grader.files import write_whole
 from grader.grading import fingerprints
 from grader.results.folder import RECORD_SCHEMA, Contents, Record, ResultsFolder
-from grader.results.model import CheckResult, Result, for_student
+from grader.results.model import CheckResult, Result
 from grader.results.report.overview import Overview, overview
-from grader.results.withholding import before_publishing
+from grader.results.withholding import before_publishing, for_student
 
 _TOO_EARLY = " The class can still hand in, so do not give the reports out yet."
 

@@ -19,16 +19,10 @@ from grader.course.python_files import imported_files, parse, read_source
 from grader.course.settings import ExerciseSettings
 from grader.course.suites import Suite, suite_of
 from grader.course.test_files import TestFile, read_test_file
+from grader.course.test_text import TestText, imported_or_shown
 from grader.course.work import AnswerFile, SourceFile, Work
 from grader.errors import GraderError
 from grader.text import source_bytes
-
-_NAME_IN_CHECK = re.compile(r"\bstudent\.(\w+)")
-_READS_TOP_LEVEL = re.compile(r"\b(?:printed|figures|written)\(")
-_PRINTED_BY_CALL = re.compile(r"(?m)^ +(?:\w+ = )?student\.\w+\(.*\n(?:(?: .*)?\n)*")
-"""From a check's call of the student's code to the end of that check."""
-_IMPORT_OR_EXAMPLE = re.compile(r"(?m)(?:^ *(?:from \S+ )?import|>>>) (\([^)]*|.*)")
-_ASSERTED = re.compile(r"(?:\bassert |\bassert\w+\(\s*)(?:\w+\.)*(\w+)\s*(?:==|,|is\b)")
 
 
 @dataclass(frozen=True)
@@ -361,14 +355,12 @@ class Exercise:
         code = [self.solution_folder / name for name in self.answer_paths if name.endswith(".py")]
         code += (path for name, path in self.provided_files.items() if name.endswith(".py"))
         # The other files, and the doctests in this one, must still find the names that they use.
-        lines = _IMPORT_OR_EXAMPLE.findall("\n".join(map(read_source, code)))
-        names, given = set(re.findall(r"\w+", " ".join(lines))), set[str]()
+        names, given = imported_or_shown("\n".join(map(read_source, code))), set[str]()
         if self.files_of_checks:
             names |= names_in_checks
         else:
-            text = self._checks_text
-            names |= _names_taken_from_modules(text)
-            given = stubs.definitions_by_assignment(solution) - set(_ASSERTED.findall(text))
+            names |= self._tests.names_in_any_module
+            given = stubs.definitions_by_assignment(solution) - self._tests.asserted_names
         return stubs.generate(solution, names, given & names, helpers)
 
     @cached_property
@@ -411,14 +403,12 @@ class Exercise:
     def top_level_is_work(self) -> bool:
         """Whether statements outside any function are part of the answer, and not experiments."""
         has_variables = "variable" in self.task_kinds.values()
-        # After a call, `printed` is about that call.
-        text = _PRINTED_BY_CALL.sub(lambda m: m[0].replace("printed(", ""), self._checks_text)
-        return self.is_imported or has_variables or bool(_READS_TOP_LEVEL.search(text))
+        return self.is_imported or has_variables or self._tests.reads_top_level
 
     @property
     def runs_programs(self) -> bool:
         """Whether a check runs one of the student's files as a whole program."""
-        return "run_program(" in self._checks_text
+        return self._tests.runs_programs
 
     @property
     def importable(self) -> tuple[str, ...]:
@@ -439,37 +429,19 @@ class Exercise:
         ]
 
     @cached_property
-    def _checks_text(self) -> str:
+    def _tests(self) -> TestText:
         folders = (self.folder, self.solution_folder)
         paths = [*self.public_files, *self.hidden_files, *(f / "conftest.py" for f in folders)]
-        return "\n".join(read_source(path) for path in paths if path.is_file())
+        return TestText("\n".join(map(read_source, filter(Path.is_file, paths))), self.name)
 
     @cached_property
     def words_in_checks(self) -> set[str]:
         """Every word in the checks, since they may name a variable as in `student.params.k`."""
-        return self.names_in_checks | set(re.findall(r"\w+", self._checks_text))
+        return self.names_in_checks | self._tests.words
 
     @cached_property
     def names_in_checks(self) -> set[str]:
-        text = self._checks_text
-        quoted = re.findall(r"[\"'](\w+)[\"']", text) if "getattr(student" in text else []
-        imported = re.findall(rf"\b{self.name}(?:\.(\w+)| import (\([^)]*|.*))", text)
-        return {
-            *_NAME_IN_CHECK.findall(text),
-            *quoted,
-            *re.findall(r"\w+", " ".join(map(" ".join, imported))),
-        }
-
-
-def _names_taken_from_modules(tests: str) -> set[str]:
-    """What ordinary tests import or read from a module, and the private names that they use."""
-    if "import *" in tests:
-        return set(re.findall(r"\w+", tests))
-    names = set(re.findall(r"\w+", " ".join(_IMPORT_OR_EXAMPLE.findall(tests))))
-    attributes = re.findall(r"\b(\w+)(?=\.(\w+))", tests)
-    quoted = re.findall(r"attr\([\w.]+, *[\"'](\w+)", tests)
-    private = re.findall(r"\.(_\w+)", tests)
-    return {*names, *(name for owner, name in attributes if owner in names), *quoted, *private}
+        return self._tests.names_in_main_file
 
 
 def _without_returns(content: bytes) -> bytes:

@@ -4,6 +4,7 @@ It gets what it would use in the test's process: public attributes and operators
 that leads on to the judge's frames or modules, or that sets up a mock.
 """
 
+import copy
 import functools
 import inspect
 import sys
@@ -19,6 +20,7 @@ _OPERATORS = """
     len iter next reversed getitem setitem delitem contains enter exit bool str repr int float index
     hash eq ne lt le gt ge add radd sub rsub mul rmul truediv neg abs
 """
+_COPYING = {"copy": copy.copy, "deepcopy": copy.deepcopy}
 _INTERNALS = (CodeType, FrameType, ModuleType, TracebackType)
 
 
@@ -26,8 +28,8 @@ def handle_for(value: object, number: int) -> Handle:
     if _is_function(value):
         return Handle(number, "function")
     kind, names = type(value), (f"__{name}__" for name in ("call", *_OPERATORS.split()))
-    special = tuple(name for name in names if any(vars(c).get(name) for c in kind.__mro__[:-1]))
-    return Handle(number, kind.__name__, (f":{kind.__name__}",), special)
+    special = (name for name in names if any(vars(c).get(name) for c in kind.__mro__[:-1]))
+    return Handle(number, kind.__name__, (f":{kind.__name__}",), (*special, "__copy__"))
 
 
 def use_of(lent: Any, request: Request) -> Callable[[], Any]:
@@ -39,6 +41,8 @@ def use_of(lent: Any, request: Request) -> Callable[[], Any]:
         return lambda: getattr(lent, _public(lent, name))
     if name == "setattr":
         return lambda: setattr(lent, _public(lent, others[0]), others[1])
+    if name in _COPYING:
+        return lambda: _COPYING[name](lent)
     if name not in _OPERATORS.split():
         raise BadMessage("not an operator")
     return lambda: getattr(lent, f"__{name}__")(*others)

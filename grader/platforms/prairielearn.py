@@ -12,8 +12,9 @@ from grader.course import Exercise
 from grader.errors import GraderError
 from grader.files import write_whole
 from grader.platforms.common.packages import Autograder, PackageRequest
-from grader.results.model import Result, Status, for_student
+from grader.results.model import Result, Status
 from grader.results.report.plain_text import LONGEST, check_name, check_text, remarks
+from grader.results.withholding import for_student
 from grader.text import plain
 
 

@@ -357,62 +357,6 @@ def summed(student: str, course: str, exercises: list[ExerciseResult]) -> Result
     )
 
 
-_HIDDEN_MESSAGES = {
-    Status.PASSED: "",
-    Status.FAILED: "Your code's answer is not right for this hidden input.",
-    Status.NOT_STARTED: "Not started yet.",
-    Status.ERROR: "Your code stopped with an error on this hidden input.",
-    Status.TIMED_OUT: "Your code ran past the time limit on this hidden input.",
-    Status.OUT_OF_MEMORY: "Your code ran out of memory on this hidden input.",
-    Status.BLOCKED: "Your code tried something that this exercise does not allow.",
-    Status.NOT_GRADED: "This check was not graded. It is not a zero: the staff will look at it.",
-}
-
-
-def _hidden_message(check: CheckResult, exercise: ExerciseResult) -> str:
-    if check.broken_rule:
-        return check.broken_rule
-    if check.message == REJECTED:
-        return REJECTED
-    # With no code to run, the message only repeats the note on what was handed in.
-    if not exercise.sources and Note(check.message) in exercise.notes:
-        return check.message
-    noted = {note.location for note in exercise.notes} - {None}
-    if check.status is Status.ERROR and check.location in noted:
-        return "The code that this check needs could not be loaded. See the note on that line."
-    for found in check.measurements if check.status is Status.FAILED else ():
-        if found.unit == "fraction" and (goals := [t for t in found.thresholds if found.value < t]):
-            return f"Your {found.name} is {found.value:.1%}. More points start at {min(goals):.1%}."
-    return _HIDDEN_MESSAGES[check.status]
-
-
-def for_student(result: Result, *, publish_hidden: bool = False) -> Result:
-    """The result without what only staff may see. Every student-facing file starts here."""
-
-    def shown(check: CheckResult, exercise: ExerciseResult) -> CheckResult:
-        if check.status is Status.PASSED:
-            return check
-        check = replace(
-            check, signature="", unconfirmed="", unconfirmed_credit=1.0, replaced_hint=None
-        )
-        if publish_hidden or not check.hidden:
-            return check
-        if result.provisional and check.status is Status.FAILED:
-            return replace(check, message="This hidden check did not pass.")
-        return replace(check, message=_hidden_message(check, exercise), evidence=None)
-
-    exercises = [
-        replace(
-            exercise,
-            checks=[shown(check, exercise) for check in exercise.checks],
-            flags=[],
-            files_read=[],
-        )
-        for exercise in result.exercises
-    ]
-    return replace(result, exercises=exercises, flags=[], hidden_published=publish_hidden)
-
-
 def exercise_result(
     name: str, title: str, checks: list[CheckResult], **more: Any
 ) -> ExerciseResult:

@@ -68,10 +68,10 @@ def test_decisions_apply_from_the_results_folder_alone(school):
     write_files(
         school, {"course/overrides.csv": "student,exercise,score,reason\nlate,toy,5,Appeal"}
     )
-    reapply(course, folder, LMS_KNOWLEDGE, ["late"], class_pages=False)
+    reapply(course, folder, LMS_KNOWLEDGE)
     assert score(school, "late") == 3
     write_files(school, {"course/choices.csv": "student,exercise,file\nrivals,toy,b/toy.py"})
-    reapply(course, folder, LMS_KNOWLEDGE, ["rivals"])
+    reapply(course, folder, LMS_KNOWLEDGE)
     assert score(school, "rivals") == 3
     assert "rivals,3,6" in (school / "out/grades.csv").read_text(encoding="utf-8")
 

@@ -30,7 +30,6 @@ from grader.results.model import (
     Remark,
     RubricItem,
     Status,
-    for_student,
     summed,
 )
 from grader.results.report import summary
@@ -39,6 +38,7 @@ from grader.results.report.highlight import excerpt, highlighted
 from grader.results.report.meters import meter
 from grader.results.report.page import render_report
 from grader.results.templating import prose
+from grader.results.withholding import for_student
 
 
 def numbers(lines):

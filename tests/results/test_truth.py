@@ -22,12 +22,12 @@ from grader.results.model import (
     NamedMistake,
     Remark,
     RubricItem,
-    for_student,
     summed,
 )
 from grader.results.report.fixes import best_fixes
 from grader.results.report.page import render_report
 from grader.results.report.terminal import render_terminal
+from grader.results.withholding import for_student
 
 
 def page(graded):

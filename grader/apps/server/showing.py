@@ -13,9 +13,9 @@ from grader.classroom.policy.entries import Entry, Extension, Ruling
 from grader.classroom.submissions import Submission
 from grader.classroom.submissions.entries import folder_of
 from grader.errors import GraderError
-from grader.results.model import Result, for_student
+from grader.results.model import Result
 from grader.results.report.page import render_report
-from grader.results.withholding import before_publishing, checks_only
+from grader.results.withholding import before_publishing, checks_only, for_student
 
 _PRACTICE = "This attempt is practice, and does not count: the results were public when it came."
 _ONLY_CHECKS = "Marks by hand, and any change by the staff, are not in this score."

@@ -16,8 +16,9 @@ import msgspec
 from msgspec import Struct
 
 from grader.platforms.common.packages import Autograder, HostedRun, PackageRequest
-from grader.results.model import CheckResult, ExerciseResult, Result, Status, for_student
+from grader.results.model import CheckResult, ExerciseResult, Result, Status
 from grader.results.report.plain_text import check_name, check_text, remarks
+from grader.results.withholding import for_student
 from grader.text import count, plain
 
 _LONGEST_QUEUE = timedelta(hours=1)

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 
 import click
 
-from grader.results.model import Result, Status, for_student
+from grader.results.model import Result, Status
 from grader.results.report import summary
 from grader.results.report.plain_text import check_name, check_text, points, remarks
 from grader.results.report.summary import Problem
 from grader.results.report.wording import about_others
+from grader.results.withholding import for_student
 from grader.text import count, for_log, one_line, plain
 
 # GitHub keeps ten annotations of a level, cuts each at 4,096 characters, and drops a summary

@@ -52,6 +52,8 @@ class Proxies:
 
         methods = {name: applying(name) for name in (*handle.special, "__setattr__")}
         methods["__getattr__"] = get
+        if "__copy__" in methods:
+            methods["__deepcopy__"] = lambda it, memo: applying("deepcopy")(it)
         if "__call__" in methods:
             methods["__call__"] = lambda it, *a, **k: self._send(Operation.CALL, it, "", a, k)
         return type(handle.type_name, (), methods)()
