@@ -27,6 +27,7 @@ _IPYTHON_ONLY = re.compile(
     """,
     re.VERBOSE,
 )
+_TIMED = re.compile(r"^((?:[\w, ]+=[ \t]*)?)%time +")
 _TOKEN = re.compile(r"""\\.?|'''|\"\"\"|['"\#()\[\]{}]""")
 # A syntax tree can take hundreds of times the memory of its text.
 _LONGEST_PARSED = 300_000
@@ -85,7 +86,10 @@ def python_cell(number: int, source: str) -> PythonCell:
             scanner.depth = 0
         if scanner.between_statements:
             indent = line[: len(line) - len(code)]
-            if _IPYTHON_ONLY.match(code):
+            timed = _TIMED.sub(r"\1", code)
+            if timed != code and (timed.endswith("\\") or parse(timed)):
+                lines[index] = line = indent + timed
+            elif _IPYTHON_ONLY.match(code):
                 python = _imports_of(code) or ("pass" if indent else "")
                 lines[index] = f"{indent}{python}  # {code}" if python else f"# {code}"
                 magic_goes_on = line.endswith("\\")
@@ -102,8 +106,6 @@ def _imports_of(magic: str) -> str:
     """The import that a magic such as `%run` or `%pylab` amounts to, or "" if there is none."""
     if script := re.fullmatch(r"%run +(?:-i +)?(?:\./)?([A-Za-z_]\w*)(?:\.py)?\s*", magic):
         return f"from {script[1]} import *"
-    if timed := re.fullmatch(r"%time +((?:import|from) [\w .,*]+)", magic):
-        return timed[1]
     return _PYLAB if magic.startswith("%pylab") else ""
 
 

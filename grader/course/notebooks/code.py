@@ -21,7 +21,6 @@ _OLD_TOOL_LINE = re.compile(
     )[ \t]*(?:\#.*)?$""",
     re.VERBOSE | re.MULTILINE,
 )
-_TIMED = re.compile(r"^([ \t]*(?:[\w, ]+=[ \t]*)?)%time +", re.MULTILINE)
 _TIMEIT = re.compile(r"(?m)^([ \t]*\w+ *= *)%timeit((?: +-(?:[oq]+\b|[nrp] *\d+))*) +([^#\n]+).*")
 _WRITES_FILE = re.compile(r"\s*%%(?:write)?file +(-a +|--append +)?['\"]?([^\n'\"]+?)['\"]? *\n")
 
@@ -37,9 +36,7 @@ def python(source: str) -> str:
     if writes := _WRITES_FILE.match(source):
         mode, content = "a" if writes[1] else "w", source[writes.end() :] + "\n"
         return f"with open({writes[2]!r}, {mode!r}) as _file: _file.write({content!r})"
-    return "\n".join(
-        python_cell(0, _TIMED.sub(r"\1", _TIMEIT.sub(_timing, without_old_tool(source)))).lines
-    )
+    return "\n".join(python_cell(0, _TIMEIT.sub(_timing, without_old_tool(source))).lines)
 
 
 def _timing(magic: re.Match[str]) -> str:

@@ -110,9 +110,9 @@ def test_only_magics_change(parts):
     assert ast.dump(ast.parse(made)) == ast.dump(ast.parse(python))
 
 
-def test_magics_that_import_still_do(tmp_path):
-    cells = ["%pylab inline\n%time import math\n%run ./helper.py", KNN]
+def test_magics_that_import_or_assign_still_do(tmp_path):
+    cells = ["%pylab inline\n%time import math\n%run ./helper.py\nk = %time 2", KNN]
     work = work_of(tmp_path, {"knn.ipynb": notebook(*cells), "helper.py": "HALF = 0.5"})
     imports = [ast.unparse(node) for node in ast.parse(work.modules["knn"].text).body[:3]]
     assert "numpy as np" in imports[0] and imports[1:] == ["import math", "from helper import *"]
-    assert "helper" in work.modules
+    assert "helper" in work.modules and "\nk = 2\n" in work.modules["knn"].text
