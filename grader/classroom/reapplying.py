@@ -10,7 +10,7 @@ from grader.classroom.planning import may_have_handed_in
 from grader.classroom.policy import Policy, load_policy
 from grader.classroom.policy.lms import LmsKnowledge
 from grader.classroom.run import Settings, grade_class
-from grader.classroom.saving import Saver, Summary, feedback_in
+from grader.classroom.saving import WITHHELD, Saver, Summary, feedback_in
 from grader.classroom.submissions.names import listed
 from grader.course import Course
 from grader.errors import GraderError
@@ -54,6 +54,8 @@ def reapply(
         policy, jobs = allocate(course, folder, lms, summary.notes)
         covered = [name for name in course.exercises if name in contents.exercises]
         feedback, to_grade = feedback_in(course, covered, contents), []
+        if feedback:
+            summary.notes.append(WITHHELD.format(feedback))
         saver = Saver(course, folder, policy, covered, publish_hidden, feedback=feedback)
         cache = AppliedCache(saver)
         for job in jobs:

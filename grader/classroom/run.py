@@ -26,7 +26,7 @@ from grader.classroom.planning import Plan, Planner
 from grader.classroom.policy import load_policy
 from grader.classroom.policy.directory import Directory
 from grader.classroom.policy.lms import LmsKnowledge
-from grader.classroom.saving import Saved, Saver, Summary, feedback_in, may_publish
+from grader.classroom.saving import WITHHELD, Saved, Saver, Summary, feedback_in, may_publish
 from grader.classroom.submissions import ClassList, find_submissions, wanted_by
 from grader.classroom.submissions.download import Reader
 from grader.classroom.submissions.names import listed
@@ -38,11 +38,6 @@ from grader.grading.fingerprints import Fingerprints
 from grader.grading.pool import forked_map, usable_jobs
 from grader.results.folder import CLASS_SHEETS, PULLED_FROM, Contents, ResultsFolder
 from grader.results.model import ExerciseResult, Identity
-
-_WITHHELD = (
-    'Students\' reports give provisional scores, since course.toml has feedback = "{}". '
-    "`export` and `push` send those only before the deadline. Add --publish for the final ones."
-)
 
 
 @dataclass(frozen=True)
@@ -153,7 +148,7 @@ class _Run:
             here = (one.assignment.name for one in self.policy.deadlines_for(covered))
             contents.published = sorted({*contents.published, *here})
         if feedback := feedback_in(course, covered, contents):
-            summary.notes.append(_WITHHELD.format(feedback))
+            summary.notes.append(WITHHELD.format(feedback))
         saver = Saver(
             course,
             folder,

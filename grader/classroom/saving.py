@@ -26,6 +26,10 @@ from grader.results.report.overview import Overview, overview
 from grader.results.withholding import before_publishing, for_student
 
 _TOO_EARLY = " The class can still hand in, so do not give the reports out yet."
+WITHHELD = (
+    'Students\' reports give provisional scores, since course.toml has feedback = "{}". '
+    "`export` and `push` send those only before the deadline. Add --publish for the final ones."
+)
 
 
 class Saved(msgspec.Struct, gc=False):

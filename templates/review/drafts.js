@@ -66,4 +66,5 @@ addEventListener("storage", ({ key, newValue }) => {
   if (newValue) reloadWithoutDraft();
   else keepDraft();
 }, { signal });
-document.addEventListener("input", keepDraft, { signal });
+// A draft stays with its marker when another one types their name.
+document.addEventListener("input", ({ target }) => target !== byId("marker") && keepDraft(), { signal });

@@ -43,7 +43,10 @@
     const response = await fetch(form.action, { method: "POST", headers, body: new FormData(form) }).catch(() => null);
     const answer = await response?.json().catch(() => null);
     if (answer?.reply !== undefined) form.elements.seen.value = answer.reply;
-    if (response?.ok) unsaved.forgetReply(form, sent);
+    if (response?.ok) {
+      form.elements.reply.defaultValue = sent;
+      unsaved.forgetReply(form, sent);
+    }
     status.className = response?.ok ? "done" : "notice bad";
     status.textContent = response?.ok ? "Sent." : `Not sent. ${answer?.error ?? "The server does not answer."}`;
   }, { capture: true });

@@ -62,15 +62,19 @@ const unsaved = (() => {
   const replyKey = (form) => `reply ${scope} ${form.action}`;
   const storages = [sessionStorage, localStorage];
   const keptReply = (storage, form) => JSON.parse(storage.getItem(replyKey(form)));
+  const isEdited = (form) => form.elements.reply.value !== form.elements.reply.defaultValue;
+  const replyForms = () => document.querySelectorAll(".reply:has(textarea)");
 
   function keepReply(form) {
     const { reply, seen } = form.elements;
+    if (!isEdited(form)) return forgetReply(form, keptReply(sessionStorage, form)?.reply);
     for (const storage of storages) store(storage, replyKey(form), JSON.stringify({ reply: reply.value, seen: seen.value }));
   }
 
   function restoreReply(form) {
     const kept = keptReply(sessionStorage, form) ?? keptReply(localStorage, form);
     for (const name in kept) form.elements[name].value = kept[name];
+    if (isEdited(form)) Object.assign(form.querySelector("[role=status]"), { className: "notice warn", textContent: "This text is not sent yet." });
   }
 
   function forgetReply(form, sent) {
@@ -83,12 +87,18 @@ const unsaved = (() => {
   function show(answer = {}) {
     open = answer;
     offer();
-    document.querySelectorAll(".reply:has(textarea)").forEach(restoreReply);
+    replyForms().forEach(restoreReply);
   }
 
   document.addEventListener("input", ({ target }) => {
     if (target === byId("marker")) offer();
     if (target.matches(".reply textarea")) keepReply(target.form);
+  });
+  // Another tab has sent or emptied its own text, which had replaced this one's.
+  addEventListener("storage", ({ key, newValue }) => {
+    for (const form of replyForms()) {
+      if (key === replyKey(form) && !newValue && keptReply(sessionStorage, form)) keepReply(form);
+    }
   });
   addEventListener("pageshow", (event) => event.persisted && offer());
   if (!byId("marking")) show();

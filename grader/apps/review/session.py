@@ -108,6 +108,7 @@ class Session:
         with self.lock:
             root = self._course_root
             settings = [root / "course.toml", *root.glob("exercises/*/exercise.toml")]
+            settings += root.glob("templates/**/*")
             with self._if_changed("course", list(map(stamp_of, settings))) as changed:
                 if changed:
                     self.course, self.submissions = load_course(root), {}

@@ -71,7 +71,9 @@ MIGRATIONS = [
     CREATE TABLE lms_members (subject TEXT PRIMARY KEY, member TEXT NOT NULL);
     INSERT INTO lms_members SELECT each.key, each.value
         FROM settings, json_each(settings.value) AS each WHERE name = 'lms members';
-    DELETE FROM settings WHERE name = 'lms members'
+    DELETE FROM settings WHERE name = 'lms members';
+    UPDATE assignments
+        SET state = json_set(state, '$.published_version', json_extract(state, '$.version'))
     """,
 ]
 """Each takes the database to the next version. Append one, and never edit one that is released."""

@@ -87,11 +87,14 @@ class Dispatcher:
         def is_loaded() -> bool:
             return self._store.state(assignment).course_stamp == self._watcher.course_stamp
 
+        def is_broken() -> bool:
+            return self._retry.get(assignment, ("", 0))[0] == self._watcher.course_stamp
+
         self._watcher.stamp_course()
         if not is_loaded():
             self.expect(assignment)
             with self._progress:
-                self._progress.wait_for(lambda: is_loaded() or assignment in self.problems, seconds)
+                self._progress.wait_for(lambda: is_loaded() or is_broken(), seconds)
         return is_loaded()
 
     def place_of(self, attempt: Attempt) -> int:

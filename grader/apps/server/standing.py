@@ -77,9 +77,13 @@ class Standing:
 
     @property
     def is_held(self) -> bool:
-        """Whether the score waits for a regrade, since other tests gave the published ones."""
+        return self._is_time_for_results and self.needs_regrade
+
+    @property
+    def needs_regrade(self) -> bool:
+        """Whether the published scores come from other tests than this one does."""
         version = self.state.published_version
-        return self._is_time_for_results and bool(version) and self.has_other_version(version)
+        return bool(self.state.published and version) and self.has_other_version(version)
 
     def has_other_version(self, version: str) -> bool:
         return any(one.outcome and one.outcome.version != version for one in self.contenders)
@@ -229,11 +233,13 @@ class Standing:
     def final(self) -> Final | None:
         """The person's row in the results folder, if it is from the attempt that counts."""
         final, attempt = self.store.final(self.assignment.name, self.person.id), self.counting()
-        counted = (attempt.id, attempt.outcome.stamp) if attempt and attempt.outcome else (None, "")
+        if final is None or final.attempt != (attempt and attempt.id):
+            return None
         # A zero for absence is not shown while there is still time.
         is_waiting = attempt is None and (self.candidates or (self.due and self.due > self.now))
-        is_current = final and (final.attempt, final.stamp) == counted and not is_waiting
-        return final if is_current else None
+        # A published score stays in view until a regrade has been written, with all of its marks.
+        is_stale = attempt and attempt.outcome and attempt.outcome.stamp != final.stamp
+        return None if is_waiting or (is_stale and not self.state.published) else final
 
     @property
     def score_so_far(self) -> Score | None:

@@ -54,6 +54,11 @@ class State(Struct, frozen=True):
     """What it was called before. An LMS's activities may still use them."""
 
     @property
+    def version_shown(self) -> str:
+        """The `version` of the scores that students see, or are about to see."""
+        return self.published_version if self.published and not self.publisher else self.version
+
+    @property
     def is_previewed(self) -> bool:
         """Whether a regrade with today's tests has ended, and can be applied."""
         has_ended = bool(self.regrade) and self.previewed == self.regrade

@@ -63,7 +63,7 @@ class _Writing:
             store.update(
                 name,
                 written=time.time(),
-                written_version=state.version,
+                written_version=state.version_shown,
                 previewed=state.regrade if is_regraded else "",
                 held=self._held,
             )
@@ -75,7 +75,7 @@ class _Writing:
             student = stand.person.id
             self._counting[student] = now
             self._dues[student] = stand.due if stand.is_extended else None
-            self._held += stand.is_held
+            self._held += stand.needs_regrade
             if stand.has_other_version(self._state.version):
                 self._outdated.add(student)
             if with_moves:
@@ -93,7 +93,7 @@ class _Writing:
         for student, attempt in self._counting.items():
             sharing[attempt].append(self._term.person(student))
         wanted = {people[0].recipient.id: (one, people) for one, people in sharing.items()}
-        is_same_course = self._state.version == self._state.written_version
+        is_same_course = self._state.version_shown == self._state.written_version
         for name in set(folder.recorded()) - wanted.keys():
             # An absent student's record is made again, since the maximum may have changed.
             if not ((head := self._head(name)) and head.absent and is_same_course):

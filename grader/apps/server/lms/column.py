@@ -32,6 +32,9 @@ _NOT_SHOWN = (
     "the LMS took our score, but does not show it; in Moodle's gradebook, clear “Overridden”"
 )
 _TOO_EARLY = "has no final score now, but we sent {} earlier; clear that in the LMS, if you wish"
+_STILL_THERE = (
+    "has no final score now, but the LMS keeps the {} that a person has set or remarked on"
+)
 _UNKNOWN = "the LMS has {} from numgrade, which this server, perhaps restored from a backup, "
 _UNKNOWN += f"does not know of; record it as an override, or {FORCE}"
 
@@ -94,8 +97,9 @@ def send(
         if (sent := ledger.sent.get(subject)) is None or sent.score is None:
             continue
         try:
-            if sent.score or not _take_back_zero(target, ledger, subject):
-                yield replace(blank, student=student, detail=_TOO_EARLY.format(number(sent.score)))
+            if (left := sent.score or _take_back_zero(target, ledger, subject)) is not None:
+                detail = _TOO_EARLY if sent.score else _STILL_THERE
+                yield replace(blank, student=student, detail=detail.format(number(left)))
         except LmsError as error:
             if error.transient:
                 raise
@@ -124,16 +128,16 @@ def send(
         yield Sending(column.id, column.label, student, action, detail, step.result.score, at)
 
 
-def _take_back_zero(target: LtiTarget, ledger: Ledger, subject: str) -> bool:
-    """Clear our zero, as after an extension, unless a person has changed it or added a remark."""
+def _take_back_zero(target: LtiTarget, ledger: Ledger, subject: str) -> float | None:
+    """Clear our zero, as after an extension, unless a person has touched it. Give what is left."""
     there = target.lms_grade(subject)
-    if there.score or there.remark:
-        return False
-    if there.score is not None:
+    if there.score == 0 and not there.remark:
         target.clear(subject)
-    ledger.sent[subject] = _CLEARED
-    ledger.save()
-    return True
+        there = target.lms_grade(subject)
+    if there.score is None:
+        ledger.sent[subject] = _CLEARED
+        ledger.save()
+    return there.score
 
 
 def _held_if_unknown(step: Step, ledger: Ledger) -> Step:
