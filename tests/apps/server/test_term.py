@@ -82,9 +82,15 @@ def test_a_regrade_shows_who_moves_before_students_see_it(serve):
         assert (server.scores()["ann"], server.result("ann", key)["score"]) == (str(score), score)
 
     # A score from other tests than the published ones waits, but only if a regrade would move one.
+    def shows_cys_score():
+        assert "1.5 / 3" in server.text("bob", "/")
+        return "3 / 3" in server.text("cy", "/")
+
+    server.edit({"overrides.csv": "student,assignment,score,reason\nbob,first,1.5,Agreed\n"})
+    until(lambda: "1.5 / 3" in server.text("bob", "/"))
     server.edit({"solutions/hw/test_hidden.py": f"{hidden}# A remark\n"})
     server.hand_in("cy", FITTED)
-    until(lambda: "3 / 3" in server.text("cy", "/"))
+    until(shows_cys_score)
     server.edit({"solutions/hw/test_hidden.py": COURSE["solutions/hw/test_hidden.py"]})
     server.hand_in("cy", RIGHT)
     until(lambda: "scores of 2 students are held back" in server.text("boss", "/staff/"))
