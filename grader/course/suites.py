@@ -106,7 +106,9 @@ def suite_of(exercise: Exercise, *, hidden: bool) -> Suite:
                 suite.has_doctests = True
         elif (code := exercise.test_file(path).ordinary) is not None:
             suite.files[name] = source_bytes(code)
-            suite.test_files += [name] * (path.name not in ("conftest.py", "__init__.py"))
+            # A namesake of an answer is the solution, for the tests to compare with.
+            helpers = ("conftest.py", "__init__.py", *map(os.path.basename, exercise.answer_paths))
+            suite.test_files += [name] * (path.name not in helpers)
     if suite or pairs:
         _add_support(suite, exercise, [folder, exercise.folder])
         common = suite.settings.doctest_options

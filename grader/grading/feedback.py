@@ -24,6 +24,7 @@ from grader.results.model import (
     Panel,
     Picture,
     Status,
+    share_of,
 )
 from grader.sandbox.failures import CallFailure
 from grader.sandbox.names import assigned_names
@@ -59,7 +60,7 @@ def check_result(
         task=run.task,
         hidden=check.hidden,
         status=verdict.status,
-        score=round(check.points * verdict.credit, 6) if is_graded else None,
+        score=share_of(check.points, verdict.credit) if is_graded else None,
         max_score=check.points,
         message=plain(_ADDRESS.sub("", _message(run, call)), 2000),
         mistake=named[0].id if named else None,

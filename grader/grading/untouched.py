@@ -71,7 +71,7 @@ def mark_untouched(
             # The main file may import it, or define a function of its own by that name.
             if file is main or not re.search(rf"\b(def|class) {name}\b", main.text):
                 untouched.add(name)
-    begun = set(exercise.tasks) - untouched
+    begun = started[0].log.loaded.definitions.keys() - untouched
     for run in started:
         # `student.layers.relu(x)` is about `relu`, though the first name that it uses is `layers`.
         called = [call.name for call in run.log.calls if call.operation is Operation.CALL]
@@ -83,11 +83,11 @@ def mark_untouched(
             run.log.forget_evidence()
 
 
-def _passes_on(run: CheckRun, tasks: set[str]) -> bool:
-    """Whether an ordinary test passed and uses one of the tasks. Its own task is only a guess."""
+def _passes_on(run: CheckRun, names: set[str]) -> bool:
+    """Whether an ordinary test passed and uses one of the names. Its own task is only a guess."""
     found = (test.found for test in run.check.tests)
     used = {word for each in found for word in (*each.words, *each.set_up_words)}
-    return bool(run.verdict.credit and used & tasks)
+    return bool(run.verdict.credit and used & names)
 
 
 @functools.lru_cache(16)

@@ -42,6 +42,10 @@ _READS_LOGS = {"caplog", "assertLogs", "assertNoLogs"}
 _READS_WARNINGS = {"warns", "recwarn", "catch_warnings", "assertWarns", "assertWarnsRegex"}
 
 
+class CannotFollow(BaseException):
+    """The test cannot run from outside."""
+
+
 class SeenEnough(BaseException):
     """The test has made so many requests without failing that the rest is not worth their time."""
 
@@ -54,7 +58,7 @@ class ForwardedProgram:
         self.loaded, self.worker_state = Loaded(), WorkerState()
         self._waiting: list[Exchange] = []
         self._failure: BaseException | None = None
-        self.requests_left = math.inf
+        self.requests_left = self.callbacks_left = math.inf
 
     def call(self, exchange: Exchange, seconds: float) -> Reply:
         if (left := self.requests_left) <= 0:
@@ -74,7 +78,10 @@ class ForwardedProgram:
         """Answer the worker's call of a function that the test gave it."""
         call_back = self._waiting[-1].call_back
         assert call_back
+        self.callbacks_left -= 1
         try:
+            if self.callbacks_left < 0:
+                raise CannotFollow("the solution uses the test's own objects too often")
             return _as_bytes(call_back(Message(tree, list(buffers))))
         except BaseException as error:
             # The worker is waiting for a reply, so the test gets the error once the call is over.

@@ -335,6 +335,11 @@ class Result(Struct, frozen=True, kw_only=True):
         return replace(self, exercises=kept, score=totals.score, max_score=totals.max_score)
 
 
+def share_of(points: float, credit: float) -> float:
+    """Full credit is not rounded, so that three thirds add up to one."""
+    return points if credit == 1 else round(points * credit, 6)
+
+
 def total(scores: Iterable[float | None]) -> float | None:
     """The sum, or None if any part was not graded."""
     known = []

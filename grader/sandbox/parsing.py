@@ -33,6 +33,10 @@ def parsed_statements(text: str) -> list[ast.stmt]:
     return [each for each in statements(text, "") if isinstance(each, ast.stmt)]
 
 
+def is_python(text: str) -> bool:
+    return all(isinstance(each, ast.stmt) for each in statements(text, ""))
+
+
 def unparsed(error: BaseException, line: int, names: list[str]) -> Unparsed:
     if isinstance(error, SyntaxError):
         return Unparsed(error.lineno or line, error.msg, names)

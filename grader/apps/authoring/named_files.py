@@ -14,7 +14,8 @@ from pathlib import Path, PurePosixPath
 
 from grader.course.notebooks.files import is_writing_call
 from grader.course.pytest_settings import read_pytest_settings
-from grader.course.python_files import imported_files, parse, read_source
+from grader.course.python_files import imported_files, read_source
+from grader.sandbox.parsing import parsed_statements
 
 _FILE_NAME = re.compile(r"[\w./*-]*[\w*]\.\w+")
 _FILLED_IN = re.compile(r"\{[^{}]*\}|%[\d.]*[sdi]")
@@ -124,7 +125,7 @@ class Folder:
         is_code = file.endswith(".py")
         if is_code:
             text = self._texts.get(file) or read_source(self._root / file)
-            tree = ast.parse(text) if file in self._texts else parse(self._root / file)
+            tree = ast.Module(parsed_statements(text), [])
         else:
             text, tree = start_of(self._root / file), ast.Module([], [])
         examples = "\n".join(_EXAMPLE.findall(text))

@@ -2,6 +2,7 @@
 
 import importlib.util
 import re
+import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -10,6 +11,7 @@ import tomlkit
 
 from grader.apps.authoring.importing import draft_course, install, name_for
 from grader.apps.authoring.leaks import same_code
+from grader.apps.authoring.rival_copies import OnlyCopy
 from grader.apps.authoring.scaffolding import require_free_name
 from grader.apps.authoring.suite_layout import Layout, as_folders, files_in, lay_out
 from grader.apps.authoring.validation import confirmable
@@ -20,6 +22,7 @@ from grader.errors import GraderError
 from grader.files import write_whole
 from grader.grading import Confinement, Grader, Options
 from grader.grading.runner.check import Check
+from grader.scratch import temporary_folder
 from grader.text import count, number, one_line, source_bytes
 
 _MOST_LISTED = 8
@@ -44,7 +47,16 @@ def import_suite(
     answers, tests, hidden, provided = (
         [_inside(folder, path) for path in paths] for paths in (answers, tests, hidden, provided)
     )
-    layout = lay_out(folder, answers, tests, hidden, provided, starter)
+    try:
+        layout = lay_out(folder, answers, tests, hidden, provided, starter)
+    except OnlyCopy as only:
+        # Otherwise the student's file would take the solution's place, and be compared with itself.
+        with temporary_folder() as scratch:
+            copy = shutil.copytree(folder, scratch / folder.resolve().name, symlinks=True)
+            reference, answer = only.args
+            write_whole(copy / answer, (folder / reference).read_bytes())
+            answers = [answer if each == reference else each for each in answers]
+            return import_suite(course, copy, name, answers, tests, hidden, provided, starter)
     # A path that is put together at run time shows only as a failure, so supply it and try again.
     while True:
         with draft_course(course) as draft:

@@ -13,13 +13,14 @@ from pathlib import Path, PurePosixPath
 
 from grader.apps.authoring.named_files import Folder, Named, start_of
 from grader.apps.authoring.public_part import public_part
+from grader.apps.authoring.rival_copies import references_among, without_starters
 from grader.course.commands import pairs_among
 from grader.course.pytest_settings import read_pytest_settings
 from grader.course.python_files import parse, read_source
 from grader.course.stubs import holds_solution
 from grader.errors import GraderError
 from grader.sandbox.names import DEFINITIONS
-from grader.sandbox.parsing import parsed_statements
+from grader.sandbox.parsing import is_python, parsed_statements
 
 _IGNORED = re.compile(
     r"\.(?!github$).*|__pycache__|node_modules|.*(?:\.(?:egg-info|pyc|bak|orig)|~)"
@@ -90,7 +91,16 @@ def lay_out(
     if any(name.endswith("autograding.json") for name in tests):
         code = [name for name in files if name.endswith(".py") and name not in (*answers, *hidden)]
         provided = [*provided, *_tests_among(folder, code)]
-    answers = answers or _answers_among(folder, files, [*tests, *hidden, *provided], starter)
+    scripts = [name for name in files if name.endswith(".py")]
+    in_python = [name for name in (*tests, *hidden) if name.endswith(".py")]
+    if references := references_among(folder, scripts, in_python) - {*answers}:
+        # Students cannot be given a test that needs the solution.
+        reach = Folder(folder, files).reached
+        hidden = sorted({*hidden, *references, *(n for n in tests if references & reach([n]))})
+        tests = [name for name in tests if name not in hidden]
+    if not answers:
+        answers = _answers_among(folder, files, [*tests, *hidden, *provided], starter)
+        answers = without_starters(folder, answers, in_python)
     if not answers:
         raise GraderError(
             f"No answer was found in {folder}. Name what students write with --answer."
@@ -232,7 +242,8 @@ def _answers_among(
     reached = reach(tests)
     # Doctests are in the answer itself, which is then the code that no other imports.
     helpers = {other for name in code for other in reach([name]) - {name}}
-    code = [name for name in code if name in reached] or sorted({*code} - helpers) or code
+    whole = [name for name in code if is_python(read_source(folder / name))]
+    code = [name for name in code if name in reached] or sorted({*whole} - helpers) or code
     if starter:
         given = [name for name in code if (starter / name).is_file()]
         same = [name for name in given if _words(starter / name) == _words(folder / name)]

@@ -11,7 +11,7 @@ from grader.classroom.policy.entries import Ruling
 from grader.classroom.policy.manual import Basis
 from grader.classroom.policy.rubric import version_of
 from grader.classroom.sheets import quoted
-from grader.results.model import REJECTED, CheckResult, ExerciseResult, Status
+from grader.results.model import REJECTED, CheckResult, ExerciseResult, Status, share_of
 from grader.text import one_line
 
 
@@ -76,7 +76,7 @@ class Rulings:
             return check
         check, credit = replace(check, unconfirmed=""), check.unconfirmed_credit
         if "accept" in decisions and credit < 1:
-            score, said = round(credit * check.max_score, 6), "The test gives partial credit."
+            score, said = share_of(check.max_score, credit), "The test gives partial credit."
             return replace(check, status=Status.FAILED, score=score, message=said)
         if "accept" in decisions:
             return replace(check, status=Status.PASSED, score=check.max_score, message="")

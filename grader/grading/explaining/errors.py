@@ -247,9 +247,12 @@ def raised(case: Case) -> Hint | None:
     code = quoted(
         ast.unparse(scene.node) if scene.node and is_expression else case.code(*case.place)
     )
+    # A test's stand-in for `input` raises whatever it does when it runs out.
+    has_run_out = code.startswith("`input(") and case.error.startswith(("IndexError", "StopIter"))
+    error = "EOFError" if has_run_out else case.error
     # The text of an exception that the student raises could say anything.
     for pattern, meaning, more in () if case.code(*case.place).startswith("raise") else _MEANINGS:
-        if found := re.match(pattern, case.error):
+        if found := re.match(pattern, error):
             detail = more(scene, found[1] if found.groups() else "")
             said = f"On {where}, {code} {meaning}. {detail}".strip()
             return Hint(said, f"On {where}, your code {meaning}.", scene.line)

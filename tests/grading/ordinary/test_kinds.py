@@ -126,6 +126,20 @@ def test_a_suites_own_settings_hooks_and_encoding(tmp_path):
     assert found["warns"]["name"]["status"] == "error"
 
 
+def test_a_solution_that_the_tests_import_is_not_the_students_file(tmp_path):
+    test = """
+        import hw, solution.hw
+        def test_area():
+            assert hw.area(2, 3) == solution.hw.area(2, 3)
+    """
+    code = "def area(w, h):\n    return {}\n"
+    said = imported(tmp_path, {"solution/hw.py": code.format("w * h"), "test_hw.py": test})
+    assert "Students write: hw.py." in said and "1 hidden" in said
+    answers = {"right": "h * w", "wrong": "42", "copies": "__import__('solution.hw').hw.area(w, h)"}
+    found = graded(tmp_path, {name: {"hw.py": code.format(it)} for name, it in answers.items()})
+    assert [found[name]["area"]["status"] for name in answers] == ["passed", "failed", "not_graded"]
+
+
 def test_classroom_commands_and_subprocess(tmp_path):
     greets = {"input": "Ada", "output": "Hi Ada", "comparison": "exact", "points": 2}
     piped = {"setup": "sudo pip install x", "output": "Bo", "points": 3}
