@@ -66,7 +66,7 @@ TESTS = """
             assert list(evens(n for n in range(5))) == [0, 2, 4]
 
     def test_later():
-        assert asyncio.run(later(6)) == 42
+        assert asyncio.run(later(60)) == 420
 
     def test_refuse():
         with pytest.raises(ShopError, match="^sold out$"):
