@@ -8,7 +8,6 @@ but nothing from the worker may replace a file of the course's, or add code.
 import builtins
 import io
 import logging
-import math
 import os
 import re
 import sys
@@ -42,14 +41,6 @@ _READS_LOGS = {"caplog", "assertLogs", "assertNoLogs"}
 _READS_WARNINGS = {"warns", "recwarn", "catch_warnings", "assertWarns", "assertWarnsRegex"}
 
 
-class CannotFollow(BaseException):
-    """The test cannot run from outside."""
-
-
-class SeenEnough(BaseException):
-    """The test has made so many requests without failing that the rest is not worth their time."""
-
-
 class ForwardedProgram:
     is_local = False
 
@@ -58,12 +49,8 @@ class ForwardedProgram:
         self.loaded, self.worker_state = Loaded(), WorkerState()
         self._waiting: list[Exchange] = []
         self._failure: BaseException | None = None
-        self.requests_left = self.callbacks_left = math.inf
 
     def call(self, exchange: Exchange, seconds: float) -> Reply:
-        if (left := self.requests_left) <= 0:
-            raise SeenEnough
-        self.requests_left = left - 1
         self._waiting.append(exchange)
         try:
             tree, buffers = self._forward(*_as_bytes(exchange.message))
@@ -78,10 +65,7 @@ class ForwardedProgram:
         """Answer the worker's call of a function that the test gave it."""
         call_back = self._waiting[-1].call_back
         assert call_back
-        self.callbacks_left -= 1
         try:
-            if self.callbacks_left < 0:
-                raise CannotFollow("the solution uses the test's own objects too often")
             return _as_bytes(call_back(Message(tree, list(buffers))))
         except BaseException as error:
             # The worker is waiting for a reply, so the test gets the error once the call is over.

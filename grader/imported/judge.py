@@ -25,19 +25,14 @@ from grader.checks.proxies.attempt import Attempt, Conventions, running
 from grader.checks.proxies.comparing import forgery_in
 from grader.checks.proxies.log import Log
 from grader.checks.proxies.target import target_of
-from grader.imported.forwarding import (
-    CannotFollow,
-    Forward,
-    ForwardedProgram,
-    ForwardingSession,
-    SeenEnough,
-    SuiteFiles,
-)
+from grader.imported.forwarding import Forward, ForwardedProgram, ForwardingSession, SuiteFiles
 from grader.sandbox.protocol import LoadFolder, Operation
 from grader.sandbox.suites import clocks, folder, session
 from grader.sandbox.suites.records import Doctest, Outcome
 
-_ENOUGH_REQUESTS = 5000
+
+class CannotFollow(BaseException):
+    """The test would run or unpickle something of the student's in this process."""
 
 
 class Judge:
@@ -101,14 +96,7 @@ class Judge:
         known = msgspec.convert(with_reference, Outcome | None)
         log = self._attempt.log = Log(self._program.loaded, math.inf)
         self._cannot_follow = False
-        # A student's endless iterator must not cut short a test that the reference finishes.
-        may_cut = known is None or known.is_cut_short
-        self._program.requests_left = _ENOUGH_REQUESTS if may_cut else math.inf
-        self._program.callbacks_left = math.inf if known else _ENOUGH_REQUESTS
         outcome, error = self._session.run(key, following)
-        self._program.requests_left = self._program.callbacks_left = math.inf
-        if isinstance(error, SeenEnough):
-            outcome, error = Outcome("passed", is_cut_short=True), None
         if error and not isinstance(error, AssertionError):
             outcome.message = f"{type(error).__name__}: {outcome.message}"
         outcome.cannot_follow = self._cannot_follow or isinstance(error, CannotFollow)

@@ -124,7 +124,7 @@ def _confirm(run: CheckRun, test: OrdinaryTest, inside: Outcome, outside: Ran | 
 
 
 def _agrees(inside: Outcome, outside: Outcome) -> bool:
-    if inside.score is None or outside.is_cut_short:
+    if inside.score is None:
         return outside.status == "passed"
     return outside.status == inside.status and (outside.score or 0) >= inside.score
 

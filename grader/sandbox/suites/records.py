@@ -70,7 +70,6 @@ class Outcome(Struct, omit_defaults=True):
     compared_attributes: list[str] = []
     forgery: str = ""
     cannot_follow: bool = False
-    is_cut_short: bool = False
     has_read_answer: bool = False
     written: list[str] = []
 

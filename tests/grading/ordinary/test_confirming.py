@@ -128,12 +128,14 @@ def test_mocks_generators_logs_warnings_and_coroutines(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_very_long_test_is_confirmed_on_its_start(tmp_path):
+def test_a_very_long_test_is_confirmed_to_its_end(tmp_path):
     test = (
         "from hw import same\ndef test_same():\n    assert all(same(n) == n for n in range(6000))"
     )
     said = imported(tmp_path, {"hw.py": "def same(x):\n    return x", "test_hw.py": test})
     assert "1 of 1 can be confirmed" in said
     forger = "import sys\nsame = lambda x: sys._getframe(1).f_locals.get('n')"
-    found = graded(tmp_path, {"right": {"hw.py": "same = abs"}, "forger": {"hw.py": forger}})
-    assert [found[name]["same"]["status"] for name in found] == ["passed", "not_graded"]
+    answers = {"right": "same = abs", "forger": forger, "late": f"{forger} if x > 5500 else x"}
+    found = graded(tmp_path, {name: {"hw.py": code} for name, code in answers.items()})
+    statuses = [found[name]["same"]["status"] for name in answers]
+    assert statuses == ["passed", "not_graded", "not_graded"]
