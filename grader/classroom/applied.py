@@ -6,8 +6,7 @@ the course's files, its rows in the sheets, their rubrics, its record, and its s
 """
 
 import contextlib
-import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
@@ -18,6 +17,7 @@ from grader.classroom.policy.marks import Mark
 from grader.classroom.saving import Saved, Saver
 from grader.files import write_whole
 from grader.grading.fingerprints import digest, of_code, of_templates
+from grader.grading.stamps import stamp_trees
 
 _Entries = dict[str, tuple[str, Saved]]
 """By submission: the digest of its inputs, and the summary that the class pages need."""
@@ -34,7 +34,7 @@ class AppliedCache:
             of_code(),
             of_templates(course),
             ascii((course, settings, rules.folder, saver.policy.choices)),
-            _stamps(_course_files(saver)),
+            stamp_trees(_course_files(saver)),
         )
         self._rubrics = {key: digest(ascii(one)) for key, one in rules.rubrics.items()}
         self._earlier: _Entries = {}
@@ -69,21 +69,11 @@ class AppliedCache:
         marks = (row for one in job.recipients for row in one.entries if isinstance(row, Mark))
         # A mark that only has points is the same under any rubric.
         rubrics = [self._rubrics.get(mark.key) for mark in marks if mark.breakdown]
-        return digest(self._common, ascii((job, rubrics)), record, _stamps(files))
+        return digest(self._common, ascii((job, rubrics)), record, stamp_trees(files))
 
 
 def _course_files(saver: Saver) -> Iterator[Path]:
     """Policy reads hints and, to tell a blank answer, whatever was handed out."""
     for exercise in saver.course.exercises.values():
         yield saver.policy.rules.hints_path(exercise)
-        for folder in (exercise.folder, exercise.solution_folder):
-            yield from sorted(folder.rglob("*"))
-
-
-def _stamps(paths: Iterable[Path]) -> str:
-    found = []
-    for path in paths:
-        with contextlib.suppress(OSError):
-            status = os.stat(path)
-            found.append((str(path), status.st_ino, status.st_size, status.st_mtime_ns))
-    return ascii(found)
+        yield from (exercise.folder, exercise.solution_folder)

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path, PurePosixPath
+from posixpath import basename, dirname
 
 from grader.course.notebooks.files import is_writing_call
 from grader.course.pytest_settings import read_pytest_settings
@@ -55,7 +56,7 @@ class Folder:
         self._root, self._files, self._texts = root, set(files), texts
         self._by_name: dict[str, list[str]] = {}
         for file in files:
-            self._by_name.setdefault(_base(file), []).append(file)
+            self._by_name.setdefault(basename(file), []).append(file)
         self._known: dict[str, _Mentions] = {}
         self._import_path = {"src", *read_pytest_settings(root).words("pythonpath")}
 
@@ -66,11 +67,11 @@ class Folder:
             found |= new
             said = [self._mentions(file) for file in found]
             paths = {path for each in said for path in each.paths}
-            words = _words(*paths, *map(_parent, found))
+            words = _words(*paths, *map(dirname, found))
             new = {file for each in said for file in each.imports}
-            for name in {*map(_base, paths), *(name for each in said for name in each.modules)}:
+            for name in {*map(basename, paths), *(name for each in said for name in each.modules)}:
                 namesakes = self._by_name.get(name, [])
-                near = [file for file in namesakes if _words(_parent(file)) <= words]
+                near = [file for file in namesakes if _words(dirname(file)) <= words]
                 # pytest's settings or the environment may put a folder on the import path.
                 new.update(near or namesakes * name.endswith(".py"))
             new -= found
@@ -82,24 +83,24 @@ class Folder:
         said = [self._mentions(file) for file in reached]
         paths = {path for each in said for path in each.paths}
         indexed = {path for file in reached for path in self._indexed_by(file)}
-        words = _words(*paths, *indexed, *map(_parent, reached))
+        words = _words(*paths, *indexed, *map(dirname, reached))
         # The `csv` of "iris.csv", which is there, does not show that other names are put together.
-        endings = _words(*(name for name in map(_base, paths) if name not in self._by_name))
-        patterns = [_base(path) for path in paths if re.search(r"\*.*\.\w+$", _base(path))]
-        listed = set(map(_base, indexed))
-        written = {_base(path) for each in said for path in each.written}
+        endings = _words(*(name for name in map(basename, paths) if name not in self._by_name))
+        patterns = [basename(path) for path in paths if re.search(r"\*.*\.\w+$", basename(path))]
+        listed = set(map(basename, indexed))
+        written = {basename(path) for each in said for path in each.written}
         if any(each.lists_folders for each in said):
-            patterns += (name for name in map(_base, paths) if re.match(r"\w+\*", name))
-            listed.update(_base(path.rstrip("/*")) for path in paths)
+            patterns += (name for name in map(basename, paths) if re.match(r"\w+\*", name))
+            listed.update(basename(path.rstrip("/*")) for path in paths)
             folders = {part for file in self._files for part in file.split("/")[:-1]}
             listed.update(*(fnmatch.filter(folders, pattern) for pattern in patterns))
 
-        in_view = [file for file in self._files if _words(_parent(file)) <= words]
+        in_view = [file for file in self._files if _words(dirname(file)) <= words]
         matched = set[str]()
         for pattern in patterns:
-            found = [file for file in in_view if fnmatch.fnmatchcase(_base(file), pattern)]
+            found = [file for file in in_view if fnmatch.fnmatchcase(basename(file), pattern)]
             # `Path("data").glob("*.csv")` is not about the `grades.csv` at the top.
-            matched.update([file for file in found if _parent(file)] or found)
+            matched.update([file for file in found if dirname(file)] or found)
 
         def how(file: str) -> Named:
             if file in reached:
@@ -108,9 +109,9 @@ class Folder:
             is_listed = any(p.name in listed and _words(str(p.parent)) <= words for p in places)
             if (is_listed or file in matched) and not file.endswith(".py"):
                 return Named.LISTED
-            ending = _words(_base(file).rpartition(".")[2])
+            ending = _words(basename(file).rpartition(".")[2])
             is_spelt = ending and ending <= endings and _words(file) <= words
-            return Named.IN_PARTS if is_spelt and _base(file) not in written else Named.NOT
+            return Named.IN_PARTS if is_spelt and basename(file) not in written else Named.NOT
 
         return {file: how(file) for file in self._files}
 
@@ -135,7 +136,7 @@ class Folder:
         imports = {f"{name}.py" for name in re.findall(r"(?m)^(?:from|import) (\w+)", examples)}
         if not is_code:
             return _Mentions(paths, imports & self._files)
-        for importer in (file, *(f"{home}/{_base(file)}" for home in self._import_path)):
+        for importer in (file, *(f"{home}/{basename(file)}" for home in self._import_path)):
             imports.update(imported_files(importer, tree))
         parents = PurePosixPath(file).parents
         imports.update(str(p / name) for p in parents for name in ("conftest.py", "__init__.py"))
@@ -152,7 +153,7 @@ class Folder:
     def _indexed_by(self, file: str) -> list[str]:
         """The file names in a data file, such as a program's input, or in a README's links."""
         text = "" if file.endswith(".py") else start_of(self._root / file)
-        if _base(file).lower().startswith("readme"):
+        if basename(file).lower().startswith("readme"):
             text = " ".join(_LINK.findall(text))
         return [word for word in re.findall(r"[\w./-]+", text) if re.search(r"\.[A-Za-z]", word)]
 
@@ -197,11 +198,3 @@ def _paths_in(string: str) -> Iterator[str]:
 
 def _words(*paths: str) -> set[str]:
     return set(re.findall(r"[^\W\d_]+", " ".join(paths)))
-
-
-def _base(path: str) -> str:
-    return path.rpartition("/")[2]
-
-
-def _parent(path: str) -> str:
-    return path.rpartition("/")[0]

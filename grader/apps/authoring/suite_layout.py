@@ -240,10 +240,13 @@ def _answers_among(
     ]
     reach = Folder(folder, files).reached
     reached = reach(tests)
-    # Doctests are in the answer itself, which is then the code that no other imports.
-    helpers = {other for name in code for other in reach([name]) - {name}}
-    whole = [name for name in code if is_python(read_source(folder / name))]
-    code = [name for name in code if name in reached] or sorted({*whole} - helpers) or code
+    if imported := [name for name in code if name in reached]:
+        code = imported
+    else:
+        # Doctests are in the answer itself, which is then the code that no other imports.
+        helpers = {other for name in code for other in reach([name]) - {name}}
+        whole = {name for name in code if is_python(read_source(folder / name))}
+        code = sorted(whole - helpers) or code
     if starter:
         given = [name for name in code if (starter / name).is_file()]
         same = [name for name in given if _words(starter / name) == _words(folder / name)]

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from grader.apps.server.attempts import Attempt
 from grader.apps.server.messages import Broken, Message, Order, Ready, Start
 from grader.apps.server.queue import Ticket
-from grader.apps.server.watching import stamp_trees
+from grader.grading.stamps import stamp_trees
 from grader.processes import REPEATABLE, python_command
 
 _MAIN = "from grader.apps.server.grading import main; main()"
