@@ -117,7 +117,7 @@ class Fingerprints:
             of_files, named = self._with_what_they_name(files := _files_of(exercise), apart)
             points = digest(of_files, _settings_without(_NOT_POINTS, settings))
             read = [path for path in apart if path in files]
-            rest = digest(self._of_files(read), *map(of_package, exercise.settings.packages))
+            rest = digest(self._of_files(read), *map(of_package, exercise.importable))
             self._exercises[name] = _Digests(points, rest), named
         return self._exercises[name]
 

@@ -45,11 +45,13 @@ def install(prefix: str) -> None:
 def copy_files_on_write(folder: str) -> None:
     """The course's files in the working folder are links into `folder`, which all workers share.
     Replace one by a copy as soon as it is opened for writing."""
+    shared = os.path.join(os.path.realpath(folder), "")
 
     def audit(event: str, arguments: "tuple[Any, ...]") -> None:
         if event == "sqlite3.connect" or (event == "open" and arguments[2] & _WRITING):
             try:
-                if "../files/" not in os.readlink(path := os.fsdecode(arguments[0])):
+                path = os.fsdecode(arguments[0])
+                if not (os.path.islink(path) and os.path.realpath(path).startswith(shared)):
                     return
                 with open(path, "rb") as original:
                     content = original.read(_LARGEST_COPY + 1)

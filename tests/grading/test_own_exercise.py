@@ -94,7 +94,12 @@ BANNED = {
         "norm",
     ),
     "passed": ("length = lambda x: next(map(np.linalg.norm, [x]))", "length", "numpy.linalg.norm"),
-    "text": ("length = lambda x: eval(' np.linalg.norm(x)')", "length", "numpy.linalg.norm"),
+    "text": (
+        "run = eval\ncode = compile('lambda x: np.linalg.norm(x)', '', 'eval')\n"
+        'length = run(\' eval(code, {"__builtins__": {}, "np": np})\')',
+        "length",
+        "numpy.linalg.norm",
+    ),
     "method": (
         "def smallest(x):\n    x = list(x)\n    x.sort()\n    return x[0]",
         "smallest",

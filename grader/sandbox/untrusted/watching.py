@@ -5,7 +5,6 @@ Only the submission's source is rewritten, so what a library does inside is neve
 
 import ast
 import builtins
-import contextlib
 import functools
 import inspect
 import pickle
@@ -14,6 +13,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from types import CodeType
 from typing import Any
 
 from grader.sandbox.limits import FREE_ITERATIONS
@@ -35,7 +35,8 @@ class Watcher:
         self._modules: list[str] = []
         self._methods: list[tuple[type, str, str]] = []
         self.words = {name.rpartition(".")[2] for name in settings.forbid}
-        self.must_call = settings.must_call
+        self.words |= {"compile", "eval", "exec"} if settings.forbid else set()
+        self.must_call, self.watch_loops = settings.must_call, settings.watch_loops
         self.imported: set[str] = set()
         for name in settings.forbid:
             self._forbid(name)
@@ -46,9 +47,8 @@ class Watcher:
         for node in ast.walk(statement):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 self.imported.update(defined_names(node))
-        rewriter = _Rewriter(self, module, self._settings.watch_loops)
-        # A copy, in a fifth of the time that `copy.deepcopy` takes.
-        rewritten: ast.stmt = rewriter.visit(pickle.loads(pickle.dumps(statement)))
+        rewriter = _Rewriter(self, module, ast.Name(_NAME, ast.Load()))
+        rewritten: ast.stmt = rewriter.visit(_copy(statement))
         return ast.fix_missing_locations(rewritten)
 
     def after_statement(self, module: str, statement: ast.stmt, namespace: dict[str, Any]) -> None:
@@ -70,7 +70,7 @@ class Watcher:
     def value(self, value: Any, module: str, line: int) -> Any:
         """Returns the value, wrapped if it is a forbidden function so that its calls are noted."""
         if inspect.isclass(value) or not (name := self._forbidden(value)):
-            return value
+            return self._watching_text(value, module, line)
 
         @functools.wraps(value, updated=())
         def noticed(*args: Any, **kwargs: Any) -> Any:
@@ -82,23 +82,7 @@ class Watcher:
     def callee(self, value: Any, module: str, line: int) -> Any:
         if name := self._forbidden(value):
             self.uses[module, line, name] = None
-        return value
-
-    def text(self, call: tuple[Any, ...], module: str, line: int) -> tuple[Any, ...]:
-        """Takes `eval` or `exec` with its arguments. Gives those, with the text watched too."""
-        function, text, *scopes = call
-        given = scopes[0] if scopes and type(scopes[0]) is dict else {}
-        # Text that is given its own builtins could not reach this watcher.
-        can_watch = given.get("__builtins__", own := sys._getframe(1).f_builtins) is own
-        if function in (eval, exec) and type(text) is str and can_watch:
-            with contextlib.suppress(SyntaxError, ValueError):
-                mode = function.__name__
-                tree = ast.parse(text.lstrip(" \t") if mode == "eval" else text, mode=mode)
-                for node in ast.walk(tree):
-                    vars(node).update(lineno=line, end_lineno=line, col_offset=0, end_col_offset=0)
-                tree = _Rewriter(self, module, self._settings.watch_loops).visit(tree)
-                text = compile(ast.fix_missing_locations(tree), "<string>", mode, dont_inherit=True)
-        return text, *scopes
+        return self._watching_text(value, module, line)
 
     def factor(self, value: Any, module: str, line: int) -> Any:
         """`@` on a library's array is that library's `matmul`, unlike `@` on a student's class."""
@@ -121,6 +105,42 @@ class Watcher:
 
     def enter(self, name: str, module: str, line: int) -> None:
         self.uses[module, line, f"call {name}"] = None
+
+    def _watching_text(self, function: Any, module: str, line: int) -> Any:
+        """Returns the value or, for `compile`, `eval` and `exec`, one that watches the text too."""
+
+        def compile_(source: Any, filename: Any, mode: str, *args: Any, **kwargs: Any) -> Any:
+            code = compile(source, filename, mode, *args, **kwargs)
+            if not isinstance(code, CodeType):
+                return code
+            tree = _copy(ast.parse(source, filename, mode))
+            for node in ast.walk(tree):
+                vars(node).update(lineno=line, end_lineno=line, col_offset=0, end_col_offset=0)
+            # Text may be run without our builtins, so it holds the watcher as a constant.
+            tree = ast.fix_missing_locations(
+                _Rewriter(self, module, ast.Constant(_NAME)).visit(tree)
+            )
+            return self._embedded_in(compile(tree, filename, mode, *args, **kwargs))
+
+        def run(source: Any, /, globals: Any = None, locals: Any = None, **kwargs: Any) -> Any:
+            if globals is None:
+                caller = sys._getframe(1)
+                globals, own = caller.f_globals, caller.f_locals
+                if locals is None:
+                    locals = own if isinstance(own, dict) else dict(own)
+            if isinstance(source, str):
+                text = source.lstrip(" \t") if function is eval else source
+                source = compile_(text, "<string>", function.__name__)
+            return function(source, globals, locals, **kwargs)
+
+        if function is compile:
+            return compile_
+        return run if function is eval or function is exec else function
+
+    def _embedded_in(self, constant: Any) -> Any:
+        if isinstance(constant, CodeType):
+            return constant.replace(co_consts=tuple(map(self._embedded_in, constant.co_consts)))
+        return self if type(constant) is str and constant == _NAME else constant
 
     def _forbid(self, name: str) -> None:
         found = _find(name)
@@ -156,6 +176,11 @@ class Watcher:
         return next((name for name in self._modules if home.startswith(f"{name}.")), None)
 
 
+def _copy(tree: ast.AST) -> Any:
+    """Takes a fifth of the time that `copy.deepcopy` does."""
+    return pickle.loads(pickle.dumps(tree))
+
+
 def _find(name: str) -> Any:
     is_builtin = hasattr(builtins, name.partition(".")[0])
     try:
@@ -165,11 +190,13 @@ def _find(name: str) -> Any:
 
 
 class _Rewriter(ast.NodeTransformer):
-    def __init__(self, watcher: Watcher, module: str, watch_loops: bool) -> None:
-        self._watcher, self._module, self._watch_loops = watcher, module, watch_loops
+    def __init__(self, watcher: Watcher, module: str, access: ast.expr) -> None:
+        """`access` is the expression by which the rewritten code reaches the watcher."""
+        self._watcher, self._module, self._access = watcher, module, access
+        self._watch_loops = watcher.watch_loops
 
     def _through(self, method: Callable[..., Any], node: ast.expr) -> ast.expr:
-        function = ast.Attribute(ast.Name(_NAME, ast.Load()), method.__name__, ast.Load())
+        function = ast.Attribute(self._access, method.__name__, ast.Load())
         place = [ast.Constant(self._module), ast.Constant(node.lineno)]
         return ast.copy_location(ast.Call(function, [node, *place], []), node)
 
@@ -211,9 +238,6 @@ class _Rewriter(ast.NodeTransformer):
         if name in self._watcher.must_call:
             entering = self._through(Watcher.enter, ast.copy_location(ast.Constant(name), node))
             node.func = ast.copy_location(ast.BoolOp(ast.Or(), [entering, node.func]), node)
-        if name in ("eval", "exec") and node.args and not isinstance(node.args[0], ast.Starred):
-            call = ast.copy_location(ast.Tuple([function, *node.args], ast.Load()), node)
-            node.args = [ast.Starred(self._through(Watcher.text, call), ast.Load())]
         maps = name == "map" and self._watch_loops and len(node.args) > 1
         if maps and not isinstance(node.args[1], ast.Starred):
             node.args[1] = self._through(Watcher.items, node.args[1])
