@@ -64,7 +64,7 @@ class CheckKey(Struct):
 
 
 class Step(Struct, array_like=True):
-    """One of the judge's requests, and the digest of the reference's reply."""
+    """A message from the judge, and the digest of the one that the reference sent back."""
 
     tree: bytes
     buffers: list[bytes]
@@ -88,7 +88,9 @@ class OrdinaryTest(Struct, omit_defaults=True):
     outside_seconds: float = 0.0
     stops_judge: bool = False
     steps: list[Step] | None = None
-    """Its requests, if they are all that its verdict in the judge depends on."""
+    """Its conversation with the reference. See `ordinary.replaying`."""
+    is_self_contained: bool = False
+    """No later test relies on what this one, or a fixture that it sets up, got from the student."""
 
 
 class SuiteKey(Struct, omit_defaults=True):
@@ -103,7 +105,7 @@ class SuiteKey(Struct, omit_defaults=True):
     seconds: float = 0.0
     """The CPU time for collecting them."""
     steps: list[Step] | None = None
-    """The judge's requests while it collects the tests."""
+    """The conversation while the judge collects the tests."""
     follows_public: bool = False
     """These hidden tests run after the public ones, in the same worker."""
     shares_files: bool = False

@@ -81,7 +81,7 @@ class ForwardingSession(Session):
     def __init__(self, attempt: Attempt, words: set[str], files: "SuiteFiles | None") -> None:
         """`words` are the tests'. Without `files`, none are shared, which is much faster."""
         super().__init__(attempt, True, make_proxy)
-        self.words = words
+        self.words, self.requests = words, 0
         self._watched: dict[str, tuple[Mapping[str, Any], dict[str, Any]]] = {}
         """For each module or class that a test may patch: its names, now and at first."""
         for name, module in list(sys.modules.items()):
@@ -124,6 +124,7 @@ class ForwardingSession(Session):
     ) -> Any:
         __tracebackhide__ = True
         del self.attempt.log.calls[:-_CALLS_KEPT]
+        self.requests += not self._is_sending
         if operation is not Operation.GET and not self._is_sending:
             self._is_sending = True
             try:
@@ -134,6 +135,12 @@ class ForwardingSession(Session):
             if isinstance(self._files, SuiteFiles):
                 self._files.mention(repr([*filter(_is_text, (*args, *(kwargs or {}).values()))]))
         return super().send(operation, owner, name, args, kwargs, **more)
+
+    def _request(self, *parts: Any) -> Request:
+        """A whole suite is one check. So a worker numbers its objects afresh for the next."""
+        request = super()._request(*parts)
+        request.lifetime = "check"
+        return request
 
     def _keep(self, value: Any) -> Reference:
         # A copy of an iterator, such as an open file, would not share its position.

@@ -49,12 +49,17 @@ class Judge:
         self._compiled = b""
 
     def connect(
-        self, forward: Forward, withheld: list[str] | None, writable: list[str] | None
+        self,
+        forward: Forward,
+        handed_in: list[str],
+        withheld: list[str] | None,
+        writable: list[str] | None,
     ) -> None:
         """`withheld` are the tests' files, which the student's worker gets only if told of one.
 
         If it is None, no files are shared. `writable` are the files that the reference writes.
         """
+        self._handed_in = set(map(os.path.abspath, handed_in))
         settings, self._program = self._settings, ForwardedProgram(forward)
         conventions = Conventions(
             packages={"numpy", *settings.packages},
@@ -96,16 +101,19 @@ class Judge:
     def answer(self, tree: bytes, buffers: list[bytes]) -> tuple[bytes, list[bytes]]:
         return self._program.answer(tree, buffers)
 
-    def collect(self, files: list[str], doctests: list[Any], arguments: list[str]) -> None:
+    def collect(self, files: list[str], doctests: list[Any], arguments: list[str]) -> bool:
+        """Whether the tests read a file of the student's as they are imported."""
         self._session = session.start(files, arguments, self._settings.compiled)
         self._session.collect(files, [Doctest(*each) for each in doctests])
         self._at_import = self._attempt.log
+        return self._has_read_answer
 
     def run_test(self, key: str, following: str | None, with_reference: object) -> object:
         """`with_reference` is the reference's outcome here, unless this is the reference."""
         known = msgspec.convert(with_reference, Outcome | None)
         log = self._attempt.log = Log(self._program.loaded, math.inf)
-        self._cannot_follow = False
+        self._cannot_follow = self._has_read_answer = False
+        self._student.requests = 0
         outcome, error = self._session.run(key, following)
         if error and not isinstance(error, AssertionError):
             outcome.message = f"{type(error).__name__}: {outcome.message}"
@@ -115,7 +123,7 @@ class Judge:
         outcome.objects_from = sorted(made)
         outcome.compared_attributes = sorted(log.compared_attributes)
         outcome.written = sorted(self._files.written) if self._files else []
-        outcome.has_read_answer = self._has_read_answer
+        outcome.has_read_answer, outcome.requests = self._has_read_answer, self._student.requests
         outcome.forgery = forgery_in(log, known.compared_attributes if known else ())
         if known and (uses := log.object_uses.difference(known.objects_from)):
             outcome.status = "failed"
@@ -182,7 +190,7 @@ class Judge:
         # `os.open` gives no mode. The import system uses it only to see if a file can be read.
         if event == "open" and arguments[1] and isinstance(arguments[0], str | os.PathLike):
             self._has_opened_own_file = os.path.abspath(arguments[0]) in self._own_files
-            self._has_read_answer |= os.path.abspath(arguments[0]) in self._answers
+            self._has_read_answer |= os.path.abspath(arguments[0]) in self._handed_in
         elif event == "compile":
             self._compiled = arguments[0] if type(arguments[0]) is bytes else b"\0"
         elif (event == "exec" and not self._may_run(arguments[0])) or (

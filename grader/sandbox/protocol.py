@@ -80,6 +80,8 @@ class Load(Record):
     """Whether replies include the call's time. Without it, equal answers encode to equal bytes."""
     must_call: list[str] = []
     """Report when these functions are called."""
+    reports_places: bool = True
+    """Whether an exception's record has the lines and values at which it was raised."""
 
 
 class LoadFolder(Load):

@@ -4,7 +4,7 @@ import contextlib
 import copy
 import re
 import time
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 import msgspec
 
@@ -122,24 +122,21 @@ def _try_from_outside(workers: Workers, given: Allowance) -> None:
     deletes = any(_DELETES.search(workers.suite.files[n]) for n in workers.suite.files_to_collect)
     tests = [test for test in key.tests if test.status != "stopped"]
     for shares_files in (deletes, not deletes):
-        key.shares_files = shares_files
+        key.shares_files, steps = shares_files, None
         # A test that was too long is not tried again.
         found = {name: ran for name, ran in best.items() if ran.reply.failure is CallFailure.TIME}
         while waiting := [test.found.key for test in tests if test.found.key not in found]:
-            with workers.apart(waiting, given) as apart:
+            with workers.apart(waiting, given, is_recorded=not found) as apart:
+                steps = steps if found else apart.steps_at_import
                 if apart.lost:
                     found |= dict.fromkeys(waiting, Ran(apart.lost))
-                if is_recorded := not (shares_files or found):
-                    key.steps = apart.heard
-                for name, following in zip(waiting, [*waiting[1:], None], strict=True):
-                    if not apart.lost:
-                        apart.heard = [] if is_recorded else None
+                for name, following in pairwise([*waiting, None]):
+                    if name and not apart.lost:
                         found[name] = apart.run(name, following, given, None)
-                        found[name].steps = apart.heard
         if best and sum(map(_follows, found.values())) <= sum(map(_follows, best.values())):
             key.shares_files = deletes
         else:
-            best = found
+            best, key.steps = found, steps
         passed = (best[test.found.key] for test in tests if test.status == "passed")
         if all(_follows(ran) or ran.reply.failure is CallFailure.TIME for ran in passed):
             break
@@ -156,10 +153,32 @@ def _try_from_outside(workers: Workers, given: Allowance) -> None:
         )
         test.stops_judge = ran.outcome is None
         room -= sum(len(part) for step in ran.steps or () for part in (step.tree, *step.buffers))
-        test.steps = (
-            ran.steps if room > 0 and ran.outcome and not ran.outcome.has_read_answer else None
-        )
+        test.steps = ran.steps if room > 0 else None
         test.why_not_outside = "" if _follows(ran) else _why(ran)
+    recorded = [test for test in tests if test.steps is not None and key.steps is not None]
+    backwards = _run_backwards(workers, recorded, given) if recorded[1:] else {}
+    for test in recorded:
+        first, second = best[test.found.key].outcome, backwards.get(test.found.key)
+        if first and first.has_read_answer and not (second and second.has_read_answer):
+            test.steps = None  # Later tests may rely on what it read.
+        elif first and second:
+            test.is_self_contained = first.requests == second.requests
+
+
+def _run_backwards(
+    workers: Workers, tests: list[OrdinaryTest], given: Allowance
+) -> dict[str, Outcome | None]:
+    """Gives {} if a test then fails, as it relies on an earlier one. A fixture that several tests
+    share then makes its requests in another of them."""
+    names, outcomes = [test.found.key for test in tests], dict[str, Outcome | None]()
+    with workers.apart(names, given) as apart:
+        for test, following in zip(tests[::-1], [*names[-2::-1], None], strict=True):
+            allowed = Allowance(1 + 10 * test.outside_seconds, 3 * test.waits)
+            ran = apart.run(test.found.key, following, allowed, None)
+            if test.outside and not _follows(ran):
+                return {}
+            outcomes[test.found.key] = ran.outcome
+    return outcomes
 
 
 def _follows(ran: Ran) -> bool:

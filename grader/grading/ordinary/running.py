@@ -24,7 +24,8 @@ from grader.grading.check_run import CheckRun
 from grader.grading.ordinary import verdicts
 from grader.grading.ordinary.checks import checks_of
 from grader.grading.ordinary.key import fill_key, run_command
-from grader.grading.ordinary.workers import Allowance, Ran, Workers, answers_alike, kept_workers
+from grader.grading.ordinary.replaying import Replay
+from grader.grading.ordinary.workers import Allowance, Ran, Workers, kept_workers
 from grader.grading.recording import OrdinaryTest, Recording, SuiteKey
 from grader.grading.runner.check import Check
 from grader.grading.sandboxes import Sandboxes
@@ -155,61 +156,65 @@ class OrdinaryTests:
         inside: dict[int, Ran],
         before_each: Callable[[Check], object],
     ) -> dict[int, Ran]:
-        """Failed tests run here too, since a later one may rely on what they leave behind."""
+        """Confirm the passes in the cheapest way that agrees with them."""
         owners = {id(test): check for check in checks for test in check.tests}
-        tests = self._sequence(workers.key, checks)
-        # Fixtures are torn down where they were beside the student's code.
-        following = dict(pairwise([*tests, MORE_TESTS if workers.is_followed else None]))
-        waiting = [
-            test for test in tests.values() if inside[id(test)].outcome and not test.stops_judge
+        tests = list(self._sequence(workers.key, checks).values())
+        needed = [
+            t for t in tests if id(t) in owners and verdicts.needs_confirming(t, inside[id(t)])
         ]
-        results: dict[int, Ran] = {}
-        while waiting and not (
-            id(waiting[-1]) in owners
-            and verdicts.needs_confirming(waiting[-1], inside[id(waiting[-1])])
-        ):
-            waiting.pop()
-        if waiting and self._short_cuts and not workers.relay:
-            results = self._replayed(workers, waiting, inside)
-            waiting = [] if results else waiting
-        while waiting:
-            keys = [test.found.key for test in waiting]
-            with workers.apart(keys, self._importing(workers.key)) as apart:
-                is_lost_at_import = bool(apart.lost)
-                for key in keys:
-                    test = waiting.pop(0)
-                    if check := owners.get(id(test)):
-                        before_each(check)
-                    given = self._outside_allowance(test)
-                    results[id(test)] = apart.run(key, following[key], given, test.outside)
-                    if apart.lost and not is_lost_at_import:
-                        break
-        return results
+        if not needed:
+            return {}
+
+        def judged(chosen: list[OrdinaryTest], last: str | None) -> Iterator[tuple[int, Ran]]:
+            following = dict(pairwise([*(test.found.key for test in chosen), last]))
+            while chosen:
+                keys = [test.found.key for test in chosen]
+                with workers.apart(keys, self._importing(workers.key)) as apart:
+                    is_lost_at_import = bool(apart.lost)
+                    for key in keys:
+                        test, *chosen = chosen
+                        if check := owners.get(id(test)):
+                            before_each(check)
+                        given = self._outside_allowance(test)
+                        yield id(test), apart.run(key, following[key], given, test.outside)
+                        if apart.lost and not is_lost_at_import:
+                            break
+
+        # Fixtures are torn down where they were beside the student's code.
+        end = next(at for at, test in enumerate(tests, 1) if test is needed[-1])
+        last = tests[end].found.key if tests[end:] else MORE_TESTS if workers.is_followed else None
+        if self._short_cuts and not workers.relay:
+            results = self._replayed(workers, tests[:end], inside)
+            if len(rest := [test for test in needed if id(test) not in results]) < len(needed):
+                results.update(judged(rest, last))
+                if all(verdicts.is_confirmed(inside[id(t)], results[id(t)]) for t in rest):
+                    return results
+        # Failed tests run too, since a later one may rely on what they leave behind.
+        whole = [test for test in tests[:end] if inside[id(test)].outcome and not test.stops_judge]
+        return dict(judged(whole, last))
 
     def _replayed(
         self, workers: Workers, tests: Sequence[OrdinaryTest], inside: dict[int, Ran]
     ) -> dict[int, Ran]:
-        """Confirm without the judge, if the student replies as the reference did. Else give {}.
-
-        The judge would then see just what it saw with the reference, and so pass the test again.
-        """
+        """The tests that a replay confirms. Past one that it cannot, it goes on only if no later
+        test can rely on that one."""
         key, results = workers.key, dict[int, Ran]()
-        needed = [test for test in tests if verdicts.needs_confirming(test, inside[id(test)])]
-        if key.steps is None or key.shares_files or any(test.steps is None for test in needed):
+        if key.steps is None:
             return {}
-        student = workers.kept.pop("without tests", None) or workers.without_tests()
-        with contextlib.ExitStack() as unless_kept:
-            unless_kept.callback(student.close)
-            if not answers_alike(student, key.steps, self._importing(key), is_first=True):
-                return {}
-            for test in tests:
-                is_alike = answers_alike(student, test.steps or (), self._outside_allowance(test))
-                if verdicts.needs_confirming(test, inside[id(test)]):
-                    if not is_alike:
-                        return {}
-                    results[id(test)] = Ran(Reply(), test.outside)
-            workers.kept["without tests"] = student
-            unless_kept.pop_all()
+        student = workers.kept.get("without tests") or workers.without_tests()
+        workers.kept["without tests"], replay = student, Replay(student)
+        if not replay.is_alike(key.steps, *self._importing(key)):
+            return {}
+        has_differed = False
+        for test in tests:
+            steps = test.steps if inside[id(test)].outcome else None
+            if steps is None or not replay.is_alike(steps, *self._outside_allowance(test)):
+                if not test.is_self_contained:
+                    break
+                has_differed = True
+            # A test that asks for nothing can only look at what earlier ones got.
+            elif test.outside and not test.outside.has_read_answer and (steps or not has_differed):
+                results[id(test)] = Ran(Reply(), test.outside)
         return results
 
     def _outside_allowance(self, test: OrdinaryTest) -> Allowance:

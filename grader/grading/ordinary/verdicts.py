@@ -30,6 +30,15 @@ def needs_confirming(test: OrdinaryTest, inside: Ran) -> bool:
     return bool(test.outside and outcome and (outcome.status == "passed" or outcome.score))
 
 
+def is_confirmed(inside: Ran, outside: Ran) -> bool:
+    ours, other = inside.outcome, outside.outcome
+    if not (ours and other) or other.cannot_follow:
+        return False
+    if ours.score is None:
+        return other.status == "passed"
+    return other.status == ours.status and (other.score or 0) >= ours.score
+
+
 def check_run(
     check: Check,
     runs: Sequence[tuple[OrdinaryTest, Ran, Ran | None]],
@@ -69,7 +78,7 @@ def _judged(
             run.verdict = run.verdict._replace(message=str(hidden_text))
             log.evidence, reply.places = Evidence(), ()
     if run.verdict.credit and outcome and test.status == "passed":
-        _confirm(run, test, outcome, outside)
+        _confirm(run, test, inside, outside)
     return run
 
 
@@ -108,25 +117,19 @@ def _beside(check: Check, test: OrdinaryTest, ran: Ran, log: Log, call: Call) ->
     return Verdict(Status.FAILED, outcome.message or f"`{outcome.source}` fails.", credit)
 
 
-def _confirm(run: CheckRun, test: OrdinaryTest, inside: Outcome, outside: Ran | None) -> None:
+def _confirm(run: CheckRun, test: OrdinaryTest, inside: Ran, outside: Ran | None) -> None:
     other = outside.outcome if outside else None
-    changed = sorted({*inside.changed} - {*test.changed})
+    changed = sorted({*(inside.outcome.changed if inside.outcome else ())} - {*test.changed})
     forgery = other.forgery if other and test.outside else ""
     forgery = f"Your code replaces `{changed[0][:80]}`." if changed else forgery
     if forgery:
         run.log.flags.append(f"Tests that passed were failed as a forgery: {forgery}")
         run.log.error, run.log.evidence = Failure(forgery), Evidence()
         run.verdict = Verdict(Status.FAILED, f"This pass does not count. {forgery}")
-    elif test.outside and not (other and not other.cannot_follow and _agrees(inside, other)):
+    elif test.outside and not (outside and is_confirmed(inside, outside)):
         reply = outside.reply if outside else Reply()
         said = other.message or other.status if other else reply.detail or reply.failure
         run.verdict = run.wait_for_a_person(str(said))
-
-
-def _agrees(inside: Outcome, outside: Outcome) -> bool:
-    if inside.score is None:
-        return outside.status == "passed"
-    return outside.status == inside.status and (outside.score or 0) >= inside.score
 
 
 def _add_evidence(run: CheckRun, outcome: Outcome, value: object) -> None:

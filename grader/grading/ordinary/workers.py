@@ -15,6 +15,7 @@ from grader.course import Exercise
 from grader.course.suites import Suite
 from grader.course.work import Work
 from grader.grading import programs
+from grader.grading.ordinary.replaying import Recorder, moved
 from grader.grading.recording import Step, SuiteKey
 from grader.grading.sandboxes import Sandboxes
 from grader.sandbox import protocol
@@ -28,7 +29,6 @@ from grader.sandbox.values.handles import Handle
 from grader.sandbox.values.message import Message
 
 _JUDGE = "grader.imported.judge:Judge"
-_ANY_HOME = b"<the worker's home>"
 _FORWARD = Handle(-1, "function")
 
 
@@ -118,7 +118,9 @@ class Workers:
         return program, reply
 
     @contextlib.contextmanager
-    def apart(self, keys: Sequence[str], importing: Allowance) -> Iterator["Apart"]:
+    def apart(
+        self, keys: Sequence[str], importing: Allowance, *, is_recorded: bool = False
+    ) -> Iterator["Apart"]:
         """The judge with these tests collected, and the student's worker that it asks."""
         exercise, key = self.exercise, self.key
         settings = Load(exercise.name, {}, self.settings.packages)
@@ -126,15 +128,20 @@ class Workers:
             self.sandboxes, exercise, self.work, settings, self.suite.files, judge=_JUDGE
         )
         with contextlib.closing(judge), contextlib.closing(self.without_tests()) as student:
-            apart = Apart(judge, student, exercise.check_seconds)
+            apart = Apart(judge, student, exercise.check_seconds, is_recorded)
             withheld = self._withheld if key.shares_files else None
-            apart.ask("connect", importing, _FORWARD, withheld, key.written)
-            apart.ask("collect", importing, *self._to_collect(self.files_of(keys)))
+            answers = sorted(programs.files_of(exercise, self.work)[0])
+            apart.ask("connect", importing, _FORWARD, answers, withheld, key.written)
+            collected = apart.ask("collect", importing, *self._to_collect(self.files_of(keys)))
+            if apart.recorder:
+                steps, has_read_answer = apart.recorder.take(), collected.value
+                apart.steps_at_import = None if has_read_answer else steps
             yield apart
 
     def without_tests(self) -> SandboxedProgram:
-        # A secret worker's replies include its time, and could then never equal a student's.
-        settings = replace(self.settings, is_secret=False)
+        """Its replies have no times or line numbers, so that right answers' replies are equal."""
+        settings = replace(self.settings, is_secret=False, reports_places=False)
+        settings.forbid, settings.must_call, settings.watch_loops = [], [], False
         return programs.as_folder(
             self.sandboxes,
             self.exercise,
@@ -166,17 +173,21 @@ class Workers:
 class Apart:
     """Passes the judge's requests on to the student's worker, and times that worker."""
 
-    def __init__(self, judge: SandboxedProgram, student: SandboxedProgram, seconds: float) -> None:
+    def __init__(
+        self, judge: SandboxedProgram, student: SandboxedProgram, seconds: float, is_recorded: bool
+    ) -> None:
         self._judge, self._student, self._judges_seconds = judge, student, seconds
         self.lost: Reply | None = None
         """Why one of the two workers is gone."""
         self._homes = judge.home(), student.home()
-        self.heard: list[Step] | None = []
-        """The requests since this was last emptied. None once they cannot be replayed."""
+        self.recorder = Recorder(self._homes[1]) if is_recorded else None
+        self.steps_at_import: list[Step] | None = None
 
     def run(self, key: str, following: str | None, given: Allowance, known: Outcome | None) -> Ran:
         reply = self.lost or self.ask("run_test", given, key, following, msgspec.to_builtins(known))
-        return _as_ran(self.lost or reply, given)
+        ran = _as_ran(self.lost or reply, given)
+        ran.steps = self.recorder.take() if self.recorder and ran.outcome else None
+        return ran
 
     def ask(self, name: str, given: Allowance, *args: Any) -> Reply:
         if self.lost:
@@ -192,29 +203,32 @@ class Apart:
         request: Any = protocol.decode(question)
         reply = self.lost
         if reply is None:
-            message = _moved(Message(*request.args), *self._homes)
-            exchange = Exchange(message, call_back=self._call_back, is_raw=True)
-            exchange.may_wait = self._waiting
+            exchange = Exchange(self._for_student(*request.args), is_raw=True)
+            exchange.call_back, exchange.may_wait = self._call_back, self._waiting
             reply = self._student.call(exchange, max(self._left, 0.001))
             self._left -= reply.seconds
-            if self.heard is not None and reply.message:
-                sent = _moved(message, self._homes[1], _ANY_HOME)
-                answer = _moved(reply.message, self._homes[1], _ANY_HOME).digest()
-                self.heard.append(Step(sent.tree, list(map(bytes, sent.buffers)), answer))
         if reply.message is None:
             self.lost = reply
         message = reply.message or protocol.encode(Raised(CallFailure.CRASH, "the worker ended"))
         return protocol.encode(Returned(self._for_judge(message)))
 
     def _call_back(self, question: Message) -> Message:
-        parts, self.heard = self._for_judge(question), None
+        parts = self._for_judge(question)
         reply = ask(self._judge, Allowance(0), "answer", *parts, call_back=self._forward)
         if reply.failure:
             raise Stopped(CallFailure.CHANNEL)
-        return _moved(Message(*reply.value), *self._homes)
+        return self._for_student(*reply.value)
+
+    def _for_student(self, tree: bytes, buffers: list[Any]) -> Message:
+        message = moved(Message(tree, buffers), *self._homes)
+        if self.recorder:
+            self.recorder.sent(message)
+        return message
 
     def _for_judge(self, message: Message) -> tuple[bytes, list[bytes]]:
-        return _moved(message, *self._homes[::-1]).tree, list(map(bytes, message.buffers))
+        if self.recorder and not self.lost:
+            self.recorder.heard(message)
+        return moved(message, *self._homes[::-1]).tree, list(map(bytes, message.buffers))
 
 
 @contextlib.contextmanager
@@ -226,27 +240,6 @@ def kept_workers() -> Iterator[dict[str, SandboxedProgram]]:
     finally:
         for program in kept.values():
             program.close()
-
-
-def answers_alike(
-    student: SandboxedProgram, steps: Sequence[Step], given: Allowance, *, is_first: bool = False
-) -> bool:
-    """Send the reference's requests. Whether each reply is the reference's, to the byte."""
-    home, left = student.home(), given.seconds
-    for step in steps:
-        message = _moved(Message(step.tree, list(step.buffers)), _ANY_HOME, home)
-        exchange = Exchange(message, is_raw=True, may_wait=given.waiting)
-        exchange.new_check = is_first and step is steps[0]
-        reply = student.call(exchange, max(left, 0.001))
-        left -= reply.seconds
-        if not reply.message or _moved(reply.message, home, _ANY_HOME).digest() != step.reply:
-            return False
-    return True
-
-
-def _moved(message: Message, old: bytes, new: bytes) -> Message:
-    """The message with one worker's paths in the place of another's."""
-    return message._replace(tree=message.tree.replace(old, new))
 
 
 def ask(

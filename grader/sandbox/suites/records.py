@@ -71,6 +71,7 @@ class Outcome(Struct, omit_defaults=True):
     forgery: str = ""
     cannot_follow: bool = False
     has_read_answer: bool = False
+    requests: int = 0
     written: list[str] = []
 
 

@@ -138,7 +138,10 @@ class Host:
             operations.set_random_states(request.random_states)
             self._proxies.is_seeded = True
         if request.files is not None and self._root:
-            self._folder = self._folder or MirroredFolder(self._root)
+            if not self._folder:
+                self._folder = MirroredFolder(self._root)
+                if isinstance(self.loader.settings, protocol.LoadFolder):
+                    self._folder.changes()  # The judge has these files too.
             self._folder.apply(request.files)
         self.loader.watcher.take()
 
@@ -247,14 +250,15 @@ class Host:
             reply.changes = self._mirrored.changes()
         output, errors = self.output.take(), self.errors.take()
         reply.output, reply.errors = output, errors
-        if self.loader.settings.is_secret and isinstance(reply, Raised):
+        settings = self.loader.settings
+        if isinstance(reply, Raised) and (settings.is_secret or not settings.reports_places):
             reply.places, reply.operands = [], []
         try:
             message = self._encode(reply)
         except CannotCross:
             if isinstance(reply, Raised):
                 reply.changes = {}
-            elif self.loader.settings.exact:
+            elif settings.exact:
                 if reply.mirrored:
                     self._mirrored.drop(list(self._mirrored.values)[-1:])
                 reply.value, reply.mirrored = self._keep(reply.value), False
