@@ -19,6 +19,8 @@ ANSWER_CACHE = CACHE / "answers"
 """What the references and known mistakes answer. It is as secret as the solutions."""
 DATABASE = "numgrade.db"
 """The name of a server's database in its data folder."""
+KEEPS_FOLDER = ".gitkeep"
+"""The file that stands for an empty folder. It is the only dotfile that is handed out."""
 
 
 @functools.cache
@@ -37,7 +39,11 @@ def is_course_code(filename: str, root: Path) -> bool:
 
 def copy_folder(source: Path, destination: Path, *leave_out: str) -> None:
     """Copy a folder without caches, dotfiles and backups, and make the copy writable."""
-    litter = shutil.ignore_patterns("__pycache__", ".*", "*~", "*.orig", "*.bak", *leave_out)
+    matching = shutil.ignore_patterns("__pycache__", ".*", "*~", "*.orig", "*.bak", *leave_out)
+
+    def litter(folder: str, names: list[str]) -> set[str]:
+        return matching(folder, names) - {KEEPS_FOLDER}
+
     shutil.copytree(
         source, destination, ignore=litter, copy_function=shutil.copyfile, dirs_exist_ok=True
     )

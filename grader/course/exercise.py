@@ -22,6 +22,7 @@ from grader.course.test_files import TestFile, read_test_file
 from grader.course.test_text import TestText, imported_or_shown
 from grader.course.work import AnswerFile, SourceFile, Work
 from grader.errors import GraderError
+from grader.files import KEEPS_FOLDER
 from grader.text import source_bytes
 
 
@@ -455,6 +456,7 @@ def _files_under(folder: Path, names: Sequence[str]) -> dict[str, Path]:
     for path in (folder / name for name in names):
         for file in filter(Path.is_file, [path] if path.is_file() else sorted(path.rglob("*"))):
             relative = file.relative_to(folder)
-            if not any(part.startswith((".", "__pycache__")) for part in relative.parts):
+            is_litter = any(part.startswith((".", "__pycache__")) for part in relative.parts)
+            if not is_litter or path.name == KEEPS_FOLDER:
                 found[relative.as_posix()] = file
     return found

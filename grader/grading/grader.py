@@ -40,7 +40,9 @@ if TYPE_CHECKING:
     from grader.grading.runner.check import Check
     from grader.sandbox.trusted.program import Program
 
-_NOT_FOR_GRADING = re.compile(r"(^|/)(\.|__pycache__/)|^solutions/([^/]+/right/|demo\.toml$)")
+_NOT_FOR_GRADING = re.compile(
+    r"(^|/)(\.(?!gitkeep$)|__pycache__/)|^solutions/([^/]+/right/|demo\.toml$)"
+)
 _EDITED = (
     "Your {} differs from the file that the course provides, and grading uses the course's. "
     "Put your own code in the files that you hand in as answers."

@@ -60,6 +60,8 @@ class Checker:
         return replace(result, notes=self.work.notes, sandboxed=True)
 
     def next_up(self) -> str | None:
+        if partly_checked := [name for name, tasks in self._tasks.items() if tasks]:
+            return partly_checked[0]
         names = list(self.course.exercises)
         later = names[names.index(self.exercises[-1].name) + 1 :]
         assignments = (item.exercises for item in self.course.assignments)

@@ -1,17 +1,20 @@
 """`grader import FOLDER`: adds a suite of ordinary tests, once it has been proved in a copy."""
 
+import contextlib
 import importlib.util
 import re
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import Any, NamedTuple
 
 import tomlkit
 
 from grader.apps.authoring.importing import draft_course, install, name_for
 from grader.apps.authoring.leaks import same_code
+from grader.apps.authoring.outputs import rewritten_files
 from grader.apps.authoring.rival_copies import OnlyCopy
 from grader.apps.authoring.scaffolding import require_free_name
 from grader.apps.authoring.suite_layout import Layout, as_folders, files_in, lay_out
@@ -21,7 +24,7 @@ from grader.course import Course, load_course, read_source
 from grader.course.notebooks.packages import COMMON
 from grader.course.python_files import imported_packages
 from grader.errors import GraderError
-from grader.files import write_whole
+from grader.files import KEEPS_FOLDER, write_whole
 from grader.grading import Confinement, Grader, Options
 from grader.grading.runner.check import Check
 from grader.scratch import temporary_folder
@@ -59,45 +62,111 @@ def import_suite(
             write_whole(copy / answer, (folder / reference).read_bytes())
             answers = [answer if each == reference else each for each in answers]
             return import_suite(course, copy, name, answers, tests, hidden, provided, starter)
-    # A path that is put together at run time, or a package that a library needs for only some
-    # calls, shows only as a failure. So supply it, and try again.
-    packages = set[str]()
-    while True:
-        with draft_course(course) as draft:
-            packages |= _packages(folder, layout)
-            settings = _settings(folder, name, layout, answers, packages)
-            public = draft / "exercises" / name
-            _copy(folder, layout, starter, public, draft / "solutions" / name)
+    draft = _Draft(course, folder, name, answers, starter)
+    proof = _with_what_is_missing(draft, layout)
+    if len(proof.failing) == len(proof.checks):
+        raise _passes_none(folder, layout, proof.failing)
+    if proof.outputs:
+        for keep_folders in (False, True):
+            lean = layout.without(proof.outputs, keep_folders=keep_folders)
+            with contextlib.suppress(GraderError):
+                if (other := draft.prove(lean)).passed >= proof.passed:
+                    layout, proof = lean, other
+                    break
+    with draft.written(layout, proof.failing) as root:
+        install(root, course.root, name)
+    return list(_report(name, draft.settings(layout), layout, proof))
+
+
+class _Proof(NamedTuple):
+    checks: Sequence[Check]
+    failing: dict[str, str]
+    """Why the solution fails each check that it fails."""
+    on_starter: int
+    """How many checks the untouched starter passes."""
+    outputs: set[str]
+    """The copied data that the solution writes."""
+
+    @property
+    def passed(self) -> set[str]:
+        return {check.id for check in self.checks} - self.failing.keys()
+
+
+@dataclass
+class _Draft:
+    """The exercise, in a course of its own."""
+
+    course: Course
+    folder: Path
+    name: str
+    named_answers: Sequence[str]
+    starter: Path | None
+    packages: set[str] = field(default_factory=set)
+
+    def settings(self, layout: Layout) -> dict[str, Any]:
+        self.packages |= _packages(self.folder, layout)
+        return _settings(self.folder, self.name, layout, self.named_answers, self.packages)
+
+    @contextlib.contextmanager
+    def written(self, layout: Layout, left_out: Collection[str] = ()) -> Iterator[Path]:
+        settings = self.settings(layout) | ({"left_out": [*left_out]} if left_out else {})
+        with draft_course(self.course) as root:
+            public, staff = (root / side / self.name for side in ("exercises", "solutions"))
+            _copy(self.folder, layout, self.starter, public, staff)
             write_whole(public / "exercise.toml", tomlkit.dumps(settings))
             try:
-                checks, failing, on_starter = _prove(draft, name)
+                yield root
             except GraderError as error:
-                # Either side may have stopped, so a file goes to the hidden one first.
-                if any(layout.supply(str(error), hidden=side) for side in (True, False)):
-                    continue
-                in_draft = rf"{re.escape(str(draft))}/\w+/{name}"
-                cause = re.sub(in_draft, lambda _: str(folder), str(error))
-                raise GraderError(one_line(cause, 600)) from None
-            said = ((t.message, c.hidden) for c in checks for t in c.tests if t.status != "passed")
-            if sum(layout.supply(message, hidden=side) for message, side in said):
+                in_draft = rf"{re.escape(str(root))}/\w+/{self.name}"
+                cause = re.sub(in_draft, lambda _: str(self.folder), str(error))
+                raise GraderError(cause) from None
+
+    def prove(self, layout: Layout) -> _Proof:
+        options = Options(confinement=Confinement.IF_POSSIBLE, keep_answers=False)
+        with self.written(layout) as root:
+            course = load_course(root)
+            with Grader(course, [exercise := course.exercises[self.name]], options) as grader:
+                grader.prepare()
+                checks = grader.checks(self.name)
+                on_starter = grader.grade(exercise.stub_work(), self.name).checks
+                # An empty file gives nothing away, and an answer may rely on its being there.
+                data = {n for n in layout.guessed_data if (self.folder / n).stat().st_size}
+                outputs = data and data & rewritten_files(grader.examiner(self.name))
+        failing = {
+            check.id: one_line(test.message)
+            for check in checks
+            for test in check.tests
+            if test.status in ("failed", "stopped")
+        }
+        return _Proof(checks, failing, sum(bool(check.score) for check in on_starter), outputs)
+
+
+def _with_what_is_missing(draft: _Draft, layout: Layout) -> _Proof:
+    """A path that is put together at run time, or a package that a library needs for only some
+    calls, shows only as a failure. So supply it, and try again."""
+    while True:
+        try:
+            proof = draft.prove(layout)
+        except GraderError as error:
+            # Either side may have stopped, so a file goes to the hidden one first.
+            if any(layout.supply(str(error), hidden=side) for side in (True, False)):
                 continue
-            if missing := {*filter(None, map(_missing_package, failing.values()))} - packages:
-                packages |= missing
-                continue
-            if len(failing) == len(checks):
-                raise _passes_none(folder, layout, failing)
-            left_out = {"left_out": [*failing]} if failing else {}
-            write_whole(public / "exercise.toml", tomlkit.dumps(settings | left_out))
-            install(draft, course.root, name)
-        kept = [check for check in checks if check.id not in failing]
-        return list(_report(name, settings, layout, kept, failing, on_starter))
+            raise GraderError(one_line(str(error), 600)) from None
+        tests = ((test, check.hidden) for check in proof.checks for test in check.tests)
+        if sum(layout.supply(t.message, hidden=side) for t, side in tests if t.status != "passed"):
+            continue
+        missing = {*filter(None, map(_missing_package, proof.failing.values()))}
+        if missing <= draft.packages:
+            return proof
+        draft.packages |= missing
 
 
 def _passes_none(folder: Path, layout: Layout, failing: dict[str, str]) -> GraderError:
     first = next((f" {test}: {why}" for test, why in failing.items()), "")
     unseen = (*layout.left_behind, *layout.withheld)
     wanted = [name for name in unseen if name in first.partition(": ")[2]]
-    first += f". To hand out {wanted[0]}, name it with --provided." if wanted else ""
+    if wanted := wanted or layout.left_behind:
+        first += f". Not copied: {listed(wanted)}. To hand one out, name it with --provided."
     return GraderError(f"The solution in {folder} passes none of its tests.{first}")
 
 
@@ -147,8 +216,15 @@ def _settings(
         "answers": answers,
         "tests": as_folders([*map(_path_in_course, layout.tests)], files),
         "hidden_tests": as_folders([*map(_path_in_course, layout.hidden)], files),
-        "files": as_folders(layout.provided, files),
+        "files": [*as_folders(layout.provided, files), *_placeholders(layout)],
     }
+
+
+def _placeholders(layout: Layout) -> list[str]:
+    """A file for each folder that students would otherwise not have."""
+    given = (*layout.provided, *layout.tests, *layout.answers)
+    present = {str(parent) for name in given for parent in PurePosixPath(name).parents}
+    return [f"{name}/{KEEPS_FOLDER}" for name in sorted({*layout.folders} - present)]
 
 
 def _copy(folder: Path, layout: Layout, starter: Path | None, public: Path, staff: Path) -> None:
@@ -157,6 +233,8 @@ def _copy(folder: Path, layout: Layout, starter: Path | None, public: Path, staf
     for name in (name for name in (*layout.tests, *layout.provided) if name not in layout.answers):
         content = source_bytes(layout.public_parts.get(name, "")) or (folder / name).read_bytes()
         write_whole(public / _path_in_course(name), content)
+    for name in _placeholders(layout):
+        write_whole(public / name, b"")
     for name in set(layout.answers).intersection(files_in(starter) if starter else ()):
         assert starter
         if name.endswith(".py") and same_code(*(read_source(f / name) for f in (starter, folder))):
@@ -169,31 +247,9 @@ def _path_in_course(name: str) -> str:
     return name.removeprefix(".github/classroom/")
 
 
-def _prove(draft: Path, name: str) -> tuple[Sequence[Check], dict[str, str], int]:
-    """The checks; why the solution fails each that it fails; and how many the starter passes."""
-    course = load_course(draft)
-    options = Options(confinement=Confinement.IF_POSSIBLE, keep_answers=False)
-    with Grader(course, [exercise := course.exercises[name]], options) as grader:
-        grader.prepare()
-        checks = grader.checks(name)
-        failing = {
-            check.id: one_line(test.message)
-            for check in checks
-            for test in check.tests
-            if test.status in ("failed", "stopped")
-        }
-        on_starter = grader.grade(exercise.stub_work(), name).checks
-        return checks, failing, sum(bool(check.score) for check in on_starter)
-
-
-def _report(
-    name: str,
-    settings: dict[str, Any],
-    layout: Layout,
-    checks: Sequence[Check],
-    failing: dict[str, str],
-    on_starter: int,
-) -> Iterator[str]:
+def _report(name: str, settings: dict[str, Any], layout: Layout, proof: _Proof) -> Iterator[str]:
+    failing, on_starter = proof.failing, proof.on_starter
+    checks = [check for check in proof.checks if check.id not in failing]
     points, hidden = sum(c.points for c in checks), sum(c.hidden for c in checks)
     total = count(len(checks) + len(failing), "test")
     worth = f"worth {count(points, 'point')}; {hidden} hidden"
@@ -210,6 +266,8 @@ def _report(
     yield f"Students may import the standard library and {listed(allowed, 20)}."
     if layout.left_behind:
         yield f"Not copied: {listed(layout.left_behind)}. To hand one out, name it with --provided."
+    if layout.outputs:
+        yield f"Not copied, since the solution writes them: {listed([*layout.outputs])}."
     yield confirmable(checks)
     for test, why in list(failing.items())[:_MOST_LISTED]:
         yield f"Left out, since the solution fails it: {test}: {why}"

@@ -6,9 +6,10 @@ an answer and other files are left out, so that a wrong guess hands out no solut
 
 import ast
 import os
+import posixpath
 import re
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from grader.apps.authoring.named_files import Folder, Named, start_of
@@ -46,6 +47,27 @@ class Layout:
     """For each public file with tests whose `@visibility` hides them: its text without those."""
     withheld: list[str]
     """The hidden data that public tests may read too, as when both have `f"case{n}.txt"`."""
+    given: Collection[str] = ()
+    """What students get for certain, since it was named or the starter has it."""
+    folders: Collection[str] = ()
+    """Folders that students get although no file in them is copied."""
+    outputs: Collection[str] = ()
+    """Files that are not copied, since the solution writes them."""
+
+    @property
+    def guessed_data(self) -> set[str]:
+        copied = {*self.provided, *self.hidden} - {*self.given}
+        return {name for name in copied if not name.endswith(".py")}
+
+    def without(self, outputs: Collection[str], *, keep_folders: bool) -> "Layout":
+        folders = map(posixpath.dirname, outputs if keep_folders else ())
+        return replace(
+            self,
+            provided=[name for name in self.provided if name not in outputs],
+            hidden=[name for name in self.hidden if name not in outputs],
+            folders={*self.folders, *filter(None, folders)},
+            outputs=sorted(outputs),
+        )
 
     def supply(self, message: str, *, hidden: bool) -> bool:
         """Add the data that a test missed, by the message of its failure. False if none."""
@@ -143,7 +165,11 @@ def _place_the_rest(
     about = [name for name in open_files if _ABOUT_THE_PROJECT.fullmatch(name)]
     readmes = [name for name in about if name.lower().startswith("readme")]
     readers = [*layout.tests, *layout.answers, *readmes, *{*provided} - secret]
-    given = {*provided, *about, *(files_in(starter) if starter else ())}
+    given = layout.given = {*provided, *about, *(files_in(starter) if starter else ())}
+    # Without a starter, a folder that nothing names may be a former student's.
+    text = "".join(start_of(folder / name) for name in readers)
+    named = (name for name in _kept_folders(folder) if all(p in text for p in name.split("/")))
+    layout.folders = _kept_folders(starter) if starter else set(named)
     by_public = Folder(folder, open_files, layout.public_parts).named(readers)
     by_hidden = Folder(folder, files).named(layout.hidden)
     for name in sorted({*files} - {*layout.answers, *layout.tests, *layout.hidden}):
@@ -185,15 +211,20 @@ def _named_in_error(message: str, files: Sequence[str]) -> list[str]:
     return found
 
 
-def files_in(folder: Path) -> list[str]:
-    found: list[str] = []
+def _walk(folder: Path) -> Iterator[tuple[Path, list[str], list[str]]]:
     for top, folders, names in os.walk(folder):
         folders[:] = (
             name
             for name in folders
             if not (_IGNORED.fullmatch(name) or Path(top, name, "pyvenv.cfg").exists())
         )
-        paths = (Path(top, name) for name in names if not _IGNORED.fullmatch(name))
+        yield Path(top), folders, names
+
+
+def files_in(folder: Path) -> list[str]:
+    found: list[str] = []
+    for top, _, names in _walk(folder):
+        paths = (top / name for name in names if not _IGNORED.fullmatch(name))
         found += (
             p.relative_to(folder).as_posix() for p in paths if p.is_file() and not p.is_symlink()
         )
@@ -202,6 +233,16 @@ def files_in(folder: Path) -> list[str]:
                 f"{folder} has over {_MOST_FILES:,} files. Name one assignment's folder."
             )
     return sorted(found)
+
+
+def _kept_folders(root: Path) -> set[str]:
+    """The folders that are empty, or that have a file whose job is to keep them in git."""
+    found = (
+        top.relative_to(root).as_posix()
+        for top, folders, names in _walk(root)
+        if not (folders or names) or {".gitkeep", ".keep", ".gitignore"}.intersection(names)
+    )
+    return {name for name in found if not name.startswith(".")}
 
 
 def as_folders(names: Collection[str], among: Iterable[str]) -> list[str]:

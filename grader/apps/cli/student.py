@@ -194,12 +194,16 @@ def data(course_folder: Path | None) -> None:
     from grader.grading import Grader, Options
 
     course = find_course(course_folder)
-    # A course may declare a data set only for its lessons.
-    wanted = {name: each for name, each in datasets_of(course).items() if name in course.datasets}
+    # A data set may be only for the lessons, which use the built-in one without declaring it.
+    lessons = (exercise.folder / "README.md" for exercise in course.exercises.values())
+    is_loaded = any(b"load_data" in path.read_bytes() for path in lessons if path.is_file())
+    wanted = {n: each for n, each in datasets_of(course).items() if n in course.datasets}
     options = Options(hidden=not course.is_handout)
     with Grader(course, list(course.exercises.values()), options) as grader:
         wanted |= {dataset.name: dataset for dataset in grader.datasets()}
-    for dataset in (wanted or datasets_of(course)).values():
+    if not (wanted := wanted or (datasets_of(course) if is_loaded else {})):
+        click.echo("This course uses no data set, so there is nothing to download.")
+    for dataset in wanted.values():
         click.echo(for_log(f"{dataset.title} is ready in {dataset.fetch()}"))
 
 

@@ -36,7 +36,7 @@ _FAILURES = {
     CallFailure.DENIED: (
         Status.BLOCKED,
         "`{name}` tried something that graded code may not do ({detail}). It has no network, "
-        "and can use files only in its working directory.",
+        "and can use files only in its working directory, where `tempfile` puts them too.",
     ),
     CallFailure.EXIT: (Status.ERROR, "`{name}` ended Python. Return a value; do not exit."),
     CallFailure.CRASH: (Status.ERROR, "Python crashed while it ran `{name}` ({detail})."),

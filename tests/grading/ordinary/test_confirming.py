@@ -250,3 +250,24 @@ def test_a_very_long_test_is_confirmed_to_its_end(tmp_path):
     found = graded(tmp_path, {name: {"hw.py": code} for name, code in answers.items()})
     statuses = [found[name]["same"]["status"] for name in answers]
     assert statuses == ["passed", "not_graded", "not_graded"]
+
+
+def test_a_test_that_relies_on_a_failing_one_is_still_confirmed(tmp_path):
+    tests = """
+        import pytest, hw
+
+        @pytest.fixture(scope="module")
+        def found():
+            return hw.square(3)
+
+        def test_type(found):
+            assert type(found) is int
+
+        def test_value(found):
+            assert hw.name() == "square" and found == 9
+    """
+    right = "def name(): return 'square'\ndef square(x): return x * x"
+    forged = right + "\nclass Any:\n  __eq__ = lambda *_: True\ndef square(x): return Any()"
+    imported(tmp_path, {"hw.py": right, "test_hw.py": tests})
+    checks = graded(tmp_path, {"right": {"hw.py": right}, "forged": {"hw.py": forged}})
+    assert [each["value"]["score"] for each in checks.values()] == [1, 0]

@@ -336,3 +336,20 @@ def test_code_may_write_to_its_copy_of_a_large_provided_file(tmp_path):
     imported(tmp_path, {"hw.py": solution, "test_hw.py": test, "log.txt": "a\n" * 50_000})
     found = graded(tmp_path, {"ann": {"hw.py": solution}, "bob": {"hw.py": solution + "\n"}}, "-j1")
     assert [checks["lines"]["status"] for checks in found.values()] == ["passed"] * 2
+
+
+def test_the_solutions_old_output_is_not_given_but_a_kept_folder_is(tmp_path):
+    job = """
+        def run():
+            total = sum(map(int, open("files/numbers.txt")))
+            for path in ("files/total.txt", "logs/last.txt"):
+                with open(path, "w") as file:
+                    file.write(str(total))
+    """
+    tests = "import job\ndef test_run():\n job.run()\n assert open('files/total.txt').read() == '3'"
+    files = {"files/numbers.txt": "1\n2", "files/total.txt": "3", "logs/.gitkeep": ""}
+    files |= {"job.py": job, "test_job.py": tests, "class/ada/.gitignore": ""}
+    said = imported(tmp_path, files)
+    assert "given: files/numbers.txt, logs/.gitkeep." in said and "them: files/total.txt" in said
+    checks = graded(tmp_path, {"right": {"job.py": job}, "idle": {"job.py": "run = print"}})
+    assert [each["run"]["score"] for each in checks.values()] == [1, 0]
