@@ -30,14 +30,15 @@ WITHHELD = (
     'Students\' reports give provisional scores, since course.toml has feedback = "{}". '
     "`export` and `push` send those only before the deadline. Add --publish for the final ones."
 )
+Move = tuple[str, float | None, float | None]
+"""A student whose final score changed, with the old and the new one."""
 
 
 class Saved(msgspec.Struct, gc=False):
     """The summary of one job, once it is saved."""
 
     overviews: list[Overview]
-    moved: list[tuple[str, float | None, float | None]]
-    """Each student whose final score changed, with the old and the new one."""
+    moved: list[Move]
     was_graded: bool
     is_outdated: bool
 
@@ -84,11 +85,7 @@ class Saver:
         if job.selected and self.publish_hidden is not None:
             record.hidden_published = self.publish_hidden
         self._write_if_changed(finals, record, force=self.force and job.selected)
-        moved = [
-            (final.student, record.scores[final.student], final.score)
-            for final in finals
-            if record.scores.get(final.student, final.score) != final.score
-        ]
+        moved = moves(record, finals)
         record.scores = {final.student: final.score for final in finals}
         if record.schema < RECORD_SCHEMA:
             record.automatic = replace(record.automatic, submitted_at=job.submission.submitted_at)
@@ -178,6 +175,14 @@ class Saver:
         files, not_kept = folder.stored_files(record), record.files_not_kept
         page = render_report(final, root, staff=True, files=files, files_not_kept=not_kept)
         write_whole(folder.staff_report_path(student), page, private=True)
+
+
+def moves(record: Record, finals: Sequence[Result]) -> list[Move]:
+    return [
+        (final.student, record.scores[final.student], final.score)
+        for final in finals
+        if record.scores.get(final.student, final.score) != final.score
+    ]
 
 
 def feedback_in(course: Course, covered: Sequence[str], contents: Contents) -> str | None:

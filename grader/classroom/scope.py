@@ -11,7 +11,6 @@ from grader.course import Course
 from grader.errors import GraderError
 from grader.files import BUILTIN
 from grader.results.folder import Contents, Damaged, ResultsFolder
-from grader.results.model import Status
 
 _SAMPLE = 100
 
@@ -106,7 +105,6 @@ def _never_started(names: Sequence[str], folder: ResultsFolder) -> set[str]:
             record = folder.record(submission)
             for exercise in record.automatic.exercises if record else ():
                 # A submission with no answer at all leaves every exercise ungraded.
-                started = any(check.status is not Status.NOT_STARTED for check in exercise.checks)
-                if (started and exercise.sources) or not exercise.checks:
+                if (exercise.is_started and exercise.sources) or not exercise.checks:
                     left.discard(exercise.name)
     return left

@@ -66,7 +66,7 @@ def _as_counted(result: Result) -> Result:
     names = [exercise.name for exercise in result.exercises]
     if result.excused:
         why, names = f"Excused from {', '.join(result.excused)}.", result.excused_exercises or names
-    elif result.extended and is_not_due(result):
+    elif is_not_due(result):
         why = f"{NOT_DUE.capitalize()}."
     else:
         return result

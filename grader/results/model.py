@@ -4,7 +4,7 @@ Strings that came from a submission have been through `grader.text.plain`, but a
 """
 
 from collections.abc import Collection, Iterable
-from datetime import datetime
+from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any
 
@@ -254,6 +254,10 @@ class ExerciseResult(Struct, frozen=True, kw_only=True):
         return self.sources[at.module].where(at.line) if at and at.module in self.sources else ""
 
     @property
+    def is_started(self) -> bool:
+        return any(check.status is not Status.NOT_STARTED for check in self.checks)
+
+    @property
     def own_sources(self) -> list[SourceFile]:
         """The main file, or all files of an exercise that has none."""
         main = self.sources.get(self.name)
@@ -333,6 +337,10 @@ class Result(Struct, frozen=True, kw_only=True):
             return self
         totals = summed(self.student, self.course, kept)
         return replace(self, exercises=kept, score=totals.score, max_score=totals.max_score)
+
+
+def is_open(due: datetime | None) -> bool:
+    return due is not None and due > datetime.now(UTC)
 
 
 def share_of(points: float, credit: float) -> float:

@@ -45,3 +45,5 @@ def test_whom_a_run_for_one_student_left_out_is_not_absent(tmp_path):
     for options in (["../class", "--student", "ann"], []):
         grader("grade", *options, "--out", "../out", cwd=tmp_path / "course")
     assert sorted(path.name for path in tmp_path.glob("out/students/*")) == ["ann", "cy", "di"]
+    refused = grader("gradebook", "../out", cwd=tmp_path / "course", expect=2)
+    assert "bob handed in" in refused.stderr

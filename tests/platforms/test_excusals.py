@@ -320,3 +320,8 @@ def test_an_export_before_the_deadline_gives_no_zero(tmp_path):
     said = export(tmp_path, "blackboard", results)
     assert "how the hidden checks went" in said and "s2 left alone" in said
     assert rows(tmp_path)[1:] == [["s1", "4"]]
+    export(tmp_path, "junit", [])
+    assert [one.get("skipped") for one in ElementTree.parse(tmp_path / "out").getroot()] == [
+        "0",
+        "4",
+    ]

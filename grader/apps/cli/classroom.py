@@ -236,7 +236,7 @@ def gradebook(results: tuple[Path, ...], out: Path, course_folder: Path | None) 
     RESULTS are the folders that `grader grade` wrote. The exit status is 1 if a total is empty
     because some work is not graded.
     """
-    from grader.classroom.reapplying import current_policy, current_results
+    from grader.classroom.reapplying import CurrentResults, results_for_term
     from grader.classroom.term.gradebook import make_gradebook
     from grader.classroom.term.output import write_page, write_sheet
     from grader.course import find_course
@@ -254,11 +254,12 @@ def gradebook(results: tuple[Path, ...], out: Path, course_folder: Path | None) 
         graded_with = (one.contents().course for one in folders)
         course = find_course(next((Path(path) for path in graded_with if path), BUILTIN))
     notes: list[str] = []
+    graded = [CurrentResults(course, folder, LMS_KNOWLEDGE) for folder in folders]
     book = make_gradebook(
         course,
-        [(folder, current_results(course, folder, LMS_KNOWLEDGE, notes)) for folder in folders],
+        [(one.folder, results_for_term(one, notes)) for one in graded],
         LMS_KNOWLEDGE,
-        [current_policy(course, folder, LMS_KNOWLEDGE) for folder in folders],
+        [one.policy for one in graded],
     )
     book.notes += notes
     write_sheet(book, out)

@@ -1,6 +1,5 @@
 """Each student's row of the gradebook."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -89,8 +88,13 @@ def make_gradebook(
 ) -> Gradebook:
     """`policies` may excuse a student from an assignment that they have no result for."""
     book, assignments = Gradebook(course), list(course.assignments)
+    now = datetime.now(UTC)
+    ends = [(one.name, each.last_deadline(one.name)) for one in assignments for each in policies]
+    still_open = {name for name, end in ends if end and end > now}
+    ended = {name for name, end in ends if end} - still_open
     people = [
-        _read(book, assignments, *folder, position, lms) for position, folder in enumerate(folders)
+        _read(book, assignments, ended, *folder, position, lms)
+        for position, folder in enumerate(folders)
     ]
     everyone = merge_people(people, lms)
     graded = {score.assignment for person in everyone for score in person.scores}
@@ -99,12 +103,7 @@ def make_gradebook(
         book.notes.append(f"The totals leave out {', '.join(left_out)}: no results were given.")
     book.categories = _categories_with_results(book)
     excused = excused_from(everyone, [row for one in policies for row in one.excusals], lms)
-    duplicates, now = DuplicateFinder(everyone), datetime.now(UTC)
-    still_open = {
-        one.name
-        for one in course.assignments
-        if any((policy.last_deadline(one.name) or now) > now for policy in policies)
-    }
+    duplicates = DuplicateFinder(everyone)
     for person in sorted(everyone, key=lambda person: person.id):
         scores = [
             _score(person, one, duplicates, (person, one.name) in excused, one.name in still_open)
@@ -143,12 +142,13 @@ def _categories_with_results(book: Gradebook) -> list[Category]:
 def _read(
     book: Gradebook,
     assignments: list[Assignment],
+    ended: set[str],
     folder: ResultsFolder,
     results: Iterable[Result],
     position: int,
     lms: LmsKnowledge,
 ) -> list[Person]:
-    people, warnings = [], Counter[str]()
+    people, trials = [], 0
     own: list[Assignment] = []
     graded: set[str] = set()
     for result in results:
@@ -161,10 +161,9 @@ def _read(
             own.append(Assignment(str(folder.root) if is_taken else name, names))
             assignments += own
         report = folder.staff_report_path(result.student)
-        scores = list(scores_in(result, own or assignments, report))
+        scores = list(scores_in(result, own or assignments, report, ended))
         people.append(person_of(result.student, result.identity, scores, position, lms))
-        warnings["used generated data, so not real grades"] += result.stand_in_data
-        warnings["graded by an older course"] += any(one.outdated for one in result.exercises)
+        trials += result.stand_in_data
     if not any(person.scores for person in people):
         raise GraderError(
             f"{folder.root} holds no results for an assignment in {book.course.root}/course.toml. "
@@ -172,9 +171,9 @@ def _read(
         )
     if outside := graded.difference(*(one.exercises for one in assignments)):
         book.notes.append(f"In no assignment, so not counted: {', '.join(sorted(outside))}.")
-    book.notes += [
-        f"{folder.root}: {count(n, 'result')} {why}." for why, n in warnings.items() if n
-    ]
+    if trials:
+        said = f"{count(trials, 'result')} used generated data, so not real grades."
+        book.notes.append(f"{folder.root}: {said}")
     return people
 
 

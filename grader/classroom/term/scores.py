@@ -1,14 +1,13 @@
 """One student's score on one assignment, from the results that hold it."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from datetime import UTC, datetime
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.course import Assignment
-from grader.results.model import Adjustment, Result, total
+from grader.results.model import Adjustment, Result, is_open, total
 
 
 class Score(Struct, frozen=True, gc=False):
@@ -31,7 +30,10 @@ class Score(Struct, frozen=True, gc=False):
     """The points that staff added or took away, in order. They come after the late penalty."""
 
 
-def scores_in(result: Result, assignments: Sequence[Assignment], report: Path) -> Iterator[Score]:
+def scores_in(
+    result: Result, assignments: Sequence[Assignment], report: Path, ended: Collection[str] = ()
+) -> Iterator[Score]:
+    """`ended` has the assignments whose last deadline has passed: `result.due` may be another's."""
     overrides, additions = _changes_by_exercise(result)
     late = {one.assignment: one.days for one in result.lateness}
     for assignment in assignments:
@@ -41,13 +43,14 @@ def scores_in(result: Result, assignments: Sequence[Assignment], report: Path) -
         names = tuple(one.name for one in exercises)
         is_replaced = names[0] in overrides
         points = total(overrides.get(one.name, one.score) for one in exercises)
+        has_nothing = not points and (result.absent or not any(one.is_started for one in exercises))
         problem = ""
         if points is None:
             waiting = [one for one in exercises if one.score is None]
             unmarked = any(item.score is None for one in waiting for item in one.manual)
             has_run = all(check.score is not None for one in waiting for check in one.checks)
             problem = "not marked yet" if unmarked and has_run else "not graded"
-        elif result.absent and not points and result.due and result.due > datetime.now(UTC):
+        elif has_nothing and is_open(result.due) and assignment.name not in ended:
             points, problem = None, "not due yet"
         added = (sum(shares.get(name, 0) for name in names) for shares in additions)
         yield Score(

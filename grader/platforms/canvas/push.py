@@ -19,7 +19,6 @@ from grader.platforms.canvas.api import (
     decoded,
 )
 from grader.platforms.canvas.download import attempt_name
-from grader.platforms.common.grades import is_open
 from grader.platforms.common.http import LmsError, parsing_response
 from grader.platforms.common.passback import (
     LmsGrade,
@@ -29,7 +28,7 @@ from grader.platforms.common.passback import (
 )
 from grader.platforms.common.receipts import Receipt
 from grader.results.folder import ResultsFolder
-from grader.results.model import Identity, Result
+from grader.results.model import Identity, Result, is_open
 
 _ANONYMOUS = (
     " is graded anonymously. Its zip names nobody, so grade what `grader pull canvas` fetches. "

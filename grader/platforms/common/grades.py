@@ -4,14 +4,14 @@ import statistics
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Generic, Protocol, TypeVar
 
 from grader.classroom.policy.directory import Directory
 from grader.classroom.submissions.names import listed
 from grader.errors import GraderError
 from grader.platforms.common.knowledge import LMS_KNOWLEDGE
-from grader.results.model import Identity, Result, Status
+from grader.results.model import Identity, Result, is_open
 from grader.results.report.plain_text import why_no_score
 from grader.text import number
 
@@ -116,21 +116,13 @@ def _is_attempted(result: Result) -> bool:
     # Points that staff add or take away do not show that there is work.
     earned = next((one.before for one in result.adjustments if one.kind == "adjust"), result.score)
     is_changed = any(change.kind != "adjust" for change in result.adjustments)
-    return bool(earned or is_changed) or any(
-        check.status is not Status.NOT_STARTED
-        for exercise in result.exercises
-        for check in exercise.checks
-    )
+    return bool(earned or is_changed) or any(one.is_started for one in result.exercises)
 
 
 def is_not_due(result: Result) -> bool:
     """Whether nothing is handed in, and the student's own deadline has not passed."""
     has_nothing = not _is_attempted(result) or (result.absent and result.score == 0)
     return has_nothing and is_open(result.due)
-
-
-def is_open(due: datetime | None) -> bool:
-    return due is not None and due > datetime.now(UTC)
 
 
 def _why_excusal_is_unclear(result: Result) -> str:

@@ -22,8 +22,7 @@ from marking_support import RIGHT, alias_of, graded, state_in
 from grader.apps.review.server import create_app
 from grader.apps.review.session import Session
 from grader.apps.review.updating import Updater
-from grader.classroom.reapplying import allocate
-from grader.classroom.saving import Saver
+from grader.classroom.reapplying import CurrentResults
 from grader.platforms.common.knowledge import LMS_KNOWLEDGE
 
 MOST, STUDENTS = 2, ("bo", "cy")
@@ -315,11 +314,7 @@ class Marking(RuleBasedStateMachine):
     @invariant()
     def results_are_as_the_model_says(self):
         course, folder = self.session.course, self.session.folder
-        policy, jobs = allocate(course, folder, LMS_KNOWLEDGE)
-        for job in jobs:
-            (result,) = Saver(course, folder, policy, ["stats"]).apply_policy(
-                job, folder.record(job.id)
-            )
+        for _, (result,) in CurrentResults(course, folder, LMS_KNOWLEDGE).read():
             item, scores = result.exercises[0].manual[1], self.scores(result.student)
             assert item.score == (min(scores) if len(scores) == 1 else None)
             adjustments = {one.points for one in item.rubric if "adjustment" in one.text}

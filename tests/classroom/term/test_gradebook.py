@@ -3,7 +3,9 @@
 import csv
 import itertools
 import re
+import shlex
 import shutil
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -104,15 +106,23 @@ def test_sheets_apply_without_grading_again_and_a_score_is_dropped(term, tmp_pat
     assert "Policy has changed the score of damaged" in said
 
 
-def test_a_choice_of_file_is_for_its_own_assignment(term, tmp_path):
+def test_a_changed_course_is_named_and_moves_no_score_unasked(term, tmp_path):
     root = shutil.copytree(term[0], tmp_path / "term")
-    write_files(root, {"course/choices.csv": "student,exercise,file\ndamaged,later,work.zip\n"})
     command = ("gradebook", "results/first", "results/second", "--course", "course")
-    assert "--out results/second" in grader(*command, cwd=root, expect=2).stderr
-    grader("grade", "--out", "results/second", "--course", "course", cwd=root, expect=1)
+    files = {
+        "course/exercises/later/README.md": "A lesson without its typo",
+        "course/solutions/toy/test_hidden.py": "",
+        "course/choices.csv": "student,exercise,file\ndamaged,later,work.zip\n",
+    }
+    write_files(root, files)
+    _, advice, _ = grader(*command, cwd=root, expect=2).stderr.split("`")
+    assert "--out results/second" in advice and advice.endswith(" --student=damaged")
+    grader(*shlex.split(advice)[1:], cwd=root, expect=1)
     # The damaged archive is still not graded, and so is no zero.
-    grader(*command, cwd=root, expect=1)
+    said = grader(*command, cwd=root, expect=1).stdout
     assert sheet(root / "term.csv") == sheet(term[0] / "term.csv")
+    assert "late in results/first are outdated" in said and "second are outdated" not in said
+    assert "are outdated" in (root / "term.html").read_text(encoding="utf-8")
 
 
 def test_a_folder_without_results_is_refused(term):
@@ -322,6 +332,13 @@ def test_work_that_could_not_be_graded_does_not_wait_for_a_marker(letters, probl
         replace(result("s"), exercises=[exercise]), [Assignment("a", ("x",))], Path()
     )
     assert score.problem == problem
+
+
+def test_an_untouched_stub_is_a_zero_only_once_its_own_deadline_has_passed():
+    stubs = [exercise_result(name, "nn") for name in "xy"]
+    early = replace(result("s"), exercises=stubs, due=datetime.max.replace(tzinfo=UTC))
+    scores = scores_in(early, [Assignment("a", ("x",)), Assignment("b", ("y",))], Path(), ["a"])
+    assert [(one.points, one.problem) for one in scores] == [(0, ""), (None, "not due yet")]
 
 
 def test_an_assignment_of_extra_credit_alone_is_noted():
