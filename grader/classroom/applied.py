@@ -26,7 +26,7 @@ _Entries = dict[str, tuple[str, Saved]]
 class AppliedCache:
     def __init__(self, saver: Saver) -> None:
         course, rules = saver.course, saver.policy.rules
-        self._folder = saver.folder
+        self._saver = saver
         # The 1 is the format.
         self._path = saver.folder.staff / "applied-1.bin"
         settings = saver.covered, saver.publish_hidden, saver.feedback
@@ -62,14 +62,14 @@ class AppliedCache:
     def _digest(self, job: Job) -> str:
         """The job's `repr` has its times, its students, and all of their rows."""
         try:
-            record = self._folder.record_path(job.id).read_bytes()
+            record = self._saver.folder.record_path(job.id).read_bytes()
         except FileNotFoundError:
             return ""
-        files = (path for one in job.recipients for path in self._folder.student_files(one.id))
+        files = self._saver.stamp_files(one.id for one in job.recipients)
         marks = (row for one in job.recipients for row in one.entries if isinstance(row, Mark))
         # A mark that only has points is the same under any rubric.
         rubrics = [self._rubrics.get(mark.key) for mark in marks if mark.breakdown]
-        return digest(self._common, ascii((job, rubrics)), record, stamp_trees(files))
+        return digest(self._common, ascii((job, rubrics)), record, files)
 
 
 def _course_files(saver: Saver) -> Iterator[Path]:

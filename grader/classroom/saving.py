@@ -5,7 +5,7 @@ A record is written after the files that are made from it, so it never claims mo
 """
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
@@ -147,15 +147,16 @@ class Saver:
         shown = (record.hidden_published, record.files, record.files_not_kept, finals)
         content = fingerprints.digest(self._appearance, msgspec.msgpack.encode(shown))
         is_new = force or not record.written.startswith(content)
-        if is_new or record.written != content + self._on_disk(finals):
+        students = [final.student for final in finals]
+        if is_new or record.written != content + self.stamp_files(students):
             for final in finals:
                 self._write(final, record)
-            record.written = content + self._on_disk(finals)
+            record.written = content + self.stamp_files(students)
 
-    def _on_disk(self, finals: list[Result]) -> str:
+    def stamp_files(self, students: Iterable[str]) -> str:
         """A stamp that changes when one of these students' files is edited or deleted."""
         files = self._resolved.student_files
-        return stamp_trees(path for final in finals for path in files(final.student))
+        return stamp_trees(path for student in students for path in files(student))
 
     @cached_property
     def _resolved(self) -> ResultsFolder:

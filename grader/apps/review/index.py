@@ -13,6 +13,7 @@ from grader.classroom.policy.manual import Marked, answer_to, points_lost
 from grader.classroom.policy.marks import Mark
 from grader.course import Course
 from grader.grading.staff_hints import unexplained_failures
+from grader.grading.stamps import stamp_trees
 from grader.results.folder import Record, ResultsFolder
 from grader.results.model import ExerciseResult
 
@@ -57,19 +58,10 @@ class Submission:
         self.answers: dict[ItemKey, AnswerSummary] = {}
         self.inputs_hash = 0
         """A hash of all that `answers` depends on."""
-        self.stamp = (0, 0)
+        self.stamp = ""
 
     def marked(self, mark: Mark) -> Marked:
         return Marked(mark, self.basis, self.recipients[0].id)
-
-
-def stamp_of(path: Path) -> tuple[int, int]:
-    """A stamp that changes when the file does, or (0, 0) if the file is missing."""
-    try:
-        status = path.stat()
-    except FileNotFoundError:
-        return 0, 0
-    return status.st_mtime_ns ^ status.st_ino, status.st_size
 
 
 def read_submissions(
@@ -78,7 +70,7 @@ def read_submissions(
     """The submissions by id, in order of alias. What has not changed is taken from `known`."""
     found = []
     for name in folder.recorded():
-        earlier, stamp = known.get(name), stamp_of(folder.record_path(name))
+        earlier, stamp = known.get(name), stamp_trees([folder.record_path(name)])
         if earlier and earlier.stamp == stamp:
             found.append(earlier)
         elif record := folder.record(name):

@@ -20,7 +20,6 @@ from grader.apps.review.editing import (
     require_seen,
     save,
 )
-from grader.apps.review.index import stamp_of
 from grader.classroom.policy import marks, rubric
 from grader.classroom.policy.items import ItemKey, Items
 from grader.classroom.policy.marks import CAP, Mark, current_marks, read_marks, sheets_in
@@ -36,6 +35,7 @@ from grader.classroom.policy.rubric import (
 )
 from grader.classroom.policy.table import Table
 from grader.classroom.sheets import Row
+from grader.grading.stamps import stamp_trees
 
 _MARK_COLUMNS = (
     *("points", "comment", "rubric", "line_comments", "answer", "replaces"),
@@ -96,7 +96,7 @@ class Draft:
 
 @dataclass
 class _MarkerSheet:
-    stamp: tuple[int, int]
+    stamp: str
     table: Table
     marks: list[tuple[Mark, str | None]]
     """Each mark with its submission's id, if any. Rows are tracked by the identity of `cells`."""
@@ -107,7 +107,7 @@ class MarkSheets:
         self._folder, self._items, self._matcher = folder, items, matcher
         self._sheets: dict[Path, _MarkerSheet] = {}
         self._index: dict[ItemKey, dict[str, list[Mark]]] = {}
-        self._rubric_stamps: dict[Path, tuple[int, int]] = {}
+        self._rubric_stamps: dict[Path, str] = {}
         self._rubrics: dict[ItemKey, Rubric] = {}
         self.revision = object()
         """Replaced whenever a mark or a rubric changes."""
@@ -115,7 +115,7 @@ class MarkSheets:
 
     def refresh(self) -> bool:
         """Read the sheets that were edited or copied in. Returns whether there were any."""
-        stamps = {path: stamp_of(path) for path in sheets_in(self._folder / MARKS)}
+        stamps = {path: stamp_trees([path]) for path in sheets_in(self._folder / MARKS)}
         is_changed = stamps != {path: sheet.stamp for path, sheet in self._sheets.items()}
         if is_changed:
             self._sheets = {path: self._current(path, stamp) for path, stamp in stamps.items()}
@@ -244,7 +244,7 @@ class MarkSheets:
         fresh = self._read(table, [row for row in written.rows if id(row.cells) not in numbers])
         gone = {id(mark) for mark, _ in changes}
         kept = [one for one in own.marks if id(one[0]) not in gone] if own else []
-        self._sheets[path] = _MarkerSheet(stamp_of(path), table, kept + fresh)
+        self._sheets[path] = _MarkerSheet(stamp_trees([path]), table, kept + fresh)
         self._reindex(key)
 
     def _cells(self, key: ItemKey, draft: Draft) -> dict[str, str]:
@@ -269,7 +269,7 @@ class MarkSheets:
         same = (path for path in sheets if path.stem.casefold() == marker.casefold())
         return next(same, self._folder / folder / f"{marker}.csv")
 
-    def _current(self, path: Path, stamp: tuple[int, int]) -> _MarkerSheet:
+    def _current(self, path: Path, stamp: str) -> _MarkerSheet:
         if path in self._sheets and self._sheets[path].stamp == stamp:
             return self._sheets[path]
         table = Table(path, self._matcher.lms, *marks.COLUMNS)
@@ -292,7 +292,7 @@ class MarkSheets:
             self._index = dict(index)
 
     def _refresh_rubrics(self) -> bool:
-        stamps = {path: stamp_of(path) for path in sheets_in(self._folder / RUBRIC)}
+        stamps = {path: stamp_trees([path]) for path in sheets_in(self._folder / RUBRIC)}
         if stamps == self._rubric_stamps:
             return False
         self._rubrics, self._rubric_stamps = read_rubrics(stamps, self._items), stamps

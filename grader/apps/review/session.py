@@ -13,7 +13,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from grader.apps.review.index import Submission, read_submissions, stamp_of
+from grader.apps.review.index import Submission, read_submissions
 from grader.apps.review.mark_sheets import MarkSheets
 from grader.apps.review.piles import Pile, piles_of
 from grader.apps.review.updating import Updater, Updates
@@ -26,6 +26,7 @@ from grader.classroom.policy.row_matching import RowMatcher
 from grader.course import Assignment, Course, load_course
 from grader.errors import GraderError
 from grader.files import BUILTIN
+from grader.grading.stamps import stamp_trees
 from grader.platforms.common.knowledge import LMS_KNOWLEDGE
 from grader.results.folder import CLASS_SHEETS, ResultsFolder
 
@@ -106,18 +107,23 @@ class Session:
     def refresh(self) -> None:
         """Take in whatever a regrade, a spreadsheet or another marker's copy has changed."""
         with self.lock:
-            root = self._course_root
-            settings = [root / "course.toml", *root.glob("exercises/*/exercise.toml")]
-            settings += root.glob("templates/**/*")
-            with self._if_changed("course", list(map(stamp_of, settings))) as changed:
+            root, staff = self._course_root, self.folder.staff
+            settings = [
+                root / "course.toml",
+                root / "templates",
+                *root.glob("exercises/*/exercise.toml"),
+            ]
+            with self._if_changed("course", stamp_trees(settings)) as changed:
                 if changed:
                     self.course, self.submissions = load_course(root), {}
                     if self._stamps:
                         self.updater.schedule()
                     self._stamps.clear()
-            records = stamp_of(self.folder.staff / "records"), self.folder.unfinished.exists()
+            stored = staff / "records"
+            # Each record is written whole and renamed, which changes its folder's time.
+            records = stored.exists() and stored.stat().st_mtime_ns, self.folder.unfinished.exists()
             # Only a regrade, which may bring new work, writes this file. Our own updates do not.
-            with self._if_changed("run", stamp_of(self.folder.staff / "contents.json")) as changed:
+            with self._if_changed("run", stamp_trees([staff / "contents.json"])) as changed:
                 if changed:
                     self._stamps.pop("records", None)
             if not self.updater.is_running or "records" not in self._stamps:
@@ -148,12 +154,12 @@ class Session:
     def _refresh_policy(self) -> None:
         staff, handed_in = self.folder.staff, self.handed_in()
         sheets = [*filter(None, _sheets_in(self.policy_folder)), staff / SERVED_ROSTER]
-        stamps = list(map(stamp_of, sheets))
+        stamps = stamp_trees(sheets)
         with self._if_changed("sheets", stamps) as changed:
             if changed and "sheets" in self._stamps:
                 self.updater.schedule()
         # A regrade writes these, and has applied them itself.
-        from_lms = [stamp_of(staff / name) for name in CLASS_SHEETS]
+        from_lms = stamp_trees(staff / name for name in CLASS_SHEETS)
         people = [(one.id, one.identity, one.members, one.submitted_at) for one in handed_in]
         with self._if_changed("policy", (stamps, from_lms, people, self.exercises)) as changed:
             if changed:

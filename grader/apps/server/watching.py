@@ -8,7 +8,6 @@ from pathlib import Path
 
 import tomlkit
 
-from grader.apps.review.index import stamp_of
 from grader.apps.server.store import Store
 from grader.apps.server.term import Term
 from grader.classroom.policy.policy import MARKS, RUBRIC, SHEETS
@@ -64,7 +63,7 @@ class Watcher:
         # A sheet may have been renamed by a download, as in "ML - roster (1).csv".
         sheets = [n for n in names if any(sheet.rstrip("s") in n.lower() for sheet in SHEETS)]
         paths = [self.root / "course.toml", *(self.sheets / name for name in sheets)]
-        return self.course_stamp, self._store.lms.changes, sheets, list(map(stamp_of, paths))
+        return self.course_stamp, self._store.lms.changes, stamp_trees(paths)
 
     def _load(self, stamp: object) -> Term:
         term = Term(self.root, self.sheets, self._store)
