@@ -9,6 +9,7 @@ from grader.apps.review import history
 from grader.apps.server.attempts import Kind
 from grader.apps.server.groups import take_groups
 from grader.apps.server.inviting import link_to
+from grader.apps.server.lms.members import end_launched_role
 from grader.apps.server.standing import with_open_extension
 from grader.apps.server.web import (
     assignment_named,
@@ -113,6 +114,7 @@ def people() -> Response:
             abort(404, "The roster has no such person.")
         if request.form.get("action") != "issue":
             tokens.revoke(person.id)
+            end_launched_role(site().store, term(), person.id)
             return redirect(request.script_root + request.full_path, 303)
         with site().store.database.transaction():
             old = tokens.invited().get(person.id)

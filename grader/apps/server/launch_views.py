@@ -115,7 +115,7 @@ def tie() -> Response:
             site().lms.tie(platform, message)
     if not (is_tied or may_tie):
         return page("lms/tie.html", 403, launch=message, proof=request.form["pass"], wrong=True)
-    return _welcome(platform, message)
+    return _welcome(platform, message, is_repeat=is_tied)
 
 
 @pages.post("/pick")
@@ -152,7 +152,10 @@ def enter() -> Response:
     return sign_in_as(person, _page_of(person, assignment), seconds)
 
 
-def _welcome(platform: Platform, message: Launch, cookie: str = "") -> Response:
+def _welcome(
+    platform: Platform, message: Launch, cookie: str = "", *, is_repeat: bool = False
+) -> Response:
+    """A launch that is repeated from its pass gives no role, which may have ended since."""
     tied, role = site().lms, role_of(message.roles)
     if not tied.is_tied_to(platform, message):
         if role == INSTRUCTOR:
@@ -167,7 +170,8 @@ def _welcome(platform: Platform, message: Launch, cookie: str = "") -> Response:
     is_unchanged = known and not known.has_left and role in (known.listed_as, known.launched_as)
     if has_new_roster or not is_unchanged:
         tied.fetch_roster(_ROSTER_WAIT)
-    member = members.note_launch(site().store, site().watcher.term(), message)
+    if not (is_repeat and (member := known)):
+        member = members.note_launch(site().store, site().watcher.term(), message)
     if (person := site().watcher.term().people.get(member.person)) is None:
         abort(403, _why_not_in(member.person))
     if message.deep_linking and role != STUDENT:

@@ -56,8 +56,17 @@ def test_only_the_tied_course_gives_a_role(shared, moodle):
     # Moodle lists the assistant as a student, so it would not tell us of a demotion.
     assert max(cookie.expires for cookie in assistant.cookies) <= time.time() + 4 * 3600
     assert "Sign out Assistant Example" in shared.text("boss", "/staff/people")
+    left_open = form_of(moodle.launch("assistant"))
+    picking = form_of(
+        moodle.launch("teacher picks", sub=moodle.said["launches"]["assistant"]["sub"])
+    )
     shared.ask("boss", "/staff/people", "POST", data={"person": "assistant", "action": "revoke"})
     assert not who_is(shared, assistant)
+    # Pages from before that give the role back no more. Only the LMS does.
+    assistant.post(f"{shared.address}/lti/tie", picking)
+    assistant.post(f"{shared.address}/lti/enter", left_open)
+    assert who_is(shared, assistant) == "Assistant Example"
+    assert who_is(shared, moodle.enter("assistant")) == "Assistant Example marker"
     assert who_is(shared, moodle.enter("student1")) == "Student1 Example"
     assert "Student3 Example" in shared.text("boss", "/staff/people")
 

@@ -61,6 +61,14 @@ def note_launch(store: Store, term: Term, launch: Launch) -> Member:
     return members[launch.sub]
 
 
+def end_launched_role(store: Store, term: Term, person: str) -> None:
+    """A role that the LMS's list does not show has to be shown again, by a new launch."""
+    with changing(store, term) as members:
+        for subject, one in members.items():
+            if one.person == person and one.listed_as:
+                members[subject] = replace(one, launched_as="")
+
+
 def settle(store: Store, term: Term, choices: Mapping[str, str]) -> None:
     """Apply what an instructor said of the members who wait: a person's id, by subject."""
     with changing(store, term) as members:
