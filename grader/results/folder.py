@@ -144,6 +144,11 @@ class ResultsFolder:
         return self.staff / "behind"
 
     @property
+    def awaited(self) -> Path:
+        """Exists while a command waits for the server, which then makes no pause."""
+        return self.staff / "awaited"
+
+    @property
     def history(self) -> Path:
         return self.staff / "history.jsonl"
 
@@ -245,7 +250,11 @@ class ResultsFolder:
                         f"Some attempts or changes are not yet in {self.root}. Start `grader "
                         "serve` if it is stopped, see its staff page, and run this again."
                     )
-                time.sleep(0.1)
+                with contextlib.suppress(OSError):
+                    self.awaited.touch()
+                time.sleep(0.05)
+        with contextlib.suppress(OSError):
+            self.awaited.unlink()
 
     def final_result(self, student: str) -> Result:
         return _read(self.result_path(student), Result)

@@ -25,7 +25,7 @@ class Writer:
         self._state, self._running = threading.RLock(), threading.Lock()
         self._since: float | None = None
         """The time of the oldest change that no run has begun to write."""
-        self._not_before = 0.0
+        self._not_before, self._is_hurried = 0.0, False
         self.error = ""
         self.after: Callable[[], object] = lambda: None
 
@@ -39,7 +39,10 @@ class Writer:
 
     @property
     def is_due(self) -> bool:
-        return self.is_pending and time.monotonic() >= self._not_before
+        if not self.is_pending:
+            return False
+        is_awaited = not self.error and os.path.exists(self._folder.awaited)
+        return self._is_hurried or is_awaited or time.monotonic() >= self._not_before
 
     def schedule(self) -> None:
         with self.changing(time.time()):
@@ -63,7 +66,7 @@ class Writer:
         """Returns when every change so far is in the folder, or `error` says why it is not."""
         with self._running:
             with self._state:
-                since, self._since = self._since, None
+                since, self._since, self._is_hurried = self._since, None, False
             if since is None:
                 return
             if self._assignment not in self._watcher.term().assignments:
@@ -93,7 +96,7 @@ class Writer:
 
     def hurry(self) -> None:
         """Skip the pause before the next run."""
-        self._not_before = 0
+        self._is_hurried = True
 
     def _mark(self, since: float) -> None:
         self._folder.create()
