@@ -9,7 +9,10 @@ import time
 from datetime import UTC, datetime, timedelta
 
 import requests
-from support import grader, write_files
+from in_process import quickly
+from support import write_files
+
+from grader.results.folder import ResultsFolder
 
 RIGHT = "def double(x):\n    return 2 * x\n"
 FITTED = "def double(x):\n    return 2 * x if x < 10 else 0\n"
@@ -65,7 +68,7 @@ class Served:
 
     def invite(self, *options):
         sheet = self.root / "links.csv"
-        done = grader("invite", "--data", self.data, "--out", sheet, *options, cwd=self.course)
+        done = quickly("invite", "--data", self.data, "--out", sheet, *options, cwd=self.course)
         with sheet.open(encoding="utf-8") as rows:
             self.tokens = {row["student"]: row["token"] for row in csv.DictReader(rows)}
         return done.stdout
@@ -139,8 +142,7 @@ class Served:
         self.act("regrade", action=action, seen=re.search(r'name="seen" value="(\w*)"', page)[1])
 
     def scores(self):
-        """Each student's score, as `grader gradebook` reads it from the results folder."""
-        sheet = self.root / "term.csv"
-        grader("gradebook", self.results, "--out", sheet, cwd=self.course, expect=None)
+        """Each student's score, once the results folder is as a command would read it."""
+        ResultsFolder(self.results).wait_for_server()
         with (self.results / "grades.csv").open(encoding="utf-8-sig") as rows:
             return {row["student"]: row["score"] for row in csv.DictReader(rows)}

@@ -11,6 +11,7 @@ from class_results import exercise_result, result, write_results
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 from export_support import export, rows
+from in_process import quickly
 from mock_canvas import Canvas, Storage
 from mock_lti import CLIENT, ITEM, KEY_ID, Platform
 from mock_moodle import Moodle
@@ -72,7 +73,7 @@ def canvas():
 
 def push(kind, env, results, *options, expect=0):
     arguments = ("push", kind, "--results", results, "--yes", *options)
-    return grader(*arguments, env=env, expect=expect).stdout
+    return quickly(*arguments, env=env, expect=expect).stdout
 
 
 def knn(student, letters="pppp", **changes):

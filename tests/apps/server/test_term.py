@@ -60,6 +60,8 @@ def test_results_equal_those_of_a_batch(serve):
         server.root / "j.xml",
         cwd=server.course,
     )
+    grader("gradebook", server.results, "--out", server.root / "term.csv", cwd=server.course)
+    assert "ann,33.33,33.33" in (server.root / "term.csv").read_text()
     grader("similarity", server.results, "--out", server.results, cwd=server.course)
 
 
