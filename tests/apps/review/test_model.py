@@ -22,8 +22,8 @@ from marking_support import RIGHT, alias_of, graded, state_in
 from grader.apps.review.server import create_app
 from grader.apps.review.session import Session
 from grader.apps.review.updating import Updater
-from grader.classroom.reapplying import CurrentResults
-from grader.platforms.common.knowledge import LMS_KNOWLEDGE
+from grader.classroom.jobs import list_jobs
+from grader.classroom.saving import Saver
 
 MOST, STUDENTS = 2, ("bo", "cy")
 CODE = "def mean(xs):\n    total = sum(xs)\n    return total / len(xs)\n"
@@ -314,7 +314,10 @@ class Marking(RuleBasedStateMachine):
     @invariant()
     def results_are_as_the_model_says(self):
         course, folder = self.session.course, self.session.folder
-        for _, (result,) in CurrentResults(course, folder, LMS_KNOWLEDGE).read():
+        policy = self.session.load_policy(with_marks=True)
+        saver = Saver(course, folder, policy, ["stats"])
+        for job in list_jobs(folder, policy, None, []):
+            (result,) = saver.apply_policy(job, folder.record(job.id))
             item, scores = result.exercises[0].manual[1], self.scores(result.student)
             assert item.score == (min(scores) if len(scores) == 1 else None)
             adjustments = {one.points for one in item.rubric if "adjustment" in one.text}
