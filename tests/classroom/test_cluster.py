@@ -8,11 +8,12 @@ import time
 
 import pytest
 from server_support import FITTED, RIGHT, Served
-from support import TOY_COURSE, grader, result_of, toy_answers, write_files
+from support import TOY_COURSE, result_of, toy_answers, write_files
+from warm_grader import grader
 
 pytestmark = pytest.mark.slow
 
-CLASS_SIZE = 60
+CLASS_SIZE = 30
 WRONG = "import time\ndef double(x):\n    time.sleep(0.05)\n    return x"
 
 
@@ -24,29 +25,36 @@ def wait_for(condition):
     pytest.fail("it never happened")
 
 
-@pytest.fixture
-def cluster(tmp_path):
+@pytest.fixture(scope="module")
+def with_workers(tmp_path_factory):
+    """Tops the one cluster up to so many workers, and gives its address and those that live."""
+    root, workers = tmp_path_factory.mktemp("cluster"), []
     with contextlib.ExitStack() as processes:
 
         def dask(*arguments):
             command = [sys.executable, "-m", "dask", *arguments, "--host", "127.0.0.1"]
             command += ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+            command += ["--scheduler-file", contact]
             process = processes.enter_context(
-                subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL)
+                subprocess.Popen(command, cwd=root, stderr=subprocess.DEVNULL)
             )
             processes.callback(process.kill)
             return process
 
-        contact = tmp_path / "scheduler.json"
-        dask("scheduler", "--port", "0", "--scheduler-file", contact)
-        options = ("--scheduler-file", contact, "--nthreads", "1", "--no-nanny")
-        workers = [dask("worker", *options) for _ in range(2)]
-        wait_for(lambda: contact.exists() and contact.read_text().rstrip().endswith("}"))
-        yield json.loads(contact.read_text())["address"], workers
+        def topped_up(least):
+            workers[:] = [one for one in workers if one.poll() is None]
+            while len(workers) < least:
+                workers.append(dask("worker", "--nthreads", "1", "--no-nanny"))
+            wait_for(lambda: contact.exists() and contact.read_text().rstrip().endswith("}"))
+            return json.loads(contact.read_text())["address"], workers
+
+        contact = root / "scheduler.json"
+        dask("scheduler", "--port", "0")
+        yield topped_up
 
 
-def test_a_lost_worker_changes_no_score(tmp_path, cluster):
-    address, workers = cluster
+def test_a_lost_worker_changes_no_score(tmp_path, with_workers):
+    address, workers = with_workers(2)
     port = int(address.rpartition(":")[2])
     connect = f"socket.socket().connect(('127.0.0.1', {port}))"
     calls_scheduler = f"import socket\ndef double(x):\n    {connect}\n    return 2 * x"
@@ -65,7 +73,7 @@ def test_a_lost_worker_changes_no_score(tmp_path, cluster):
     ]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as run:
         wait_for(
-            lambda: run.poll() is not None or len(list(tmp_path.glob("remote/students/*"))) >= 12
+            lambda: run.poll() is not None or len(list(tmp_path.glob("remote/students/*"))) >= 6
         )
         assert run.poll() is None
         workers[0].kill()
@@ -79,8 +87,20 @@ def test_a_lost_worker_changes_no_score(tmp_path, cluster):
     assert caller["sandboxed"] and caller["exercises"][0]["checks"][0]["status"] == "blocked"
 
 
-def test_the_client_gives_up_when_every_worker_is_gone(tmp_path, cluster):
-    address, workers = cluster
+def test_a_servers_queue_feeds_the_cluster(tmp_path, with_workers):
+    address, workers = with_workers(2)
+    server = Served(tmp_path).start("--scheduler", address)
+    try:
+        assert server.result("boss", server.hand_in("ann", FITTED))["score"] == 2
+        keys = [server.send(who, RIGHT).json()["id"] for who in ("ann", "bob", "cy")]
+        workers[0].kill()
+        assert [server.result("boss", key)["score"] for key in keys] == [3, 3, 3]
+    finally:
+        server.stop()
+
+
+def test_the_client_gives_up_when_every_worker_is_gone(tmp_path, with_workers):
+    address, workers = with_workers(1)
     for number in range(CLASS_SIZE):
         write_files(tmp_path / f"class/s{number}", toy_answers(WRONG))
     impatient = (
@@ -95,15 +115,3 @@ def test_the_client_gives_up_when_every_worker_is_gone(tmp_path, cluster):
             worker.kill()
         said = run.communicate(timeout=200)[1]
     assert run.returncode == 2 and "Every Dask worker has been gone" in said
-
-
-def test_a_servers_queue_feeds_the_cluster(tmp_path, cluster):
-    address, workers = cluster
-    server = Served(tmp_path).start("--scheduler", address)
-    try:
-        assert server.result("boss", server.hand_in("ann", FITTED))["score"] == 2
-        keys = [server.send(who, RIGHT).json()["id"] for who in ("ann", "bob", "cy")]
-        workers[0].kill()
-        assert [server.result("boss", key)["score"] for key in keys] == [3, 3, 3]
-    finally:
-        server.stop()

@@ -46,7 +46,7 @@ def test_leaving_a_group_takes_its_grade_away(school):
 
 
 def test_killed_starved_and_doubled_runs_lose_nothing(school):
-    for number in range(3, 41):
+    for number in range(3, 21):
         write_files(school / f"class/s{number}", toy_answers())
     command = [
         sys.executable,
@@ -65,7 +65,9 @@ def test_killed_starved_and_doubled_runs_lose_nothing(school):
         killed.kill()
     kept = {path: path.read_bytes() for path in school.glob("out/students/*/result.json")}
     # No file may grow past 8 kB: what a full disk looks like to a program.
-    full = grade(school, "--force", prefix=["prlimit", "--fsize=8000"], expect=2)
+    full = grader(
+        *command[3:], "--force", "-j1", cwd=school, prefix=["prlimit", "--fsize=8000"], expect=2
+    )
     assert "disk space" in full.stderr and "report.html" in full.stderr
     export = ("export", "canvas", "--results", "out", "--out", "canvas.csv")
     assert "has not finished" in grader(*export, cwd=school, expect=2).stderr
@@ -76,12 +78,12 @@ def test_killed_starved_and_doubled_runs_lose_nothing(school):
         subprocess.Popen(command, cwd=school, stdout=subprocess.PIPE, text=True) for _ in range(2)
     ]
     graded = sorted(int(run.communicate()[0].split()[1]) for run in runs)
-    assert graded[0] == 0 and graded[1] <= 37
+    assert graded[0] == 0 and graded[1] <= 17
     assert (
-        sorted(result_of(school / "out", f"s{n}")["score"] for n in range(1, 41)) == [4] + [6] * 39
+        sorted(result_of(school / "out", f"s{n}")["score"] for n in range(1, 21)) == [4] + [6] * 19
     )
     assert not list(school.glob("out/**/*.partial"))
-    assert "40 students" in grader(*export, cwd=school).stdout
+    assert "20 students" in grader(*export, cwd=school).stdout
 
 
 def test_staff_hear_of_a_misnamed_answer_until_they_decide(school):

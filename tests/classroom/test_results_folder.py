@@ -7,7 +7,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from classroom_support import WRONG, append, grade
 from submissions_support import tarred
-from support import TOY_COURSE, grader, result_of, toy_answers, write_files
+from support import TOY_COURSE, result_of, toy_answers, write_files
+from warm_grader import grader
 
 from grader.classroom.reapplying import reapply
 from grader.classroom.saving import Saver

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from classroom_support import append, checks_of, grade
-from support import result_of, toy_answers, write_files
+from support import grader, result_of, toy_answers, write_files
 
 AUTHORS_CHECKS = """
 import numpy as np
@@ -108,7 +108,8 @@ def test_unseeded_randomness_grades_the_same_twice(school):
     )
     grade(school)
     message = checks_of(school, "s2")["public::test_double"]["message"]
-    grade(school, "--force", "-j2")
+    # This run is no fork of the same Python, so it shares no state by chance.
+    grader("grade", "class", "--out", "out", "--course", "course", "--force", "-j2", cwd=school)
     assert (
         "ValueError" in message
         and checks_of(school, "s2")["public::test_double"]["message"] == message

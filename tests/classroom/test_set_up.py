@@ -3,7 +3,9 @@
 import sys
 
 import pytest
-from support import grader, write_files
+import support
+from support import write_files
+from warm_grader import grader
 
 
 @pytest.mark.parametrize(
@@ -40,16 +42,20 @@ from support import grader, write_files
             {"course/course.toml": 'title=""\nassignments=[{name="a", exercises=["gone"]}]'},
             "gone",
         ),
-        (
-            ["class", "--out", "out"],
-            {"course/solutions/later/test_hidden.py": "def test_it(student, data): pass"},
-            "grader data",
-        ),
     ],
 )
 def test_bad_set_up_gets_one_line(school, arguments, files, cause):
     write_files(school, files)
-    environment = {"GRADER_CIFAR10": "", "XDG_CACHE_HOME": school}
-    done = grader("grade", *arguments, "--course", "course", cwd=school, env=environment, expect=2)
+    done = grader("grade", *arguments, "--course", "course", cwd=school, expect=2)
     assert cause in done.stderr and len(done.stderr.splitlines()) == 1
     assert not (school / "out/students").exists()
+
+
+def test_missing_data_gets_one_line(school):
+    write_files(
+        school / "course", {"solutions/later/test_hidden.py": "def test_it(student, data): pass"}
+    )
+    command = ("grade", "class", "--out", "out", "--course", "course")
+    environment = {"GRADER_CIFAR10": "", "XDG_CACHE_HOME": school}
+    (line,) = support.grader(*command, cwd=school, env=environment, expect=2).stderr.splitlines()
+    assert "grader data" in line and not (school / "out/students").exists()

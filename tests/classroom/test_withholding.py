@@ -1,7 +1,8 @@
 """`feedback` and `closes` for work that comes as a download."""
 
 from server_support import COURSE, FITTED, RIGHT, SECRET, settings
-from support import grader, result_of, write_files
+from support import result_of, write_files
+from warm_grader import grader
 
 
 def grade(root, more, *options, expect=0):

@@ -1,6 +1,7 @@
 """Grading the class in the `school` fixture."""
 
-from support import grader, result_of
+from support import result_of
+from warm_grader import grader
 
 WRONG = "def double(x):\n    return -2 * x"
 

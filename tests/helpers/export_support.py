@@ -1,12 +1,15 @@
 """Running `grader export` in this process, on results of one check each."""
 
+import contextlib
 import csv
 
 import msgspec
-from in_process import quickly
+from click.testing import CliRunner
 from msgspec.structs import replace
 from support import write_files
 
+from grader.apps.cli import platforms
+from grader.errors import GraderError
 from grader.results.model import (
     CheckResult,
     ExerciseResult,
@@ -39,8 +42,15 @@ def export(folder, kind, results, *options, template=None, expect=0):
     if template:
         write_files(folder, {"template.csv": template})
         options += ("--template", "template.csv")
-    done = quickly("export", kind, "--out", "out", *options, cwd=folder, expect=expect)
-    return done.stdout + done.stderr
+    arguments = [kind, "--out", "out", *map(str, options)]
+    try:
+        with contextlib.chdir(folder):
+            done = CliRunner().invoke(platforms.export, arguments, catch_exceptions=False)
+        status, said = done.exit_code, done.output
+    except GraderError as error:
+        status, said = 2, str(error)
+    assert status == expect, said
+    return said
 
 
 def rows(folder):

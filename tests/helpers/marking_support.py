@@ -13,7 +13,8 @@ import sys
 from types import SimpleNamespace
 
 import requests
-from support import grader, write_files
+from support import write_files
+from warm_grader import grader
 
 STUB = "def mean(xs):\n    raise NotImplementedError\n"
 RIGHT = "def mean(xs):\n    return sum(xs) / len(xs)\n"

@@ -1,10 +1,12 @@
 """A small course whose checks misbehave on request, for the tests of `grader package`."""
 
 import os
+import shutil
 import sys
+from importlib.util import cache_from_source
 from pathlib import Path
 
-from support import write_files
+from support import REPOSITORY, write_files
 
 SEED = "a-seed-that-no-student-may-see"
 RIGHT = "def double(x):\n    return 2 * x\n"
@@ -86,3 +88,14 @@ def small_course(folder):
 
 def answering(function, when, answer, otherwise):
     return f"def {function}(x):\n    return {answer!r} if x == {when} else {otherwise}\n"
+
+
+def lend_bytecode(package):
+    """Compiling a package's grader takes longer than grading, so it gets what ours has compiled."""
+    for copy in package.glob("grader/**/*.py"):
+        ours = REPOSITORY / copy.relative_to(package)
+        if os.path.exists(cache_from_source(ours)) and copy.read_bytes() == ours.read_bytes():
+            # Bytecode is used only while its source has the same time.
+            shutil.copystat(ours, copy)
+            (copy.parent / "__pycache__").mkdir(exist_ok=True)
+            shutil.copy(cache_from_source(ours), cache_from_source(copy))

@@ -9,8 +9,8 @@ import time
 from datetime import UTC, datetime, timedelta
 
 import requests
-from in_process import quickly
 from support import write_files
+from warm_grader import grader
 
 from grader.results.folder import ResultsFolder
 
@@ -68,7 +68,7 @@ class Served:
 
     def invite(self, *options):
         sheet = self.root / "links.csv"
-        done = quickly("invite", "--data", self.data, "--out", sheet, *options, cwd=self.course)
+        done = grader("invite", "--data", self.data, "--out", sheet, *options, cwd=self.course)
         with sheet.open(encoding="utf-8") as rows:
             self.tokens = {row["student"]: row["token"] for row in csv.DictReader(rows)}
         return done.stdout

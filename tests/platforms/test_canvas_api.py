@@ -5,12 +5,12 @@ from datetime import UTC, datetime
 
 import pytest
 from class_results import exercise_result, result, write_results
-from in_process import quickly
 from mock_canvas import TEACHER, TOKEN, Canvas, Storage, as_text
 from msgspec.structs import replace
 from package_support import RIGHT, small_course
 from submissions_support import zipped
-from support import TOY_COURSE, grader, toy_answers, write_files
+from support import TOY_COURSE, toy_answers, write_files
+from warm_grader import grader
 
 from grader.results.model import Adjustment, Comment, Identity, ManualResult, Remark, RubricItem
 
@@ -30,7 +30,7 @@ def graded(root, **letters):
 
 
 def push(canvas, out, *options, **how):
-    done = quickly("push", "canvas", "--results", out, *options, env=canvas.env, **how)
+    done = grader("push", "canvas", "--results", out, *options, env=canvas.env, **how)
     assert TOKEN not in done.stdout + done.stderr
     return done.stdout
 
@@ -204,7 +204,7 @@ def test_a_moderated_assignment_is_refused_before_any_upload(canvas, tmp_path):
     canvas.assignment |= {"moderated_grading": True, "grades_published": False}
     canvas.enrol(1)
     command = ("push", "canvas", "--results", graded(tmp_path, u1="pppp"), "--yes")
-    assert "is moderated" in quickly(*command, env=canvas.env, expect=2).stderr
+    assert "is moderated" in grader(*command, env=canvas.env, expect=2).stderr
     assert {request.method for request in canvas.requests} == {"GET"}
 
 
@@ -218,7 +218,7 @@ def test_a_moderated_assignment_is_refused_before_any_upload(canvas, tmp_path):
     ],
 )
 def test_bad_settings_are_named_without_the_token(canvas, tmp_path, env, complaint):
-    done = quickly("pull", "canvas", "--out", tmp_path, env={**canvas.env, **env}, expect=2)
+    done = grader("pull", "canvas", "--out", tmp_path, env={**canvas.env, **env}, expect=2)
     assert complaint in done.stderr
     assert "expired-secret" not in done.stderr
 
@@ -234,7 +234,7 @@ def test_plain_http_is_only_for_this_machine():
 
 def test_results_from_stand_in_data_are_refused(canvas, tmp_path):
     write_results(tmp_path, [result("1", exercise_result("knn", "p"), stand_in_data=True)])
-    done = quickly("push", "canvas", "--results", tmp_path, "-y", env=canvas.env, expect=2)
+    done = grader("push", "canvas", "--results", tmp_path, "-y", env=canvas.env, expect=2)
     assert "stand-in" in done.stderr
     assert not canvas.requests
 
@@ -247,7 +247,7 @@ def test_pull_keeps_each_students_latest_whole_attempt(canvas, tmp_path):
     canvas.hand_in(2, MONDAY, [("../../up.py", b"a"), ("k.py", b"b"), ("k.py", b"c")])
     canvas.hand_in(3, MONDAY, [("knn.py", b"kept")])
     canvas.hand_in(4, MONDAY, [])
-    said = quickly("pull", "canvas", "--out", out, env=canvas.env).stdout
+    said = grader("pull", "canvas", "--out", out, env=canvas.env).stdout
     assert "4 fetched, 1 not handed in" in said
     assert "no file" in said
     assert sorted(path.read_bytes() for path in (out / "2").rglob("*.py")) == [b"a", b"b", b"c"]
@@ -257,7 +257,7 @@ def test_pull_keeps_each_students_latest_whole_attempt(canvas, tmp_path):
     canvas.storage.fail("GET", "/8", 200, b"never", headers={"Content-Length": 13})
     canvas.hand_in(5, TUESDAY, [("knn.py", b"theirs")])
     (out / "5").mkdir()
-    said = quickly("pull", "canvas", "--out", out, env=canvas.env, expect=1).stdout
+    said = grader("pull", "canvas", "--out", out, env=canvas.env, expect=1).stdout
     assert "1 fetched, 2 up to date, 2 failed" in said
     assert [path.name for path in (out / "1").glob("*.py")] == ["knn-1.py"]
     assert (out / "3" / "knn.py").read_bytes() == b"kept"
@@ -270,7 +270,7 @@ def test_pull_keeps_each_students_latest_whole_attempt(canvas, tmp_path):
 
     write_files(out, {"extensions.csv": "student,days\n1,2\n"})
     assert (
-        "would be lost" in quickly("pull", "canvas", "--out", out, env=canvas.env, expect=2).stderr
+        "would be lost" in grader("pull", "canvas", "--out", out, env=canvas.env, expect=2).stderr
     )
 
 
@@ -282,7 +282,7 @@ def test_work_that_was_not_graded_is_never_pushed_as_a_zero(canvas, tmp_path):
     canvas.hand_in(2, MONDAY, right)
     canvas.storage.fail("GET", "/2", 404)
     canvas.hand_in(3, MONDAY, [])
-    quickly("pull", "canvas", "--out", tmp_path / "class", env=canvas.env, expect=1)
+    grader("pull", "canvas", "--out", tmp_path / "class", env=canvas.env, expect=1)
     canvas.hand_in(4, TUESDAY, right)
     sheets = {
         "roster.csv": "canvas id\n1\n2\n3\n4\n5\n",
@@ -295,11 +295,11 @@ def test_work_that_was_not_graded_is_never_pushed_as_a_zero(canvas, tmp_path):
     assert [canvas.submissions[user]["score"] for user in range(1, 6)] == [4, None, None, None, 0]
 
     assert (
-        "2 fetched" in quickly("pull", "canvas", "--out", tmp_path / "class", env=canvas.env).stdout
+        "2 fetched" in grader("pull", "canvas", "--out", tmp_path / "class", env=canvas.env).stdout
     )
     write_files(tmp_path, {"class/.pulled-from": f"{canvas.url}/courses/12/assignments/35"})
     grader(*grade, cwd=tmp_path, expect=1)
-    elsewhere = quickly("push", "canvas", "--results", tmp_path / "out", env=canvas.env, expect=2)
+    elsewhere = grader("push", "canvas", "--results", tmp_path / "out", env=canvas.env, expect=2)
     assert "assignments/35" in elsewhere.stderr
 
 

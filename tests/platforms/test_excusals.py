@@ -11,13 +11,13 @@ from class_results import exercise_result, result, write_results
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 from export_support import export, rows
-from in_process import quickly
 from mock_canvas import Canvas, Storage
 from mock_lti import CLIENT, ITEM, KEY_ID, Platform
 from mock_moodle import Moodle
 from msgspec.structs import replace
 from package_support import RIGHT, small_course
-from support import REPOSITORY, grader, write_files
+from support import REPOSITORY, write_files
+from warm_grader import grader
 
 from grader.results.model import Adjustment, Identity, ManualResult
 
@@ -73,7 +73,7 @@ def canvas():
 
 def push(kind, env, results, *options, expect=0):
     arguments = ("push", kind, "--results", results, "--yes", *options)
-    return quickly(*arguments, env=env, expect=expect).stdout
+    return grader(*arguments, env=env, expect=expect).stdout
 
 
 def knn(student, letters="pppp", **changes):

@@ -10,8 +10,8 @@ import pytest
 from class_results import exercise_result, result, write_results
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
-from in_process import quickly
 from mock_lti import CANVAS, CLIENT, GRADES, ITEM, KEY_ID, MOODLE, Platform
+from warm_grader import grader
 
 from grader.results.model import Identity
 
@@ -50,7 +50,7 @@ def push(platform, out, expect=0, *options, **settings):
         "LTI_ROSTER_URL": f"{platform.url}/members",
         **settings,
     }
-    done = quickly("push", "lti", "--results", out, "--yes", *options, env=env, expect=expect)
+    done = grader("push", "lti", "--results", out, "--yes", *options, env=env, expect=expect)
     said = done.stdout + done.stderr
     assert "lti-secret" not in said and "PRIVATE KEY" not in said
     return said
@@ -132,18 +132,18 @@ def test_bad_set_up_is_named_and_sends_nothing(platform, tmp_path):
 
 def test_the_command_makes_a_key_that_a_platform_accepts(platform, tmp_path):
     path = tmp_path / "keys/key.pem"
-    said = quickly("lti", "--key", path).stdout
+    said = grader("lti", "--key", path).stdout
     jwk = json.loads(re.search(r"(?s)\{.*\}", said)[0])
     assert jwk.keys() == {"kty", "e", "n", "kid", "alg", "use"} and "PRIVATE KEY" not in said
     assert path.stat().st_mode & 0o777 == 0o600
-    assert quickly("lti", "--key", path).stdout == said.replace("Made", "Read", 1)
+    assert grader("lti", "--key", path).stdout == said.replace("Made", "Read", 1)
     public = serialization.load_pem_public_key(re.search("(?s)-----.*-----", said)[0].encode())
     platform.public_key, platform.key_id = jwt.PyJWK(jwk).key, jwk["kid"]
     assert public.public_numbers() == platform.public_key.public_numbers()
     push(platform, graded(tmp_path, s1="p"), LTI_PRIVATE_KEY=path.read_text(), LTI_KEY_ID="")
     assert platform.grades == {"101": 100}
     path.write_text("notes")
-    assert "Name another file" in quickly("lti", "--key", path, expect=2).stderr
+    assert "Name another file" in grader("lti", "--key", path, expect=2).stderr
     assert path.read_text() == "notes"
 
 

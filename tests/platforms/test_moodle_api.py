@@ -6,11 +6,11 @@ import time
 
 import pytest
 from class_results import exercise_result, result, write_results
-from in_process import quickly
 from mock_moodle import DUE, TOKEN, Moodle
 from mock_server import MockServer
 from msgspec.structs import replace
-from support import TOY_COURSE, grader, result_of, toy_answers, write_files
+from support import TOY_COURSE, result_of, toy_answers, write_files
+from warm_grader import grader
 
 from grader.results.model import Identity, ManualResult, Remark
 
@@ -33,8 +33,8 @@ def moodle(request):
         assert not any(TOKEN in f"{one.query}{one.headers}" for one in server.requests)
 
 
-def run(moodle, *arguments, env=None, by=quickly, **how):
-    done = by(*arguments, env=moodle.env | (env or {}), **how)
+def run(moodle, *arguments, env=None, **how):
+    done = grader(*arguments, env=moodle.env | (env or {}), **how)
     assert TOKEN not in done.stdout + done.stderr
     return done.stdout + done.stderr
 
@@ -57,9 +57,7 @@ def pull_and_grade(moodle, folder):
         write_files(folder, {"course/course.toml": COURSE})
     said = run(moodle, "pull", "moodle", "--out", "class", cwd=folder)
     options = ("--course", "course", "--assignment", "lab", "--jobs", 1)
-    return said + run(
-        moodle, "grade", "class", "--out", "out", *options, by=grader, cwd=folder, expect=None
-    )
+    return said + run(moodle, "grade", "class", "--out", "out", *options, cwd=folder, expect=None)
 
 
 def test_pull_grade_and_push_with_nothing_typed_twice(moodle, tmp_path):
@@ -81,7 +79,7 @@ def test_pull_grade_and_push_with_nothing_typed_twice(moodle, tmp_path):
     assert "8 fetched, 1 not handed in" in said
     assert "5: Moodle holds this as a draft" in said
     assert result_of(tmp_path / "out", "5")["identity"]["email"] == "s2@example.edu"
-    said = push(moodle, tmp_path / "out", by=grader, expect=1)
+    said = push(moodle, tmp_path / "out", expect=1)
     assert "11 held back: not graded" in said and "10 held back: a new attempt is open" in said
     assert moodle.scores() == {4: 100, 5: 100, 6: 100, 7: 0, 8: 80, 9: 100, 12: 100}
 

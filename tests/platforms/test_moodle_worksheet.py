@@ -4,7 +4,8 @@ import shutil
 from datetime import datetime
 
 import pytest
-from support import REPOSITORY, TOY_COURSE, grader, result_of, toy_answers, write_files
+from support import REPOSITORY, TOY_COURSE, result_of, toy_answers, write_files
+from warm_grader import grader
 
 from grader.errors import GraderError
 from grader.platforms.moodle.foreign_dates import ForeignDates

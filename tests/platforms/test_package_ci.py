@@ -15,8 +15,9 @@ import pytest
 import yaml
 from hypothesis import given
 from hypothesis import strategies as st
-from package_support import PATH, RIGHT, SECOND, SEED, WRONG, small_course
-from support import grader, result_of, write_files
+from package_support import PATH, RIGHT, SECOND, SEED, WRONG, lend_bytecode, small_course
+from support import result_of, write_files
+from warm_grader import grader
 
 from grader.course.work import SourceFile
 from grader.results.model import CheckResult, ExerciseResult, Location, Status, summed
@@ -105,6 +106,7 @@ def steps_of(service, folder, context):
 
 def staff_pipeline(service, server, checkout, visibility="private"):
     git(server, "clone", server / "course/staff.git", checkout)
+    lend_bytecode(checkout)
     context = {
         **dict.fromkeys(("github.server_url", "CI_SERVER_URL"), server.as_uri()),
         **dict.fromkeys(("github.repository", "CI_PROJECT_PATH"), "course/staff"),

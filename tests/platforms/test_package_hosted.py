@@ -1,6 +1,5 @@
 """Gradescope and PrairieLearn packages, unpacked into each platform's layout and run."""
 
-import compileall
 import contextlib
 import json
 import os
@@ -12,9 +11,11 @@ import time
 import zipfile
 
 import pytest
+import support
 from msgspec.structs import replace
-from package_support import PATH, RIGHT, SECOND, WRONG, answering, small_course
-from support import grader, write_files
+from package_support import PATH, RIGHT, SECOND, WRONG, answering, lend_bytecode, small_course
+from support import write_files
+from warm_grader import grader
 
 from grader.apps.packaging.building import sizing_advice
 from grader.platforms.common.packages import HostedRun
@@ -45,7 +46,9 @@ def course(tmp_path_factory):
 @pytest.fixture(scope="module")
 def package(course, tmp_path_factory):
     out = tmp_path_factory.mktemp("package") / "autograder.zip"
-    said = grader("package", "gradescope", "--out", out, "--attempts-per-day", 1, cwd=course).stdout
+    said = support.grader(
+        "package", "gradescope", "--out", out, "--attempts-per-day", 1, cwd=course
+    ).stdout
     assert "fits Gradescope's 768 MB and 10 minutes" in said
     assert "late penalty of course.toml is not applied" in said
     assert "Set Autograder Points to 5" in said and "add questions for 2" in said
@@ -54,11 +57,8 @@ def package(course, tmp_path_factory):
 
 
 def unpack(package, root, files, installed=True):
-    # Compiling the grader takes longer than grading, so it is done once for each package.
-    if not (unpacked := package.with_suffix("")).exists():
-        shutil.unpack_archive(package, unpacked)
-        compileall.compile_dir(unpacked / "grader", quiet=1)
-    shutil.copytree(unpacked, root / "source")
+    shutil.unpack_archive(package, root / "source")
+    lend_bytecode(root / "source")
     shutil.copy(root / "source/run_autograder", root)
     (root / "run_autograder").chmod(0o755)
     write_files(root / "submission", files)
@@ -266,7 +266,7 @@ def test_prairielearn(course, tmp_path):
     assert "NotImplementedError" in (question / "clientFilesQuestion/first.py").read_text("utf-8")
 
     root = tmp_path / "grade"
-    shutil.copytree(question / "tests", root / "tests")
+    lend_bytecode(shutil.copytree(question / "tests", root / "tests"))
     env = {**os.environ, "GRADE_ROOT": str(root), "PATH": PATH}
 
     def submit(files):

@@ -11,8 +11,10 @@ import sys
 import zipfile
 
 import pytest
+from package_support import lend_bytecode
 from source_notebooks import Copy, answer, graded, locked, marked, notebook
-from support import grader, result_of, write_files
+from support import result_of, write_files
+from warm_grader import grader
 
 pytestmark = [
     pytest.mark.slow,
@@ -21,16 +23,20 @@ pytestmark = [
 NOTEBOOK = notebook(
     locked("setup", "import numpy as np\nfrom tools import load\nheights = load('data/h.txt')"),
     answer("mean", "### BEGIN SOLUTION\nx = float(np.mean(heights))\n### END SOLUTION"),
-    graded("t_mean", "assert x > 0", "from scipy import stats\nassert x == stats.tmean(heights)"),
+    graded(
+        "t_mean",
+        "assert x > 0",
+        "from sortedcontainers import SortedList\nassert x == sum(SortedList(heights)) / 3",
+    ),
     marked("why", "Because.", kind="markdown", grade=True, solution=True, points=4),
 )
+# `tlz` is small, is no dependency of the grader, and is installed under another name.
 FIT = """
 import numpy as np
-from sklearn.linear_model import LinearRegression
+from tlz import first
 
 def slope():
-    table = np.loadtxt("data/line.txt")
-    return LinearRegression().fit(table[:, :1], table[:, 1]).coef_[0]
+    return first(np.polyfit(*np.loadtxt("data/line.txt").T, 1))
 """
 FILES = {
     "source/heights.ipynb": NOTEBOOK,
@@ -39,7 +45,7 @@ FILES = {
     "course/course.toml": 'title = "Own"\n',
     "course/solutions/seed.txt": "a-seed-that-no-student-may-see",
     "course/exercises/fit/exercise.toml": (
-        'title = "Fit"\npackages = ["numpy", "sklearn"]\nfiles = ["data/"]\n'
+        'title = "Fit"\npackages = ["numpy", "tlz"]\nfiles = ["data/"]\n'
     ),
     "course/exercises/fit/data/line.txt": "0 1\n1 3\n2 5\n",
     "course/exercises/fit/fit.py": "def slope():\n    raise NotImplementedError\n",
@@ -81,6 +87,7 @@ def image(course, tmp_path_factory):
         pytest.skip("python3 has no pip")
     grader("package", "gradescope", "--out", root / "autograder.zip", cwd=course)
     shutil.unpack_archive(root / "autograder.zip", root / "source")
+    lend_bytecode(root / "source")
     variables = {"AUTOGRADER_ROOT": root, "PATH": path, "UV_COMPILE_BYTECODE": 0}
     assert "heights: full marks" in run(["bash", "source/setup.sh"], root, **variables)
     return root
@@ -97,7 +104,7 @@ def question(course, tmp_path_factory):
 def work(question):
     """No data is handed in, and the notebook is the one that students download."""
     copy = Copy((question / "clientFilesQuestion/heights.ipynb").read_bytes())
-    assert "np.mean" not in copy.saved() and "tmean" not in copy.saved()
+    assert "np.mean" not in copy.saved() and "SortedList" not in copy.saved()
     return {"heights.ipynb": copy.write(mean="x = heights.sum() / 3").saved(), "fit.py": FIT}
 
 
@@ -114,7 +121,7 @@ def test_prairielearn(image, question, work, tmp_path):
         assert sorted(archive.namelist()) == ["data/h.txt", "tools.py"]
     requirements = (question / "tests/requirements.txt").read_bytes()
     assert requirements == (image / "source/requirements.txt").read_bytes()
-    shutil.copytree(question / "tests", tmp_path / "tests")
+    lend_bytecode(shutil.copytree(question / "tests", tmp_path / "tests"))
     write_files(tmp_path / "student", work)
     path = f"{image}/numgrade/venv/bin:{os.defpath}"
     run(["bash", "tests/run.sh"], tmp_path, GRADE_ROOT=tmp_path, PATH=path)
@@ -127,9 +134,10 @@ def test_the_pipelines(image, course, work, tmp_path):
     write_files(
         student, {f"exercises/{name.partition('.')[0]}/{name}": work[name] for name in work}
     )
-    grader("check", cwd=student)
-    assert "scikit-learn" in (student / "pyproject.toml").read_text(encoding="utf-8")
+    run([sys.executable, "-P", "-m", "grader", "check"], student)
+    assert "toolz" in (student / "pyproject.toml").read_text(encoding="utf-8")
     shutil.copytree(student, staff / "class/s01")
+    lend_bytecode(staff)
     run(["bash", "steps.sh", "grade"], staff, PATH=f"{image}/numgrade/venv/bin:{os.defpath}")
     result = result_of(staff / "results", "s01")
     assert sum(check["score"] for each in result["exercises"] for check in each["checks"]) == 2

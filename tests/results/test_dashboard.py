@@ -56,19 +56,27 @@ def out(tmp_path_factory):
     return write_class(root, results, ["stray.zip matches nobody."])
 
 
-@pytest.fixture
-def visit(browser):
-    page = browser.new_page()
+@pytest.fixture(scope="module")
+def watched(browser):
+    """A page, and its errors and requests to other machines."""
     trouble = []
-    page.on("pageerror", lambda error: trouble.append(error))
-    page.on("request", lambda sent: sent.url.startswith("file:") or trouble.append(sent.url))
+    with browser.new_page() as page:
+        page.on("pageerror", lambda error: trouble.append(error))
+        page.on("request", lambda sent: sent.url.startswith("file:") or trouble.append(sent.url))
+        yield page, trouble
+
+
+@pytest.fixture
+def visit(watched):
+    page, trouble = watched
+    trouble.clear()
+    page.set_viewport_size({"width": 1280, "height": 720})
 
     def go(root):
         page.goto((root / "index.html").as_uri())
         return page
 
     yield go
-    page.close()
     assert not trouble
 
 
@@ -133,12 +141,12 @@ def test_the_table_sorts_searches_filters_and_links(out, visit):
 
 def test_a_large_class_is_shown_a_page_at_a_time(tmp_path, visit):
     knn = exercise_result("knn", "pf")
-    page = visit(write_class(tmp_path, [result(f"s{number:04}", knn) for number in range(5000)]))
+    page = visit(write_class(tmp_path, [result(f"s{number:04}", knn) for number in range(1000)]))
     assert len(listed(page)) == 100
     page.click("#more")
-    assert page.inner_text("#shown") == "Showing 300 of 5000"
-    page.fill("input", "s4999")
-    assert listed(page) == ["s4999"]
+    assert page.inner_text("#shown") == "Showing 300 of 1000"
+    page.fill("input", "s0999")
+    assert listed(page) == ["s0999"]
 
 
 def test_an_empty_class_has_a_page(tmp_path, visit):

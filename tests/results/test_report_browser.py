@@ -4,7 +4,8 @@ import json
 import shutil
 
 import pytest
-from support import REPOSITORY, grader, reference_source, result_of, write_files
+from support import REPOSITORY, TOY_COURSE, reference_source, result_of, toy_answers, write_files
+from warm_grader import grader
 
 EXERCISE = "linear_regression"
 HOSTILE = "</pre></code><img src=x onerror=alert(1)><script>alert(2)</script>"
@@ -63,20 +64,28 @@ def out(tmp_path_factory):
     return root / "out"
 
 
-@pytest.fixture
-def report(browser, out):
-    """Opens a report on a phone, and insists that it is silent and loads nothing else."""
+@pytest.fixture(scope="module")
+def phone(browser):
+    """A page, and all that it has said or loaded beside its own address."""
     noise = []
     with browser.new_page(viewport={"width": 375, "height": 700}) as page:
         page.on("console", lambda message: noise.append(message.text))
         page.on("pageerror", lambda error: noise.append(error))
         page.on("request", lambda sent: sent.is_navigation_request() or noise.append(sent.url))
+        yield page, noise
 
-        def visit(student):
-            page.goto((out / "students" / student / "report.html").as_uri())
-            return page
 
-        yield visit
+@pytest.fixture
+def report(phone, out):
+    """Opens a report on a phone, and insists that it is silent and loads nothing else."""
+    page, noise = phone
+    noise.clear()
+
+    def visit(student):
+        page.goto((out / "students" / student / "report.html").as_uri())
+        return page
+
+    yield visit
     assert not noise
 
 
@@ -107,6 +116,7 @@ def test_a_perfect_report_has_pictures_and_prints_every_check_in_light_colours(r
     page.emulate_media(media="print")
     assert page.evaluate(background) == "rgb(255, 255, 255)"
     assert page.evaluate("[...document.querySelectorAll('.check')].every(c => c.checkVisibility())")
+    page.emulate_media(media="screen", color_scheme="light")
 
 
 def test_a_fix_leads_to_the_hint_the_code_and_the_wrong_cells(report):
@@ -140,18 +150,15 @@ def test_a_student_s_text_stays_text(report):
 
 
 def test_a_course_overrides_a_block(tmp_path):
-    course = tmp_path / "course"
-    for folder in ("exercises", "solutions"):
-        shutil.copytree(REPOSITORY / folder / EXERCISE, course / folder / EXERCISE)
+    course = shutil.copytree(TOY_COURSE, tmp_path / "course")
     override = """{% extends "builtin/report.html" %}
         {% block footer %}Ask in {{ result.course }}{% endblock %}"""
     write_files(
         tmp_path,
         {
             "course/course.toml": 'title = "ML & more"',
-            "course/solutions/seed.txt": "a seed that only this test uses",
             "course/templates/report.html": override,
-            f"in/s01/{EXERCISE}.py": MIXED,
+            "in/s01/toy.py": toy_answers()["toy.py"],
         },
     )
     grader("grade", tmp_path / "in", "--out", tmp_path / "out", cwd=course)

@@ -16,7 +16,8 @@ from marking_support import (
     rows_of,
 )
 from playwright.sync_api import expect
-from support import grader, result_of, write_files
+from support import result_of, write_files
+from warm_grader import grader
 
 pytestmark = pytest.mark.slow
 expect.set_options(timeout=60_000)

@@ -2,7 +2,8 @@
 
 import pytest
 from marking_support import Review, at, regrade
-from support import grader, result_of, write_files
+from support import result_of, write_files
+from warm_grader import grader
 
 
 def hints_of(result):

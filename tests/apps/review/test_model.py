@@ -3,6 +3,7 @@
 Two servers share the sheets. They run in this process, so that hundreds of steps take seconds.
 """
 
+import functools
 import itertools
 import shutil
 from dataclasses import dataclass, field
@@ -76,6 +77,13 @@ def answer_in(code):
     return code.removeprefix("import math\n\n")
 
 
+@functools.cache
+def app_of(server):
+    """All that a server knows is in its session, so a restart need not compile the routes again."""
+    reviews = {"results": None}
+    return create_app(reviews, "nobody", "token", set()), reviews
+
+
 class Marking(RuleBasedStateMachine):
     def __init__(self, place, records):
         super().__init__()
@@ -104,8 +112,8 @@ class Marking(RuleBasedStateMachine):
 
     @rule(server=st.integers(0, 1))
     def restart(self, server):
-        self.session = Session(self.place.out, self.place.course, None)
-        app = create_app({"results": self.session}, "nobody", "token", set())
+        app, reviews = app_of(server)
+        self.session = reviews["results"] = Session(self.place.out, self.place.course, None)
         self.servers[server] = app.test_client()
         self.servers[server].get("/?token=token")
 

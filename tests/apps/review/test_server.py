@@ -6,7 +6,8 @@ import shutil
 import pytest
 import requests
 from marking_support import Review, answers, copied, regrade, rows_of
-from support import grader, result_of, write_files
+from support import result_of, write_files
+from warm_grader import grader
 
 from grader.apps.review.session import Session
 

@@ -3,22 +3,15 @@
 import csv
 import shutil
 
-from support import (
-    REPOSITORY,
-    TOY_COURSE,
-    grader,
-    reference_source,
-    result_of,
-    toy_answers,
-    write_files,
-)
+from support import TOY_COURSE, result_of, toy_answers, write_files
+from warm_grader import grader
 
 COURSE = """
 title = "Course"
 timezone = "Europe/London"
 [[assignments]]
 name = "lab"
-exercises = ["linear_regression"]
+exercises = ["toy"]
 due = 2026-03-28
 late_percent_per_day = 10
 """
@@ -32,21 +25,15 @@ GRADEBOOK = """Student,ID,SIS User ID,SIS Login ID,Section,Lab (55)
 
 
 def test_from_a_canvas_download_to_the_gradebook(tmp_path):
-    course = tmp_path / "course"
-    for folder in ("exercises", "solutions"):
-        shutil.copytree(
-            REPOSITORY / folder / "linear_regression", course / folder / "linear_regression"
-        )
-    right = reference_source("linear_regression")
-    third = "class/threestudent_4023_90003_linear_regression.py"
+    course = shutil.copytree(TOY_COURSE, tmp_path / "course")
+    right, third = toy_answers()["toy.py"], "class/threestudent_4023_90003_toy.py"
     write_files(
         tmp_path,
         {
             "course/course.toml": COURSE,
-            "course/solutions/seed.txt": "a seed for this test",
-            "class/onestudent_LATE_4021_90001_linear_regression.py": right,
-            "class/twostudent_LATE_4022_90002_linear_regression.py": right,
-            third: (course / "exercises/linear_regression/linear_regression.py").read_bytes(),
+            "class/onestudent_LATE_4021_90001_toy.py": right,
+            "class/twostudent_LATE_4022_90002_toy.py": right,
+            third: (course / "exercises/toy/toy.py").read_bytes(),
             "policy/roster.csv": GRADEBOOK,
             "policy/submitted.csv": "Student;Submitted\ns01;30.03.2026 00:30\ns02;30.03.2026 00:30",
             "policy/extensions.csv": "student,days,reason\ns02,2,confidential\n",
@@ -56,6 +43,7 @@ def test_from_a_canvas_download_to_the_gradebook(tmp_path):
 
     def grade(expect=0):
         options = ("--course", course, "--out", "results", "--policy", "policy")
+        options += ("--assignment", "lab")
         return grader("grade", "class", *options, cwd=tmp_path, expect=expect)
 
     def exported():
@@ -81,9 +69,9 @@ def test_from_a_canvas_download_to_the_gradebook(tmp_path):
     write_files(tmp_path, {"policy/extensions.csv": "student,due\ns01,4/5/2027\n"})
     assert "extensions.csv, row 2" in grade(expect=2).stderr
     write_files(tmp_path, {"policy/extensions.csv": "student,days\ns01,2\n"})
-    exercise = course / "exercises/linear_regression/exercise.toml"
-    for path in (exercise, course / "solutions/linear_regression/mistakes.py"):
-        path.write_bytes(path.read_bytes() + b"# This changes no points.\n")
+    for path in ("exercises/toy/exercise.toml", "solutions/toy/mistakes.py"):
+        with (course / path).open("a") as file:
+            file.write("# This changes no points.\n")
     assert exported()["4021"] == "100"
     write_files(course, {"solutions/seed.txt": "another seed"})
     refused = grader("export", "junit", "--out", "all.xml", cwd=tmp_path, expect=2).stderr

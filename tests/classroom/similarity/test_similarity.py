@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from source_notebooks import answer as answer_cell
 from source_notebooks import graded, locked, marked, notebook
-from support import grader, write_files
+from support import write_files
+from warm_grader import grader
 
 from grader.classroom.similarity.fragments import Fragments
 

@@ -6,7 +6,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 from source_notebooks import Copy, answer, code, graded, notebook
-from support import grader, result_of, write_files
+from support import result_of, write_files
+from warm_grader import grader
 
 from grader.classroom.policy.times import read_timestamp
 

@@ -13,7 +13,8 @@ from class_results import exercise_result
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
-from support import TOY_COURSE, grader, toy_answers, write_files
+from support import TOY_COURSE, toy_answers, write_files
+from warm_grader import grader
 
 from grader.classroom.term.gradebook import make_gradebook
 from grader.classroom.term.output import write_page
