@@ -1,4 +1,4 @@
-"""Loading a policy folder, and applying it to a class or to one student."""
+"""Loading a policy folder, and applying it to a class."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -27,7 +27,7 @@ from grader.classroom.policy.lms import LmsKnowledge
 from grader.classroom.policy.manual import Basis
 from grader.classroom.policy.reading import EntryReader
 from grader.classroom.policy.roster import Roster, Staff, read_roster
-from grader.classroom.policy.row_matching import StudentRows, refuse_repeats
+from grader.classroom.policy.row_matching import give_rows, notes_on, refuse_repeats
 from grader.classroom.policy.rubric import read_rubrics
 from grader.classroom.policy.scoring import Rules, Scoring
 from grader.classroom.sheets import SAVE_AS_CSV, Row, Sheet
@@ -145,10 +145,8 @@ class Policy:
         """
         allocator = self.allocator(handed_in)
         allocation = allocator.allocation
-        rows = StudentRows(self._entries, allocator, whole_class=True)
-        for recipient in allocation.everyone:
-            rows.give_to(recipient)
-        allocation.notes += [*self._notes, *rows.notes()]
+        unmatched = give_rows(self._entries, allocator)
+        allocation.notes += [*self._notes, *notes_on(unmatched, self.rules.lms)]
         untimed = [
             submission.id
             for submission in handed_in
@@ -181,26 +179,6 @@ class Policy:
         With the submission's `files`, a mark whose answer has changed is flagged.
         """
         return Scoring(self.rules, automatic, recipient, handed_in, basis, files).final()
-
-    def apply_to_one(
-        self,
-        automatic: Result,
-        attempt: HandedIn,
-        by_teammates: Sequence[HandedIn],
-        basis: Basis,
-        files: Files | None = None,
-    ) -> Result | None:
-        """As `assign` and `apply`, for the author of `attempt` and without the rest of the class.
-
-        A teammate's marks and times are this student's unless the teammate has work of their own,
-        so give that in `by_teammates`. The result is None if staff chose such work instead. Only
-        the roster tells the student from a classmate with the same name or nearly the same id.
-        """
-        allocator = self.allocator([attempt, *by_teammates])
-        if not (recipients := allocator.allocation.recipients[attempt.id]):
-            return None
-        StudentRows(self._entries, allocator, whole_class=False).give_to(recipients[0])
-        return self.apply(automatic, recipients[0], attempt, basis, files)
 
 
 def load_policy(

@@ -1,8 +1,4 @@
-"""Giving each row of the policy's sheets to the students whom it is about.
-
-A student gets the same rows, and the same errors, whether they are scored alone or with the class.
-Each row is matched once and filed under its students, and each student then collects their own.
-"""
+"""Giving each row of the policy's sheets to the students whom it is about."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -24,95 +20,63 @@ from grader.classroom.policy.marks import Mark, credited_failures
 from grader.classroom.policy.people import ROSTER
 from grader.classroom.sheets import quoted
 from grader.classroom.submissions.names import listed
-from grader.errors import GraderError
 from grader.results.model import Identity
 
 
-class AmbiguousRow(GraderError):
-    def __init__(self, entry: Entry, label: str, students: list[str]) -> None:
-        super().__init__(
-            f"{entry.row.place}: {quoted(label)} fits several students. "
-            f"Name one of them by id: {listed(students)}."
-        )
-        self.students = students
-
-
-class StudentRows:
-    """The rows, filed under the ids of the students whom they are about."""
-
-    def __init__(
-        self, entries: Iterable[Entry], allocator: Allocator, *, whole_class: bool
-    ) -> None:
-        self._matcher, self._lms = RowMatcher(allocator), allocator.lms
-        self._marks: dict[tuple[str, ItemKey], list[Mark]] = defaultdict(list)
-        self._of_work: dict[str, list[Entry]] = defaultdict(list)
-        self._of_group: dict[str, list[Entry]] = defaultdict(list)
-        self._own: dict[str, list[Entry]] = defaultdict(list)
-        self._errors: dict[str, GraderError] = {}
-        self._unmatched: list[Entry] = []
-        for entry in entries:
-            try:
-                self._file(entry)
-            except AmbiguousRow as error:
-                for student in error.students:
-                    self._errors.setdefault(student, error)
-        if not whole_class:
-            # A mark that matches nobody here is for a classmate, whose partial credit counts too.
-            for entry in self._unmatched:
-                if isinstance(entry, Mark):
-                    self._marks[repr(entry.who), entry.key].append(entry)
-        self._credited = credited_failures(self._marks.values())
-
-    def give_to(self, recipient: Recipient) -> None:
-        """Give the student their rows. A faulty row raises only if it may be about them."""
-        student = recipient.id
-        if student in self._errors:
-            raise self._errors[student]
-        for rows in (self._of_group[student], self._own[student]):
-            refuse_repeats(((entry, student) for entry in rows), self._lms)
-        recipient.entries = [*self._of_work[student], *self._of_group[student], *self._own[student]]
-        recipient.credited = self._credited
-
-    def notes(self) -> Iterator[str]:
-        """For staff: the rows that match nobody."""
-        rows, marks = {}, defaultdict(list)
-        for entry in self._unmatched:
-            if isinstance(entry, Mark):
-                marks[entry.row.path].append(self._lms.label_of(entry.who))
-            elif not isinstance(entry, Extension) or entry.by_staff:
-                rows[entry.row.place] = self._lms.label_of(entry.who)
-        for place, label in rows.items():
-            yield f"{place}: {quoted(label)} matches no student, so the row does nothing."
-        for path, labels in marks.items():
-            yield f"{path}: the marks for {listed(dict.fromkeys(labels))} match no student here."
-
-    def _file(self, entry: Entry) -> None:
-        matcher = self._matcher
+def give_rows(entries: Iterable[Entry], allocator: Allocator) -> list[Entry]:
+    """Give each student their rows, and return the rows that match nobody."""
+    matcher, lms, unmatched = RowMatcher(allocator), allocator.lms, []
+    # By student, in the order in which they apply.
+    of_work, of_group, own = (defaultdict[str, list[Entry]](list) for _ in range(3))
+    marks: dict[tuple[str, ItemKey], list[Mark]] = defaultdict(list)
+    for entry in entries:
         if isinstance(entry, HandInTime) and matcher.is_set_aside(entry):
-            return
+            continue
         if isinstance(entry, Mark | Ruling):
-            found, rows = matcher.authors(entry), self._of_work
+            found, rows = matcher.authors(entry), of_work
         elif found := matcher.student(entry):
-            rows = self._own
-            if isinstance(entry, HandInTime) and self._is_of_another_assignment(entry, found[0]):
-                self._errors.setdefault(found[0].id, entry.row.error(self._lms.wrong_worksheet))
+            rows = own
+            if isinstance(entry, HandInTime) and _is_of_another_assignment(entry, found[0], lms):
+                raise entry.row.error(lms.wrong_worksheet)
         elif isinstance(entry, Extension) and (found := matcher.section(entry)):
-            entry, rows = replace(entry, for_section=True), self._of_work
+            entry, rows = replace(entry, for_section=True), of_work
         else:
-            found, rows = matcher.group(entry) or None, self._of_group
+            found, rows = matcher.group(entry) or None, of_group
         if found is None:
-            self._unmatched.append(entry)
-            return
+            unmatched.append(entry)
+            continue
         # A submission has one time, whichever member the sheet names.
         for recipient in matcher.with_group(found) if isinstance(entry, HandInTime) else found:
             rows[recipient.id].append(entry)
             if isinstance(entry, Mark):
-                self._marks[recipient.id, entry.key].append(entry)
+                marks[recipient.id, entry.key].append(entry)
+    credited = credited_failures(marks.values())
+    for recipient in allocator.allocation.everyone:
+        student = recipient.id
+        for rows in (of_group, own):
+            refuse_repeats(((entry, student) for entry in rows[student]), lms)
+        recipient.entries = [*of_work[student], *of_group[student], *own[student]]
+        recipient.credited = credited
+    return unmatched
 
-    def _is_of_another_assignment(self, time: HandInTime, recipient: Recipient) -> bool:
-        """Whether the participant numbers differ, as they do between assignments."""
-        numbers = {who.ids.get(self._lms.participant_id) for who in (time.who, recipient.identity)}
-        return time.assignment is None and len(numbers - {None}) > 1
+
+def notes_on(unmatched: Iterable[Entry], lms: LmsKnowledge) -> Iterator[str]:
+    rows, marks = {}, defaultdict(list)
+    for entry in unmatched:
+        if isinstance(entry, Mark):
+            marks[entry.row.path].append(lms.label_of(entry.who))
+        elif not isinstance(entry, Extension) or entry.by_staff:
+            rows[entry.row.place] = lms.label_of(entry.who)
+    for place, label in rows.items():
+        yield f"{place}: {quoted(label)} matches no student, so the row does nothing."
+    for path, labels in marks.items():
+        yield f"{path}: the marks for {listed(dict.fromkeys(labels))} match no student here."
+
+
+def _is_of_another_assignment(time: HandInTime, recipient: Recipient, lms: LmsKnowledge) -> bool:
+    """Whether the participant numbers differ, as they do between assignments."""
+    numbers = {who.ids.get(lms.participant_id) for who in (time.who, recipient.identity)}
+    return time.assignment is None and len(numbers - {None}) > 1
 
 
 def refuse_repeats(entries: Iterable[tuple[Entry, str]], lms: LmsKnowledge) -> None:
@@ -172,7 +136,10 @@ class RowMatcher:
         found = self._directory.find(entry.who)
         if len(found) > 1:
             ids = [student.recipients[0].id for student in found]
-            raise AmbiguousRow(entry, self.lms.label_of(entry.who), ids)
+            raise entry.row.error(
+                f"{quoted(self.lms.label_of(entry.who))} fits several students. "
+                f"Name one of them by id: {listed(ids)}."
+            )
         return found[0].recipients if found else []
 
     def group(self, entry: Entry) -> list[Recipient]:

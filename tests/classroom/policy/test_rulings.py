@@ -29,7 +29,8 @@ ROW = "s1,a,public::test_mean,"
 def test_a_row_settles_only_its_own_unconfirmed_pass(tmp_path, rows, graded, score, flag):
     automatic = summed("", "Course", [exercise(graded, name="a")])
     policy = policy_for(tmp_path, unconfirmed=HEADER + rows)
-    final = policy.apply_to_one(automatic, work("s1"), [], {})
+    (student,) = policy.assign([handed_in := work("s1")]).everyone
+    final = policy.apply(automatic, student, handed_in, {})
     assert final.score == score
     assert flag in final.flags[0] if flag else not final.flags
 
