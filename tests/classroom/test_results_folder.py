@@ -1,18 +1,21 @@
 """A results folder keeps what was handed in, survives damage, and follows what staff decide."""
 
 import json
+import os
 import shutil
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from classroom_support import WRONG, append, grade
+from msgspec.structs import replace
 from submissions_support import tarred
 from support import TOY_COURSE, result_of, toy_answers, write_files
 from warm_grader import grader
 
-from grader.classroom.reapplying import reapply
+from grader.classroom.reapplying import bring_up_to_date, reapply
 from grader.classroom.saving import Saver
 from grader.course import load_course
+from grader.errors import GraderError
 from grader.platforms.common.knowledge import LMS_KNOWLEDGE
 from grader.results.folder import Damaged, Record, ResultsFolder
 from grader.results.model import CheckResult, ExerciseResult, Panel, Picture, Status, summed
@@ -96,6 +99,16 @@ def test_applying_again_skips_only_what_has_not_changed(school, monkeypatch):
     assert applied_to()[0] == everyone
     write_files(folder.staff, {"applied-1.bin": "damaged"})
     assert applied_to()[0] == everyone
+
+
+def test_a_read_only_folder_is_exported_only_while_its_scores_hold(school, monkeypatch):
+    folder = ResultsFolder(school / "out")
+    folder.save_contents(replace(folder.contents(), course=str(school / "course")))
+    monkeypatch.setattr(os, "access", lambda *_: False)  # Root may write anywhere.
+    assert bring_up_to_date(folder, LMS_KNOWLEDGE) == []
+    write_files(school, {"course/extensions.csv": "student,days\nlate,1"})
+    with pytest.raises(GraderError, match=r"score of late .* is read-only"):
+        bring_up_to_date(folder, LMS_KNOWLEDGE)
 
 
 def test_damage_is_mended_and_drops_nobody(school):

@@ -2,8 +2,7 @@
 
 import pytest
 from marking_support import Review, at, regrade
-from support import result_of, write_files
-from warm_grader import grader
+from support import grader, result_of, write_files
 
 
 def hints_of(result):

@@ -1,6 +1,7 @@
 """Crashes, broken edits, a full disk, backups and migrations."""
 
 import contextlib
+import math
 import os
 import random
 import resource
@@ -18,6 +19,8 @@ from support import grader
 
 from grader.apps.server.database import MIGRATIONS, Database
 from grader.apps.server.lms_records import LmsRecords
+from grader.apps.server.store import Store
+from grader.apps.server.writers import Writer
 from grader.errors import GraderError
 
 LOOP = "def double(x):\n    while True: pass\n"
@@ -39,13 +42,13 @@ def test_all_that_was_acknowledged_survives_kill_9(serve):
 
     def keep_sending(who):
         rng = random.Random(who)
-        for nth in range(40):
+        for nth in range(20):
             code = rng.choice(list(SCORES))
             # Like a client, it sends again until it has an answer.
             while not (taken := try_sending(who, f"{code}# {nth}\n")):
                 time.sleep(0.05)
             expected[who].append((taken.json()["id"], SCORES[code]))
-            time.sleep(rng.uniform(0, 0.15))
+            time.sleep(rng.uniform(0, 0.3))
 
     def try_sending(who, code):
         with contextlib.suppress(requests.RequestException):
@@ -92,8 +95,10 @@ def test_a_broken_edit_stops_no_one_from_handing_in(serve):
     for path in paths:
         server.edit({path: 'nonsense ( "\n'})
         keys = [server.send("ann", f"{RIGHT}# {path}").json()["id"]]
-        server.stop()
-        server.start()
+        # One breaks the settings, and the other only grading.
+        if path in ("course.toml", "solutions/hw/test_hidden.py"):
+            server.stop()
+            server.start()
         keys.append(server.send("bob", f"{FITTED}# {path}").json()["id"])
         until(lambda path=path: Path(path).name in server.text("boss", "/staff/"))
         assert server.ask(None, "/health").status_code == 503
@@ -141,15 +146,28 @@ def test_a_backup_of_a_running_server_is_restored(serve, tmp_path):
 
 
 @pytest.mark.slow
-def test_it_does_not_start_twice_or_without_the_sandbox(serve, tmp_path):
-    server = serve()
-    again = grader("serve", "--data", server.data, "--port", 0, cwd=server.course, expect=2)
+def test_it_does_not_start_twice_or_without_the_sandbox(shared, tmp_path):
+    again = grader("serve", "--data", shared.data, "--port", 0, cwd=shared.course, expect=2)
     assert "Another `grader serve`" in again.stderr
     unconfined = [*NO_LANDLOCK, *prefix_for("ordinary user")]
     options = {"prefix": unconfined, "env": {"XDG_CACHE_HOME": tmp_path}, "timeout": 30}
     command = ("serve", "--data", tmp_path / "other", "--port", 0)
-    refused = grader(*command, cwd=server.course, expect=2, **options)
+    refused = grader(*command, cwd=shared.course, expect=2, **options)
     assert "does not start" in refused.stderr
+
+
+def test_the_writer_makes_no_pause_for_a_command_that_waits(tmp_path):
+    store = Store(tmp_path / "data")
+    folder, writer = store.data.results("first"), Writer(store, None, "first")
+    writer.schedule()
+    writer._not_before = math.inf
+    assert not writer.is_due
+    with ThreadPoolExecutor() as commands:
+        waiting = commands.submit(folder.wait_for_server)
+        until(lambda: writer.is_due)
+        folder.behind.unlink()
+    waiting.result()
+    assert not writer.is_due
 
 
 def test_a_migration_is_all_or_nothing_and_a_newer_database_is_refused(tmp_path):

@@ -7,6 +7,7 @@ import sys
 import zipfile
 
 import pytest
+import warm_grader
 from server_support import COURSE, FITTED, RIGHT, SECRET, WRONG, in_hours, settings, until
 from support import grader, result_of, write_files
 
@@ -24,7 +25,7 @@ def test_from_handing_in_to_published_scores(serve):
     assert server.scores() == {"ann": "2", "bob": "0", "cy": "3", "di": "3"}
     assert "2 / 2 public" in server.text("ann", "/")
 
-    server.edit({"course.toml": settings("due = " + in_hours(0.001))})
+    server.edit({"course.toml": settings("due = " + in_hours(0.0003))})
     until(lambda: "has not ended" not in server.text("boss", CLASS))
     server.act("publish")
     assert "2 / 3" in server.text("ann", "/") and "0 / 3" in server.text("bob", "/")
@@ -46,7 +47,9 @@ def test_results_equal_those_of_a_batch(serve):
     for who, code in answers.items():
         server.hand_in(who, code)
         write_files(server.root / "class" / who, {"hw.py": code})
-    grader("grade", server.root / "class", "--out", server.root / "batch", cwd=server.course)
+    warm_grader.grader(
+        "grade", server.root / "class", "--out", server.root / "batch", cwd=server.course
+    )
     assert server.scores() == {"ann": "1", "bob": "0", "cy": "0", "di": "0"}
     for who in (*answers, "di"):
         served, batch = (result_of(out, who) for out in (server.results, server.root / "batch"))
@@ -60,9 +63,11 @@ def test_results_equal_those_of_a_batch(serve):
         server.root / "j.xml",
         cwd=server.course,
     )
-    grader("gradebook", server.results, "--out", server.root / "term.csv", cwd=server.course)
+    warm_grader.grader(
+        "gradebook", server.results, "--out", server.root / "term.csv", cwd=server.course
+    )
     assert "ann,33.33,33.33" in (server.root / "term.csv").read_text()
-    grader("similarity", server.results, "--out", server.results, cwd=server.course)
+    warm_grader.grader("similarity", server.results, "--out", server.results, cwd=server.course)
 
 
 @pytest.mark.slow
@@ -110,7 +115,7 @@ def test_the_best_attempt_counts_after_its_late_penalty(serve):
     more = 'counts = "best"\nlate_percent_per_day = 50\nattempts_per_day = 3\ndue = {}'
     server = serve(more.format(in_hours(1)))
     server.hand_in("ann", FITTED)
-    server.edit({"course.toml": settings(more.format(in_hours(0.001)))})
+    server.edit({"course.toml": settings(more.format(in_hours(0.0003)))})
     until(lambda: "1 day late, and loses 50%" in server.text("ann", PAGE))
     (warning,) = server.send("ann", RIGHT, data={"ask": ""}).json()["warnings"]
     assert server.send("ann", RIGHT, data={"ask": "", "accepted": warning}).status_code == 202
