@@ -1,7 +1,8 @@
 """`feedback` and `closes` for work that comes as a download."""
 
 from server_support import COURSE, FITTED, RIGHT, SECRET, settings
-from support import grader, result_of, write_files
+from support import result_of, write_files
+from warm_grader import grader
 
 
 def grade(root, more, *options, expect=0):
@@ -45,3 +46,5 @@ def test_whom_a_run_for_one_student_left_out_is_not_absent(tmp_path):
     for options in (["../class", "--student", "ann"], []):
         grader("grade", *options, "--out", "../out", cwd=tmp_path / "course")
     assert sorted(path.name for path in tmp_path.glob("out/students/*")) == ["ann", "cy", "di"]
+    refused = grader("gradebook", "../out", cwd=tmp_path / "course", expect=2)
+    assert "bob handed in" in refused.stderr

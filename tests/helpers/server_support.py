@@ -9,7 +9,10 @@ import time
 from datetime import UTC, datetime, timedelta
 
 import requests
-from support import grader, write_files
+from support import write_files
+from warm_grader import grader
+
+from grader.results.folder import ResultsFolder
 
 RIGHT = "def double(x):\n    return 2 * x\n"
 FITTED = "def double(x):\n    return 2 * x if x < 10 else 0\n"
@@ -49,7 +52,7 @@ def until(condition, seconds=60):
     end = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < end, "waited in vain"
-        time.sleep(0.05)
+        time.sleep(0.1)
     return found
 
 
@@ -139,8 +142,7 @@ class Served:
         self.act("regrade", action=action, seen=re.search(r'name="seen" value="(\w*)"', page)[1])
 
     def scores(self):
-        """Each student's score, as `grader gradebook` reads it from the results folder."""
-        sheet = self.root / "term.csv"
-        grader("gradebook", self.results, "--out", sheet, cwd=self.course, expect=None)
+        """Each student's score, once the results folder is as a command would read it."""
+        ResultsFolder(self.results).wait_for_server()
         with (self.results / "grades.csv").open(encoding="utf-8-sig") as rows:
             return {row["student"]: row["score"] for row in csv.DictReader(rows)}

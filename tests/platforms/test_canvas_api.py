@@ -9,7 +9,8 @@ from mock_canvas import TEACHER, TOKEN, Canvas, Storage, as_text
 from msgspec.structs import replace
 from package_support import RIGHT, small_course
 from submissions_support import zipped
-from support import TOY_COURSE, grader, toy_answers, write_files
+from support import TOY_COURSE, toy_answers, write_files
+from warm_grader import grader
 
 from grader.results.model import Adjustment, Comment, Identity, ManualResult, Remark, RubricItem
 

@@ -16,7 +16,8 @@ from mock_lti import CLIENT, ITEM, KEY_ID, Platform
 from mock_moodle import Moodle
 from msgspec.structs import replace
 from package_support import RIGHT, small_course
-from support import REPOSITORY, grader, write_files
+from support import REPOSITORY, write_files
+from warm_grader import grader
 
 from grader.results.model import Adjustment, Identity, ManualResult
 
@@ -320,3 +321,8 @@ def test_an_export_before_the_deadline_gives_no_zero(tmp_path):
     said = export(tmp_path, "blackboard", results)
     assert "how the hidden checks went" in said and "s2 left alone" in said
     assert rows(tmp_path)[1:] == [["s1", "4"]]
+    export(tmp_path, "junit", [])
+    assert [one.get("skipped") for one in ElementTree.parse(tmp_path / "out").getroot()] == [
+        "0",
+        "4",
+    ]

@@ -11,7 +11,7 @@ from class_results import exercise_result, result, write_results
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 from mock_lti import CANVAS, CLIENT, GRADES, ITEM, KEY_ID, MOODLE, Platform
-from support import grader
+from warm_grader import grader
 
 from grader.results.model import Identity
 
@@ -88,6 +88,7 @@ def test_the_ledger_serves_a_platform_that_returns_no_comments(platform, tmp_pat
     platform.returns_comments = False
     platform.maximum = 1  # so that the platform's rounding is coarser than ours
     push(platform, graded(tmp_path, s1="pff", s2="pff"))
+    platform.times.clear()
     push(platform, graded(tmp_path, s1="ppf"))
     shutil.rmtree(tmp_path / "staff")
     said = push(platform, graded(tmp_path, s1="ppp"), expect=1)

@@ -9,7 +9,8 @@ from class_results import exercise_result, result, write_results
 from mock_moodle import DUE, TOKEN, Moodle
 from mock_server import MockServer
 from msgspec.structs import replace
-from support import TOY_COURSE, grader, result_of, toy_answers, write_files
+from support import TOY_COURSE, result_of, toy_answers, write_files
+from warm_grader import grader
 
 from grader.results.model import Identity, ManualResult, Remark
 

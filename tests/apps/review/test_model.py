@@ -3,6 +3,7 @@
 Two servers share the sheets. They run in this process, so that hundreds of steps take seconds.
 """
 
+import functools
 import itertools
 import shutil
 from dataclasses import dataclass, field
@@ -22,9 +23,8 @@ from marking_support import RIGHT, alias_of, graded, state_in
 from grader.apps.review.server import create_app
 from grader.apps.review.session import Session
 from grader.apps.review.updating import Updater
-from grader.classroom.reapplying import allocate
+from grader.classroom.jobs import list_jobs
 from grader.classroom.saving import Saver
-from grader.platforms.common.knowledge import LMS_KNOWLEDGE
 
 MOST, STUDENTS = 2, ("bo", "cy")
 CODE = "def mean(xs):\n    total = sum(xs)\n    return total / len(xs)\n"
@@ -77,6 +77,13 @@ def answer_in(code):
     return code.removeprefix("import math\n\n")
 
 
+@functools.cache
+def app_of(server):
+    """All that a server knows is in its session, so a restart need not compile the routes again."""
+    reviews = {"results": None}
+    return create_app(reviews, "nobody", "token", set()), reviews
+
+
 class Marking(RuleBasedStateMachine):
     def __init__(self, place, records):
         super().__init__()
@@ -105,8 +112,8 @@ class Marking(RuleBasedStateMachine):
 
     @rule(server=st.integers(0, 1))
     def restart(self, server):
-        self.session = Session(self.place.out, self.place.course, None)
-        app = create_app({"results": self.session}, "nobody", "token", set())
+        app, reviews = app_of(server)
+        self.session = reviews["results"] = Session(self.place.out, self.place.course, None)
         self.servers[server] = app.test_client()
         self.servers[server].get("/?token=token")
 
@@ -315,11 +322,10 @@ class Marking(RuleBasedStateMachine):
     @invariant()
     def results_are_as_the_model_says(self):
         course, folder = self.session.course, self.session.folder
-        policy, jobs = allocate(course, folder, LMS_KNOWLEDGE)
-        for job in jobs:
-            (result,) = Saver(course, folder, policy, ["stats"]).apply_policy(
-                job, folder.record(job.id)
-            )
+        policy = self.session.load_policy(with_marks=True)
+        saver = Saver(course, folder, policy, ["stats"])
+        for job in list_jobs(folder, policy, None, []):
+            (result,) = saver.apply_policy(job, folder.record(job.id))
             item, scores = result.exercises[0].manual[1], self.scores(result.student)
             assert item.score == (min(scores) if len(scores) == 1 else None)
             adjustments = {one.points for one in item.rubric if "adjustment" in one.text}
