@@ -180,7 +180,7 @@ def bring_up_to_date(
     """
     folder.wait_for_server()
     contents = folder.contents()
-    root = Path(contents.course or BUILTIN)
+    root = folder.course_folder() or BUILTIN
     course = None
     if folder.recorded() and Path(contents.policy or ".").is_dir():
         # A course that has moved may be the one around the working directory.

@@ -256,6 +256,14 @@ class ResultsFolder:
         with contextlib.suppress(OSError):
             self.awaited.unlink()
 
+    def course_folder(self) -> Path | None:
+        """The course that graded these results or, if that has moved, the one that holds them.
+        None for the built-in course."""
+        if not (recorded := self.contents().course):
+            return None
+        places = (Path(recorded), *self.root.resolve().parents)
+        return next((one for one in places if (one / "course.toml").is_file()), places[0])
+
     def final_result(self, student: str) -> Result:
         return _read(self.result_path(student), Result)
 

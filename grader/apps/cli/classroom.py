@@ -251,8 +251,7 @@ def gradebook(results: tuple[Path, ...], out: Path, course_folder: Path | None) 
         folder.wait_for_server()
     course = find_course(course_folder)
     if course_folder is None and course.root == BUILTIN:
-        graded_with = (one.contents().course for one in folders)
-        course = find_course(next((Path(path) for path in graded_with if path), BUILTIN))
+        course = find_course(next(filter(None, map(ResultsFolder.course_folder, folders)), BUILTIN))
     notes: list[str] = []
     graded = [CurrentResults(course, folder, LMS_KNOWLEDGE) for folder in folders]
     book = make_gradebook(

@@ -62,7 +62,7 @@ class Session:
             raise GraderError(
                 f"{results} holds no results. Name the folder given to `grader grade --out`."
             )
-        self._course_root = (course or Path(self.folder.contents().course or BUILTIN)).resolve()
+        self._course_root = (course or self.folder.course_folder() or BUILTIN).resolve()
         if not course and not (self._course_root / "course.toml").is_file():
             raise GraderError(
                 f"{results} was graded with the course in {self._course_root}, which is not there. "
