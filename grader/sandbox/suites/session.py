@@ -38,10 +38,13 @@ _SET_UP = ("setUp", "setUpClass", "setup_method", "setup_class")
 _PYTEST_ADVICE = re.compile(r"(?:\n *|, )[Uu]se '?-v+'? to [\w ]+")
 _APPROX: set[type] = {type(pytest.approx(one)) for one in (1, [1], {1: 1})}
 _LONGEST_TEXT = 20_000
+_EXAMPLE_PATH = "tests/test_example.py"
 _EXAMPLE = """
 import unittest, pytest
 @pytest.mark.parametrize("n", [1, 2])
 def test_function(n):
+    with pytest.raises(KeyError):
+        {}[n]
     assert abs(n) == 1
 class TestCase(unittest.TestCase):
     def test_method(self):
@@ -62,10 +65,10 @@ def prepare() -> None:
 def warm_up() -> None:
     """Run a small suite before any fork, so that workers inherit pytest's imports and caches."""
     with contextlib.chdir(tempfile.mkdtemp(dir=".")):
-        Path("test_example.py").write_text(_EXAMPLE, encoding="ascii")
+        folder.write({_EXAMPLE_PATH: _EXAMPLE.encode()})
         paths, finders, environment = sys.path[:], sys.meta_path[:], dict(os.environ)
         session = Session([])
-        session.collect(["test_example.py"], [])
+        session.collect([_EXAMPLE_PATH], [])
         for key in [*session._items] * 3:
             session.run(key, None)
         pytest_internals.end_session(session._session)
