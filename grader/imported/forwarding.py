@@ -30,12 +30,13 @@ from grader.sandbox.protocol import Loaded, Operation, Raised, Request
 from grader.sandbox.trusted import replies
 from grader.sandbox.trusted.program import Exchange, WorkerState
 from grader.sandbox.trusted.replies import Reply
-from grader.sandbox.values.codec import BadMessage, Reference
+from grader.sandbox.values.codec import BadMessage, Reference, check_size
 from grader.sandbox.values.handles import Handle
 from grader.sandbox.values.message import Message
 
-Forward = Callable[[bytes, list[bytes]], tuple[bytes, list[bytes]]]
-"""Takes a request to the student's worker, by way of the grader, and gives the reply."""
+Converse = Callable[[Message, Callable[[Message], Message]], Message]
+"""Takes a request to the student's worker, by way of the grader, and gives the reply. The second
+argument answers that worker's own requests meanwhile."""
 _CODE = (".py", ".pyc", ".pth", ".so")
 _CALLS_KEPT = 20
 _RUNNERS = ("sys", "pytest", "unittest")
@@ -48,33 +49,50 @@ _READS_WARNINGS = {"warns", "recwarn", "catch_warnings", "assertWarns", "assertW
 class ForwardedProgram:
     is_local = False
 
-    def __init__(self, forward: Forward) -> None:
-        self._forward = forward
+    def __init__(self, converse: Converse) -> None:
+        self._converse = converse
         self.loaded, self.worker_state = Loaded(), WorkerState()
-        self._waiting: list[Exchange] = []
-        self._failure: BaseException | None = None
 
     def call(self, exchange: Exchange, seconds: float) -> Reply:
-        self._waiting.append(exchange)
-        try:
-            tree, buffers = self._forward(*_as_bytes(exchange.message))
-        finally:
-            self._waiting.pop()
-        if failure := self._failure:
-            self._failure = None
-            raise failure
-        return replies.parse(Message(tree, list(buffers)), exchange.resolve)
+        failures: list[BaseException] = []
 
-    def answer(self, tree: bytes, buffers: list[bytes]) -> tuple[bytes, list[bytes]]:
-        """Answer the worker's call of a function that the test gave it."""
-        call_back = self._waiting[-1].call_back
-        assert call_back
+        def answer(question: Message) -> Message:
+            try:
+                assert exchange.call_back
+                return _within_limits(exchange.call_back(question))
+            except BaseException as error:
+                # The worker is waiting for a reply, so the test gets the error after the call.
+                failures.append(error)
+                return protocol.encode(Raised(CallFailure.EXCEPTION, "the test stopped"))
+
+        reply = self._converse(_within_limits(exchange.message), answer)
+        if failures:
+            raise failures[-1]
+        return replies.parse(reply, exchange.resolve)
+
+
+class _Patches:
+    """Notices which functions of a module or class have been replaced."""
+
+    def __init__(self, names: Mapping[str, Any], only: str = "") -> None:
+        self._names, self._saved = names, {only: names[only]} if only else dict(names)
+        self._last, self._found = list(names.values()), dict[str, Any]()
+
+    def found(self) -> dict[str, Any]:
+        # This runs before every request, and comparing lists is the fastest way to see no change.
         try:
-            return _as_bytes(call_back(Message(tree, list(buffers))))
-        except BaseException as error:
-            # The worker is waiting for a reply, so the test gets the error once the call is over.
-            self._failure = error
-            return _as_bytes(protocol.encode(Raised(CallFailure.EXCEPTION, "the test stopped")))
+            is_same = list(self._names.values()) == self._last
+        except ValueError:  # An array has been replaced.
+            is_same = False
+        if is_same:
+            return self._found
+        self._last, saved = list(self._names.values()), self._saved
+        self._found = {
+            key: now
+            for key, now in self._names.items()
+            if callable(saved.get(key)) and now is not saved[key]
+        }
+        return self._found
 
 
 class ForwardingSession(Session):
@@ -82,12 +100,11 @@ class ForwardingSession(Session):
         """`words` are the tests'. Without `files`, none are shared, which is much faster."""
         super().__init__(attempt, True, make_proxy)
         self.words, self.requests = words, 0
-        self._watched: dict[str, tuple[Mapping[str, Any], dict[str, Any]]] = {}
-        """For each module or class that a test may patch: its names, now and at first."""
+        self._watched: dict[str, _Patches] = {}
+        """By the name of each module or class that a test may patch."""
         for name, module in list(sys.modules.items()):
             self.watch(name, module)
-        self._watched["builtins"] = vars(builtins), dict(vars(builtins))
-        self._watched["sys"] = vars(sys), {"exit": sys.exit}
+        self._watched |= {"builtins": _Patches(vars(builtins)), "sys": _Patches(vars(sys), "exit")}
         self._sent: object = self._process_state()
         self._is_sending = False
         self._files = files
@@ -101,10 +118,10 @@ class ForwardingSession(Session):
         """Note what a library and its classes hold, if the tests name it, to see later patches."""
         is_named = self.words.issuperset(name.split(".")) and name not in _RUNNERS
         if is_named and type(module) is ModuleType:
-            self._watched[name] = vars(module), dict(vars(module))
+            self._watched[name] = _Patches(vars(module))
             for key in self.words & vars(module).keys():
                 if type(member := vars(module)[key]) is type:
-                    self._watched[f"{name}:{key}"] = vars(member), dict(vars(member))
+                    self._watched[f"{name}:{key}"] = _Patches(vars(member))
 
     def listen(self) -> None:
         """Have the worker's log records and warnings arrive here, if a test looks at them."""
@@ -177,22 +194,21 @@ class ForwardingSession(Session):
         def read(method: str, size: int) -> str:
             return str(getattr(stdin, method)(size))
 
-        variables = {k: v for k, v in os.environ.items() if k != "PYTEST_CURRENT_TEST"}
-        arguments = patches, stdin and read, (*process[:3], variables)
+        # All in tuples, since a list or a dict would be mirrored from now on.
+        variables = tuple(each for each in os.environ.items() if each[0] != "PYTEST_CURRENT_TEST")
+        arguments = tuple(patches.items()), stdin and read, (*process[:3], variables)
         super().send(Operation.CALL, None, "follow", arguments, label="follow")
 
     def _process_state(self) -> tuple[Any, ...]:
         patches = {
-            (name, key): now[key]
-            for name, (now, saved) in self._watched.items()
-            if not _holds(now, saved)
-            for key in saved.keys() & now.keys()
-            if now[key] is not saved[key] and callable(saved[key])
+            (name, key): now
+            for name, watched in self._watched.items()
+            for key, now in watched.found().items()
         }
         stdin = None if type(sys.stdin).__module__ == "_pytest.capture" else sys.stdin
         variables = dict(vars(os.environ)["_data"])
         variables.pop(b"PYTEST_CURRENT_TEST", None)
-        return patches, stdin, os.getcwd(), [*map(str, sys.argv)], sys.path[:], variables
+        return patches, stdin, os.getcwd(), (*map(str, sys.argv),), (*sys.path,), variables
 
 
 class SuiteFiles(SharedFiles):
@@ -256,12 +272,6 @@ def _is_text(value: Any) -> bool:
     return issubclass(type(value), str | PurePath | io.IOBase)
 
 
-def _holds(now: Mapping[str, Any], saved: dict[str, Any]) -> bool:
-    try:
-        return saved.items() <= now.items()
-    except ValueError:  # An array has been replaced.
-        return False
-
-
-def _as_bytes(message: Message) -> tuple[bytes, list[bytes]]:
-    return message.tree, list(map(bytes, message.buffers))
+def _within_limits(message: Message) -> Message:
+    check_size(len(message.tree), len(message.buffers), sum(map(len, message.buffers)))
+    return message

@@ -26,7 +26,7 @@ from grader.checks.proxies.attempt import Attempt, Conventions, running
 from grader.checks.proxies.comparing import forgery_in
 from grader.checks.proxies.log import Log
 from grader.imported import inspecting
-from grader.imported.forwarding import Forward, ForwardedProgram, ForwardingSession, SuiteFiles
+from grader.imported.forwarding import Converse, ForwardedProgram, ForwardingSession, SuiteFiles
 from grader.imported.students_module import stand_for
 from grader.sandbox.protocol import LoadFolder
 from grader.sandbox.suites import clocks, folder, session
@@ -40,7 +40,8 @@ class CannotFollow(BaseException):
 class Judge:
     """Its public methods are what the grader can call."""
 
-    def __init__(self, settings: LoadFolder, _: object) -> None:
+    def __init__(self, settings: LoadFolder, converse: Converse) -> None:
+        self._program = ForwardedProgram(converse)
         folder.enter(settings)
         self._settings, self._root = settings, os.getcwd()
         self._answers = set(map(os.path.abspath, settings.modules))
@@ -50,7 +51,6 @@ class Judge:
 
     def connect(
         self,
-        forward: Forward,
         handed_in: list[str],
         withheld: list[str] | None,
         writable: list[str] | None,
@@ -60,7 +60,7 @@ class Judge:
         If it is None, no files are shared. `writable` are the files that the reference writes.
         """
         self._handed_in = set(map(os.path.abspath, handed_in))
-        settings, self._program = self._settings, ForwardedProgram(forward)
+        settings = self._settings
         conventions = Conventions(
             packages={"numpy", *settings.packages},
             may_change_arguments=True,
@@ -97,9 +97,6 @@ class Judge:
             stand_for(theirs, self._student, self._student.ask("import_module", pyplot.__name__))
             sys.modules[pyplot.__name__] = theirs
         sys.addaudithook(self._audit)
-
-    def answer(self, tree: bytes, buffers: list[bytes]) -> tuple[bytes, list[bytes]]:
-        return self._program.answer(tree, buffers)
 
     def collect(self, files: list[str], doctests: list[Any], arguments: list[str]) -> bool:
         """Whether the tests read a file of the student's as they are imported."""

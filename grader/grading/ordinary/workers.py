@@ -20,16 +20,14 @@ from grader.grading.recording import Step, SuiteKey
 from grader.grading.sandboxes import Sandboxes
 from grader.sandbox import protocol
 from grader.sandbox.failures import CallFailure, Stopped
-from grader.sandbox.protocol import Load, Operation, Raised, Request, Returned
+from grader.sandbox.protocol import Load, Operation, Raised, Request
 from grader.sandbox.pytest_internals import compile_tests
 from grader.sandbox.suites.records import MORE_TESTS, Outcome
 from grader.sandbox.trusted.program import Exchange, Relay, SandboxedProgram
 from grader.sandbox.trusted.replies import Reply
-from grader.sandbox.values.handles import Handle
 from grader.sandbox.values.message import Message
 
 _JUDGE = "grader.imported.judge:Judge"
-_FORWARD = Handle(-1, "function")
 
 
 class Allowance(NamedTuple):
@@ -131,7 +129,7 @@ class Workers:
             apart = Apart(judge, student, exercise.check_seconds, is_recorded)
             withheld = self._withheld if key.shares_files else None
             answers = sorted(programs.files_of(exercise, self.work)[0])
-            apart.ask("connect", importing, _FORWARD, answers, withheld, key.written)
+            apart.ask("connect", importing, answers, withheld, key.written)
             collected = apart.ask("collect", importing, *self._to_collect(self.files_of(keys)))
             if apart.recorder:
                 steps, has_read_answer = apart.recorder.take(), collected.value
@@ -199,36 +197,34 @@ class Apart:
         reply.seconds = given.seconds - self._left
         return reply
 
-    def _forward(self, question: Message) -> Message:
-        request: Any = protocol.decode(question)
+    def _forward(self, request: Message) -> Message:
         reply = self.lost
         if reply is None:
-            exchange = Exchange(self._for_student(*request.args), is_raw=True)
+            exchange = Exchange(self._for_student(request), is_raw=True)
             exchange.call_back, exchange.may_wait = self._call_back, self._waiting
             reply = self._student.call(exchange, max(self._left, 0.001))
             self._left -= reply.seconds
         if reply.message is None:
             self.lost = reply
-        message = reply.message or protocol.encode(Raised(CallFailure.CRASH, "the worker ended"))
-        return protocol.encode(Returned(self._for_judge(message)))
+            return protocol.encode(Raised(CallFailure.CRASH, "the worker ended"))
+        return self._for_judge(reply.message)
 
-    def _call_back(self, question: Message) -> Message:
-        parts = self._for_judge(question)
-        reply = ask(self._judge, Allowance(0), "answer", *parts, call_back=self._forward)
-        if reply.failure:
+    def _call_back(self, request: Message) -> Message:
+        exchange = Exchange(self._for_judge(request), call_back=self._forward, is_raw=True)
+        if (answer := self._judge.call(exchange, 0).message) is None:
             raise Stopped(CallFailure.CHANNEL)
-        return self._for_student(*reply.value)
+        return self._for_student(answer)
 
-    def _for_student(self, tree: bytes, buffers: list[Any]) -> Message:
-        message = moved(Message(tree, buffers), *self._homes)
+    def _for_student(self, message: Message) -> Message:
+        message = moved(message, *self._homes)
         if self.recorder:
             self.recorder.sent(message)
         return message
 
-    def _for_judge(self, message: Message) -> tuple[bytes, list[bytes]]:
-        if self.recorder and not self.lost:
+    def _for_judge(self, message: Message) -> Message:
+        if self.recorder:
             self.recorder.heard(message)
-        return moved(message, *self._homes[::-1]).tree, list(map(bytes, message.buffers))
+        return moved(message, *self._homes[::-1])
 
 
 @contextlib.contextmanager

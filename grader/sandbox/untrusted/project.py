@@ -172,11 +172,12 @@ class Project:
 
     def follow(
         self,
-        patches: dict[tuple[str, str], object],
+        patched: Sequence[tuple[tuple[str, str], object]],
         read: Callable[[str, int], str] | None,
-        process: tuple[str, Sequence[str], Sequence[str], dict[str, str]],
+        process: tuple[str, Sequence[str], Sequence[str], Sequence[tuple[str, str]]],
     ) -> None:
         """Take on what the test has changed in the judge's own process."""
+        patches = dict(patched)
         for key in self._patched.keys() | patches.keys():
             owner = pkgutil.resolve_name(key[0])
             original = self._patched.setdefault(key, inspect.getattr_static(owner, key[1]))
@@ -186,7 +187,7 @@ class Project:
         os.makedirs(directory, exist_ok=True)
         os.chdir(directory)
         sys.path[:0] = [path for path in paths if path not in sys.path]
-        for name in os.environ.keys() - variables.keys():
+        for name in os.environ.keys() - dict(variables):
             del os.environ[name]
         os.environ.update(variables)
 

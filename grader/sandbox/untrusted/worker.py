@@ -9,7 +9,7 @@ import pkgutil
 import sys
 import threading
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -133,8 +133,11 @@ class Worker:
         loader = self._host.loader = Loader(settings, self._say)
         if isinstance(settings, LoadFolder):
             sys.path.remove(self._files)
-            kind = pkgutil.resolve_name(settings.driver) if settings.driver else project.Project
-            self._host.namespace = {"__getattr__": partial(getattr, kind(settings, loader))}
+            if settings.driver:
+                driver = pkgutil.resolve_name(settings.driver)(settings, self._converse)
+            else:
+                driver = project.Project(settings, loader)
+            self._host.namespace = {"__getattr__": partial(getattr, driver)}
             return
         sys.meta_path.append(loader.importer)
         if settings.stepwise:
@@ -176,6 +179,15 @@ class Worker:
         with self._asking:
             self._send(frames.to_bytes(question))
             return self._next_reply()
+
+    def _converse(self, message: Message, answer: Callable[[Message], Message]) -> Message:
+        """Like `_ask`, for the judge, whose messages the grader passes on to another worker."""
+        with self._asking:
+            while True:
+                self._send(frames.to_bytes(message))
+                if not protocol.is_request(heard := self._channel.receive()[1]):
+                    return heard
+                message = answer(heard)
 
     def _say(self, record: protocol.Record) -> None:
         self._send(frames.to_bytes(protocol.encode(record)))
