@@ -6,7 +6,8 @@ import zipfile
 import pytest
 from own_course import assert_all_pass, grade, lost, write_course
 from source_notebooks import answer, code, graded, notebook, text
-from support import grader, result_of, write_files
+from support import result_of, write_files
+from warm_grader import grader
 
 MAIN = """
 import numpy as np

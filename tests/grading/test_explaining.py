@@ -5,7 +5,8 @@ import json
 import pytest
 from own_course import write_course
 from suite_support import graded, imported
-from support import grader, result_of, write_files
+from support import result_of, write_files
+from warm_grader import grader
 
 RIGHT = "def evens(xs):\n    return [x for x in xs if x % 2 == 0]\n"
 CASES = [[], [2], [1, 2, 3, 4], [4, 6, 2, 7], [3, 8]]

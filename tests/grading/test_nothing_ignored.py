@@ -5,7 +5,8 @@ import sys
 
 import pytest
 from own_course import HEADER, assert_all_pass, grade, lost, write_class, write_course
-from support import grader, result_of, write_files
+from support import result_of, write_files
+from warm_grader import grader
 
 REFERENCE = """
 def double(x):

@@ -4,7 +4,8 @@ import hashlib
 
 import pytest
 from own_course import assert_all_pass, grade, lost, write_class, write_course
-from support import grader, result_of, write_files
+from support import result_of, write_files
+from warm_grader import grader
 
 REFERENCE = '''
 import numpy as np

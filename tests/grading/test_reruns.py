@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 from own_course import grade, lost, write_class, write_course
-from support import grader, result_of, write_files
+from support import result_of, write_files
+from warm_grader import grader
 
 BASE = """
 import numpy as np

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 from own_course import checks_of, write_class, write_course
-from support import grader
+from warm_grader import grader
 
 REFERENCE = """
 def f(x, noise=0):

@@ -2,6 +2,7 @@
 
 from textwrap import dedent
 
+import warm_grader
 from support import grader, result_of, write_files
 
 HEADER = "import numpy as np\nimport pytest\nfrom grader.checks import *\n"
@@ -30,7 +31,7 @@ def write_class(root, base, changes):
 def grade(root, *more, out="out", expect=None, **options):
     """By student and then by the check's name: its result, with hidden details."""
     arguments = ("grade", "class", "--out", out, "--publish-hidden", *more)
-    grader(*arguments, cwd=root, expect=expect, **options)
+    (grader if options else warm_grader.grader)(*arguments, cwd=root, expect=expect, **options)
     return {path.name: checks_of(root / out, path.name) for path in (root / "class").iterdir()}
 
 

@@ -2,7 +2,8 @@
 
 from textwrap import dedent
 
-from support import grader, result_of, write_files
+from support import result_of, write_files
+from warm_grader import grader
 
 
 def imported(root, files, *options, expect=0):

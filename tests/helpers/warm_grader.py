@@ -24,6 +24,7 @@ _PATIENCE = 280
 _LOADED = (
     *("apps.cli.class_summary", "classroom.reapplying", "grading.examiner"),
     *("results.report.page", "results.report.dashboard", "apps.server.inviting"),
+    *("apps.authoring.suite_import", "apps.authoring.handout", "grading.submission"),
     *("platforms.canvas.push", "platforms.moodle.push", "platforms.lti.push"),
 )
 

@@ -2,7 +2,8 @@
 
 import pytest
 from source_notebooks import Copy, code, notebook, question
-from support import grader, result_of, write_files
+from support import result_of, write_files
+from warm_grader import grader
 
 RIGHT = "x = 3.0\nv = np.array([1, 2])\nword = 'ab'\nitems = [1, 2]\nf = lambda n: n > 1"
 TESTS = [

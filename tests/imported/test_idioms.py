@@ -9,7 +9,8 @@ import re
 
 import pytest
 from source_notebooks import Copy, answer, graded, locked, notebook
-from support import REPOSITORY, grader, result_of, write_files
+from support import REPOSITORY, result_of, write_files
+from warm_grader import grader
 
 IDIOMS = sorted(REPOSITORY.glob("tests/samples/idioms/*/*.py"))
 

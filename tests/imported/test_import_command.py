@@ -5,7 +5,8 @@ import shlex
 
 import pytest
 from source_notebooks import Copy, answer, code, graded, marked, notebook, question, raw, text
-from support import REPOSITORY, grader, result_of, write_files
+from support import REPOSITORY, result_of, write_files
+from warm_grader import grader
 
 GOOD = [answer("a", "x = 1"), graded("t", "assert x == 1")]
 

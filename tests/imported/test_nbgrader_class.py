@@ -4,7 +4,8 @@ import re
 
 import pytest
 from source_notebooks import Copy, answer, code, graded, locked, notebook, text
-from support import grader, result_of, write_files
+from support import result_of, write_files
+from warm_grader import grader
 
 RIGHT = {
     "mean": "x = float(np.mean(heights))",

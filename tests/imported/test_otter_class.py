@@ -4,7 +4,8 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 from source_notebooks import Copy, code, notebook, question, raw, text
-from support import grader, result_of, write_files
+from support import result_of, write_files
+from warm_grader import grader
 
 pytestmark = pytest.mark.slow
 HIDDEN = '""" # BEGIN TEST CONFIG\nhidden: true\npoints: 2\n""" # END TEST CONFIG\n'

@@ -2,7 +2,8 @@
 
 import pytest
 from source_notebooks import Copy, answer, code, graded, locked, notebook, question, raw
-from support import grader, result_of, write_files
+from support import result_of, write_files
+from warm_grader import grader
 
 EVENS = "def evens(n):\n    return list(range(0, n, 2))"
 GRID = "def grid(n):\n    return [[0] * n for _ in range(n)]"

@@ -4,7 +4,7 @@ import ast
 import contextlib
 import functools
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -88,8 +88,11 @@ class Case:
     def code(self, module: str, line: int) -> str:
         return self.sources[module].text.split("\n")[line - 1].strip()
 
-    def nodes(self, module: str) -> Iterator[ast.AST]:
-        return ast.walk(parsed(self.sources[module].text))
+    def nodes(self, module: str) -> Sequence[ast.AST]:
+        return _nodes(self.sources[module].text)
+
+    def statements_on(self, module: str, line: int) -> Sequence[ast.stmt]:
+        return _statements_by_line(self.sources[module].text).get(line, ())
 
 
 class Hint(NamedTuple):
@@ -108,6 +111,20 @@ def parsed(source: str) -> ast.Module:
     with contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError):
         return ast.parse(source)
     return ast.Module([], [])
+
+
+@functools.lru_cache(maxsize=16)
+def _nodes(source: str) -> list[ast.AST]:
+    return list(ast.walk(parsed(source)))
+
+
+@functools.lru_cache(maxsize=16)
+def _statements_by_line(source: str) -> dict[int, list[ast.stmt]]:
+    found: dict[int, list[ast.stmt]] = {}
+    for node in _nodes(source):
+        if isinstance(node, ast.stmt):
+            found.setdefault(node.lineno, []).append(node)
+    return found
 
 
 @functools.lru_cache(maxsize=1024)

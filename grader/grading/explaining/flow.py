@@ -2,7 +2,7 @@
 
 import ast
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TypeGuard
 
 from grader.grading.explaining.cases import UNKNOWN, Case, Hint, joined, literal, quoted
@@ -299,9 +299,8 @@ def _lines_run(case: Case) -> list[Step]:
     return [*{(one.module, one.line): one for one in steps}.values()]
 
 
-def _on_line(case: Case, step: Step | None) -> Iterator[ast.stmt]:
-    nodes = case.nodes(step.module) if step else ()
-    return (one for one in nodes if step and isinstance(one, ast.stmt) and one.lineno == step.line)
+def _on_line(case: Case, step: Step | None) -> Sequence[ast.stmt]:
+    return case.statements_on(step.module, step.line) if step else ()
 
 
 def _returns_reached(case: Case) -> list[ast.Return]:

@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 from source_notebooks import answer, graded, notebook
-from support import REPOSITORY, grader, result_of, write_files
+from support import REPOSITORY, result_of, write_files
+from warm_grader import grader
 
 
 def test_the_authoring_page_works_as_written(tmp_path):

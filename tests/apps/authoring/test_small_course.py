@@ -5,7 +5,8 @@ import json
 import nbformat
 import pytest
 from nbformat import v4
-from support import grader, result_of, write_files
+from support import result_of, write_files
+from warm_grader import grader
 
 pytestmark = pytest.mark.slow
 

@@ -2,7 +2,7 @@
 
 import pytest
 from own_course import assert_all_pass, grade, lost, write_class, write_course
-from support import grader
+from warm_grader import grader
 
 PARALLEL = """
 import asyncio, multiprocessing as mp

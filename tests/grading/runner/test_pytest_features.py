@@ -6,7 +6,8 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from own_course import assert_all_pass, grade, lost, write_class, write_course
-from support import grader, write_files
+from support import write_files
+from warm_grader import grader
 
 REFERENCE = """
 _trainings = []
