@@ -12,17 +12,18 @@ import tomlkit
 from anyascii import anyascii
 
 from grader.apps.authoring.answer_files import declared_answers, refuse_possible_answers
+from grader.apps.authoring.outputs import drop_outputs, rewritten_files
 from grader.apps.authoring.proving import Proof, prove
 from grader.apps.authoring.scaffolding import require_free_name
 from grader.classroom.submissions.names import listed
 from grader.course import Course, load_course
 from grader.course.imported import ImportedExercise, load_imported
 from grader.course.notebooks import nbgrader, packages
-from grader.course.notebooks.files import Files, find_files
+from grader.course.notebooks.files import Files, find_files, placeholders
 from grader.course.notebooks.model import Source
 from grader.course.notebooks.reading import read_source_notebook
 from grader.errors import GraderError
-from grader.files import copy_folder, write_whole
+from grader.files import KEEPS_FOLDER, copy_folder, write_whole
 from grader.grading import Confinement, Grader, Options
 from grader.scratch import temporary_folder
 from grader.text import count, number, one_line
@@ -82,6 +83,7 @@ def import_notebook(
         else:
             _write_exercise(source, notebook, public, staff)
             _copy(files.used, notebook.parent, staff)
+            _keep_folders(placeholders(source, notebook, files.provided), public, staff)
         _update_settings(public, left_out=[], files=provided, answers=[*answers, *files.marked])
         proof = _prove(draft, name)
         # Paths built at run time show up only as missing files, so copy those in and retry.
@@ -100,13 +102,54 @@ def import_notebook(
                 f"{notebook}: its solution passes none of its tests. Mend {test} first: {reason}"
             )
         if not again:
+            given = [*provided, *source.listed_files, *source.staff_files]
+            proof = _without_outputs(draft, name, notebook, given, files, proof)
             refuse_possible_answers(source, notebook, files, provided, proof.passed_when_blank)
         _update_settings(public, left_out=list(proof.failing))
         if again:
             write_whole(again.folder / "exercise.toml", (public / "exercise.toml").read_bytes())
         else:
             install(draft, course.root, name)
-    return Imported(load_imported(course.root, name), proof, [] if again else files.unused)
+    return Imported(load_imported(course.root, name), proof, [] if again else sorted(files.unused))
+
+
+def _without_outputs(
+    draft: Path, name: str, notebook: Path, given: Sequence[str], files: Files, proof: Proof
+) -> Proof:
+    """Delete the solution's old output from the draft, and move it to `files.unused`."""
+    public, staff = draft / "exercises" / name, draft / "solutions" / name
+    exercise = load_imported(draft, name)
+    failing, errors = proof.failing.keys(), {*proof.cell_errors}
+
+    def guessed(names: Sequence[str]) -> set[str]:
+        data = (each for each in names if not each.endswith((".py", KEEPS_FOLDER)))
+        return {each for each in data if not any(map(Path(each).is_relative_to, given))}
+
+    def try_without(outputs: set[str]) -> bool:
+        nonlocal proof
+        settings, rest = (public / "exercise.toml").read_bytes(), {*files.provided} - outputs
+        for file in outputs:
+            (staff / file).unlink(missing_ok=True)
+        _keep_folders(placeholders(exercise.source, notebook, rest), public, staff)
+        other = _prove(draft, name)
+        if other.failing.keys() <= failing and other.cell_errors.keys() <= errors:
+            proof, files.provided, files.unused = other, sorted(rest), [*{*files.unused, *outputs}]
+            return True
+        _copy(sorted(outputs.difference(files.unused)), notebook.parent, staff)
+        write_whole(public / "exercise.toml", settings)
+        return False
+
+    if data := guessed([*files.provided, *files.staff]):
+        with _grader_of(draft, name) as grader:
+            rewritten = rewritten_files(grader.examiner(name), data)
+        drop_outputs(rewritten, try_without)
+    return proof
+
+
+def _keep_folders(files: Sequence[str], public: Path, staff: Path) -> None:
+    for file in files:
+        write_whole(staff / file, b"")
+    _update_settings(public, files=files)
 
 
 def _inside(notebook: Path, path: str) -> str:
@@ -200,11 +243,16 @@ def _update_settings(
 
 
 def _prove(draft: Path, name: str) -> Proof:
-    course = load_course(draft)
-    exercise = load_imported(course.root, name)
-    with Grader(course, [exercise], Options(confinement=Confinement.IF_POSSIBLE)) as grader:
+    with _grader_of(draft, name) as grader:
+        return prove(grader, load_imported(grader.course.root, name))
+
+
+@contextlib.contextmanager
+def _grader_of(draft: Path, name: str) -> Iterator[Grader]:
+    course, options = load_course(draft), Options(confinement=Confinement.IF_POSSIBLE)
+    with Grader(course, [load_imported(course.root, name)], options) as grader:
         grader.prepare()
-        return prove(grader, exercise)
+        yield grader
 
 
 @contextlib.contextmanager
@@ -248,7 +296,7 @@ def report(imported: Imported) -> Iterator[str]:
     yield from _listed("Files for students", exercise.files.provided)
     yield from _listed("Files that students hand in", exercise.files.answers)
     yield from _listed("Files for grading only", exercise.files.unreleased + exercise.files.staff)
-    yield from _listed("Not copied, since no cell names them", imported.not_copied)
+    yield from _listed("Not copied, since no cell reads them", imported.not_copied)
     yield from _listed("Listed, but missing", exercise.files.missing)
     asked = dict.fromkeys(f"{file} (cell {cell})" for cell, file in proof.missing_files)
     yield from _listed("Read by the notebook, but missing", list(asked))

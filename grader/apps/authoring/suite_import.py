@@ -14,7 +14,7 @@ import tomlkit
 
 from grader.apps.authoring.importing import draft_course, install, name_for
 from grader.apps.authoring.leaks import same_code
-from grader.apps.authoring.outputs import rewritten_files
+from grader.apps.authoring.outputs import drop_outputs, rewritten_files
 from grader.apps.authoring.rival_copies import OnlyCopy
 from grader.apps.authoring.scaffolding import require_free_name
 from grader.apps.authoring.suite_layout import Layout, as_folders, files_in, lay_out
@@ -66,13 +66,18 @@ def import_suite(
     proof = _with_what_is_missing(draft, layout)
     if len(proof.failing) == len(proof.checks):
         raise _passes_none(folder, layout, proof.failing)
-    if proof.outputs:
-        for keep_folders in (False, True):
-            lean = layout.without(proof.outputs, keep_folders=keep_folders)
+    whole, passed = layout, proof.passed
+
+    def try_without(outputs: set[str]) -> bool:
+        nonlocal layout, proof
+        for lean in (whole.without(outputs, keep_folders=keep) for keep in (False, True)):
             with contextlib.suppress(GraderError):
-                if (other := draft.prove(lean)).passed >= proof.passed:
+                if (other := draft.prove(lean)).passed >= passed:
                     layout, proof = lean, other
-                    break
+                    return True
+        return False
+
+    drop_outputs(proof.rewritten, try_without)
     with draft.written(layout, proof.failing) as root:
         install(root, course.root, name)
     return list(_report(name, draft.settings(layout), layout, proof))
@@ -84,7 +89,7 @@ class _Proof(NamedTuple):
     """Why the solution fails each check that it fails."""
     on_starter: int
     """How many checks the untouched starter passes."""
-    outputs: set[str]
+    rewritten: set[str]
     """The copied data that the solution writes."""
 
     @property
@@ -129,16 +134,15 @@ class _Draft:
                 grader.prepare()
                 checks = grader.checks(self.name)
                 on_starter = grader.grade(exercise.stub_work(), self.name).checks
-                # An empty file gives nothing away, and an answer may rely on its being there.
-                data = {n for n in layout.guessed_data if (self.folder / n).stat().st_size}
-                outputs = data and data & rewritten_files(grader.examiner(self.name))
+                data = () if layout.outputs else layout.guessed_data
+                rewritten = rewritten_files(grader.examiner(self.name), data)
         failing = {
             check.id: one_line(test.message)
             for check in checks
             for test in check.tests
             if test.status in ("failed", "stopped")
         }
-        return _Proof(checks, failing, sum(bool(check.score) for check in on_starter), outputs)
+        return _Proof(checks, failing, sum(bool(check.score) for check in on_starter), rewritten)
 
 
 def _with_what_is_missing(draft: _Draft, layout: Layout) -> _Proof:

@@ -19,12 +19,14 @@ from grader.course.notebooks.model import Role, Source
 from grader.course.python_files import imported_modules
 from grader.course.stubs import holds_solution
 from grader.errors import GraderError
+from grader.files import KEEPS_FOLDER
 
 _IGNORED = (
     *("*.ipynb", ".*", "__pycache__", "*~", "*.pyc", "gradebook.db", "test_hidden.py"),
     *(nbgrader.CONFIG, nbgrader.TEMPLATES),
 )
 _NOT_DATA = re.compile("|".join(map(fnmatch.translate, _IGNORED)))
+_FOLDER = re.compile(r"""["'](?:\./)?([\w-]+(?:/[\w-]+)*)[/"']""")
 _MADE_BY_THE_OLD_TOOLS = {"autograder", "student", "submitted", "autograded", "release", "feedback"}
 
 
@@ -54,7 +56,7 @@ def find_files(
 ) -> Files:
     """A file belongs to the notebook if Otter lists it, or a cell or helper module names it."""
     folder = notebook.parent
-    present = sorted(_files_under(folder))
+    present = [n for n in sorted(_files_under(folder)) if not n.endswith(KEEPS_FOLDER) or n in also]
     listed = _listed([*source.listed_files, *also], notebook, present)
     for_staff = _listed(source.staff_files, notebook, present) - listed
     shown = [(cell.handout or "", cell.is_code) for cell in source.cells]
@@ -86,13 +88,26 @@ def find_files(
     return Files(*map(sorted, (provided, unreleased, staff, unused, missing, own, marked)))
 
 
+def placeholders(source: Source, notebook: Path, provided: Iterable[str]) -> list[str]:
+    """A file for each folder that the code names, and in which students would get no other.
+    If the code makes its own folders, one that git does not keep is left from an earlier run."""
+    text = "\n".join(cell.source for cell in source.cells if cell.is_code)
+    present = {place for name in provided for place in _with_parents(name)}
+    return [
+        f"{name}/{KEEPS_FOLDER}"
+        for name in sorted(set(_FOLDER.findall(text)) - present)
+        if os.path.isdir(folder := notebook.parent / name)
+        and ((folder / KEEPS_FOLDER).exists() or not re.search("mkdir|makedirs", text))
+    ]
+
+
 def _text(path: Path) -> str:
     return path.read_text(encoding="utf-8", errors="replace")
 
 
 def _files_under(folder: Path, prefix: str = "") -> Iterator[str]:
     with os.scandir(folder) as entries:
-        wanted = [entry for entry in entries if not _NOT_DATA.match(entry.name)]
+        wanted = [e for e in entries if e.name == KEEPS_FOLDER or not _NOT_DATA.match(e.name)]
     for entry in wanted:
         if entry.is_file():
             yield prefix + entry.name

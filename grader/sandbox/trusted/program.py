@@ -142,9 +142,13 @@ class SandboxedProgram:
     def main_source(self) -> str:
         return self._settings.sources.get(self._settings.name, "")
 
+    def folder(self) -> Path | None:
+        """Start the worker, and give its working directory."""
+        return link.folder if (link := self._load()) else None
+
     def home(self) -> bytes:
-        """Start the worker, and give the folder that holds its working directory and its Python."""
-        return os.fsencode(link.folder.parent) if (link := self._load()) else b"\0"
+        """The folder that holds the worker's working directory and its Python."""
+        return os.fsencode(folder.parent) if (folder := self.folder()) else b"\0"
 
     def run_to(self, checkpoint: str | None) -> Reply:
         self._wanted_line = self._checkpoints.get(checkpoint or "", 1 << 30)

@@ -67,11 +67,6 @@ class Project:
                 return getattr(folder.import_file(path), task)
         raise exceptions.Missing("")
 
-    def stamps(self) -> dict[str, tuple[int, int]]:
-        """For each file, something that changes when it is written."""
-        paths = (os.path.join(top, name) for top, _, names in os.walk(".") for name in names)
-        return {os.path.normpath(p): ((s := os.lstat(p)).st_ino, s.st_mtime_ns) for p in paths}
-
     # Whole programs.
 
     def run_command(self, command: str, given: str) -> object:

@@ -226,6 +226,7 @@ class _Encoder:
                 return self.array(array.astype(float), depth)
             check_size(8 * array.size, 0, 0)
             return ["objects", list(array.shape), *self.nodes(array.ravel().tolist(), depth)]
+        check_size(0, len(self.buffers), 0)
         if array.nbytes < LARGE_BYTES:
             self.buffers.append(array.tobytes())
         else:
