@@ -32,8 +32,8 @@ ROOT, USER, CHROOT = "root", "ordinary user", "root without Landlock"
 
 
 def samples_for(who):
-    """The slow accidents are stopped in the same way whoever grades, so they are tried once."""
-    slow = ("endless", "loop_", "sleep", "top_level_endless")
+    """The slow samples are stopped in the same way whoever grades, so they are tried once."""
+    slow = ("endless", "loop_", "sleep", "top_level_endless", "work_at_import")
     return [name for name in SAMPLES if who == ROOT or not name.startswith(slow)]
 
 

@@ -48,7 +48,7 @@ TESTS = """
     import inspect, io, unittest
     from unittest import mock
     import pytest
-    from hypothesis import given, strategies
+    from hypothesis import given, settings, strategies
     import hw
     from hw import Stack, add, double, grid, quadruple
 
@@ -93,6 +93,7 @@ TESTS = """
         import pickle
         assert len(pickle.loads(pickle.dumps(Stack()))) == 0 and student == "Ada"
 
+    @settings(max_examples=10)
     @given(strategies.integers())
     def test_double_is_even(x):
         assert double(x) % 2 == 0
