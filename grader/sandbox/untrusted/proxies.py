@@ -50,6 +50,8 @@ class Proxies:
             return lambda *args: self._send(Operation.APPLY, None, name.strip("_"), args, {})
 
         def get(proxy: object, name: str) -> Any:
+            if name == "__qualname__" and handle.name_and_doc:
+                return handle.name_and_doc[0]
             if name.startswith("__"):
                 raise AttributeError(name)
             return self._send(Operation.GET, proxy, name, (), {})
