@@ -368,6 +368,7 @@ class Exercise:
     def provided_files(self) -> dict[str, Path]:
         """Every file in the `files` setting, with folders expanded, by its relative path."""
         found = _files_under(self.files_folder, self.settings.files)
+        found |= _files_under(manifest.originals(self.course_root, self.name), self.settings.files)
         return {name: path for name, path in found.items() if not self.is_answer(name)}
 
     @cached_property

@@ -46,3 +46,8 @@ def read(handout: Path) -> dict[str, str]:
 
 def write(handout: Path, files: dict[str, str]) -> None:
     write_whole(handout / PATH, msgspec.json.encode(_Manifest(FORMAT, files)))
+
+
+def originals(handout: Path, exercise: str) -> Path:
+    """Where a handout keeps copies of the files that a student, or a run of tests, may change."""
+    return handout / TOOLING / "starters" / exercise

@@ -9,6 +9,7 @@ from msgspec.structs import asdict, replace
 
 from grader.course import Exercise
 from grader.course.work import Work
+from grader.files import KEEPS_FOLDER
 from grader.grading import rules
 from grader.grading.runner.check import Check
 from grader.grading.sandboxes import Sandboxes
@@ -18,6 +19,7 @@ from grader.sandbox.trusted.program import Relay, SandboxedProgram
 from grader.text import source_bytes
 
 _DEFINITION = re.compile(r"(?m)^(?:def|class) (\w+)")
+_IMPORT = re.compile(r"(?m)^\s*(?:from \S+|import [^#\n]*)")
 _RUN_BY_THEMSELVES = ("conftest", "sitecustomize", "usercustomize")
 
 
@@ -128,7 +130,8 @@ def _provided(exercise: Exercise) -> tuple[dict[str, bytes], dict[str, Path]]:
     """Code and small files are copied, so that tests can change them. The rest are linked."""
     copied, linked = dict[str, bytes](), dict[str, Path]()
     for name, path in exercise.provided_files.items():
-        if name.endswith(".py") or (len(copied) < 200 and path.stat().st_size < 1 << 16):
+        is_small = len(copied) < 200 and path.stat().st_size < 1 << 16
+        if name.endswith(".py") or (is_small and path.name != KEEPS_FOLDER):
             copied[name] = path.read_bytes()
         else:
             linked[name] = path
@@ -147,8 +150,9 @@ def describe_files(loaded: Loaded, exercise: Exercise, work: Work) -> None:
         exercise.name
     }
     text = "\n".join(work.modules[name].text for name in names if name not in others)
+    others -= {*re.findall(r"\w+", " ".join(_IMPORT.findall(text)))}
     loaded.modules[:] = dict.fromkeys(
-        [*loaded.modules * exercise.has_main, *(n for n in names if n not in others or n in text)]
+        [*loaded.modules * exercise.has_main, *(n for n in names if n not in others)]
     )
     for name in loaded.modules:
         source = work.modules[name].text if name in work.modules else ""

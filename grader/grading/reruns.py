@@ -7,6 +7,7 @@ and if that evades no ban. Otherwise the result names the tasks to fix first.
 
 import ast
 import contextlib
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -103,18 +104,30 @@ class Reruns:
         assert self._others.examiner
         keys = {task.exercise: self._others.examiner(task.exercise).key for task in tasks}
         relay = ReferenceRelay(tasks, lambda name: keys[name].relayed_reference())
-        modules = self._work.modules
         replaced = [
             (module, task.name, relay.handle(at), keys[task.exercise].parameters(task.name))
             for at, task in enumerate(tasks)
-            for module, file in modules.items()
-            if module == task.exercise or file.name == modules[task.exercise].name
+            for module in self._homes_of(task)
         ]
         with (
             contextlib.closing(relay),
             contextlib.closing(self._examiner.start(self._work, relay, replaced)) as program,
         ):
             yield program, relay, replaced
+
+    def _homes_of(self, task: Task) -> list[str]:
+        """The modules in which the name stands for this task, and not for a namesake."""
+        files, modules = self._files_of(task.exercise), self._work.modules
+        own = [name for name in modules if modules[name].name in files]
+        defining = [name for name in modules if _defines(modules[name].text, task.name)]
+        if not {*own}.isdisjoint(defining):
+            return own
+        taken = {file for each in self._course.exercises for file in self._files_of(each)}
+        return [*own, *(name for name in defining if modules[name].name not in taken)]
+
+    def _files_of(self, exercise: str) -> set[str]:
+        main, answers = self._work.modules.get(exercise), self._work.answers.get(exercise, {})
+        return {file.name for file in (main, *answers.values()) if file}
 
     def _better(
         self, first: CheckRun, again: CheckRun, used: Sequence[str], reference_failed: bool
@@ -184,10 +197,13 @@ class Reruns:
         reached = self._reached({name, *called})
         earlier = [task for task in broken if task.name in reached]
         for other in (self._course.exercises[each] for each in before):
+            # In a file that both exercises share, a task of both is the one under test.
+            is_shared = self._files_of(other.name) & self._files_of(self._exercise.name)
+            names = reached - {*self._exercise.task_kinds} if is_shared else reached
             if wanted := [
                 task
                 for task, kind in other.task_kinds.items()
-                if task in reached and kind != "variable"
+                if task in names and kind != "variable"
             ]:
                 failing = {check.task for check in self._failed_checks(other.name)}
                 earlier += [Task(other.name, task) for task in wanted if task in failing]
@@ -201,9 +217,8 @@ class Reruns:
     def _is_loaded(self, exercise: str) -> bool:
         """Whether the student's code imports that exercise, or has it in the same file."""
         modules = self._work.modules
-        return exercise in modules and (
-            exercise in self._loaded or modules[exercise].name == modules[self._exercise.name].name
-        )
+        loaded = (modules[name] for name in (self._exercise.name, *self._loaded) if name in modules)
+        return not self._files_of(exercise).isdisjoint(file.name for file in loaded)
 
     def _reached(self, roots: Collection[str]) -> set[str]:
         """The names that `roots` use, directly or indirectly, in any loaded module."""
@@ -235,6 +250,10 @@ class Reruns:
             and node.asname
             and node.name.rpartition(".")[2] in self._loaded
         }
+
+
+def _defines(text: str, name: str) -> bool:
+    return bool(re.search(rf"(?m)^(async def|def|class) +{name}\b", text))
 
 
 def _is_unwritten(run: CheckRun) -> bool:

@@ -94,3 +94,10 @@ def test_an_attribute_is_not_taken_for_the_result_of_the_last_call(tmp_path):
     checks = graded(tmp_path, {"a": {"hw.py": right.replace("[x]", "[].append(x)")}})
     (check,) = checks["a"].values()
     assert check["hint"] is None and "returned" not in check["evidence"]
+
+
+def test_a_returned_copy_is_not_taken_for_the_argument_that_the_test_looks_at(tmp_path):
+    test = "from hw import add\ndef test_add():\n    a = [1]\n    add(a, 2)\n    assert a == [1, 2]"
+    imported(tmp_path, {"hw.py": "def add(a, x): a.append(x)", "test_hw.py": test})
+    [checks] = graded(tmp_path, {"copies": {"hw.py": "def add(a, x): return [*a, x]"}}).values()
+    assert checks["add"]["status"] == "failed" and not checks["add"].get("hint")

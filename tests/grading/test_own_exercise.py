@@ -101,6 +101,7 @@ BANNED = {
         "length",
         "numpy.linalg.norm",
     ),
+    "bytes": ("length = lambda x: eval(b'np.linalg.norm(x)')", "length", "numpy.linalg.norm"),
     "method": (
         "def smallest(x):\n    x = list(x)\n    x.sort()\n    return x[0]",
         "smallest",
@@ -121,7 +122,10 @@ FAIR = {
         "class Least:\n    __matmul__ = lambda self, x: min(x)\n"
         "smallest = lambda x: Least() @ list(x)"
     ),
-    "calculator": "smallest = lambda x: eval('f(x)', {'__builtins__': {}}, {'f': min, 'x': x})",
+    "calculator": (
+        "run = eval\nassert run.__name__ == 'eval'\n"
+        "smallest = lambda x: run('f(x)', {'__builtins__': {}}, {'f': min, 'x': x})"
+    ),
     "in_main": "del total\nif __name__ == '__main__':\n    total = 6",
     "copier": (
         "import shutil\ndef smallest(x):\n"

@@ -9,7 +9,7 @@ from warm_grader import grader
 def imported(root, files, *options, expect=0):
     """Imports the files as the exercise `hw` of a new course. Gives what the command said."""
     write_files(root / "suite", {name: dedent(text).lstrip("\n") for name, text in files.items()})
-    write_files(root / "course", {"course.toml": 'title = "T"', "solutions/seed.txt": "a secret"})
+    write_files(root / "course", {"course.toml": 'title = "T"', "solutions/seed.txt": "w7-Kq2x9"})
     arguments = ("import", root / "suite", "--name", "hw", *options)
     done = grader(*arguments, cwd=root / "course", expect=expect)
     return done.stdout + done.stderr

@@ -197,17 +197,20 @@ def test_the_page_does_what_it_says(tmp_path):
 
 def test_a_folder_that_the_notebook_writes_to_is_there_without_its_old_output(course, tmp_path):
     save = "def save(n):\n    ### BEGIN SOLUTION\n    open(f'out/{n}.txt', 'w').write('1')\n"
+    keep = "def keep(n='h'):\n    ### BEGIN SOLUTION\n    open(f'res/{n}.txt', 'w').write('ok')\n"
     check = "save({0})\nassert open('out/{0}.txt').read() == '1'"
     loop = "\nimport glob\nfor case in glob.glob('cases/*.txt'): save(open(case).read())"
     cells = [
         answer("save", save + "    ### END SOLUTION"),
         graded("t_save", check.format(7), check.format(8) + loop),
+        answer("keep", keep + "    ### END SOLUTION"),
+        graded("t_keep", "", "keep()\nassert open('res/h.txt').read() == 'ok'"),
     ]
     write_files(
         tmp_path / "old", {"hw.ipynb": notebook(*cells), "out/7.txt": "1", "out/8.txt": "1"}
     )
-    write_files(tmp_path / "old", {"cases/a.txt": "9"})
+    write_files(tmp_path / "old", {"cases/a.txt": "9", "res/h.txt": "ok"})
     said = grader("import", tmp_path / "old/hw.ipynb", cwd=course).stdout
-    assert "1 of 1" in said and "no cell reads them: out/7.txt, out/8.txt." in said
+    assert "2 of 2" in said and "no cell reads them: out/7.txt, out/8.txt, res/h.txt." in said
     grader("release", "--out", "handout", cwd=course)
     assert [path.name for path in (course / "handout/exercises/hw/out").iterdir()] == [".gitkeep"]

@@ -16,7 +16,7 @@ from grader.apps.authoring.plain_folder import make_runnable, plain_command, sta
 from grader.apps.authoring.recording import record
 from grader.apps.authoring.scaffolding import template_overrides
 from grader.apps.authoring.student_install import copy_for_students, requirements_for_students
-from grader.classroom.marking.finding import answer_files_of, starter_copy
+from grader.classroom.marking.finding import answer_files_of
 from grader.course import Course, Exercise, load_course, manifest
 from grader.course.datasets.fetching import SHIPPED
 from grader.course.work import Work
@@ -87,9 +87,10 @@ def _write_course(grader: Grader, draft: Path, progress: Callable[[str], None]) 
                 write_whole(folder / name, content)
         _write_settings(exercise, folder / "exercise.toml")
         make_runnable(exercise, folder)
-        for name in answer_files_of(exercise):
+        originals = manifest.originals(draft, exercise.name)
+        for name in (*answer_files_of(exercise), *_data_that_tests_may_change(exercise)):
             if (folder / name).is_file():
-                write_whole(starter_copy(draft, exercise.name, name), (folder / name).read_bytes())
+                write_whole(originals / name, (folder / name).read_bytes())
         recording = record(examiner, stand_in_data=grader.options.stand_in_data)
         write_whole(folder / exercise.recording.name, msgspec.msgpack.encode(recording))
         tasks = "".join(f"{name} {kind}\n" for name, kind in exercise.task_kinds.items())
@@ -102,6 +103,13 @@ def _write_course(grader: Grader, draft: Path, progress: Callable[[str], None]) 
     for shared in (root / "exercises").iterdir():
         if shared.suffix in (".py", ".md", ".png", ".svg"):
             shutil.copyfile(shared, draft / "exercises" / shared.name)
+
+
+def _data_that_tests_may_change(exercise: Exercise) -> list[str]:
+    """Plain pytest runs on the student's own copies, while grading starts from the course's."""
+    files = exercise.provided_files.items() if exercise.suites else ()
+    small = (name for name, path in files if path.suffix != ".py" and path.stat().st_size < 1 << 20)
+    return list(small)[:200]
 
 
 def _write_settings(exercise: Exercise, path: Path) -> None:

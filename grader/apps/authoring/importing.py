@@ -4,7 +4,7 @@ import contextlib
 import os
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +12,7 @@ import tomlkit
 from anyascii import anyascii
 
 from grader.apps.authoring.answer_files import declared_answers, refuse_possible_answers
-from grader.apps.authoring.outputs import drop_outputs, rewritten_files
+from grader.apps.authoring.outputs import Changes, changes_by_solution, drop_outputs, old_outputs
 from grader.apps.authoring.proving import Proof, prove
 from grader.apps.authoring.scaffolding import require_free_name
 from grader.classroom.submissions.names import listed
@@ -20,7 +20,7 @@ from grader.course import Course, load_course
 from grader.course.imported import ImportedExercise, load_imported
 from grader.course.notebooks import nbgrader, packages
 from grader.course.notebooks.files import Files, find_files, placeholders
-from grader.course.notebooks.model import Source
+from grader.course.notebooks.model import Role, Source
 from grader.course.notebooks.reading import read_source_notebook
 from grader.errors import GraderError
 from grader.files import KEEPS_FOLDER, copy_folder, write_whole
@@ -121,28 +121,43 @@ def _without_outputs(
     exercise = load_imported(draft, name)
     failing, errors = proof.failing.keys(), {*proof.cell_errors}
 
-    def guessed(names: Sequence[str]) -> set[str]:
-        data = (each for each in names if not each.endswith((".py", KEEPS_FOLDER)))
-        return {each for each in data if not any(map(Path(each).is_relative_to, given))}
+    data = {
+        file: notebook.parent / file
+        for file in (*files.provided, *files.staff)
+        if not (file.endswith((".py", KEEPS_FOLDER)) or any(map(Path(file).is_relative_to, given)))
+    }
+
+    @contextlib.contextmanager
+    def lacking(absent: Collection[str]) -> Iterator[None]:
+        settings = (public / "exercise.toml").read_bytes()
+        delete(absent)
+        yield
+        _copy(sorted({*absent} - {*files.unused}), notebook.parent, staff)
+        write_whole(public / "exercise.toml", settings)
+
+    def delete(absent: Collection[str]) -> None:
+        for file in absent:
+            (staff / file).unlink(missing_ok=True)
+        rest = {*files.provided}.difference(absent)
+        _keep_folders(placeholders(exercise.source, notebook, rest), public, staff)
+
+    def run_without(absent: Collection[str]) -> Changes:
+        with lacking(absent), contextlib.suppress(GraderError), _grader_of(draft, name) as grader:
+            return changes_by_solution(grader.examiner(name), data)
+        return {}
 
     def try_without(outputs: set[str]) -> bool:
         nonlocal proof
-        settings, rest = (public / "exercise.toml").read_bytes(), {*files.provided} - outputs
-        for file in outputs:
-            (staff / file).unlink(missing_ok=True)
-        _keep_folders(placeholders(exercise.source, notebook, rest), public, staff)
-        other = _prove(draft, name)
-        if other.failing.keys() <= failing and other.cell_errors.keys() <= errors:
-            proof, files.provided, files.unused = other, sorted(rest), [*{*files.unused, *outputs}]
-            return True
-        _copy(sorted(outputs.difference(files.unused)), notebook.parent, staff)
-        write_whole(public / "exercise.toml", settings)
-        return False
+        with lacking(outputs):
+            other = _prove(draft, name)
+        if is_as_good := other.failing.keys() <= failing and other.cell_errors.keys() <= errors:
+            delete(outputs)
+            proof, files.provided = other, sorted({*files.provided} - outputs)
+            files.unused = [*{*files.unused, *outputs}]
+        return is_as_good
 
-    if data := guessed([*files.provided, *files.staff]):
-        with _grader_of(draft, name) as grader:
-            rewritten = rewritten_files(grader.examiner(name), data)
-        drop_outputs(rewritten, try_without)
+    solution = "\n".join(cell.source for cell in exercise.source.cells if cell.role is Role.ANSWER)
+    drop_outputs(old_outputs(data, solution, run_without), try_without)
     return proof
 
 

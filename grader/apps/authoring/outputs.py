@@ -1,13 +1,16 @@
 """Finds the files of an old assignment that are its solution's output, left from an earlier run.
 
-Such a file would give the answer away, and pass a test for work that writes nothing. It is one that
-the solution writes during the tests, and that the solution passes them without.
+Such a file would give the answer away, and pass a test for work that writes nothing. So the tests
+are run on the solution with the file and without it, and what they leave is compared.
 """
 
 import contextlib
 import os
-from collections.abc import Callable, Collection, Iterator
+import posixpath
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping
 from itertools import pairwise
+from pathlib import Path
 
 from grader.course.imported import ImportedExercise
 from grader.grading.examiner import Examiner
@@ -17,33 +20,74 @@ from grader.sandbox.trusted.program import SandboxedProgram
 from grader.sandbox.trusted.workspace import add_files
 
 _MOST_TRIED_SINGLY = 10
+_TIME_OR_LONG_NUMBER = re.compile(rb"\d[\d.:/-]{4,}")
+
+Changes = Mapping[str, bytes | None]
+"""The content of each file that a run wrote, and None for each that it deleted."""
 
 
-def drop_outputs(suspects: Collection[str], try_without: Callable[[set[str]], bool]) -> None:
+def old_outputs(
+    data: Mapping[str, Path], solution: str, run_without: Callable[[Collection[str]], Changes]
+) -> set[str]:
+    written = run_without(()) if data else {}
+    fresh = dict(run_without(written)) if written else {}
+    # One missing input stops the whole run, and a solution may write only a file that is absent.
+    named = (name for name in sorted(data) if posixpath.basename(name) in solution)
+    unsure = [name for name in dict.fromkeys([*sorted(written), *named]) if name not in fresh]
+    for name in unsure[:_MOST_TRIED_SINGLY]:
+        fresh |= {made: content for made, content in run_without([name]).items() if made == name}
+    return {
+        name
+        for name in {*written, *fresh}
+        if _is_output(old := data[name].read_bytes(), written.get(name, old), fresh.get(name))
+    }
+
+
+def _is_output(old: bytes, after: bytes | None, fresh: bytes | None) -> bool:
+    """`after` is what a run leaves of the old file, and `fresh` is what it leaves without one."""
+    if fresh is None:
+        return after is None
+    had, made = _words(old), _words(fresh)
+    is_a_start = had < made or bool(old and not had)  # Such as a table's header, or `[]`.
+    return not is_a_start and (had == made or after == fresh)
+
+
+def _words(content: bytes) -> set[bytes]:
+    return set(re.findall(rb"\w+", _TIME_OR_LONG_NUMBER.sub(b"0", content)))
+
+
+def drop_outputs(outputs: Collection[str], try_without: Callable[[set[str]], bool]) -> None:
     """`try_without` drops those files if the solution does as well without, and says so."""
-    if not suspects or try_without({*suspects}) or len(suspects) == 1:
+    if not outputs or try_without({*outputs}) or len(outputs) == 1:
         return
     dropped = set[str]()
-    for name in sorted(suspects)[:_MOST_TRIED_SINGLY]:
+    for name in sorted(outputs)[:_MOST_TRIED_SINGLY]:
         if try_without(dropped | {name}):
             dropped.add(name)
 
 
-def rewritten_files(examiner: Examiner, names: Collection[str]) -> set[str]:
-    """Those of these files that are written or deleted while the tests run on the solution."""
-    found, work = set[str](), examiner.key.work
+def changes_by_solution(
+    examiner: Examiner, names: Collection[str], without: Collection[str] = ()
+) -> Changes:
+    """What running the tests on the solution does to these files, if it starts `without` some."""
+    found, work = dict[str, bytes | None](), examiner.key.work
 
     @contextlib.contextmanager
     def watching(program: SandboxedProgram) -> Iterator[SandboxedProgram]:
         with contextlib.closing(program):
-            before = _stamps(program, names)
+            folder = program.folder()
+            paths = {name: folder / name for name in names} if folder else {}
+            for name in paths.keys() & without:
+                paths[name].unlink(missing_ok=True)
+            before = {name: _stamp(path) for name, path in paths.items()}
             yield program
-            after = _stamps(program, names)
-            found.update(name for name in before if after.get(name) != before[name])
+            for name, path in paths.items():
+                if (stamp := _stamp(path)) != before[name]:
+                    found[name] = path.read_bytes() if stamp else None
 
     exercise = examiner.exercise
     given = Allowance(exercise.check_seconds, exercise.check_seconds)
-    for side in exercise.suites if names else ():
+    for side in exercise.suites:
         workers = examiner.workers(work, hidden=side == "hidden")
         with watching(workers.project(workers.suite.files)) as program:
             if keys := [test.found.key for test in workers.key.tests if test.status == "passed"]:
@@ -52,7 +96,7 @@ def rewritten_files(examiner: Examiner, names: Collection[str]) -> set[str]:
                 ask(program, given, "run_test", key, following)
             for command in workers.suite.commands:
                 run_command(program, command, given)
-    if names and isinstance(exercise, ImportedExercise):
+    if isinstance(exercise, ImportedExercise):
         # Running a notebook's test runs those above it too.
         for last in {check.hidden: check for check in examiner.checks}.values():
             program = examiner.start_staff_program(work)
@@ -64,12 +108,5 @@ def rewritten_files(examiner: Examiner, names: Collection[str]) -> set[str]:
     return found
 
 
-def _stamps(program: SandboxedProgram, names: Collection[str]) -> dict[str, object]:
-    """An empty file is left out: it gives nothing away, and an answer may rely on it."""
-    folder = program.folder()
-    paths = {name: folder / name for name in names} if folder else {}
-    return {
-        name: (os.lstat(path).st_ino, path.stat().st_mtime_ns)
-        for name, path in paths.items()
-        if path.is_file() and path.stat().st_size
-    }
+def _stamp(path: Path) -> tuple[int, int] | None:
+    return (os.lstat(path).st_ino, path.stat().st_mtime_ns) if path.is_file() else None

@@ -7,6 +7,7 @@ import shutil
 import sys
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
@@ -14,7 +15,8 @@ import tomlkit
 
 from grader.apps.authoring.importing import draft_course, install, name_for
 from grader.apps.authoring.leaks import same_code
-from grader.apps.authoring.outputs import drop_outputs, rewritten_files
+from grader.apps.authoring.named_files import start_of
+from grader.apps.authoring.outputs import changes_by_solution, drop_outputs, old_outputs
 from grader.apps.authoring.rival_copies import OnlyCopy
 from grader.apps.authoring.scaffolding import require_free_name
 from grader.apps.authoring.suite_layout import Layout, as_folders, files_in, lay_out
@@ -77,7 +79,7 @@ def import_suite(
                     return True
         return False
 
-    drop_outputs(proof.rewritten, try_without)
+    drop_outputs(proof.outputs, try_without)
     with draft.written(layout, proof.failing) as root:
         install(root, course.root, name)
     return list(_report(name, draft.settings(layout), layout, proof))
@@ -89,8 +91,8 @@ class _Proof(NamedTuple):
     """Why the solution fails each check that it fails."""
     on_starter: int
     """How many checks the untouched starter passes."""
-    rewritten: set[str]
-    """The copied data that the solution writes."""
+    outputs: set[str]
+    """The copied data that is the solution's old output."""
 
     @property
     def passed(self) -> set[str]:
@@ -134,15 +136,17 @@ class _Draft:
                 grader.prepare()
                 checks = grader.checks(self.name)
                 on_starter = grader.grade(exercise.stub_work(), self.name).checks
-                data = () if layout.outputs else layout.guessed_data
-                rewritten = rewritten_files(grader.examiner(self.name), data)
+                data = {} if layout.outputs else {n: self.folder / n for n in layout.guessed_data}
+                solution = "".join(start_of(self.folder / name) for name in layout.answers)
+                run_without = partial(changes_by_solution, grader.examiner(self.name), data)
+                outputs = old_outputs(data, solution, run_without)
         failing = {
             check.id: one_line(test.message)
             for check in checks
             for test in check.tests
             if test.status in ("failed", "stopped")
         }
-        return _Proof(checks, failing, sum(bool(check.score) for check in on_starter), rewritten)
+        return _Proof(checks, failing, sum(bool(check.score) for check in on_starter), outputs)
 
 
 def _with_what_is_missing(draft: _Draft, layout: Layout) -> _Proof:

@@ -22,7 +22,7 @@ from grader.classroom.marking.documents import (
 from grader.classroom.marking.locating import documents, files_named, images_in
 from grader.classroom.marking.modules import answer_modules
 from grader.classroom.submissions.names import Kind, listed, split
-from grader.course import Exercise, ManualItem
+from grader.course import Exercise, ManualItem, manifest
 from grader.course.work import SourceFile
 
 _MOST_SHOWN = 10
@@ -199,15 +199,10 @@ def _in_files(exercise: Exercise, file: str, name: str, paths: list[str], files:
     return Answer(State.WRITTEN, f"{contents}-{layouts[1:11]}", shown, note)
 
 
-def starter_copy(handout: Path, exercise: str, file: str) -> Path:
-    """Where a handout keeps the original of an answer file, so that blanks can be recognised."""
-    return handout / ".numgrade" / "starters" / exercise / file
-
-
 def starter_of(exercise: Exercise, file: str) -> list[Part]:
     """The file as it was handed out."""
     if _is_in_handout(exercise):
-        path = starter_copy(exercise.course_root, exercise.name, file)
+        path = manifest.originals(exercise.course_root, exercise.name) / file
         return read_parts(file, path) if path.is_file() else []
     content = exercise.handed_out(file)
     return [] if content is None else parts_of(file, content)

@@ -12,7 +12,7 @@ from grader.course.work import SourceFile, Work
 from grader.grading.check_run import CheckRun
 from grader.grading.examiner import Examiner
 from grader.grading.explaining import errors, flow, output, results
-from grader.grading.explaining.cases import Case, Rule, parsed
+from grader.grading.explaining.cases import UNKNOWN, Case, Rule, literal, parsed
 from grader.grading.explaining.following import follow, never_ends
 from grader.grading.feedback import located
 from grader.results.model import CheckResult, Evidence, ExerciseResult, Status
@@ -177,6 +177,9 @@ def _expected(run: CheckRun, traces: Sequence[Trace]) -> str:
     if not _may_be_result(run, side := sides.index(last.returned), last):
         return ""
     other = sides[1 - side]
+    # In `assert items == wanted`, the call may have returned what it should have put in `items`.
+    if side == 1 and other in last.arguments.values():
+        return ""
     # Both sides may be the student's, as in `f(a) == f(b)`.
     if traces[1:] and traces[-2].returned == other and run.verdict.message.count("(") > 1:
         return ""
@@ -209,6 +212,8 @@ def _may_be_result(run: CheckRun, side: int, call: Trace) -> bool:
         case [ast.Call(ast.Attribute(attr=name))]:
             return name in (call.name.rpartition(".")[2], "approx")
         case [ast.Attribute() | ast.Subscript() | ast.BinOp()]:
+            return False
+        case [written] if literal(ast.unparse(written)) is not UNKNOWN:
             return False
     return True
 

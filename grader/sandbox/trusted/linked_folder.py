@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from grader import scratch
+from grader.files import KEEPS_FOLDER
 
 _LINK = stat.S_IFLNK
 
@@ -23,7 +24,8 @@ class LinkedFolder:
             for folder in folders:
                 self._wanted[parent][folder] = None
                 self._wanted.setdefault(parent := f"{parent}{folder}/", {})
-            self._wanted[parent][file] = target
+            if file != KEEPS_FOLDER:
+                self._wanted[parent][file] = target
         self._made: dict[str, tuple[int, int]] = {}
         self.restore()
 

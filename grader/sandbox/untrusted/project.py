@@ -209,7 +209,7 @@ class Project:
 
     def _instrument_imports(self) -> None:
         """Watch the student's modules for bans, and replace their broken tasks."""
-        replaced = {name: rest for _, name, *rest in self._settings.replaced}
+        replaced = {(module, name): rest for module, name, *rest in self._settings.replaced}
         plainly = SourceFileLoader.source_to_code
 
         def source_to_code(loader: Any, data: Any, path: str, *more: Any, **named: Any) -> Any:
@@ -218,12 +218,13 @@ class Project:
             body = []
             for statement in ast.parse(data, path).body:
                 body.append(self._watcher.instrumented(module, statement))
-                if isinstance(statement, DEFINITIONS) and (name := statement.name) in replaced:
-                    body += ast.parse(f"{name} = {_REPLACE}({name}, {name!r})").body
+                if isinstance(statement, DEFINITIONS) and (module, statement.name) in replaced:
+                    name = statement.name
+                    body += ast.parse(f"{name} = {_REPLACE}({name}, {(module, name)!r})").body
             return compile(ast.Module(body, []), path, "exec", dont_inherit=True)
 
         vars(builtins).update(self._watcher.builtins)
-        vars(builtins)[_REPLACE] = lambda own, name: with_signature_of(own, *replaced[name])
+        vars(builtins)[_REPLACE] = lambda own, key: with_signature_of(own, *replaced[key])
         setattr(SourceFileLoader, "source_to_code", source_to_code)  # noqa: B010
 
 

@@ -6,6 +6,7 @@ Only the submission's source is rewritten, so what a library does inside is neve
 import ast
 import builtins
 import functools
+import importlib.util
 import inspect
 import pickle
 import pkgutil
@@ -21,6 +22,7 @@ from grader.sandbox.names import assigned_names, defined_names
 from grader.sandbox.protocol import Load, Place
 
 _NAME = "__numgrade__"
+_RUN_TEXT = {id(compile), id(eval), id(exec)}
 
 
 class Watcher:
@@ -109,6 +111,9 @@ class Watcher:
     def _watching_text(self, function: Any, module: str, line: int) -> Any:
         """Returns the value or, for `compile`, `eval` and `exec`, one that watches the text too."""
 
+        if id(function) not in _RUN_TEXT:
+            return function
+
         def compile_(source: Any, filename: Any, mode: str, *args: Any, **kwargs: Any) -> Any:
             code = compile(source, filename, mode, *args, **kwargs)
             if not isinstance(code, CodeType):
@@ -128,14 +133,14 @@ class Watcher:
                 globals, own = caller.f_globals, caller.f_locals
                 if locals is None:
                     locals = own if isinstance(own, dict) else dict(own)
+            if isinstance(source, bytes | bytearray | memoryview):
+                source = importlib.util.decode_source(bytes(source))
             if isinstance(source, str):
                 text = source.lstrip(" \t") if function is eval else source
                 source = compile_(text, "<string>", function.__name__)
             return function(source, globals, locals, **kwargs)
 
-        if function is compile:
-            return compile_
-        return run if function is eval or function is exec else function
+        return functools.wraps(function)(compile_ if function is compile else run)
 
     def _embedded_in(self, constant: Any) -> Any:
         if isinstance(constant, CodeType):

@@ -7,6 +7,7 @@ import pytest
 from own_course import assert_all_pass, grade, lost, write_class, write_course
 from suite_support import graded, imported
 from support import result_of, write_files
+from warm_grader import grader
 
 GRADESCOPE = """
     import unittest
@@ -338,18 +339,17 @@ def test_code_may_write_to_its_copy_of_a_large_provided_file(tmp_path):
     assert [checks["lines"]["status"] for checks in found.values()] == ["passed"] * 2
 
 
-def test_the_solutions_old_output_is_not_given_but_a_kept_folder_is(tmp_path):
-    job = """
-        def run():
-            total = sum(map(int, open("files/numbers.txt")))
-            for path in ("files/total.txt", "logs/last.txt"):
-                with open(path, "w") as file:
-                    file.write(str(total))
-    """
-    tests = "import job\ndef test_run():\n job.run()\n assert open('files/total.txt').read() == '3'"
-    files = {"files/numbers.txt": "1\n2", "files/total.txt": "3", "logs/.gitkeep": ""}
-    files |= {"job.py": job, "test_job.py": tests, "class/ada/.gitignore": ""}
-    said = imported(tmp_path, files)
-    assert "given: files/numbers.txt, logs/.gitkeep." in said and "them: files/total.txt" in said
-    checks = graded(tmp_path, {"right": {"job.py": job}, "idle": {"job.py": "run = print"}})
-    assert [each["run"]["score"] for each in checks.values()] == [1, 0]
+def test_a_namesake_in_an_earlier_exercise_does_not_replace_the_task_under_test(tmp_path):
+    test = "from {} import solve\ndef test_solve(): assert solve(1) == 2"
+    imported(tmp_path, {"base.py": "def solve(x): return x + 1", "test_a.py": test.format("base")})
+    later = {"top.py": "def solve(x): return 2 * x", "test_b.py": test.format("top")}
+    write_files(tmp_path / "next", later)
+    grader("import", tmp_path / "next", cwd=tmp_path / "course")
+    answers = {
+        "wrong": "import base  # As in hw.\ndef solve(x): return 0",
+        "relies": "import base\ndef solve(x): return base.solve(x)",
+    }
+    base = {"base.py": "def solve(x): return 0"}
+    graded(tmp_path, {name: base | {"top.py": text} for name, text in answers.items()})
+    results = (result_of(tmp_path / "out", name)["exercises"] for name in answers)
+    assert [[each["score"] for each in result] for result in results] == [[0, 0], [0, 1]]
