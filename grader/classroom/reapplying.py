@@ -40,6 +40,11 @@ class CurrentResults:
         self._contents = contents = folder.contents()
         self._covered = covered = [name for name in course.exercises if name in contents.exercises]
         sheets = Path(contents.policy or course.root)
+        if not sheets.is_dir():
+            raise GraderError(
+                f"{folder.root} was graded with the sheets in {sheets}, which is gone. Put it "
+                f"back, or run `grader grade --out {folder.root} --policy FOLDER`."
+            )
         policy = load_policy(course, sheets, lms, folder.staff / "submitted.csv")
         self.policy = policy = policy.covering(contents.exercises)
         self._notes = list(contents.notes)

@@ -7,7 +7,7 @@ A record is written after the files that are made from it, so it never claims mo
 import contextlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
 import msgspec
@@ -203,8 +203,10 @@ def may_publish(
     """Whether all extensions have ended. Until then, reports would leak the hidden checks."""
     now = datetime.now(UTC)
     still_open = policy.open_extensions(covered, now)
-    handed_in = (job.submission for job in jobs)
-    still_open += [(one.id, one.due) for one in handed_in if one.due and one.due.astimezone() > now]
+    graces = (one.assignment.grace_minutes for one in policy.deadlines_for(covered))
+    since = now - timedelta(minutes=max(graces, default=0))
+    dues = ((job.submission.id, job.submission.due) for job in jobs)
+    still_open += [(student, due) for student, due in dues if due and due.astimezone() > since]
     if still_open:
         until = max((at for _, at in still_open), key=datetime.timestamp)
         notes.insert(

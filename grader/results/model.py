@@ -4,7 +4,7 @@ Strings that came from a submission have been through `grader.text.plain`, but a
 """
 
 from collections.abc import Collection, Iterable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from typing import Any
 
@@ -295,6 +295,8 @@ class Result(Struct, frozen=True, kw_only=True):
     """This student's deadline."""
     extended: bool = False
     """`due` is an extension."""
+    grace_minutes: float = 0
+    """For how long after `due` work still counts as on time."""
     lateness: list[Lateness] = []
     has_late_penalty: bool = False
     """The course takes points off for late work here, whether or not this work is late."""
@@ -339,8 +341,8 @@ class Result(Struct, frozen=True, kw_only=True):
         return replace(self, exercises=kept, score=totals.score, max_score=totals.max_score)
 
 
-def is_open(due: datetime | None) -> bool:
-    return due is not None and due > datetime.now(UTC)
+def is_open(due: datetime | None, grace_minutes: float = 0) -> bool:
+    return due is not None and due > datetime.now(UTC) - timedelta(minutes=grace_minutes)
 
 
 def share_of(points: float, credit: float) -> float:

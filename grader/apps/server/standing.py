@@ -236,7 +236,8 @@ class Standing:
         if final is None or final.attempt != (attempt and attempt.id):
             return None
         # A zero for absence is not shown while there is still time.
-        is_waiting = attempt is None and (self.candidates or (self.due and self.due > self.now))
+        is_in_time = self.due and self.deadline.late_after(self.due) > self.now
+        is_waiting = attempt is None and (self.candidates or is_in_time)
         # A published score stays in view until a regrade has been written, with all of its marks.
         is_stale = attempt and attempt.outcome and attempt.outcome.stamp != final.stamp
         return None if is_waiting or (is_stale and not self.state.published) else final

@@ -105,7 +105,7 @@ class Scoring:
         self._used_basis = marking.basis_keys.union(*(one.basis_keys for one in rulings.values()))
         self._adjustments: list[Adjustment] = []
         self._lateness: list[Lateness] = []
-        self._dues: list[tuple[datetime, bool]] = []
+        self._dues: list[tuple[datetime, bool, float]] = []
         """Each assignment's deadline for this student, and whether that is an extension."""
         self._flags = [*recipient.flags, *marking.flags]
         self._flags += [flag for found in rulings.values() for flag in found.flags()]
@@ -141,7 +141,7 @@ class Scoring:
         excused = sorted({row.assignment or "" for row in self._entries(Excusal)})
         automatic = self._automatic
         times = self._times.moments(None)
-        due, extended = max(self._dues, default=(None, False))
+        due, extended, grace = max(self._dues, default=(None, False, 0))
         by_hand = sum(item.max_score for exercise in exercises for item in exercise.manual)
         is_changed = self._adjustments or self._has_rulings or any(one.manual for one in exercises)
         comments = [Comment(row.text, row.exercise) for row in self._entries(StaffComment)]
@@ -152,6 +152,7 @@ class Scoring:
             submitted_at=times[-1].at if times else None,
             received_at=self._times.corrected_from(),
             due=due,
+            grace_minutes=grace,
             extended=extended,
             lateness=self._lateness,
             has_late_penalty=any(
@@ -312,7 +313,7 @@ class Scoring:
                 )
             return
         is_extended = deadline.due is not None and due.timestamp() > deadline.due.timestamp()
-        self._dues.append((due, is_extended))
+        self._dues.append((due, is_extended, assignment.grace_minutes))
         days, flag = self._times.days_late(deadline, due)
         self._flags += [flag] * bool(flag)
         rows = self._times.rows(assignment.name)

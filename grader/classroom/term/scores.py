@@ -36,6 +36,7 @@ def scores_in(
     """`ended` has the assignments whose last deadline has passed: `result.due` may be another's."""
     overrides, additions = _changes_by_exercise(result)
     late = {one.assignment: one.days for one in result.lateness}
+    is_in_time = is_open(result.due, result.grace_minutes)
     for assignment in assignments:
         exercises = [one for one in result.exercises if one.name in assignment.exercises]
         if not exercises:
@@ -50,7 +51,7 @@ def scores_in(
             unmarked = any(item.score is None for one in waiting for item in one.manual)
             has_run = all(check.score is not None for one in waiting for check in one.checks)
             problem = "not marked yet" if unmarked and has_run else "not graded"
-        elif has_nothing and is_open(result.due) and assignment.name not in ended:
+        elif has_nothing and is_in_time and assignment.name not in ended:
             points, problem = None, "not due yet"
         added = (sum(shares.get(name, 0) for name in names) for shares in additions)
         yield Score(

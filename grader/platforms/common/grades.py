@@ -122,7 +122,7 @@ def _is_attempted(result: Result) -> bool:
 def is_not_due(result: Result) -> bool:
     """Whether nothing is handed in, and the student's own deadline has not passed."""
     has_nothing = not _is_attempted(result) or (result.absent and result.score == 0)
-    return has_nothing and is_open(result.due)
+    return has_nothing and is_open(result.due, result.grace_minutes)
 
 
 def _why_excusal_is_unclear(result: Result) -> str:
@@ -223,7 +223,7 @@ def caveats(result: Result) -> list[str]:
     has_hidden = any(check.hidden for one in result.exercises for check in one.checks)
     if result.provisional:
         notes.append(_PROVISIONAL)
-    elif has_hidden and is_open(result.due) and _is_attempted(result):
+    elif has_hidden and is_open(result.due, result.grace_minutes) and _is_attempted(result):
         notes.append(_HIDDEN_TOO_EARLY)
     if any(one.outdated for one in result.exercises):
         notes.append(_OUTDATED)

@@ -5,7 +5,7 @@ import itertools
 import re
 import shlex
 import shutil
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -124,6 +124,20 @@ def test_a_changed_course_is_named_and_moves_no_score_unasked(term, tmp_path):
     assert sheet(root / "term.csv") == sheet(term[0] / "term.csv")
     assert "late in results/first are outdated" in said and "second are outdated" not in said
     assert "are outdated" in (root / "term.html").read_text(encoding="utf-8")
+
+
+def test_missing_work_is_no_zero_in_the_grace_time_and_moved_sheets_are_named(tmp_path):
+    shutil.copytree(TOY_COURSE, tmp_path / "course")
+    due = f"{datetime.now(UTC) - timedelta(hours=2):%Y-%m-%d %H:%M:%SZ}\ngrace_minutes = 600"
+    files = {"course/course.toml": COURSE.replace("2020-03-01 12:00:00", due)}
+    files |= {"class/ann/toy.py": toy_answers()["toy.py"], "sheets/roster.csv": "student\nann\nbob"}
+    write_files(tmp_path, files)
+    options = ("--assignment", "first", "--course", "course", "--policy", "sheets")
+    grader("grade", "class", "--out", "results", *options, cwd=tmp_path)
+    said = grader("gradebook", "results", cwd=tmp_path, expect=1)
+    assert "not due yet" in said.stdout + said.stderr
+    (tmp_path / "sheets").rename(tmp_path / "moved")
+    assert "grader grade --out" in grader("gradebook", "results", cwd=tmp_path, expect=2).stderr
 
 
 def test_a_folder_without_results_is_refused(term):
