@@ -59,7 +59,8 @@ class Grader:
     def __init__(self, course: Course, exercises: Sequence[Exercise], options: Options) -> None:
         self.course, self.exercises, self.options = course, exercises, options
         secrets = secrets_of(course, list(map(Path, options.secrets)))
-        self._sandboxes = Sandboxes(options.confinement, secrets, exercises)
+        prepares = options.use_caches and not course.is_handout
+        self._sandboxes = Sandboxes(options.confinement, secrets, exercises, prepares=prepares)
         self._examiners: dict[str, Examiner] = {}
         self._outlines: dict[str, ExerciseResult] = {}
         self._work: Work | None = None

@@ -15,6 +15,7 @@ from grader.grading.runner.check import Check
 from grader.grading.sandboxes import Sandboxes
 from grader.sandbox.protocol import Load, Loaded, LoadFolder
 from grader.sandbox.pytest_internals import compile_tests
+from grader.sandbox.trusted.launcher import PytestStart
 from grader.sandbox.trusted.program import Relay, SandboxedProgram
 from grader.text import source_bytes
 
@@ -81,6 +82,7 @@ def as_folder(
     *,
     judge: str = "",
     without: Collection[str] = (),
+    pytest: PytestStart | None = None,
 ) -> SandboxedProgram:
     """A worker whose working folder has the work, the provided files and `tests` as real files."""
     sandboxes.ensure_confinement(exercise.worker_packages)
@@ -105,9 +107,8 @@ def as_folder(
     load.answer_packages = sorted(exercise.answer_packages)
     load.variables, load.top_level_is_work = [], False
     launcher = sandboxes.launcher(exercise.worker_packages)
-    return SandboxedProgram(
-        launcher, load, exercise.settings.memory_mb << 20, files=linked, relay=relay
-    )
+    memory, pytest = exercise.settings.memory_mb << 20, pytest if sandboxes.prepares else None
+    return SandboxedProgram(launcher, load, memory, files=linked, relay=relay, pytest=pytest)
 
 
 def files_of(exercise: Exercise, work: Work) -> tuple[dict[str, bytes], dict[str, str]]:

@@ -34,8 +34,15 @@ class Sandboxes:
     """Imports nothing slow, so that the fork servers can start while the grader loads pytest."""
 
     def __init__(
-        self, confinement: Confinement, secrets: Sequence[Path], exercises: Sequence[Exercise]
+        self,
+        confinement: Confinement,
+        secrets: Sequence[Path],
+        exercises: Sequence[Exercise],
+        *,
+        prepares: bool = False,
     ) -> None:
+        self.prepares = prepares
+        """Whether pytest is started ahead of the workers, which pays only if there are many."""
         self._confinement, self._secrets, self._exercises = confinement, secrets, exercises
         self._launchers: dict[tuple[str, ...], Launcher] = {}
         self._escapes: dict[tuple[str, ...], list[str]] = {}

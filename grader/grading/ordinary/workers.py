@@ -5,7 +5,7 @@ import importlib.metadata
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import msgspec
@@ -23,6 +23,7 @@ from grader.sandbox.failures import CallFailure, Stopped
 from grader.sandbox.protocol import Load, Operation, Raised, Request
 from grader.sandbox.pytest_internals import compile_tests
 from grader.sandbox.suites.records import MORE_TESTS, Outcome
+from grader.sandbox.trusted.launcher import PytestStart
 from grader.sandbox.trusted.program import Exchange, Relay, SandboxedProgram
 from grader.sandbox.trusted.replies import Reply
 from grader.sandbox.values.message import Message
@@ -64,7 +65,13 @@ class Workers:
     def project(self, files: Mapping[str, bytes]) -> SandboxedProgram:
         """A worker with the student's files, the provided ones, and these."""
         return programs.as_folder(
-            self.sandboxes, self.exercise, self.work, self.settings, files, self.relay
+            self.sandboxes,
+            self.exercise,
+            self.work,
+            self.settings,
+            files,
+            self.relay,
+            pytest=self._pytest,
         )
 
     def beside(
@@ -123,7 +130,13 @@ class Workers:
         exercise, key = self.exercise, self.key
         settings = Load(exercise.name, {}, self.settings.packages)
         judge = programs.as_folder(
-            self.sandboxes, exercise, self.work, settings, self.suite.files, judge=_JUDGE
+            self.sandboxes,
+            exercise,
+            self.work,
+            settings,
+            self.suite.files,
+            judge=_JUDGE,
+            pytest=self._pytest,
         )
         with contextlib.closing(judge), contextlib.closing(self.without_tests()) as student:
             apart = Apart(judge, student, exercise.check_seconds, is_recorded)
@@ -163,9 +176,13 @@ class Workers:
         return ask(program, limit, "collect", *self._to_collect(files))
 
     def _to_collect(self, files: Sequence[str]) -> tuple[Any, ...]:
-        doctests = list(map(astuple, self.key.doctests))
-        plugins = _plugins_among(self.exercise.worker_packages)
-        return list(files), doctests, [*self.suite.pytest_arguments, *plugins]
+        return list(files), list(map(astuple, self.key.doctests)), self._pytest.arguments
+
+    @cached_property
+    def _pytest(self) -> PytestStart:
+        suite, plugins = self.suite, _plugins_among(self.exercise.worker_packages)
+        settings = {name: suite.files[name] for name in [suite.settings.file] if name}
+        return PytestStart([*suite.pytest_arguments, *plugins], settings)
 
 
 class Apart:

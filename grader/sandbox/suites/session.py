@@ -1,10 +1,11 @@
 """A real pytest session in a worker, which runs one test at a time when it is asked to.
 
 Configuring pytest takes longer than a small suite does. So each fork server configures a session
-before it forks, and a worker makes its own only if the suite has settings, plugins or hooks.
+before it forks, and a worker makes its own only if the suite has hooks.
 """
 
 import contextlib
+import functools
 import inspect
 import linecache
 import os
@@ -50,7 +51,8 @@ class TestCase(unittest.TestCase):
     def test_method(self):
         self.assertEqual(1, 1)
 """
-_prepared: list["Session"] = []
+_prepared: list[tuple["Session", list[str]]] = []
+"""The fork server's session, and the folders that its settings put on the import path."""
 
 
 class Finished(NamedTuple):
@@ -58,10 +60,16 @@ class Finished(NamedTuple):
     error: BaseException | None
 
 
-def prepare() -> None:
-    _prepared[:] = [Session([])]
+def prepare(arguments: list[str]) -> None:
+    before = sys.path[:]
+    # An option that a conftest.py defines is unknown here, so that worker will start afresh.
+    with contextlib.suppress(Exception):
+        session = Session(arguments)
+        _prepared.append((session, [path for path in sys.path if path not in before]))
+    sys.path[:] = before
 
 
+@functools.cache
 def warm_up() -> None:
     """Run a small suite before any fork, so that workers inherit pytest's imports and caches."""
     with contextlib.chdir(tempfile.mkdtemp(dir=".")):
@@ -84,9 +92,11 @@ def start(
     pytest_internals.use_compiled(compiled)
     conftests = {above / "conftest.py" for file in files for above in Path(file).parents}
     has_hooks = any(b"pytest_" in path.read_bytes() for path in conftests if path.is_file())
-    if _prepared and not (arguments or has_hooks):
-        pytest_internals.forget_conftests(_prepared[0]._session)
-        return _prepared.pop()
+    if _prepared and not has_hooks:
+        session, sys.path[:0] = _prepared.pop()
+        session._forget_folders()
+        pytest_internals.forget_conftests(session._session)
+        return session
     try:
         return Session([*arguments, *files])
     except Exception as error:
@@ -127,6 +137,10 @@ class Session:
         with contextlib.chdir(self._root):
             folder.write(files)
             pytest_internals.use_compiled(compiled)
+        self._forget_folders()
+
+    def _forget_folders(self) -> None:
+        """Have imports see the files that were written since Python last looked."""
         for place in [each for each in sys.path_importer_cache if each.startswith(self._root)]:
             del sys.path_importer_cache[place]
 

@@ -17,8 +17,8 @@ from typing import Any
 from grader import scratch
 from grader.processes import python_command, was_restarted
 from grader.sandbox.failures import SandboxFault
-from grader.sandbox.trusted.launcher import Link, clean_environment
-from grader.sandbox.trusted.workspace import Workspace
+from grader.sandbox.trusted.launcher import Link, PytestStart, clean_environment
+from grader.sandbox.trusted.workspace import Workspace, add_files
 
 _PATIENCE = 300
 _PRELOADER = (
@@ -48,14 +48,16 @@ class ForkLauncher:
         self._layers: dict[str, str] | None = None
 
     def layers(self) -> dict[str, str]:
-        return self._idle_server({}).layers if self._layers is None else self._layers
+        return self._idle_server({}, None).layers if self._layers is None else self._layers
 
-    def start(self, memory_bytes: int, files: Mapping[str, Path]) -> Link:
+    def start(
+        self, memory_bytes: int, files: Mapping[str, Path], pytest: PytestStart | None = None
+    ) -> Link:
         try:
-            return self._idle_server(files).start(memory_bytes)
+            return self._idle_server(files, pytest).start(memory_bytes)
         except SandboxFault:
             # The idle server was killed from outside, so try once more with another.
-            return self._idle_server(files).start(memory_bytes)
+            return self._idle_server(files, pytest).start(memory_bytes)
 
     def close(self) -> None:
         for server in self._servers.pop(os.getpid(), ()):
@@ -63,20 +65,22 @@ class ForkLauncher:
         for preloader in self._preloaders:
             preloader.close()
 
-    def _idle_server(self, files: Mapping[str, Path]) -> "_Server":
+    def _idle_server(self, files: Mapping[str, Path], pytest: PytestStart | None) -> "_Server":
         servers = self._servers.setdefault(os.getpid(), [])
-        for server in [each for each in servers if each.files == files and not each.is_busy]:
+        for server in [
+            each for each in servers if each.made_for == (files, pytest) and not each.is_busy
+        ]:
             if server.is_alive and server.workspace.reset():
                 return server
             servers.remove(server)
             server.close()
         try:
-            server = _Server(self._preloaders[-1], files)
+            server = _Server(self._preloaders[-1], files, pytest)
         except SandboxFault:
             if self._layers is None:
                 raise
             self._preloaders.append(_Preloader(self._settings))
-            server = _Server(self._preloaders[-1], files)
+            server = _Server(self._preloaders[-1], files, pytest)
         # Only the first server was probed, so later ones must have the same confinement layers.
         if self._layers is not None and self._layers.keys() != server.layers.keys():
             server.close()
@@ -159,20 +163,25 @@ def _fork(folder: Path, requests: int, errors: int) -> _Child:
 
 
 class _Server:
-    def __init__(self, preloader: _Preloader, files: Mapping[str, Path]) -> None:
-        self._preloader, self.files = preloader, files
+    def __init__(
+        self, preloader: _Preloader, files: Mapping[str, Path], pytest: PytestStart | None
+    ) -> None:
+        self._preloader, self.made_for = preloader, (files, pytest)
         self.is_alive, self.is_busy = True, False
         self._control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         self._control.settimeout(_PATIENCE)
         try:
             with theirs:
                 self.workspace = Workspace(Path(tempfile.mkdtemp(dir=preloader.home)), files)
-                settings = json.dumps([str(self.workspace.root), list(os.sched_getaffinity(0))])
+                add_files(self.workspace.scratch, pytest.files if pytest else {})
+                cores, arguments = list(os.sched_getaffinity(0)), pytest and pytest.arguments
+                settings = json.dumps([str(self.workspace.root), cores, arguments])
                 with contextlib.suppress(ConnectionError):
                     socket.send_fds(preloader.requests, [settings.encode()], [theirs.fileno()])
         except OSError as error:
             raise SandboxFault(f"no folder could be made for a worker: {error}") from error
         self.layers: dict[str, str] = dict(self._receive())
+        self.workspace.reset()
 
     def start(self, memory_bytes: int) -> Link:
         from grader.sandbox.trusted.worker_link import WorkerLink

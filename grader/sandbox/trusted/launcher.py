@@ -7,7 +7,7 @@ import site
 import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import platformdirs
 
@@ -49,13 +49,23 @@ class Link(Protocol):
     def close(self) -> None: ...
 
 
+class PytestStart(NamedTuple):
+    """How a worker will start pytest, which a launcher may do ahead of time."""
+
+    arguments: list[str]
+    files: Mapping[str, bytes]
+    """The settings that the arguments name."""
+
+
 class Launcher(Protocol):
     """Starts workers for one set of packages. Those that run at once share nothing."""
 
     def layers(self) -> dict[str, str]:
         """The layers of confinement that are on, each with what it does."""
 
-    def start(self, memory_bytes: int, files: Mapping[str, Path]) -> Link:
+    def start(
+        self, memory_bytes: int, files: Mapping[str, Path], pytest: PytestStart | None = None
+    ) -> Link:
         """Start a worker that can read `files` at those paths in its working directory."""
 
     def close(self) -> None: ...

@@ -15,7 +15,7 @@ from grader.sandbox import limits, protocol
 from grader.sandbox.failures import CallFailure, SandboxFault, Stopped
 from grader.sandbox.protocol import Advance, Load, Loaded, Raised, Request, Running
 from grader.sandbox.trusted import replies
-from grader.sandbox.trusted.launcher import Launcher, Link
+from grader.sandbox.trusted.launcher import Launcher, Link, PytestStart
 from grader.sandbox.trusted.replies import Reply
 from grader.sandbox.trusted.top_level import TopLevel
 from grader.sandbox.values.codec import BadMessage, Resolve
@@ -109,13 +109,14 @@ class SandboxedProgram:
         checkpoints: Mapping[str, int] | None = None,
         top_level_limit: Callable[[], float] = lambda: limits.NEEDED_SECONDS,
         relay: Relay | None = None,
+        pytest: PytestStart | None = None,
         as_folder: Callable[[dict[str, str]], Program] | None = None,
     ) -> None:
         """`as_folder` takes the modules' texts, and gives a program that has them as files."""
         self._as_folder = as_folder
         self._launcher, self._settings, self._memory = launcher, settings, memory_bytes
         self._files, self._checkpoints, self._relay = files or {}, checkpoints or {}, relay
-        self._answers = answers
+        self._answers, self._pytest = answers, pytest
         self.top_level = TopLevel(top_level_limit)
         self.loaded = Loaded(modules=[settings.name])
         self.worker_state = WorkerState()
@@ -193,7 +194,8 @@ class SandboxedProgram:
         """Returns a worker whose top level has run to the wanted line, or None if loading fails."""
         while not self._cannot_load and (not self._is_loaded or self._line < self._wanted_line):
             is_new = self._link is None
-            link = self._link = self._link or self._launcher.start(self._memory, self._files)
+            link = self._link or self._launcher.start(self._memory, self._files, self._pytest)
+            self._link = link
             try:
                 if is_new and self._answers:
                     link.add_files(self._answers)

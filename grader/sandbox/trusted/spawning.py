@@ -30,7 +30,9 @@ class Spawner:
     def layers(self) -> dict[str, str]:
         return {}
 
-    def start(self, memory_bytes: int, files: Mapping[str, Path]) -> "SpawnedWorker":
+    def start(
+        self, memory_bytes: int, files: Mapping[str, Path], pytest: object = None
+    ) -> "SpawnedWorker":
         if self._next.files != files:
             self._next.close()
             self._next = SpawnedWorker(self._packages, files)

@@ -44,8 +44,6 @@ def main(descriptor: int) -> None:
     worker.warm_up(packages, modules)
     readable = Readable([*packages, *on_demand], secrets) if confined else None
     _serve_example()
-    if session := sys.modules.get("grader.sandbox.suites.session"):
-        session.warm_up()
     # A collection in a worker would otherwise touch, and so copy, every page of this process.
     gc.freeze()
     gc.set_threshold(_WORKERS_GC_THRESHOLD)
@@ -54,10 +52,13 @@ def main(descriptor: int) -> None:
         settings, controls, _, _ = socket.recv_fds(requests, 1 << 16, 1)
         if not controls:
             break
+        folder, cores, pytest = json.loads(settings)
+        if pytest is not None:
+            sys.modules["grader.sandbox.suites.session"].warm_up()
+            gc.freeze()
         if os.fork() == 0:
             requests.close()
-            folder, cores = json.loads(settings)
-            server.main(socket.socket(fileno=controls[0]), Path(folder), cores, readable)
+            server.main(socket.socket(fileno=controls[0]), Path(folder), cores, readable, pytest)
         os.close(controls[0])
         os.waitpid(-1, os.WNOHANG)
     # The grader is gone, and may have been killed before it could tidy up.

@@ -34,12 +34,16 @@ from grader.sandbox.untrusted.worker import Worker
 
 
 def main(
-    control: socket.socket, folder: Path, cores: list[int], readable: Readable | None
+    control: socket.socket,
+    folder: Path,
+    cores: list[int],
+    readable: Readable | None,
+    pytest: list[str] | None,
 ) -> NoReturn:
     """Run the server. For each worker, `control` brings a memory limit and a channel, and gets back
-    the pid and later the exit code."""
+    the pid and later the exit code. `pytest` has the arguments with which workers will run it."""
     try:
-        _serve(control, folder, cores, readable)
+        _serve(control, folder, cores, readable, pytest)
     except Exception:
         traceback.print_exc()
     finally:
@@ -47,7 +51,11 @@ def main(
 
 
 def _serve(
-    control: socket.socket, folder: Path, cores: list[int], readable: Readable | None
+    control: socket.socket,
+    folder: Path,
+    cores: list[int],
+    readable: Readable | None,
+    pytest: list[str] | None,
 ) -> None:
     with contextlib.suppress(OSError):
         os.sched_setaffinity(0, cores)
@@ -70,9 +78,8 @@ def _serve(
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     # Build as much as possible before forking, since each page that a worker writes to is copied.
     worker = Worker()
-    # Only workers that start in an empty folder run suites. Here pytest would load a conftest.py.
-    if (session := sys.modules.get("grader.sandbox.suites.session")) and not os.listdir():
-        session.prepare()
+    if pytest is not None:
+        sys.modules["grader.sandbox.suites.session"].prepare(pytest)
         gc.freeze()
 
     @functools.cache
