@@ -74,6 +74,12 @@ class AnswerKey:
         return reference_work(self._course, self._exercise)
 
     @cached_property
+    def statements(self) -> list[ast.stmt]:
+        """The top level of the reference's own modules."""
+        modules = self._exercise.prepare(self._exercise.reference_work()).modules
+        return [each for file in modules.values() for each in parsed_statements(file.text)]
+
+    @cached_property
     def stub_digests(self) -> dict[str, str]:
         if self.has_solutions:
             self.recording.stub_digests = untouched.stub_digests(self._exercise)

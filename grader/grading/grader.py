@@ -142,7 +142,10 @@ class Grader:
         notes, concerns, has_lost = list[Note](), [], result.score != result.max_score
         if has_lost and name in work.concerns:
             concerns.append(work.concerns[name])
-        edited = [plain(path, 100) for path in work.edited.get(name, ())[:5]]
+        suites = self.examiner(name).key.recording.suites.values()
+        stores = tuple(f"/{store}" for suite in suites for store in suite.stores)
+        changed = (path for path in work.edited.get(name, ()) if not f"/{path}".endswith(stores))
+        edited = [plain(path, 100) for path in changed][:5]
         # The note must not depend on the score, or it would give away the hidden checks' results.
         notes += (Note(_EDITED.format(path)) for path in edited)
         if has_lost:

@@ -108,6 +108,8 @@ class SuiteKey(Struct, omit_defaults=True):
     """The conversation while the judge collects the tests."""
     follows_public: bool = False
     """These hidden tests run after the public ones, in the same worker."""
+    stores: list[str] = []
+    """The provided files that a run of these tests changes."""
     shares_files: bool = False
     written: list[str] | None = None
     """The files that the reference writes, once that is known."""

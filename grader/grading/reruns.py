@@ -161,16 +161,20 @@ class Reruns:
         stands_alone = settings and settings.stands_alone
         if stands_alone or not (self._can_replace and self._has_lost_points(task)):
             return False
+        home = self._course.exercises[task.exercise]
+        assert self._others.examiner
+        reached, theirs = dependencies(self._others.examiner(home.name).key.statements, [task.name])
+        # In mutual recursion, the reference would do the work of the check's own task too.
+        is_circle = home is self._exercise and run.task in reached
+        if is_circle or _fails_on(run, task.name):
+            return False
         if task.name in rules.required_by(self._exercise, run.task):
             return True
-        home = self._course.exercises[task.exercise]
         bans = rules.bans_of(self._exercise, run.task, [run.check])
         bans = bans.beyond(rules.bans_of(home, task.name))
         if not (bans.names or bans.loops):
             return True
-        solved = home.prepare(home.reference_work()).modules.values()
-        reference = [each for file in solved for each in parsed_statements(file.text)]
-        own, theirs = (dependencies(code, [task.name])[1] for code in (self._statements, reference))
+        own = dependencies(self._statements, [task.name])[1]
         # An empty function does not show that the student could have kept to the caller's bans.
         is_empty = any(getattr(s, "name", "") == task.name and is_placeholder(s) for s in own)
         return not (is_empty or bans.may_be_broken_by(own | theirs))
@@ -197,9 +201,9 @@ class Reruns:
         reached = self._reached({name, *called})
         earlier = [task for task in broken if task.name in reached]
         for other in (self._course.exercises[each] for each in before):
-            # In a file that both exercises share, a task of both is the one under test.
+            # In a file that both exercises share, a task that both check is under test here.
             is_shared = self._files_of(other.name) & self._files_of(self._exercise.name)
-            names = reached - {*self._exercise.task_kinds} if is_shared else reached
+            names = reached - {run.task for run in self._runs} if is_shared else reached
             if wanted := [
                 task
                 for task, kind in other.task_kinds.items()
@@ -250,6 +254,13 @@ class Reruns:
             and node.asname
             and node.name.rpartition(".")[2] in self._loaded
         }
+
+
+def _fails_on(run: CheckRun, task: str) -> bool:
+    """Whether an ordinary test fails where it asserts something of `task` itself."""
+    words = re.findall(r"\w+", run.outcome.source if run.outcome else "")
+    is_assertion = run.verdict.status is Status.FAILED
+    return is_assertion and task in words and run.task not in words and task != run.task
 
 
 def _defines(text: str, name: str) -> bool:

@@ -95,7 +95,7 @@ def _answer_warnings(exercise: Exercise, work: Work) -> Iterator[str]:
         elif found[path].content.strip() and exercise.is_as_handed_out(path, found[path].content):
             yield f"{path} is as it was handed out."
     for path in work.edited.get(exercise.name, ()):
-        yield f"you have changed {path}, but grading uses the course's own copy."
+        yield f"{path} has changed, but grading uses the course's own copy."
 
 
 def _named(

@@ -118,7 +118,7 @@ def test_from_the_handout_to_the_grade(school, tmp_path):
     assert "units.py differs" in grader("check", cwd=handout).stdout
     assert b"2.1" not in (folder / "expected.bin").read_bytes()
     said = grader("submit", "--out", archive := tmp_path / "class/s.zip", cwd=handout).stdout
-    assert "you have changed exercises/ex/units.py" in said
+    assert "exercises/ex/units.py has changed" in said
     assert set(zipfile.ZipFile(archive).namelist()) == {*RIGHT, "exercises/ex/units.py"}
     grader("grade", "class", "--out", "out", "--course", school[0], cwd=tmp_path)
     assert result_of(tmp_path / "out", "s")["score"] == 2

@@ -96,8 +96,20 @@ def test_an_attribute_is_not_taken_for_the_result_of_the_last_call(tmp_path):
     assert check["hint"] is None and "returned" not in check["evidence"]
 
 
-def test_a_returned_copy_is_not_taken_for_the_argument_that_the_test_looks_at(tmp_path):
-    test = "from hw import add\ndef test_add():\n    a = [1]\n    add(a, 2)\n    assert a == [1, 2]"
-    imported(tmp_path, {"hw.py": "def add(a, x): a.append(x)", "test_hw.py": test})
-    [checks] = graded(tmp_path, {"copies": {"hw.py": "def add(a, x): return [*a, x]"}}).values()
-    assert checks["add"]["status"] == "failed" and not checks["add"].get("hint")
+def test_no_hint_blames_a_result_for_what_became_of_an_argument(tmp_path):
+    tests = """
+        from hw import add, size
+        def test_add():
+            a = [1]
+            add(a, 2)
+            assert a == [1, 2]
+        def test_add_counts():
+            a = [1]
+            add(a, 2)
+            assert size(a) == 2
+    """
+    size = "\ndef size(a):\n    return len(a) + 0"
+    imported(tmp_path, {"hw.py": "def add(a, x): a.append(x)" + size, "test_hw.py": tests})
+    copies = "def add(a, x): return [*a, x]" + size
+    [checks] = graded(tmp_path, {"copies": {"hw.py": copies}}).values()
+    assert [(one["status"], one["hint"]) for one in checks.values()] == [("failed", None)] * 2

@@ -1,5 +1,6 @@
 """`grader import`: adds a source notebook to a course, once it has been proved in a copy."""
 
+import ast
 import contextlib
 import os
 import re
@@ -18,7 +19,7 @@ from grader.apps.authoring.scaffolding import require_free_name
 from grader.classroom.submissions.names import listed
 from grader.course import Course, load_course
 from grader.course.imported import ImportedExercise, load_imported
-from grader.course.notebooks import nbgrader, packages
+from grader.course.notebooks import code, nbgrader, packages
 from grader.course.notebooks.files import Files, find_files, placeholders
 from grader.course.notebooks.model import Role, Source
 from grader.course.notebooks.reading import read_source_notebook
@@ -156,8 +157,11 @@ def _without_outputs(
             files.unused = [*{*files.unused, *outputs}]
         return is_as_good
 
-    solution = "\n".join(cell.source for cell in exercise.source.cells if cell.role is Role.ANSWER)
-    drop_outputs(old_outputs(data, solution, run_without), try_without)
+    cells = [cell for cell in exercise.source.cells if cell.is_code]
+    answers = (cell.source for cell in cells if cell.role is Role.ANSWER)
+    solution = ast.Module([each for text in answers for each in code.statements(text)], [])
+    tests = "".join(case.code for test in exercise.source.tests for case in test.cases)
+    drop_outputs(old_outputs(data, solution, tests, run_without), try_without)
     return proof
 
 

@@ -7,6 +7,7 @@ import os
 import string
 from collections.abc import Collection, Iterator, Sequence
 from importlib.util import decode_source
+from itertools import takewhile
 from pathlib import Path
 
 from grader.classroom.submissions.definitions import defined_in_text, is_untouched
@@ -45,8 +46,9 @@ def refuse_leaks(course: Course, exercises: Sequence[Exercise], handout: Path) -
         for name, path in exercise.answer_files.items()
         if path.stat().st_size and not (name.endswith(".py") and _has_no_work(path))
     }
+    given = _earlier_solutions(course, exercises, handout)
     for path in sorted(handout.rglob("*")):
-        if not path.is_file() or "__pycache__" in path.parts:
+        if not path.is_file() or "__pycache__" in path.parts or path in given:
             continue
         place = path.relative_to(handout)
         if place.parts[0] != ".numgrade" and (why := _why_a_solution(path, solved)):
@@ -59,6 +61,19 @@ def refuse_leaks(course: Course, exercises: Sequence[Exercise], handout: Path) -
             raise GraderError(
                 f"{place} would give students {secrets[secret]}. Take it out, and release again."
             )
+
+
+def _earlier_solutions(course: Course, exercises: Sequence[Exercise], handout: Path) -> set[Path]:
+    """Provided modules that answer an exercise from before this handout, to be built on."""
+    earlier = takewhile(lambda each: each not in exercises, course.exercises.values())
+    files = (file for each in earlier for file in each.answer_files.items())
+    solved = {(name, path.read_bytes()) for name, path in files if name.endswith(".py")}
+    return {
+        handout / "exercises" / exercise.name / name
+        for exercise in exercises
+        for name, path in exercise.provided_files.items()
+        if name.endswith(".py") and (name, path.read_bytes()) in solved
+    }
 
 
 def _refuse_solved_starters(exercise: Exercise) -> None:

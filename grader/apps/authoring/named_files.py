@@ -133,7 +133,7 @@ class Folder:
         else:
             text, tree = start_of(self._root / file), ast.Module([], [])
         examples = "\n".join(_EXAMPLE.findall(text))
-        strings, written = _strings(tree)
+        strings, written = strings_in(tree)
         strings += re.findall(r"""["']([^"'\n]*)["']""", examples)
         paths = {path for string in strings for path in _paths_in(string)}
         imports = {f"{name}.py" for name in re.findall(r"(?m)^(?:from|import) (\w+)", examples)}
@@ -171,7 +171,7 @@ def start_of(path: Path) -> str:
     return "" if b"\0" in data else data.decode("utf-8", "replace")
 
 
-def _strings(tree: ast.AST) -> tuple[list[str], set[str]]:
+def strings_in(tree: ast.AST) -> tuple[list[str], set[str]]:
     """The strings, without docstrings: those that may name a file to read, and those to write."""
     nodes = list(ast.walk(tree))
     calls = (node for node in nodes if isinstance(node, ast.Call) and is_writing_call(node))

@@ -4,14 +4,16 @@ Such a file would give the answer away, and pass a test for work that writes not
 are run on the solution with the file and without it, and what they leave is compared.
 """
 
+import ast
 import contextlib
 import os
-import posixpath
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from itertools import pairwise
 from pathlib import Path
+from posixpath import basename, normpath
 
+from grader.apps.authoring.named_files import strings_in
 from grader.course.imported import ImportedExercise
 from grader.grading.examiner import Examiner
 from grader.grading.ordinary.key import run_command
@@ -20,6 +22,7 @@ from grader.sandbox.trusted.program import SandboxedProgram
 from grader.sandbox.trusted.workspace import add_files
 
 _MOST_TRIED_SINGLY = 10
+_MAY_WRITE = re.compile(r"write|dump|save|print\(|connect|touch|\.to_|open\(.*'[wax]")
 _TIME_OR_LONG_NUMBER = re.compile(rb"\d[\d.:/-]{4,}")
 
 Changes = Mapping[str, bytes | None]
@@ -27,29 +30,41 @@ Changes = Mapping[str, bytes | None]
 
 
 def old_outputs(
-    data: Mapping[str, Path], solution: str, run_without: Callable[[Collection[str]], Changes]
+    data: Mapping[str, Path],
+    solution: ast.AST,
+    tests: str,
+    run_without: Callable[[Collection[str]], Changes],
 ) -> set[str]:
     written = run_without(()) if data else {}
     fresh = dict(run_without(written)) if written else {}
     # One missing input stops the whole run, and a solution may write only a file that is absent.
-    named = (name for name in sorted(data) if posixpath.basename(name) in solution)
+    code = ast.unparse(solution)
+    named = (
+        name for name in sorted(data) if _MAY_WRITE.search(code) and basename(name) in code + tests
+    )
     unsure = [name for name in dict.fromkeys([*sorted(written), *named]) if name not in fresh]
     for name in unsure[:_MOST_TRIED_SINGLY]:
         fresh |= {made: content for made, content in run_without([name]).items() if made == name}
-    return {
-        name
-        for name in {*written, *fresh}
-        if _is_output(old := data[name].read_bytes(), written.get(name, old), fresh.get(name))
-    }
+    read = set(map(basename, strings_in(solution)[0]))
+
+    def is_output(name: str) -> bool:
+        old = data[name].read_bytes()
+        after, new = written.get(name, old), fresh.get(name)
+        if new is None:
+            return after is None
+        had, made = _words(old), _words(new)
+        is_a_start = had < made or bool(old and not had)  # Such as a table's header, or `[]`.
+        is_overwritten = after == new and basename(name) not in read
+        return not is_a_start and (had == made or is_overwritten)
+
+    return {*filter(is_output, {*written, *fresh}), *only_written(data, solution)}
 
 
-def _is_output(old: bytes, after: bytes | None, fresh: bytes | None) -> bool:
-    """`after` is what a run leaves of the old file, and `fresh` is what it leaves without one."""
-    if fresh is None:
-        return after is None
-    had, made = _words(old), _words(fresh)
-    is_a_start = had < made or bool(old and not had)  # Such as a table's header, or `[]`.
-    return not is_a_start and (had == made or after == fresh)
+def only_written(names: Collection[str], solution: ast.AST) -> set[str]:
+    """Those that the solution's code replaces, and never reads."""
+    read, written = strings_in(solution)
+    paths = set(map(normpath, written))
+    return {name for name in paths.intersection(names) if basename(name) not in map(basename, read)}
 
 
 def _words(content: bytes) -> set[bytes]:

@@ -1,11 +1,12 @@
 """`grader import FOLDER`: adds a suite of ordinary tests, once it has been proved in a copy."""
 
+import ast
 import contextlib
 import importlib.util
 import re
 import shutil
 import sys
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -16,11 +17,17 @@ import tomlkit
 from grader.apps.authoring.importing import draft_course, install, name_for
 from grader.apps.authoring.leaks import same_code
 from grader.apps.authoring.named_files import start_of
-from grader.apps.authoring.outputs import changes_by_solution, drop_outputs, old_outputs
+from grader.apps.authoring.outputs import (
+    changes_by_solution,
+    drop_outputs,
+    old_outputs,
+    only_written,
+)
 from grader.apps.authoring.rival_copies import OnlyCopy
 from grader.apps.authoring.scaffolding import require_free_name
 from grader.apps.authoring.suite_layout import Layout, as_folders, files_in, lay_out
 from grader.apps.authoring.validation import confirmable
+from grader.classroom.submissions.imports import imported_modules
 from grader.classroom.submissions.names import listed
 from grader.course import Course, load_course, read_source
 from grader.course.notebooks.packages import COMMON
@@ -29,6 +36,7 @@ from grader.errors import GraderError
 from grader.files import KEEPS_FOLDER, write_whole
 from grader.grading import Confinement, Grader, Options
 from grader.grading.runner.check import Check
+from grader.sandbox.parsing import parsed_statements
 from grader.scratch import temporary_folder
 from grader.text import count, number, one_line, source_bytes
 
@@ -54,16 +62,23 @@ def import_suite(
     answers, tests, hidden, provided = (
         [_inside(folder, path) for path in paths] for paths in (answers, tests, hidden, provided)
     )
+
+    def import_with(more: Mapping[str, Path], answers: Sequence[str]) -> list[str]:
+        with temporary_folder() as scratch:
+            copy = shutil.copytree(folder, scratch / folder.resolve().name, symlinks=True)
+            for path, file in more.items():
+                write_whole(copy / path, file.read_bytes())
+            return import_suite(course, copy, name, answers, tests, hidden, provided, starter)
+
+    if earlier := _earlier_answers(course, folder):
+        return import_with(earlier, [*answers, *earlier] if answers else [])
     try:
         layout = lay_out(folder, answers, tests, hidden, provided, starter)
     except OnlyCopy as only:
         # Otherwise the student's file would take the solution's place, and be compared with itself.
-        with temporary_folder() as scratch:
-            copy = shutil.copytree(folder, scratch / folder.resolve().name, symlinks=True)
-            reference, answer = only.args
-            write_whole(copy / answer, (folder / reference).read_bytes())
-            answers = [answer if each == reference else each for each in answers]
-            return import_suite(course, copy, name, answers, tests, hidden, provided, starter)
+        reference, answer = only.args
+        renamed = [answer if each == reference else each for each in answers]
+        return import_with({answer: folder / reference}, renamed)
     draft = _Draft(course, folder, name, answers, starter)
     proof = _with_what_is_missing(draft, layout)
     if len(proof.failing) == len(proof.checks):
@@ -80,9 +95,39 @@ def import_suite(
         return False
 
     drop_outputs(proof.outputs, try_without)
+    if made := only_written(layout.guessed_data, _solution(folder, layout)):
+        if not starter:
+            own = " ".join(f"--answer {each}" for each in (*layout.answers, *sorted(made)))
+            raise GraderError(
+                f"Do students hand in their own {listed(sorted(made))}? The solution writes it, "
+                f"but not during the tests. If so, add `{own}`. Otherwise name it with --provided "
+                "or --hidden."
+            )
+        layout = layout.with_answers(made)
+        proof = draft.prove(layout)
     with draft.written(layout, proof.failing) as root:
         install(root, course.root, name)
     return list(_report(name, draft.settings(layout), layout, proof))
+
+
+def _solution(folder: Path, layout: Layout) -> ast.Module:
+    texts = (read_source(folder / name) for name in layout.answers if name.endswith(".py"))
+    return ast.Module([each for text in texts for each in parsed_statements(text)], [])
+
+
+def _earlier_answers(course: Course, folder: Path) -> dict[str, Path]:
+    """The modules of other exercises' answers that the folder's code imports, but lacks."""
+    files = files_in(folder)
+    texts = (read_source(folder / name) for name in files if name.endswith(".py"))
+    local = {part.removesuffix(".py") for name in files for part in name.split("/")}
+    lacking = {top for text in texts for top in imported_modules(text)} - local
+    return {
+        path: file
+        for exercise in course.exercises.values()
+        for path, file in exercise.answer_files.items()
+        if (top := path.partition("/")[0].removesuffix(".py")) in lacking
+        and not importlib.util.find_spec(top)
+    }
 
 
 class _Proof(NamedTuple):
@@ -137,9 +182,9 @@ class _Draft:
                 checks = grader.checks(self.name)
                 on_starter = grader.grade(exercise.stub_work(), self.name).checks
                 data = {} if layout.outputs else {n: self.folder / n for n in layout.guessed_data}
-                solution = "".join(start_of(self.folder / name) for name in layout.answers)
+                tests = "".join(start_of(self.folder / n) for n in (*layout.tests, *layout.hidden))
                 run_without = partial(changes_by_solution, grader.examiner(self.name), data)
-                outputs = old_outputs(data, solution, run_without)
+                outputs = old_outputs(data, _solution(self.folder, layout), tests, run_without)
         failing = {
             check.id: one_line(test.message)
             for check in checks
@@ -239,7 +284,10 @@ def _copy(folder: Path, layout: Layout, starter: Path | None, public: Path, staf
     for name in (*layout.answers, *layout.hidden):
         write_whole(staff / _path_in_course(name), (folder / name).read_bytes())
     for name in (name for name in (*layout.tests, *layout.provided) if name not in layout.answers):
-        content = source_bytes(layout.public_parts.get(name, "")) or (folder / name).read_bytes()
+        # Running the tests may have changed the solution's copy of a data file.
+        is_data = name in layout.provided and not name.endswith(".py")
+        home = starter if starter and is_data and (starter / name).is_file() else folder
+        content = source_bytes(layout.public_parts.get(name, "")) or (home / name).read_bytes()
         write_whole(public / _path_in_course(name), content)
     for name in _placeholders(layout):
         write_whole(public / name, b"")

@@ -69,6 +69,10 @@ class Layout:
             outputs=sorted(outputs),
         )
 
+    def with_answers(self, more: Collection[str]) -> "Layout":
+        rest = self.without(more, keep_folders=True)
+        return replace(rest, answers=[*self.answers, *sorted(more)], outputs=self.outputs)
+
     def supply(self, message: str, *, hidden: bool) -> bool:
         """Add the data that a test missed, by the message of its failure. False if none."""
         spare = [name for name in self.left_behind if not name.endswith(".py")]

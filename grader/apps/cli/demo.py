@@ -99,7 +99,7 @@ def _serve(out: Path, port: int) -> None:
             "Watch the sample class being graded, then mark, regrade and publish.",
             link_to(address.replace("127.0.0.1", "localhost"), issue(demo.INSTRUCTOR)),
         )
-        click.echo("\nCtrl+C stops the server.")
+        click.echo("\nCtrl+C stops the server. Each start gives new links, and ends the old.")
 
     click.echo("Writing a sample course and class…")
     serving.serve(demo.prepare(out), "127.0.0.1", port, announce)

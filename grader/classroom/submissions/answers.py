@@ -55,7 +55,12 @@ class AnswerFinder:
         self._inventory, self._wanted = inventory, inventory.wanted
         self._exercise, self._main, self._choice = exercise, main, choice
         self._expected = sorted(exercise.expected_answers)
-        self._files = [f for f in inventory.files if self._wanted.may_be_for(f.path, exercise.name)]
+        carried = tuple(f"/{path}" for path in self._wanted.carried_over(exercise.name))
+        self._files = [
+            file
+            for file in inventory.files
+            if self._wanted.may_be_for(file.path, exercise.name) or file.path.endswith(carried)
+        ]
         self._home = main.folder if main else self._folder_of_course_files()
         self._found: Copy = {}
 

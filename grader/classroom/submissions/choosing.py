@@ -23,7 +23,7 @@ from grader.classroom.submissions.matching import Match
 from grader.classroom.submissions.names import Kind, is_source, listed, recency, split
 from grader.classroom.submissions.unused import UnusedFiles, edited_copies
 from grader.course.work import AnswerFile, SourceFile, Work
-from grader.text import one_line, plain
+from grader.text import one_line, plain, source_bytes
 
 # The files that Canvas and Moodle make of a typed text or link.
 _TYPED_ENTRIES = ("text.html", "link.html", "onlinetext.html")
@@ -274,8 +274,14 @@ class Chooser:
             for name, source in modules.items():
                 versions.setdefault(name, {})[source.text] = source.name
         for exercise, modules in found.items():
-            for name in modules:
-                if len(versions[name]) > 1:
+            for name in [name for name in modules if len(versions[name]) > 1]:
+                if exercise in self.wanted.without_main:
+                    # Its answers are kept by exercise, so the helper can go with those.
+                    source = modules.pop(name)
+                    end = "/__init__.py" if source.name.endswith("__init__.py") else ".py"
+                    file = AnswerFile(source.name, source_bytes(source.text))
+                    self._answers[exercise][name.replace(".", "/") + end] = file
+                else:
                     self._unclear[exercise] = (
                         f"Different files are imported as {name}: "
                         f"{listed(versions[name].values())}. Each needs a name of its own."

@@ -220,9 +220,15 @@ def _written(texts: list[tuple[str, bool]], present: list[str]) -> set[str]:
     prose = "\n".join(text for text, is_code in texts if not is_code)
     displayed = " ".join(re.findall(r"!\[.*?\]\(.*?\)|<img [^>]*>", prose))
     names = set()
-    for node in (node for text, is_code in texts if is_code for node in _nodes(text)):
-        if isinstance(node, ast.Call) and is_writing_call(node):
-            names |= {text.removeprefix("./") for text in _constant_arguments(node)}
+    for text in (text for text, is_code in texts if is_code):
+        calls = [node for node in _nodes(text) if isinstance(node, ast.Call)]
+        read = set[str]()  # A file that the cell reads first is a store, which it updates.
+        for call in sorted(calls, key=lambda call: (call.lineno, call.col_offset)):
+            paths = {each.removeprefix("./") for each in _constant_arguments(call)}
+            if is_writing_call(call):
+                names |= paths - read
+            else:
+                read |= paths
     saved = (name for name in present if {name, name.removesuffix(".npy")} & names)
     return {name for name in saved if not _is_spelt(name, displayed)}
 

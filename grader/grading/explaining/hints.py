@@ -164,6 +164,12 @@ def _expected(run: CheckRun, traces: Sequence[Trace]) -> str:
     """What the check compared the last call's result with, or "" if it compared something else."""
     if not traces or (last := traces[-1]).name == "<module>":
         return ""
+    # In `withdraw(a, 5); assert balance(a) == 4`, the argument may be what is wrong.
+    others = [each for each in traces[:-1] if each.name != last.name]
+    given = [text for name, text in last.arguments.items() if name != "self"]
+    changeable = any(text[:1] in "[{<" for text in given) and any(e.arguments for e in others)
+    if run.task != last.name.partition(".")[0] and changeable:
+        return ""
     error, sides = run.log.error, _sides(run)
     if run.outcome is None and isinstance(error, Failure):
         is_whole = error.expected is not NOTHING and described(error.returned) == last.returned

@@ -101,6 +101,14 @@ def _run_beside(workers: Workers, given: Allowance) -> None:
     by_key = {test.found.key: test for test in workers.key.tests}
     for name, ran in workers.beside(list(by_key), given, lambda _: given):
         _note(by_key[name], ran)
+    if (program := workers.kept.get("beside")) and (folder := program.folder()):
+        workers.key.stores = [
+            name
+            for name, path in workers.exercise.provided_files.items()
+            if not (own := folder / name).is_symlink()
+            and own.is_file()
+            and own.read_bytes() != path.read_bytes()
+        ]
 
 
 def _failures(key: SuiteKey) -> int:

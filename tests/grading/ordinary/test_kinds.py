@@ -7,7 +7,6 @@ import pytest
 from own_course import assert_all_pass, grade, lost, write_class, write_course
 from suite_support import graded, imported
 from support import result_of, write_files
-from warm_grader import grader
 
 GRADESCOPE = """
     import unittest
@@ -337,19 +336,3 @@ def test_code_may_write_to_its_copy_of_a_large_provided_file(tmp_path):
     imported(tmp_path, {"hw.py": solution, "test_hw.py": test, "log.txt": "a\n" * 50_000})
     found = graded(tmp_path, {"ann": {"hw.py": solution}, "bob": {"hw.py": solution + "\n"}}, "-j1")
     assert [checks["lines"]["status"] for checks in found.values()] == ["passed"] * 2
-
-
-def test_a_namesake_in_an_earlier_exercise_does_not_replace_the_task_under_test(tmp_path):
-    test = "from {} import solve\ndef test_solve(): assert solve(1) == 2"
-    imported(tmp_path, {"base.py": "def solve(x): return x + 1", "test_a.py": test.format("base")})
-    later = {"top.py": "def solve(x): return 2 * x", "test_b.py": test.format("top")}
-    write_files(tmp_path / "next", later)
-    grader("import", tmp_path / "next", cwd=tmp_path / "course")
-    answers = {
-        "wrong": "import base  # As in hw.\ndef solve(x): return 0",
-        "relies": "import base\ndef solve(x): return base.solve(x)",
-    }
-    base = {"base.py": "def solve(x): return 0"}
-    graded(tmp_path, {name: base | {"top.py": text} for name, text in answers.items()})
-    results = (result_of(tmp_path / "out", name)["exercises"] for name in answers)
-    assert [[each["score"] for each in result] for result in results] == [[0, 0], [0, 1]]

@@ -92,4 +92,18 @@ def test_students_get_the_inputs_and_folders_but_no_old_output(tmp_path):
     write_files(folder, {"job.py": right})
     subprocess.run([sys.executable, "-m", "pytest", "-k", "remember"], cwd=folder, check=True)
     assert "ada" in (folder / "store.json").read_text()
-    assert "6 of 6" in grader("check", "hw", cwd=folder).stdout
+    said = grader("check", "hw", cwd=folder).stdout
+    assert "6 of 6" in said and "differs" not in said
+
+
+def test_the_starter_has_the_clean_store_and_a_file_that_students_make_is_an_answer(tmp_path):
+    job = "def names(): return open('names.txt').read()\n"
+    job += "if __name__ == '__main__': open('result.txt', 'w').write(names())"
+    tests = "import job\ndef test_names(): assert 'ann' in job.names()\n"
+    tests += "def test_result(): assert 'ann' in open('result.txt').read()"
+    files = {"job.py": job, "test_job.py": tests, "names.txt": "ann used", "result.txt": "ann"}
+    assert "--answer job.py --answer result.txt" in imported(tmp_path, files, expect=2)
+    write_files(tmp_path / "starter", {"job.py": "def names(): pass", "names.txt": "ann"})
+    assert "write: job.py, result.txt." in imported(tmp_path, files, "--starter", "../starter")
+    given = tmp_path / "course/exercises/hw"
+    assert (given / "names.txt").read_text() == "ann" and not (given / "result.txt").exists()
