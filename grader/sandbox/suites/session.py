@@ -1,7 +1,7 @@
 """A real pytest session in a worker, which runs one test at a time when it is asked to.
 
 Configuring pytest takes longer than a small suite does. So each fork server configures a session
-before it forks, and a worker makes its own only if the suite has hooks.
+before it forks, and a worker makes its own only if the suite has an early hook.
 """
 
 import contextlib
@@ -33,6 +33,11 @@ _UNUSED_PLUGINS = """
 """
 _MARKS: dict[str, Any] = {"points": Real, "time_limit": Real, "task": str, "forbid": str | None}
 """Ours, each with the type of its first argument."""
+_EARLY_HOOK = re.compile(
+    rb"\bpytest_(?!configure|addoption|collection_modify|generate_tests|runtest_|terminal_summary"
+    rb"|sessionfinish|unconfigure|assertrepr_compare|report_header)"
+)
+"""Any hook but those that also work in a conftest.py that is found after pytest has started."""
 _COMPARING = ("assertEqual", "assertMultiLineEqual", "assertAlmostEqual")
 _DECORATED = ("weight", "number", "visibility", "hide_errors")
 _SET_UP = ("setUp", "setUpClass", "setup_method", "setup_class")
@@ -91,8 +96,8 @@ def start(
 ) -> "Session":
     pytest_internals.use_compiled(compiled)
     conftests = {above / "conftest.py" for file in files for above in Path(file).parents}
-    has_hooks = any(b"pytest_" in path.read_bytes() for path in conftests if path.is_file())
-    if _prepared and not has_hooks:
+    is_late = any(_EARLY_HOOK.search(path.read_bytes()) for path in conftests if path.is_file())
+    if _prepared and not is_late:
         session, sys.path[:0] = _prepared.pop()
         session._forget_folders()
         pytest_internals.forget_conftests(session._session)

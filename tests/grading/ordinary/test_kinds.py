@@ -336,3 +336,24 @@ def test_code_may_write_to_its_copy_of_a_large_provided_file(tmp_path):
     imported(tmp_path, {"hw.py": solution, "test_hw.py": test, "log.txt": "a\n" * 50_000})
     found = graded(tmp_path, {"ann": {"hw.py": solution}, "bob": {"hw.py": solution + "\n"}}, "-j1")
     assert [checks["lines"]["status"] for checks in found.values()] == ["passed"] * 2
+
+
+def test_a_conftests_hooks_work_in_a_session_that_was_started_ahead(tmp_path):
+    conftest = """
+        import pytest
+        def pytest_addoption(parser):
+            parser.addoption("--most", default=2)
+        def pytest_configure(config):
+            config.offset = 10
+        def pytest_generate_tests(metafunc):
+            metafunc.parametrize("n", range(metafunc.config.getoption("--most")))
+        def pytest_collection_modifyitems(items):
+            items[0].add_marker(pytest.mark.skip)
+    """
+    tests = "import hw\ndef test_add(n, pytestconfig): assert hw.add(n) == n + pytestconfig.offset"
+    files = {"conftest.py": conftest, "pytest.ini": "[pytest]\npythonpath = lib"}
+    right = "def add(n): return n + 10"
+    imported(tmp_path, files | {"lib/hw.py": right, "tests/test_hw.py": tests})
+    for options in ((), ("--no-cache",)):
+        [checks] = graded(tmp_path, {"ann": {"lib/hw.py": right}}, *options).values()
+        assert [(one["score"], one["max_score"]) for one in checks.values()] == [(0, 0), (1, 1)]

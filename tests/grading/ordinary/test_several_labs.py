@@ -27,8 +27,10 @@ def test_a_namesake_replaces_nothing_and_each_lab_has_its_own_helpers(tmp_path):
         "wrong": {"base.py": WRONG, "top.py": f"import base  # As in hw.\n{WRONG}"},
         "relies": {"base.py": WRONG, "top.py": "import base\ndef solve(x): return base.solve(x)"},
         "helped": {
-            "hw/base.py": helped.format("A"), "hw/helpers.py": "A = 2",
-            "next/top.py": helped.format("B"), "next/helpers.py": "B = 2",
+            "hw/base.py": helped.format("A"),
+            "hw/helpers.py": "A = 2",
+            "next/top.py": helped.format("B"),
+            "next/helpers.py": "B = 2",
         },
     }
     assert scores(tmp_path, students) == {"wrong": [0, 0], "relies": [0, 1], "helped": [1, 1]}
