@@ -88,7 +88,7 @@ class Planner:
             lms_attempt=submission.lms_attempt,
             timestamps=submission.timestamps,
             flags=list(submission.flags),
-            notes=plan.work.notes,
+            notes=plan.work.notes_on([one.name for one in in_order]),
         )
         return replace(
             earlier,

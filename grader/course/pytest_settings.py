@@ -2,11 +2,13 @@
 
 import configparser
 import fnmatch
+import posixpath
 import re
 import shlex
 import tomllib
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Iterable, Mapping
+from itertools import pairwise
+from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from grader.course.python_files import read_source
@@ -20,6 +22,7 @@ _SECTIONS = {
     "setup.cfg": "tool:pytest",
 }
 """The files in which pytest looks, in its order."""
+_IGNORING = re.compile(r"(?m)^collect_ignore(?:_glob)? *= *\[([^]]*)")
 _DECIDE_VERDICTS = re.compile(r"-W.*|--pythonwarnings|--import-mode|--runxfail")
 
 
@@ -45,6 +48,13 @@ class PytestSettings(NamedTuple):
             if is_kept:
                 kept.append(word)
         return kept
+
+    @property
+    def selection(self) -> str:
+        """The options that pick among the tests, which the grader does not follow."""
+        words = self.words("addopts")
+        pairs = (pair for pair in pairwise(words) if pair[0] in ("-m", "-k", "--deselect"))
+        return shlex.join(word for pair in pairs for word in pair)
 
     @property
     def runs_doctests(self) -> bool:
@@ -76,3 +86,25 @@ def read_pytest_settings(folder: Path) -> PytestSettings:
         except (configparser.Error, tomllib.TOMLDecodeError, KeyError) as error:
             raise GraderError(f"{folder / name} cannot be read ({error}). Mend it.") from error
     return PytestSettings()
+
+
+def is_collected(folder: Path, name: str) -> bool:
+    """False for a file that the settings, or a conftest.py, have a plain `pytest` pass over."""
+    settings, path = read_pytest_settings(folder), PurePosixPath(name)
+
+    def is_under(patterns: Iterable[str], top: object = ".") -> bool:
+        places = [str(each) for each in (path, *path.parents)]
+        return any(
+            fnmatch.filter(places, posixpath.normpath(f"{top}/{pattern}")) for pattern in patterns
+        )
+
+    options = " ".join(settings.words("addopts"))
+    if is_under(re.findall(r"--ignore(?:-glob)?[= ](\S+)", options)):
+        return False
+    if any(fnmatch.filter(path.parts[:-1], each) for each in settings.words("norecursedirs")):
+        return False
+    for top in (top for top in path.parents if (folder / top / "conftest.py").is_file()):
+        lists = _IGNORING.findall(read_source(folder / top / "conftest.py"))
+        if is_under(re.findall(r"""["']([^"']+)["']""", "".join(lists)), top):
+            return False
+    return is_under(settings.words("testpaths") or ["."])

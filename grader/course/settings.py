@@ -110,6 +110,8 @@ class ExerciseSettings(Struct, frozen=True, forbid_unknown_fields=True):
     """Data and provided modules, relative to the exercise's folder."""
     answers: tuple[str, ...] = ()
     """Further files and packages that students hand in. The course's copies are solutions."""
+    carried_over: tuple[str, ...] = ()
+    """Earlier exercises' answers that are its own too, each as `EXERCISE/PATH`, oldest first."""
     tests: tuple[str, ...] | None = None
     hidden_tests: tuple[str, ...] | None = None
     """Files and folders of tests. By default, all that pytest would take from each folder."""

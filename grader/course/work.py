@@ -1,5 +1,7 @@
 """A student's code as text, with enough to point at a line of it."""
 
+from collections.abc import Collection
+
 from msgspec import Struct
 
 
@@ -40,6 +42,8 @@ class Work(Struct, frozen=True):
     """Exercises that need a person (two candidates, a corrupt archive), each with the reason."""
     notes: list[str] = []
     """What the student should know about how their files were read."""
+    notes_by_exercise: dict[str, list[str]] = {}
+    """Those of the `notes` that are about one exercise."""
     concerns: dict[str, str] = {}
     """For staff, by exercise: why a low score may not be what the student's work deserves."""
     notebooks: dict[str, bytes] = {}
@@ -48,3 +52,10 @@ class Work(Struct, frozen=True):
     """The further files handed in, by exercise and then by the path that it asks for."""
     edited: dict[str, list[str]] = {}
     """By exercise: the student's copies of provided files that differ from the course's."""
+
+    def notes_on(self, exercises: Collection[str]) -> list[str]:
+        """The `notes`, without those that are only about other exercises."""
+        by_exercise = self.notes_by_exercise
+        others = {note for notes in by_exercise.values() for note in notes}
+        others.difference_update(*(by_exercise.get(name, ()) for name in exercises))
+        return [note for note in self.notes if note not in others]

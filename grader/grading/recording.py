@@ -110,6 +110,8 @@ class SuiteKey(Struct, omit_defaults=True):
     """These hidden tests run after the public ones, in the same worker."""
     stores: list[str] = []
     """The provided files that a run of these tests changes."""
+    inputs: list[str] = []
+    """The tests' data that the reference opens by a name of its own making."""
     shares_files: bool = False
     written: list[str] | None = None
     """The files that the reference writes, once that is known."""

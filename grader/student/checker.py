@@ -56,8 +56,9 @@ class Checker:
         """With `quick`, checks on a data set and timed checks are left out."""
         results = [self._result_of(exercise, quick) for exercise in self.exercises]
         result = summed(self.folder.name, self.course.title, results)
+        notes = self.work.notes_on([exercise.name for exercise in self.exercises])
         # Students run their own code here, so do not warn them about a missing sandbox.
-        return replace(result, notes=self.work.notes, sandboxed=True)
+        return replace(result, notes=notes, sandboxed=True)
 
     def next_up(self) -> str | None:
         if partly_checked := [name for name, tasks in self._tasks.items() if tasks]:

@@ -112,12 +112,17 @@ def _named(
                 # A notebook that answers several exercises keeps its own name.
                 packed[file.name] = original.name
     answers = {name: files for name, files in work.answers.items() if name not in leave_out}
-    for exercise, files in answers.items():
-        # Use a folder per exercise, since two may ask for files of the same name.
-        folder_in_zip = f"{exercise}/" * (len(answers) > 1)
-        packed |= {file.name: folder_in_zip + path for path, file in files.items()}
+    # Use a folder per exercise, since two may ask for files of the same name, or share one.
+    sources = {
+        f"{exercise}/" * (len(answers) > 1) + path: file.name
+        for exercise, files in answers.items()
+        for path, file in files.items()
+    }
+    taken = set(sources.values())
+    sources = {name: path for path, name in packed.items() if path not in taken} | sources
     # Include edited provided files: grading ignores them, but can then tell the student so.
     edited = (path for name in work.edited.keys() - leave_out for path in work.edited[name])
-    packed |= {path: path for path in (*written, *sorted(edited)) if path not in packed}
+    taken.update(packed)
+    sources |= {path: path for path in (*written, *sorted(edited)) if path not in taken}
     # Skip modules that a notebook's cell writes, since they are not files on disk.
-    return {name: folder / path for path, name in packed.items() if (folder / path).is_file()}
+    return {name: folder / path for name, path in sources.items() if (folder / path).is_file()}

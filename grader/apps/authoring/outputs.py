@@ -8,6 +8,7 @@ import ast
 import contextlib
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
 from itertools import pairwise
 from pathlib import Path
@@ -15,6 +16,7 @@ from posixpath import basename, normpath
 
 from grader.apps.authoring.named_files import strings_in
 from grader.course.imported import ImportedExercise
+from grader.errors import GraderError
 from grader.grading.examiner import Examiner
 from grader.grading.ordinary.key import run_command
 from grader.grading.ordinary.workers import Allowance, ask
@@ -35,29 +37,34 @@ def old_outputs(
     tests: str,
     run_without: Callable[[Collection[str]], Changes],
 ) -> set[str]:
-    written = run_without(()) if data else {}
-    fresh = dict(run_without(written)) if written else {}
-    # One missing input stops the whole run, and a solution may write only a file that is absent.
-    code = ast.unparse(solution)
-    named = (
-        name for name in sorted(data) if _MAY_WRITE.search(code) and basename(name) in code + tests
-    )
-    unsure = [name for name in dict.fromkeys([*sorted(written), *named]) if name not in fresh]
-    for name in unsure[:_MOST_TRIED_SINGLY]:
-        fresh |= {made: content for made, content in run_without([name]).items() if made == name}
+    """Raises for a file that is needed, but that an earlier run has added to."""
+    written, code = run_without(()) if data else {}, ast.unparse(solution)
     read = set(map(basename, strings_in(solution)[0]))
 
-    def is_output(name: str) -> bool:
+    def is_output(name: str, fresh: Changes) -> bool:
         old = data[name].read_bytes()
         after, new = written.get(name, old), fresh.get(name)
         if new is None:
             return after is None
-        had, made = _words(old), _words(new)
+        had, made = set(_words(old)), set(_words(new))
         is_a_start = had < made or bool(old and not had)  # Such as a table's header, or `[]`.
         is_overwritten = after == new and basename(name) not in read
         return not is_a_start and (had == made or is_overwritten)
 
-    return {*filter(is_output, {*written, *fresh}), *only_written(data, solution)}
+    together = run_without(written) if written else {}
+    outputs = only_written(data, solution) | {name for name in written if is_output(name, together)}
+    # One missing input stops the whole run, and a solution may write only a file that is absent.
+    named = (n for n in sorted(data) if _MAY_WRITE.search(code) and basename(n) in code + tests)
+    unsure = [name for name in dict.fromkeys([*sorted(written), *named]) if name not in outputs]
+    outputs.update(n for n in unsure[:_MOST_TRIED_SINGLY] if is_output(n, run_without([n])))
+    for name in sorted(written.keys() - outputs):
+        had, after = _words(data[name].read_bytes()), _words(written[name] or b"")
+        if had < after and had.keys() == after.keys():
+            raise GraderError(
+                f"{name} already has what the solution adds to it, so work that adds nothing may "
+                "pass. Put back the file as students get it, or name it with --provided."
+            )
+    return outputs
 
 
 def only_written(names: Collection[str], solution: ast.AST) -> set[str]:
@@ -67,8 +74,8 @@ def only_written(names: Collection[str], solution: ast.AST) -> set[str]:
     return {name for name in paths.intersection(names) if basename(name) not in map(basename, read)}
 
 
-def _words(content: bytes) -> set[bytes]:
-    return set(re.findall(rb"\w+", _TIME_OR_LONG_NUMBER.sub(b"0", content)))
+def _words(content: bytes) -> Counter[bytes]:
+    return Counter(re.findall(rb"\w+", _TIME_OR_LONG_NUMBER.sub(b"0", content)))
 
 
 def drop_outputs(outputs: Collection[str], try_without: Callable[[set[str]], bool]) -> None:
@@ -98,7 +105,8 @@ def changes_by_solution(
             yield program
             for name, path in paths.items():
                 if (stamp := _stamp(path)) != before[name]:
-                    found[name] = path.read_bytes() if stamp else None
+                    content = path.read_bytes() if stamp else None
+                    found[name] = _joined(found.get(name), content)
 
     exercise = examiner.exercise
     given = Allowance(exercise.check_seconds, exercise.check_seconds)
@@ -121,6 +129,11 @@ def changes_by_solution(
                 examiner.run(last, program, given.seconds)
                 program.run_to(None)
     return found
+
+
+def _joined(public: bytes | None, hidden: bytes | None) -> bytes | None:
+    """The two sides' tests run apart here, but wrote to one file in the old assignment."""
+    return public + b"\n" + hidden if public and hidden and public != hidden else hidden
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:

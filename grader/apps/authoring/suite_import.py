@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 import tomlkit
 
+from grader.apps.authoring.earlier_labs import carried_over, missing_answers
 from grader.apps.authoring.importing import draft_course, install, name_for
 from grader.apps.authoring.leaks import same_code
 from grader.apps.authoring.named_files import start_of
@@ -27,10 +28,10 @@ from grader.apps.authoring.rival_copies import OnlyCopy
 from grader.apps.authoring.scaffolding import require_free_name
 from grader.apps.authoring.suite_layout import Layout, as_folders, files_in, lay_out
 from grader.apps.authoring.validation import confirmable
-from grader.classroom.submissions.imports import imported_modules
 from grader.classroom.submissions.names import listed
 from grader.course import Course, load_course, read_source
 from grader.course.notebooks.packages import COMMON
+from grader.course.pytest_settings import read_pytest_settings
 from grader.course.python_files import imported_packages
 from grader.errors import GraderError
 from grader.files import KEEPS_FOLDER, write_whole
@@ -70,7 +71,7 @@ def import_suite(
                 write_whole(copy / path, file.read_bytes())
             return import_suite(course, copy, name, answers, tests, hidden, provided, starter)
 
-    if earlier := _earlier_answers(course, folder):
+    if earlier := missing_answers(course, folder):
         return import_with(earlier, [*answers, *earlier] if answers else [])
     try:
         layout = lay_out(folder, answers, tests, hidden, provided, starter)
@@ -107,27 +108,13 @@ def import_suite(
         proof = draft.prove(layout)
     with draft.written(layout, proof.failing) as root:
         install(root, course.root, name)
-    return list(_report(name, draft.settings(layout), layout, proof))
+    *lines, next_step = _report(name, draft.settings(layout), layout, proof)
+    return [*lines, *_cautions(folder, layout, proof), next_step]
 
 
 def _solution(folder: Path, layout: Layout) -> ast.Module:
     texts = (read_source(folder / name) for name in layout.answers if name.endswith(".py"))
     return ast.Module([each for text in texts for each in parsed_statements(text)], [])
-
-
-def _earlier_answers(course: Course, folder: Path) -> dict[str, Path]:
-    """The modules of other exercises' answers that the folder's code imports, but lacks."""
-    files = files_in(folder)
-    texts = (read_source(folder / name) for name in files if name.endswith(".py"))
-    local = {part.removesuffix(".py") for name in files for part in name.split("/")}
-    lacking = {top for text in texts for top in imported_modules(text)} - local
-    return {
-        path: file
-        for exercise in course.exercises.values()
-        for path, file in exercise.answer_files.items()
-        if (top := path.partition("/")[0].removesuffix(".py")) in lacking
-        and not importlib.util.find_spec(top)
-    }
 
 
 class _Proof(NamedTuple):
@@ -157,7 +144,9 @@ class _Draft:
 
     def settings(self, layout: Layout) -> dict[str, Any]:
         self.packages |= _packages(self.folder, layout)
-        return _settings(self.folder, self.name, layout, self.named_answers, self.packages)
+        settings = _settings(self.folder, self.name, layout, self.named_answers, self.packages)
+        carried = carried_over(self.course, self.folder, layout.answers)
+        return settings | ({"carried_over": carried} if carried else {})
 
     @contextlib.contextmanager
     def written(self, layout: Layout, left_out: Collection[str] = ()) -> Iterator[Path]:
@@ -186,7 +175,7 @@ class _Draft:
                 run_without = partial(changes_by_solution, grader.examiner(self.name), data)
                 outputs = old_outputs(data, _solution(self.folder, layout), tests, run_without)
         failing = {
-            check.id: one_line(test.message)
+            check.id: one_line(test.message) or "an assertion fails"
             for check in checks
             for test in check.tests
             if test.status in ("failed", "stopped")
@@ -238,6 +227,7 @@ def _packages(folder: Path, layout: Layout) -> set[str]:
     tests = " ".join(
         read_source(folder / n) for n in (*layout.tests, *layout.hidden) if n.endswith(".py")
     )
+    tests += " mark.asyncio" * ("asyncio_mode" in read_pytest_settings(folder).values)
     imported.update(_PLUGINS[word] for word in re.findall(r"\bmocker\b|(?<=mark\.)asyncio", tests))
     imported.update(re.findall(_TOOLS, tests))
     return set(filter(importlib.util.find_spec, imported))
@@ -332,3 +322,13 @@ def _report(name: str, settings: dict[str, Any], layout: Layout, proof: _Proof) 
     if on_starter:
         yield f"The untouched starter passes {number(on_starter)} of them."
     yield f"Next: look over exercises/{name}/exercise.toml, and run `grader release`."
+
+
+def _cautions(folder: Path, layout: Layout, proof: _Proof) -> Iterator[str]:
+    if selection := read_pytest_settings(folder).selection:
+        yield f"All tests count, despite pytest's `{selection}`. To drop one, put it in `left_out`."
+    tests = "".join(start_of(folder / name) for name in (*layout.tests, *layout.hidden))
+    named = sorted(set(re.findall(r"""["'](\.\./[\w./-]+)["']""", tests)))
+    outside = [path for path in named if (folder / path).exists()]
+    if outside and proof.failing:
+        yield f"Tests cannot read {listed(outside)}, outside the folder. Move that in."

@@ -8,7 +8,8 @@ import ast
 import os
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
@@ -16,7 +17,7 @@ from grader.apps.authoring.named_files import Folder, Named, start_of
 from grader.apps.authoring.public_part import public_part
 from grader.apps.authoring.rival_copies import references_among, without_starters
 from grader.course.commands import pairs_among
-from grader.course.pytest_settings import read_pytest_settings
+from grader.course.pytest_settings import is_collected, read_pytest_settings
 from grader.course.python_files import parse, read_source
 from grader.course.stubs import holds_solution
 from grader.errors import GraderError
@@ -29,10 +30,13 @@ _IGNORED = re.compile(
 _DEFINES_TESTS = re.compile(r"(?m)^(?:(?:async )?def test|class Test|class .*TestCase\))")
 _EXTENDS_RUNNER = re.compile(r"(?m)^class \w+\([\w.]*Test(Result|Runner)\)")
 _HIDDEN = re.compile(r"(?i)hidden|secret|private")
+_HIDES = re.compile(r"visibility\('(?!visible)|\bmark\.(?:hidden|secret|private)$")
 _MAY_HOLD_SOLUTION = re.compile(r"(?i)solution|answer|\.py\W|\.(?:ipynb|pdf|zip)$|^\.github/")
 _NAMED_AS_SUPPORT = re.compile(r"(?i)(?:^|/)(?:conftest\.py|setup\.py|test)|_tests?\.py$")
 _TEST_AS_A_WORD = re.compile(r"(?<![a-z])test|Test|TEST")
-_ABOUT_THE_PROJECT = re.compile(r"(?i)readme(\.\w+)?|(pytest|tox)\.ini|setup\.cfg|pyproject\.toml")
+_ABOUT_THE_PROJECT = re.compile(
+    r"(?i)readme(\.\w+)?|(pytest|tox)\.ini|setup\.cfg|py(project|test)\.toml"
+)
 _MOST_FILES = 20_000
 
 
@@ -109,6 +113,7 @@ def lay_out(
     answers = [name for name in answers if name not in provided]
     if is_guessed := not tests:
         tests = [name for name in _tests_among(folder, files) if name not in answers]
+        tests = [n for n in tests if _HIDDEN.search(n) or is_collected(folder, n)] or tests
     notebooks = [name for name in files if name.endswith(".ipynb")]
     if notebooks and not (tests or hidden or answers):
         raise GraderError(
@@ -148,6 +153,7 @@ def lay_out(
             layout.public_parts[name] = public_part(read_source(folder / name), found)
             layout.hidden.append(name)
     _place_the_rest(layout, folder, files, provided, support, starter, are_answers_guessed)
+    _hide_fixtures(layout, folder)
     for name in layout.provided:
         if name.endswith(".py") and holds_solution(read_source(folder / name)):
             raise GraderError(f"{folder / name} has solution markers. Name it with --answer.")
@@ -192,6 +198,28 @@ def _place_the_rest(
             layout.withheld += [name] * (not name.endswith(".py") or bool(public))
         else:
             layout.left_behind.append(name)
+
+
+def _hide_fixtures(layout: Layout, folder: Path) -> None:
+    """A shared conftest.py is handed out without the fixtures that only hidden tests ask for."""
+
+    def words(names: Iterable[str], texts: Mapping[str, str]) -> Counter[str]:
+        code = (texts.get(n) or read_source(folder / n) for n in names if n.endswith(".py"))
+        return Counter(re.findall(r"\w+", " ".join(code)))
+
+    public = words({*layout.tests, *layout.provided}, layout.public_parts)
+    hidden = words(layout.hidden, {})
+    for name in (name for name in layout.provided if posixpath.basename(name) == "conftest.py"):
+        fixtures = [
+            node
+            for node in parse(folder / name).body
+            if isinstance(node, DEFINITIONS) and public[node.name] == 1 and hidden[node.name]
+            if (above := "".join(map(ast.unparse, node.decorator_list))) and "fixture" in above
+            if "autouse" not in above
+        ]
+        if fixtures:
+            layout.public_parts[name] = public_part(read_source(folder / name), fixtures)
+            layout.hidden.append(name)
 
 
 def _may_be_secret(name: str) -> bool:
@@ -337,7 +365,7 @@ def _tests_not_visible(tree: ast.Module) -> list[ast.stmt]:
         node
         for node in ast.walk(tree)
         if isinstance(node, DEFINITIONS)
-        and any(re.search(r"visibility\('(?!visible)", ast.unparse(d)) for d in node.decorator_list)
+        and any(_HIDES.search(ast.unparse(d)) for d in node.decorator_list)
     ]
 
 

@@ -55,16 +55,11 @@ class AnswerFinder:
         self._inventory, self._wanted = inventory, inventory.wanted
         self._exercise, self._main, self._choice = exercise, main, choice
         self._expected = sorted(exercise.expected_answers)
-        carried = tuple(f"/{path}" for path in self._wanted.carried_over(exercise.name))
-        self._files = [
-            file
-            for file in inventory.files
-            if self._wanted.may_be_for(file.path, exercise.name) or file.path.endswith(carried)
-        ]
+        self._files = [f for f in inventory.files if self._wanted.may_be_for(f.path, exercise.name)]
         self._home = main.folder if main else self._folder_of_course_files()
         self._found: Copy = {}
 
-    def find(self) -> dict[str, AnswerFile]:
+    def find(self, earlier: Mapping[str, "AnswerFinder"]) -> dict[str, AnswerFile]:
         """The answers by the path that is asked for. Work wins over a starter. Raises Unclear."""
         self._find_in_place()
         taken = {each.path for each in self._found.values()}
@@ -77,8 +72,10 @@ class AnswerFinder:
                 f"Staff chose {one_line(self._choice)} as the answer, but it is not among the "
                 f"files, or cannot be any of {listed(self._expected)}."
             )
+        carried = self._carry_over(earlier)
         self._add_imported_modules()
-        answers = {path: self._read(self._found[path], path) for path in sorted(self._found)}
+        in_order = sorted(self._found, key=lambda path: (path in carried, path))
+        answers = {path: self._read(self._found[path], path) for path in in_order}
         answers |= self._written_by_notebook()
         missing = [path for path in self._expected if path not in answers]
         for unread in self._inventory.unread:
@@ -103,6 +100,25 @@ class AnswerFinder:
             # A repository may have the same name as the package in it.
             real = {at: copy for at, copy in copies.items() if copy.keys() & self._expected}
             self._found |= self._best(real or copies)
+
+    def _carry_over(self, earlier: Mapping[str, "AnswerFinder"]) -> Copy:
+        """Where the student has begun this exercise, take an earlier one's answer for a starter."""
+        carried: Copy = {}
+        has_begun = False
+        for name, _, path in (each.partition("/") for each in self._exercise.settings.carried_over):
+            other = earlier.get(name)
+            if other and (file := other._worked_on(path)) and not self._worked_on(path):
+                carried[path] = file
+                new = {*self._blanks(path)} - {*other._blanks(path)}
+                has_begun |= bool(new and new & defined_in_text(self._inventory.source(file).text))
+        if not (carried and (has_begun or self._has_work(self._found))):
+            return {}
+        self._found |= carried
+        return carried
+
+    def _worked_on(self, path: str) -> ListedFile | None:
+        file = self._found.get(path)
+        return file if file and self._has_work({path: file}) else None
 
     def _find_moved_or_renamed(
         self, path: str, others: Sequence[ListedFile], unexplained: Sequence[ListedFile]

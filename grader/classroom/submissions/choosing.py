@@ -44,6 +44,7 @@ class Chooser:
         self._notes: dict[str, list[str]] = {}
         self._concerns: dict[str, str] = {}
         self._answers: dict[str, dict[str, AnswerFile]] = {}
+        self._finders: dict[str, AnswerFinder] = {}
 
     def work(self, *, any_name: bool) -> Work:
         candidates = self._finder.by_exercise(any_name=any_name)
@@ -53,7 +54,9 @@ class Chooser:
         self._find_inside_other_answers()
         for exercise in self._choices.keys() & with_main:
             self._follow_choice(exercise)
-        with_work = {name for name in self.wanted.with_answers if self._find_answers(name)}
+        asking = self.wanted.with_answers
+        earlier_first = sorted(asking, key=lambda name: len(asking[name].settings.carried_over))
+        with_work = {name for name in earlier_first if self._find_answers(name)}
         helpers = self._all_helpers()
         self.started = {name for name, one in self._chosen.items() if one.has_work}
         self.started |= self._unclear.keys()
@@ -78,6 +81,7 @@ class Chooser:
                 work.modules.update({exercise: candidate.source, **helpers.get(exercise, {})})
                 notes = (*candidate.notes, *self._notes.get(exercise, ()))
                 work.notes.extend(note for note in notes[:10] if note not in work.notes)
+                work.notes_by_exercise[exercise] = list(notes[:10])
                 if candidate.notebook:
                     work.notebooks[exercise] = candidate.notebook
                 if self._answers.get(exercise):
@@ -129,13 +133,13 @@ class Chooser:
         choice = "" if exercise.has_main else self._choices.get(name, "")
         finder = AnswerFinder(self.inventory, exercise, main, choice)
         try:
-            found = finder.find()
+            found = finder.find(self._finders)
         except Unclear as error:
             self._unclear.setdefault(name, str(error))
             if error.rivals and not exercise.has_main:
                 self.rivals[name] = error.rivals
             return False
-        self._answers[name] = found
+        self._answers[name], self._finders[name] = found, finder
         self._notes[name] = [*self._notes.get(name, ()), *finder.notes, *finder.doubts]
         if finder.doubts and (found or exercise.has_main):
             self._concerns.setdefault(name, " ".join([*finder.doubts, self._files_found]))

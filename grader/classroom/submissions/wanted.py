@@ -90,23 +90,6 @@ class Wanted(dict[str, Sequence[str]]):
         folder = f"/{path}".partition("/exercises/")[2].partition("/")[0]
         return folder == exercise or folder not in self
 
-    def carried_over(self, exercise: str) -> list[str]:
-        """Its answers that are another exercise's too, as where one lab builds on the last."""
-        return self._carried_over.get(exercise, [])
-
-    @cached_property
-    def _carried_over(self) -> dict[str, list[str]]:
-        owners: dict[tuple[str, bytes], list[str]] = {}
-        for name, exercise in self.with_answers.items():
-            for path, file in exercise.answer_files.items():
-                if path.endswith(".py") and exercise.solution_folder.is_dir():
-                    owners.setdefault((path, file.read_bytes()), []).append(name)
-        found: dict[str, list[str]] = {}
-        for (path, _), names in owners.items():
-            for name in names[1:]:
-                found.setdefault(name, []).append(path)
-        return found
-
     def is_unexplained_code(self, path: str) -> bool:
         """Whether it is a Python file or notebook that is no test, and that no exercise names."""
         name = path.rpartition("/")[2]

@@ -38,6 +38,9 @@ def fill_key(workers: Workers, *, hidden: bool, confirm: bool) -> None:
                 key.tests, key.follows_public = following, True
     if confirm and key.tests:
         _try_from_outside(workers, generous)
+        while missed := _missed_inputs(workers):
+            key.inputs += missed
+            _try_from_outside(workers, generous)
     with contextlib.closing(workers.project(suite.files)) as program:
         for at, command in enumerate(suite.commands):
             key.commands.append(OrdinaryTest(Collected(str(at), "", command.name), hidden))
@@ -171,6 +174,17 @@ def _try_from_outside(workers: Workers, given: Allowance) -> None:
             test.steps = None  # Later tests may rely on what it read.
         elif first and second:
             test.is_self_contained = first.requests == second.requests
+
+
+def _missed_inputs(workers: Workers) -> list[str]:
+    whys = (test.why_not_outside for test in workers.key.tests)
+    missed = "".join(why for why in whys if why.startswith("FileNotFoundError"))
+    data = (name for name in workers.suite.files if not name.endswith(".py"))
+    return [
+        name
+        for name in data
+        if name not in workers.key.inputs and re.search(rf"['/]{re.escape(name)}'", missed)
+    ]
 
 
 def _run_backwards(

@@ -101,15 +101,14 @@ class OrdinaryTests:
                         yield verdicts.check_run(check, runs, loaded, self._exercise, work)
 
     def _only_adds_tests(self) -> bool:
-        """Whether the hidden files leave all else in the public tests' folder as it is."""
+        """Whether the hidden files are all tests. Code may look for data as it is imported."""
         public, hidden = (self._exercise.suites.get(side) for side in ("public", "hidden"))
         if not (public and hidden):
             return False
         return all(
             public.files[name] == content
             if name in public.files
-            else name not in self._exercise.provided_files
-            and (name in hidden.files_to_collect or not name.endswith(".py"))
+            else name not in self._exercise.provided_files and name in hidden.files_to_collect
             for name, content in hidden.files.items()
         )
 

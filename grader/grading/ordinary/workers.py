@@ -158,7 +158,7 @@ class Workers:
             self.exercise,
             self.work,
             settings,
-            {},
+            {name: self.suite.files[name] for name in self.key.inputs},
             self.relay,
             without=self._withheld,
         )
@@ -166,7 +166,8 @@ class Workers:
     @property
     def _withheld(self) -> list[str]:
         tests = {*self.suite.files_to_collect, *(n for n in self.suite.files if "conftest" in n)}
-        return [n for n in self.suite.files if n in tests or n not in self.exercise.provided_files]
+        given = {*self.exercise.provided_files, *self.key.inputs}
+        return [name for name in self.suite.files if name in tests or name not in given]
 
     def files_of(self, keys: Collection[str]) -> list[str]:
         named = {key.partition("::")[0] for key in keys}

@@ -47,7 +47,7 @@ def run(platform: Autograder, package: Path, root: Path, started: float, limit: 
         stand_in_data=settings.stand_in_data,
         secrets=(str(package), *(str(root / name) for name in platform.private_paths)),
     )
-    notes = [*work.notes, *_marked_by_hand(exercises)]
+    notes = [*work.notes_on(settings.exercises), *_marked_by_hand(exercises)]
     with Grader(course, exercises, options) as grader:
         grader.warm_up([exercise for exercise in exercises if exercise.name in reading.answered])
         scheduler = Scheduler(grader, work, settings.cpu_seconds, started + _SHARE_OF_LIMIT * limit)

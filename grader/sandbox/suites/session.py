@@ -27,10 +27,9 @@ from grader.sandbox.suites import folder, tampering
 from grader.sandbox.suites.records import MORE_TESTS, TEMPORARY, Collected, Doctest, Outcome
 from grader.sandbox.traces import Stop, described
 
-_UNUSED_PLUGINS = """
-    faulthandler pastebin setuponly setupplan stepwise terminalprogress threadexception
-    unraisableexception
-"""
+_UNUSED_PLUGINS = "faulthandler pastebin setuponly setupplan stepwise terminalprogress"
+_WARNING_PLUGINS = " threadexception unraisableexception"
+"""These fail a test only if the suite's settings make an error of their warnings."""
 _MARKS: dict[str, Any] = {"points": Real, "time_limit": Real, "task": str, "forbid": str | None}
 """Ours, each with the type of its first argument."""
 _EARLY_HOOK = re.compile(
@@ -125,11 +124,12 @@ class Session:
         if files := sys.modules.get("gradescope_utils.autograder_utils.files"):
             files.check_submitted_files.__defaults__ = (self._root,)
         self._snapshot = tampering.Snapshot()
+        unused = _UNUSED_PLUGINS + _WARNING_PLUGINS * (not arguments)
         usual = [
             *("-c", os.devnull, f"--rootdir={self._root}", f"--confcutdir={self._root}"),
             *(f"--basetemp={self._root}/{TEMPORARY}", "-oaddopts=", "-orequired_plugins="),
             *("--color=no", "--tb=no", "--disable-plugin-autoload"),
-            *(f"-pno:{name}" for name in _UNUSED_PLUGINS.split()),
+            *(f"-pno:{name}" for name in unused.split()),
         ]
         self._session = pytest_internals.start_session([*usual, *arguments], [self])
         plugins: Any = self._session.config.pluginmanager

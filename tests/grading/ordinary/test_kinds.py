@@ -1,6 +1,7 @@
 """The kinds of suite that import takes: packages, Gradescope's, doctests and whole programs."""
 
 import json
+import re
 import tomllib
 
 import pytest
@@ -357,3 +358,37 @@ def test_a_conftests_hooks_work_in_a_session_that_was_started_ahead(tmp_path):
     for options in ((), ("--no-cache",)):
         [checks] = graded(tmp_path, {"ann": {"lib/hw.py": right}}, *options).values()
         assert [(one["score"], one["max_score"]) for one in checks.values()] == [(0, 0), (1, 1)]
+
+
+def test_what_a_suite_hides_or_switches_off_and_data_that_only_hidden_tests_need(tmp_path):
+    conftest = """
+        import pytest
+        collect_ignore = ["test_old.py"]
+        @pytest.fixture
+        def long_word():
+            return "ccc9991"
+    """
+    public = """
+        import hw, pytest
+        def test_small(): assert hw.first("small") == "a"
+        @pytest.mark.hidden
+        def test_marked(): assert hw.first("small") != "9981"
+    """
+    files = {
+        "hw.py": "def first(name):\n    with open(f'words/{name}.txt') as f: return f.read()",
+        "test_hw.py": public,
+        "test_old.py": "def test_old(): pass",
+        "test_secret.py": "import hw\ndef test_big(long_word): assert hw.first('big') == long_word",
+        "pytest.toml": '[pytest]\nfilterwarnings = ["error"]\nmarkers = ["hidden"]',
+    }
+    files |= {"conftest.py": conftest, "words/small.txt": "a", "words/big.txt": "ccc9991"}
+    said = imported(tmp_path, files)
+    assert "3 of 3 tests carried over" in said and "3 of 3 can be confirmed" in said
+    given = (path for path in (tmp_path / "course/exercises").rglob("*") if path.is_file())
+    assert not [path for path in given if re.search(b"99[89]1", path.read_bytes())]
+    early = (
+        "import pathlib\nfirst = {p.stem: p.read_text() for p in pathlib.Path('words').iterdir()}"
+    )
+    unclosed = "def first(name): return open(f'words/{name}.txt').read()"
+    found = graded(tmp_path, {"early": {"hw.py": early + ".get"}, "open": {"hw.py": unclosed}})
+    assert [{check["score"] for check in each.values()} for each in found.values()] == [{1}, {0}]

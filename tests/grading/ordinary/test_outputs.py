@@ -3,10 +3,12 @@
 import subprocess
 import sys
 
+import pytest
 from suite_support import graded, imported
 from support import write_files
 from warm_grader import grader
 
+pytestmark = pytest.mark.slow
 JOB = """
 import glob, json, os, time
 
@@ -107,3 +109,10 @@ def test_the_starter_has_the_clean_store_and_a_file_that_students_make_is_an_ans
     assert "write: job.py, result.txt." in imported(tmp_path, files, "--starter", "../starter")
     given = tmp_path / "course/exercises/hw"
     assert (given / "names.txt").read_text() == "ann" and not (given / "result.txt").exists()
+
+
+def test_a_store_that_an_earlier_run_added_to_is_refused(tmp_path):
+    job = "def add(name): open('names.txt', 'a').write(f'\\n{name}')"
+    test = "import job\ndef test_add(): job.add('bob'); assert 'bob' in open('names.txt').read()"
+    files = {"job.py": job, "test_job.py": test, "names.txt": "ann\nbob"}
+    assert "names.txt already has what the solution adds" in imported(tmp_path, files, expect=2)

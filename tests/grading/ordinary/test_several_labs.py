@@ -1,9 +1,13 @@
 """Imported suites that build on each other, or whose files and functions share names."""
 
+import zipfile
+
+import pytest
 from suite_support import graded, imported
 from support import result_of, write_files
 from warm_grader import grader
 
+pytestmark = pytest.mark.slow
 TEST = "from {} import solve\ndef test_solve(): assert solve(1) == 2"
 RIGHT, WRONG = "def solve(x):\n    return x + 1\n", "def solve(x):\n    return 0\n"
 
@@ -48,7 +52,17 @@ def test_a_lab_uses_the_students_answer_to_the_last(tmp_path):
         "folders": {"hw/base.py": RIGHT, "next/top.py": LATER["top.py"]},
         "one_bug": {"base.py": WRONG, "top.py": LATER["top.py"]},
     }
-    assert scores(tmp_path, students) == {"folders": [1, 1], "one_bug": [0, 1]}
+    students["first_week"] = {"base.py": RIGHT}
+    expected = {"folders": [1, 1], "one_bug": [0, 1], "first_week": [1, 0]}
+    assert scores(tmp_path, students) == expected
+    grader("grade", "../class", "--exercise", "hw", "--out", "../week", cwd=tmp_path / "course")
+    assert not result_of(tmp_path / "week", "first_week")["notes"]
+
+    grader("release", "--out", "../handout", cwd=tmp_path / "course")
+    write_files(tmp_path / "handout/exercises", students["folders"])
+    assert "2 of 2" in grader("submit", "--out", "../a.zip", cwd=tmp_path / "handout").stdout
+    packed = zipfile.ZipFile(tmp_path / "a.zip")
+    assert packed.read("hw/base.py") == packed.read("next/base.py") == RIGHT.encode()
 
 
 def test_the_last_labs_solution_may_be_given_but_not_beside_that_lab(tmp_path):
