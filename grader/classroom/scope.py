@@ -44,10 +44,16 @@ def exercises_of_run(
         started = _share_started(
             [name for name in asked if name not in before], submissions, course
         )
-        if few := [name for name, share in started.items() if 0 < share < 0.5]:
+        # Nor must the next assignment's download give it zeros for the last one.
+        most = max(started.values(), default=0)
+        again = _share_started(before if most else [], submissions, course)
+        passed_over = [name for name in again if again[name] < most / 2]
+        enough = min(most, 0.5) if passed_over else 0.5
+        if few := [name for name, share in started.items() if 0 < share < enough]:
             notes.append(f"Not graded, since few handed it in: {', '.join(few)}. See --exercise.")
-        selected = [name for name in asked if name in before or started[name] >= 0.5]
-        return selected, selected
+        asked = [n for n in asked if n not in passed_over and started.get(n, 1) >= enough]
+        if not passed_over:
+            return asked, asked
     kept = [name for name in before if name not in asked]
     if whole_class and any(set(item.exercises) == set(asked) for item in course.assignments):
         # An exercise outside the assignment that nobody started was graded by mistake.

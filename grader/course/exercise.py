@@ -257,7 +257,7 @@ class Exercise:
                 for name in self.module_names(path):
                     is_ours = name.partition(".")[0] in self.provided_modules
                     if exercise == self.name or not (is_ours or name in modules):
-                        modules[name] = SourceFile(file.name, decode_source(file.content))
+                        modules[name] = file.source()
         # Use the starter for a module that was not handed in, so that the main file still loads.
         for path, starter in self.starters.items():
             for name in self.module_names(path):
@@ -361,6 +361,10 @@ class Exercise:
             names |= names_in_checks
         else:
             names |= self._tests.names_in_any_module
+            # A value that the solution itself never reads is there only for the tests.
+            for name in stubs.unread_constants(solution, "\n".join(map(read_source, code))):
+                if name in self._tests.attributes if "." in name else self._tests.computes_names:
+                    names.add(name)
             given = stubs.definitions_by_assignment(solution) - self._tests.asserted_names
         return stubs.generate(solution, names, given & names, helpers)
 
@@ -436,6 +440,11 @@ class Exercise:
         folders = (self.folder, self.solution_folder)
         paths = [*self.public_files, *self.hidden_files, *(f / "conftest.py" for f in folders)]
         return TestText("\n".join(map(read_source, filter(Path.is_file, paths))), self.name)
+
+    def names_file(self, name: str) -> bool:
+        """Whether the tests or the solution have this file name."""
+        solved = self._solved_answers.values() if self.solution_folder.is_dir() else ()
+        return name in self._tests or any(source_bytes(name) in code for code in solved)
 
     @cached_property
     def words_in_checks(self) -> set[str]:

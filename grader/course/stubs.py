@@ -3,6 +3,7 @@
 import ast
 import re
 import textwrap
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -80,6 +81,16 @@ def definitions_by_assignment(reference: Path) -> set[str]:
         if (name in read and _is_given(node, is_top=True))
         or _TYPE_OR_OWN_PATH.match(ast.unparse(node))
     }
+
+
+def unread_constants(reference: Path, code: str) -> Iterator[str]:
+    """Its constants that occur only once in `code`. One of a plain class is `Class.name`."""
+    body, times = parse(reference).body, Counter(re.findall(r"\w+", code))
+    classes = (n for n in body if isinstance(n, ast.ClassDef) and not (n.bases or n.decorator_list))
+    for prefix, statements in (("", body), *((f"{each.name}.", each.body) for each in classes)):
+        for node in statements:
+            if _is_assignment(node) and _is_given(node, is_top=not prefix):
+                yield from (prefix + name for name in _assigned(node) if times[name] == 1)
 
 
 def blank_functions(stub: str) -> list[str]:
@@ -167,18 +178,21 @@ class _Blanker:
     helpers: Collection[str] = ()
 
     def edits(self) -> Iterator[_Edit]:
-        return self._edits(self.body, is_top=True)
+        return self._edits(self.body)
 
-    def _edits(self, body: list[ast.stmt], *, is_top: bool) -> Iterator[_Edit]:
+    def _edits(self, body: list[ast.stmt], owner: str = "") -> Iterator[_Edit]:
+        """`owner` is the name of the class whose body this is."""
+        is_top = not owner
         previous_end, is_empty = body[0].lineno - 1 if body else 0, not is_top
         for node in body:
             # Include the comments around the statement, since they may explain the solution.
             start = min(previous_end + 1, first_line(node))
             last = previous_end = self._last_line(node)
             indent, names = " " * node.col_offset, _assigned(node)
-            if self._is_kept(node, is_top):
+            asked = [name for name in names if f"{owner}.{name}" in self.names_in_checks]
+            if not asked and self._is_kept(node, is_top):
                 yield from self._inside(node, body)
-            elif blank := [name for name in names if self._is_wanted(name, is_top)]:
+            elif blank := asked or [name for name in names if self._is_wanted(name, is_top)]:
                 yield start, last, ["", *(f"{indent}{name} = ..." for name in blank)]
             else:
                 yield start, last, [f"{indent}..."] * (is_empty and node is body[-1])
@@ -192,7 +206,7 @@ class _Blanker:
             if ast.unparse(decorator).partition("(")[0] in own:
                 yield decorator.lineno, decorator.end_lineno or decorator.lineno, []
         if isinstance(node, ast.ClassDef):
-            yield from self._edits(node.body, is_top=False)
+            yield from self._edits(node.body, node.name)
         elif isinstance(node, _FUNCTION):
             first, _, new = _without_body(node, self.lines)
             yield first, self._last_line(node), new

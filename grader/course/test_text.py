@@ -8,6 +8,7 @@ _READS_TOP_LEVEL = re.compile(r"\b(?:printed|figures|written)\(")
 _PRINTED_BY_CALL = re.compile(r"(?m)^ +(?:\w+ = )?student\.\w+\(.*\n(?:(?: .*)?\n)*")
 """From a check's call of the student's code to the end of that check."""
 _IMPORT_OR_EXAMPLE = re.compile(r"(?m)(?:^ *(?:from \S+ )?import|>>>) (\([^)]*|.*)")
+_COMPUTED_NAME = re.compile(r"""\bgetattr\([\w.]+, *+(?!["']\w+["'] *[,)])|\bvars\(\w+\)\[""")
 _ASSERTED = re.compile(r"(?:\bassert |\bassert\w+\(\s*)(?:\w+\.)*(\w+)\s*(?:==|,|is\b)")
 
 
@@ -15,6 +16,9 @@ class TestText:
     def __init__(self, text: str, module: str) -> None:
         """`module` is the name of the student's main file."""
         self._text, self._module = text, module
+
+    def __contains__(self, text: str) -> bool:
+        return text in self._text
 
     @cached_property
     def words(self) -> set[str]:
@@ -38,6 +42,16 @@ class TestText:
         quoted = re.findall(r"attr\([\w.]+, *[\"'](\w+)", self._text)
         private = re.findall(r"\.(_\w+)", self._text)
         return {*names, *(name for owner, name in attributes if owner in names), *quoted, *private}
+
+    @property
+    def computes_names(self) -> bool:
+        """Whether a test looks a name up that is only known when it runs."""
+        return bool(_COMPUTED_NAME.search(self._text))
+
+    @property
+    def attributes(self) -> set[str]:
+        """Each `Class.name` that a test reads."""
+        return set(map(".".join, re.findall(r"\b([A-Z]\w*)(?=\.(\w+))", self._text)))
 
     @property
     def asserted_names(self) -> set[str]:

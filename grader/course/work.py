@@ -1,6 +1,7 @@
 """A student's code as text, with enough to point at a line of it."""
 
 from collections.abc import Collection
+from importlib.util import decode_source
 
 from msgspec import Struct
 
@@ -29,6 +30,11 @@ class AnswerFile(Struct, frozen=True):
     name: str
     """The path as it was handed in."""
     content: bytes
+    cells: tuple[tuple[int, int], ...] = ()
+    """As in `SourceFile`, for a module that was handed in as a notebook."""
+
+    def source(self) -> SourceFile:
+        return SourceFile(self.name, decode_source(self.content), self.cells)
 
 
 class Work(Struct, frozen=True):

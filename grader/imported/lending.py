@@ -32,7 +32,8 @@ def handle_for(value: object, number: int) -> Handle:
         return Handle(number, "type", (":type",), name_and_doc=(value.__name__,))
     kind, names = type(value), (f"__{name}__" for name in ("call", *_OPERATORS.split()))
     special = (name for name in names if any(vars(c).get(name) for c in kind.__mro__[:-1]))
-    return Handle(number, kind.__name__, (f":{kind.__name__}",), (*special, "__copy__"))
+    known = [f"{kind.__module__}:{kind.__name__}"] * _is_a_librarys(kind)
+    return Handle(number, kind.__name__, (*known, f":{kind.__name__}"), (*special, "__copy__"))
 
 
 def use_of(lent: Any, request: Request) -> Callable[[], Any]:

@@ -14,7 +14,7 @@ from itertools import accumulate
 from pathlib import Path, PurePosixPath
 from posixpath import basename, dirname
 
-from grader.course.notebooks.files import is_writing_call
+from grader.course.file_strings import strings_in
 from grader.course.pytest_settings import read_pytest_settings
 from grader.course.python_files import imported_files, path_words, read_source
 from grader.sandbox.parsing import parsed_statements
@@ -28,6 +28,8 @@ _MODULE, _DOTTED = re.compile(r"\w+(\.\w+)*"), re.compile(r"\w+(\.\w+)+")
 _LOADS = re.compile(r"(import|load)(_module|__)?\(")
 _LINK = re.compile(r"\]\(.*?\)|src=\S+")
 _LONGEST_STRING = 1000
+_TEMPLATES = "templates"
+"""The folder in which Flask and Django look without being told."""
 
 
 class Named(IntEnum):
@@ -70,7 +72,7 @@ class Folder:
             found |= new
             said = [self._mentions(file) for file in found]
             paths = {path for each in said for path in each.paths}
-            words = path_words(*paths, *map(dirname, found))
+            words = path_words(*paths, *map(dirname, found), _TEMPLATES)
             new = {file for each in said for file in each.imports}
             for name in {*map(basename, paths), *(name for each in said for name in each.modules)}:
                 namesakes = self._by_name.get(name, [])
@@ -86,7 +88,7 @@ class Folder:
         said = [self._mentions(file) for file in reached]
         paths = {path for each in said for path in each.paths}
         indexed = {path for file in reached for path in self._indexed_by(file)}
-        words = path_words(*paths, *indexed, *map(dirname, reached))
+        words = path_words(*paths, *indexed, *map(dirname, reached), _TEMPLATES)
         # The `csv` of "iris.csv", which is there, does not show that other names are put together.
         endings = path_words(*(name for name in map(basename, paths) if name not in self._by_name))
         patterns = [basename(path) for path in paths if re.search(r"\*.*\.\w+$", basename(path))]
@@ -169,27 +171,6 @@ def start_of(path: Path) -> str:
     with path.open("rb") as file:
         data = file.read(1 << 16)
     return "" if b"\0" in data else data.decode("utf-8", "replace")
-
-
-def strings_in(tree: ast.AST) -> tuple[list[str], set[str]]:
-    """The strings, without docstrings: those that may name a file to read, and those to write."""
-    nodes = list(ast.walk(tree))
-    calls = (node for node in nodes if isinstance(node, ast.Call) and is_writing_call(node))
-    targets = {part for call in calls for part in call.args}
-    uses = (node for node in nodes if isinstance(node, ast.Name) and type(node.ctx) is ast.Load)
-    read = {name.id for name in uses if name not in targets}
-    only_written = {part.id for part in targets if isinstance(part, ast.Name)} - read
-    for node in nodes:
-        if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) in only_written:
-            targets.add(node.value)
-    docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
-    strings = {
-        node: node.value
-        for node in nodes
-        if isinstance(node, ast.Constant) and isinstance(node.value, str) and node not in docstrings
-    }
-    written = {strings.pop(node) for node in targets if node in strings}
-    return list(strings.values()), written
 
 
 def _paths_in(string: str) -> Iterator[str]:

@@ -14,7 +14,7 @@ from itertools import pairwise
 from pathlib import Path
 from posixpath import basename, normpath
 
-from grader.apps.authoring.named_files import strings_in
+from grader.course.file_strings import strings_in
 from grader.course.imported import ImportedExercise
 from grader.errors import GraderError
 from grader.grading.examiner import Examiner

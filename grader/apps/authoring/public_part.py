@@ -7,6 +7,38 @@ from collections.abc import Iterator, Sequence
 from grader.course.python_files import first_line
 from grader.sandbox.names import DEFINITIONS, IMPORTS, bound_names
 
+_HIDES = re.compile(r"visibility\('(?!visible)|\bmark\.(?:hidden|secret|private)\b")
+
+
+def is_all_hidden(tree: ast.Module) -> bool:
+    return "pytestmark" in _hiding_names(tree.body, set())
+
+
+def hidden_tests(tree: ast.Module) -> list[ast.stmt]:
+    """The tests and classes that a mark hides. One hidden case hides its whole test."""
+    names = _hiding_names(tree.body, set())
+    return [
+        node
+        for node in ast.walk(tree)
+        if isinstance(node, DEFINITIONS)
+        if any(_hides(decorator, names) for decorator in node.decorator_list)
+        or "pytestmark" in _hiding_names(node.body, names)
+    ]
+
+
+def _hiding_names(body: Sequence[ast.stmt], outer: set[str]) -> set[str]:
+    """The variables that hold such a mark, as `hidden = pytest.mark.hidden` or a list of cases."""
+    names = set(outer)
+    for node in body:
+        if isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign) and _hides(node, names):
+            names |= bound_names([node])
+    return names
+
+
+def _hides(code: ast.AST, names: set[str]) -> bool:
+    used = {node.id for node in ast.walk(code) if isinstance(node, ast.Name)}
+    return bool(used & names or _HIDES.search(ast.unparse(code)))
+
 
 def public_part(text: str, hidden: Sequence[ast.stmt]) -> str:
     tree, lines = ast.parse(text), text.split("\n")

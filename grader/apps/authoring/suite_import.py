@@ -17,7 +17,7 @@ import tomlkit
 from grader.apps.authoring.earlier_labs import carried_over, missing_answers
 from grader.apps.authoring.importing import draft_course, install, name_for
 from grader.apps.authoring.leaks import same_code
-from grader.apps.authoring.named_files import start_of
+from grader.apps.authoring.named_files import Folder, start_of
 from grader.apps.authoring.outputs import (
     changes_by_solution,
     drop_outputs,
@@ -82,6 +82,10 @@ def import_suite(
         return import_with({answer: folder / reference}, renamed)
     draft = _Draft(course, folder, name, answers, starter)
     proof = _with_what_is_missing(draft, layout)
+    # If the tests need the solution's version of a file, such as a template, that is work too.
+    edited = _edited(folder, starter, layout) if starter and proof.failing and not answers else []
+    if edited and (other := draft.prove(layout.with_answers(edited))).passed > proof.passed:
+        layout, proof = layout.with_answers(edited), other
     if len(proof.failing) == len(proof.checks):
         raise _passes_none(folder, layout, proof.failing)
     whole, passed = layout, proof.passed
@@ -110,6 +114,17 @@ def import_suite(
         install(root, course.root, name)
     *lines, next_step = _report(name, draft.settings(layout), layout, proof)
     return [*lines, *_cautions(folder, layout, proof), next_step]
+
+
+def _edited(folder: Path, starter: Path, layout: Layout) -> list[str]:
+    """The files that the code reads, and that differ between the starter and the solution."""
+    named = Folder(folder, files_in(folder)).named([*layout.answers, *layout.tests, *layout.hidden])
+    return [
+        name
+        for name in layout.provided
+        if named[name] and not name.endswith(".py") and (starter / name).is_file()
+        if (starter / name).read_bytes().split() != (folder / name).read_bytes().split()
+    ]
 
 
 def _solution(folder: Path, layout: Layout) -> ast.Module:

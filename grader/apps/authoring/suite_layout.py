@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from grader.apps.authoring.named_files import Folder, Named, start_of
-from grader.apps.authoring.public_part import public_part
+from grader.apps.authoring.public_part import hidden_tests, is_all_hidden, public_part
 from grader.apps.authoring.rival_copies import references_among, without_starters
 from grader.course.commands import pairs_among
 from grader.course.pytest_settings import is_collected, read_pytest_settings
@@ -30,7 +30,6 @@ _IGNORED = re.compile(
 _DEFINES_TESTS = re.compile(r"(?m)^(?:(?:async )?def test|class Test|class .*TestCase\))")
 _EXTENDS_RUNNER = re.compile(r"(?m)^class \w+\([\w.]*Test(Result|Runner)\)")
 _HIDDEN = re.compile(r"(?i)hidden|secret|private")
-_HIDES = re.compile(r"visibility\('(?!visible)|\bmark\.(?:hidden|secret|private)$")
 _MAY_HOLD_SOLUTION = re.compile(r"(?i)solution|answer|\.py\W|\.(?:ipynb|pdf|zip)$|^\.github/")
 _NAMED_AS_SUPPORT = re.compile(r"(?i)(?:^|/)(?:conftest\.py|setup\.py|test)|_tests?\.py$")
 _TEST_AS_A_WORD = re.compile(r"(?<![a-z])test|Test|TEST")
@@ -122,6 +121,8 @@ def lay_out(
         )
     if not hidden:
         hidden = [name for name in tests if _HIDDEN.search(name)]
+    unmarked = (n for n in tests if n.endswith(".py") and n not in (*answers, *hidden))
+    hidden = [*hidden, *(name for name in unmarked if is_all_hidden(parse(folder / name)))]
     tests = [name for name in tests if name not in hidden]
     # A folder of tests may hold helpers and data too, which students' code may need.
     runnable = {*_tests_among(folder, tests, every_kind=True), *with_doctests}
@@ -149,7 +150,7 @@ def lay_out(
         raise GraderError(f"No tests were found in {folder}. Name them with --tests.")
     layout = Layout(answers, tests, hidden, [], [], {}, [])
     for name in (name for name in tests if name.endswith(".py") and name not in answers):
-        if found := _tests_not_visible(parse(folder / name)):
+        if found := hidden_tests(parse(folder / name)):
             layout.public_parts[name] = public_part(read_source(folder / name), found)
             layout.hidden.append(name)
     _place_the_rest(layout, folder, files, provided, support, starter, are_answers_guessed)
@@ -358,15 +359,6 @@ def _supports_tests(folder: Path, name: str, tests: Sequence[str], starter: Path
         return False
     is_given = starter and (starter / name).is_file()
     return not (starter and is_given and _words(starter / name) != _words(folder / name))
-
-
-def _tests_not_visible(tree: ast.Module) -> list[ast.stmt]:
-    return [
-        node
-        for node in ast.walk(tree)
-        if isinstance(node, DEFINITIONS)
-        and any(_HIDES.search(ast.unparse(d)) for d in node.decorator_list)
-    ]
 
 
 def _words(path: Path) -> list[bytes]:

@@ -43,6 +43,7 @@ def _page(case: Case, problem: str = "", typed: Mapping[str, str] | None = None)
             one.name: {file.name for file in one.sources.values()} for one in case.final.exercises
         },
         did=request.args.get("did"),
+        is_behind=review.folder.behind.exists(),
         case=case,
         final=case.final,
         concerns=concerns(case.final),

@@ -54,7 +54,7 @@ class Attempt(Struct, frozen=True, gc=False):
     assignment: str
     author: str
     team: tuple[str, ...]
-    """All who shared it when it was handed in, including the author."""
+    """All who share it, including the author."""
     arrived: float
     kind: Kind
     digest: str
@@ -136,6 +136,14 @@ class Attempts:
                         kind = Kind.COUNTS if other.id == attempt.id else Kind.SET_ASIDE
                         sql = "UPDATE attempts SET kind = ? WHERE id = ?"
                         self._database.change(sql, kind, other.id)
+
+    def share(self, attempt: Attempt, student: str) -> None:
+        """Add the student to its team."""
+        change, row = self._database.change, (attempt.assignment, student, attempt.id)
+        with self._database.transaction():
+            team = sorted({*self.with_id(attempt.id).team, student})
+            change("UPDATE attempts SET team = ? WHERE id = ?", _json(team), attempt.id)
+            change("INSERT OR IGNORE INTO members VALUES (?, ?, ?)", *row)
 
     def students(self) -> list[str]:
         """Everyone who has made or shared an attempt."""

@@ -37,6 +37,22 @@ def take_groups(store: Store, term: Term, assignment: str) -> None:
         store.update(assignment, groups=term.groups_id)
 
 
+def share_with_newcomers(store: Store, term: Term, assignment: Assignment, now: float) -> None:
+    """Who joined a group after it had handed in, and has no attempt, gets the group's.
+
+    This waits until the groups are fixed, so that a slip in the roster shows no one's work.
+    """
+    if not _is_over(term, assignment, store.state(assignment.name), now):
+        return
+    attempts = dict(store.attempts.by_student(assignment.name))
+    for person in term.people.values():
+        if person.id not in attempts and not person.is_staff:
+            team = term.team_of(person)
+            own = {one for name in team for one in attempts.get(name, ()) if {*one.team} <= {*team}}
+            for attempt in own:
+                store.attempts.share(attempt, person.id)
+
+
 def _is_over(term: Term, assignment: Assignment, state: State, now: float) -> bool:
     due = term.deadline(assignment).due
     return due.timestamp() < now if due else state.published is not None

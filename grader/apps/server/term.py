@@ -16,6 +16,7 @@ from grader.apps.server.store import Store
 from grader.classroom.policy import Policy, Recipient, load_policy
 from grader.classroom.policy.allocation import group_key
 from grader.classroom.policy.deadlines import Deadline
+from grader.classroom.policy.directory import unpadded
 from grader.classroom.policy.people import ROSTER
 from grader.classroom.policy.policy import Groups, find_sheet
 from grader.classroom.policy.roster import INSTRUCTOR, STUDENT
@@ -160,15 +161,15 @@ def _people(
     for identity, role, _ in policy.staff:
         found.append((role, Recipient(safe_id(LMS_KNOWLEDGE.label_of(identity)), identity), ""))
     known = {recipient.id for _, recipient, _ in found} | {*by_subject.values()}
-    unclaimed = {name.casefold(): name for name in invited if name not in known}
+    unclaimed = {unpadded(name.casefold()): name for name in invited if name not in known}
     for role, recipient, group in found:
         name, identity = recipient.id, recipient.identity
         if (subject := identity.ids.get("lti", "")) in by_subject:
             name = by_subject[subject]
         elif unclaimed and name not in invited:
-            # A new roster may lead with another kind of id, or spell it in another case. People
-            # keep their links and attempts.
+            # A new roster may lead with another kind of id, or spell it in another case or without
+            # leading zeros. People keep their links and attempts.
             ids = filter(None, (name, *identity.ids.values(), identity.email))
-            labels = (safe_id(one).casefold() for one in ids)
+            labels = (unpadded(safe_id(one).casefold()) for one in ids)
             name = unclaimed.pop(next((one for one in labels if one in unclaimed), ""), name)
         yield Person(name, role, recipient, group)

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from grader.apps.review.updating import as_update
 from grader.apps.server.attempts import Attempt
-from grader.apps.server.groups import term_of
+from grader.apps.server.groups import share_with_newcomers, term_of
 from grader.apps.server.standing import standings_with_work
 from grader.apps.server.store import Final, Move, Store
 from grader.apps.server.term import Person, Term, assignment_of, exercises_in
@@ -50,6 +50,7 @@ class _Writing:
     def run(self) -> None:
         store, name, state = self._store, self._assignment.name, self._state
         is_regraded = state.regrade and not store.queue.length(name, is_regrade=True)
+        share_with_newcomers(store, self._term, self._assignment, time.time())
         self._choose(with_moves=bool(is_regraded))
         with only_run_in(self._folder):
             self._copy()
@@ -185,8 +186,9 @@ class _Writing:
             )
         if left_out:
             yield (
-                f"{listed(left_out)} joined a group after it had handed in, so its work does not "
-                "count for them. Have the group hand in again, or set the score with an override."
+                f"{listed(left_out)} joined a group after it had handed in. Its work counts for "
+                "them from the deadline on, or else once it is published, unless it was shared "
+                "with someone who has left the group."
             )
 
     def _finals(self, overviews: Sequence[Overview]) -> Iterator[tuple[str, Final]]:

@@ -1,7 +1,6 @@
 """The Python files among an exercise's `answers`, as a student handed them in."""
 
 import functools
-from importlib.util import decode_source
 from pathlib import Path
 
 from grader.classroom.marking.answers import Files
@@ -23,7 +22,7 @@ def answer_modules(exercise: Exercise, files: Files) -> list[SourceFile]:
         ]
     answers = work.answers.get(exercise.name, {}).items()
     modules = (file for path, file in answers if path.endswith(".py") and file.content.strip())
-    return [SourceFile(file.name, decode_source(file.content)) for file in modules]
+    return [file.source() for file in modules]
 
 
 @functools.cache

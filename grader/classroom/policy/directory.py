@@ -124,7 +124,7 @@ class Directory(Generic[Key]):
         """Whether the person has a different id of the same kind, and so is someone else."""
         known = self._ids[key]
         return any(
-            _unpadded(value) not in map(_unpadded, known[kind])
+            unpadded(value) not in map(unpadded, known[kind])
             for kind, value in ids
             if kind in known and kind != ROSTER and kind not in ignoring
         )
@@ -136,7 +136,7 @@ def _ids_of(identity: Identity) -> Iterator[tuple[str, str]]:
             yield kind, key
 
 
-def _unpadded(value: str) -> str:
+def unpadded(value: str) -> str:
     """Normalise a number as a spreadsheet would: 00123 and 123.0 both become 123."""
     number = re.fullmatch(r"(\d+)(?:\.0+)?", value)
     return number[1].lstrip("0") or "0" if number else value
@@ -144,7 +144,7 @@ def _unpadded(value: str) -> str:
 
 def _loose(value: str) -> str:
     """An id without leading zeros, or an email without its domain."""
-    return _unpadded(value.partition("@")[0] or value)
+    return unpadded(value.partition("@")[0] or value)
 
 
 def _name_parts(name: str) -> list[str]:

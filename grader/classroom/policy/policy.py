@@ -44,7 +44,7 @@ SERVED_ROSTER = ".roster-1.json"
 Groups = Mapping[str, tuple[str, Sequence[str]]]
 """By student: their group and their sections."""
 # How spreadsheets and browsers rename a sheet: "roster - Sheet1.csv", "ML - roster (1).csv", ...
-_RENAMED = r"(.* - )?{}s?( - .*)?( ?\(\d+\))?(\.csv)?\.(csv|tsv|txt|xlsx?|ods|numbers)"
+_RENAMED = r"(.* - |copy of )?{}s?( - .*)?( ?\(\d+\))?(\.csv)?\.(csv|tsv|txt|xlsx?|ods|numbers)"
 _LONG_AGO = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -277,4 +277,11 @@ def find_sheet(folder: Path, name: str, notes: list[str]) -> Path | None:
     if near and not chosen:
         raise GraderError(f"{near[0]} is a workbook. {SAVE_AS_CSV} Name it {name}.csv.")
     notes += [f"{path} is not read, since {name}.csv is." for path in texts if path not in chosen]
+    # As `extensions_hw1.csv`, or `excusals.csv` for `excused.csv`.
+    similar = sorted({*folder.glob("*.csv")} - {*near})
+    notes += [
+        f"{path} is not read. If its rows should count, put them in {name}.csv."
+        for path in similar
+        if name[:5] in path.name.lower() and not path.name.startswith(".")
+    ]
     return chosen[0] if chosen else None

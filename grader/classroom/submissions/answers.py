@@ -3,23 +3,21 @@
 import ast
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Mapping, Sequence
 from importlib.util import decode_source
+from itertools import chain
 from pathlib import PurePosixPath
 from posixpath import basename, normpath, relpath
 
-from grader.classroom.submissions import limits
+from grader.classroom.submissions.answer_reader import AnswerReader, Copy
 from grader.classroom.submissions.candidates import Candidate
 from grader.classroom.submissions.definitions import (
     defined_in_text,
-    has_most,
     is_untouched,
     without_leftover_stubs,
 )
-from grader.classroom.submissions.imports import Unclear
-from grader.classroom.submissions.inventory import Inventory, ListedFile, UnreadFile
-from grader.classroom.submissions.limits import Unreadable
+from grader.classroom.submissions.imports import Unclear, imported_modules
+from grader.classroom.submissions.inventory import Inventory, ListedFile
 from grader.classroom.submissions.names import (
     Kind,
     folded,
@@ -32,15 +30,10 @@ from grader.classroom.submissions.names import (
 from grader.course import Exercise
 from grader.course.notebooks.cells import parse
 from grader.course.python_files import imported_files
-from grader.course.work import AnswerFile, SourceFile
-from grader.sandbox.names import bound_names
-from grader.sandbox.statements import is_placeholder
+from grader.course.work import AnswerFile
 from grader.text import one_line, plain, source_bytes
 
 _MOST_COPIES = 20
-
-Copy = dict[str, ListedFile]
-"""One copy of an answer, which may be a package: its files, by the path that is asked for."""
 
 
 class AnswerFinder:
@@ -52,12 +45,15 @@ class AnswerFinder:
         """For the student."""
         self.doubts: list[str] = []
         """For the student, and for staff too if points are lost."""
+        self.rivals: list[str] = []
+        """The files that staff may choose from."""
         self._inventory, self._wanted = inventory, inventory.wanted
         self._exercise, self._main, self._choice = exercise, main, choice
         self._expected = sorted(exercise.expected_answers)
         self._files = [f for f in inventory.files if self._wanted.may_be_for(f.path, exercise.name)]
         self._home = main.folder if main else self._folder_of_course_files()
         self._found: Copy = {}
+        self._reader = AnswerReader(inventory, exercise)
 
     def find(self, earlier: Mapping[str, "AnswerFinder"]) -> dict[str, AnswerFile]:
         """The answers by the path that is asked for. Work wins over a starter. Raises Unclear."""
@@ -75,7 +71,7 @@ class AnswerFinder:
         carried = self._carry_over(earlier)
         self._add_imported_modules()
         in_order = sorted(self._found, key=lambda path: (path in carried, path))
-        answers = {path: self._read(self._found[path], path) for path in in_order}
+        answers = {path: self._reader.read(self._found[path], path) for path in in_order}
         answers |= self._written_by_notebook()
         missing = [path for path in self._expected if path not in answers]
         for unread in self._inventory.unread:
@@ -83,7 +79,7 @@ class AnswerFinder:
             if any(is_archive or _same_name(unread.name, basename(path)) for path in missing):
                 raise Unclear(f"{unread}.")
         answers = {path: self._without_leftover_stubs(path, file) for path, file in answers.items()}
-        if absent := list(filter(self._needs_work, missing)):
+        if absent := list(filter(self._reader.needs_work, missing)):
             all_used = all(each in self._found.values() for each in unexplained)
             is_certain = all_used and not self._exercise.has_main
             remark = f"For {self._exercise.name}, not handed in: {listed(absent)}."
@@ -109,16 +105,18 @@ class AnswerFinder:
             other = earlier.get(name)
             if other and (file := other._worked_on(path)) and not self._worked_on(path):
                 carried[path] = file
-                new = {*self._blanks(path)} - {*other._blanks(path)}
-                has_begun |= bool(new and new & defined_in_text(self._inventory.source(file).text))
-        if not (carried and (has_begun or self._has_work(self._found))):
+                new = {*self._reader.blanks(path)} - {*other._reader.blanks(path)}
+                has_begun |= bool(
+                    new and new & defined_in_text(other._reader.code(file, path).text)
+                )
+        if not (carried and (has_begun or self._reader.has_work(self._found))):
             return {}
         self._found |= carried
         return carried
 
     def _worked_on(self, path: str) -> ListedFile | None:
         file = self._found.get(path)
-        return file if file and self._has_work({path: file}) else None
+        return file if file and self._reader.has_work({path: file}) else None
 
     def _find_moved_or_renamed(
         self, path: str, others: Sequence[ListedFile], unexplained: Sequence[ListedFile]
@@ -128,21 +126,49 @@ class AnswerFinder:
         if sum(basename(other) == name for other in self._expected) > 1:
             return
         alike = [each for each in others if _same_name(each.entry.name, name)]
-        is_open = path not in found or not self._has_work({path: found[path]})
-        if is_open and not alike:
-            alike = [each for each in others if self._is_named_after(each, name)]
-        if is_open and not (alike or self._exercise.has_main or self._inventory.working_directory):
-            unused = [each for each in unexplained[:_MOST_COPIES] if each not in found.values()]
-            alike = [each for each in unused if self._stands_for(each, path)]
-            if len(alike) == 1:
-                self.notes.append(f"{plain(alike[0].path)} was taken for {path}.")
-        worked = [each for each in alike[:_MOST_COPIES] if self._has_work({path: each})]
-        if any(map(self._is_chosen, worked)) or (is_open and (worked or path not in found)):
-            found |= self._best({each.path: {path: each} for each in worked or alike})
-        content = self._read(found[path], path).content if worked else b""
-        if rivals := [each.path for each in worked if self._read(each, path).content != content]:
-            source = plain(found[path].path)
-            self.doubts.append(f"{path} was read from {source}, not {listed(rivals)}.")
+        named = [each for each in others if self._is_named_after(each, name)][:_MOST_COPIES]
+        named = [each for each in named if each not in alike and self._may_replace(each, path)]
+        in_place = [found[path]] if path in found else []
+        # The files with work, by how sure their names are.
+        worked = [
+            [each for each in files[:_MOST_COPIES] if self._reader.has_work({path: each})]
+            for files in (in_place, alike, named)
+        ]
+        if not (self._exercise.has_main or self._inventory.working_directory):
+            # A file of any other name counts only if it was chosen, or is later than all of those.
+            latest = _latest(chain(*worked))
+            later = (f for f in unexplained if self._is_chosen(f) or recency(f.path) > latest)
+            unused = [each for each in later if each not in chain(found.values(), alike, named)]
+            worked.append([each for each in unused[:_MOST_COPIES] if self._stands_for(each, path)])
+        best = max(worked, key=lambda files: (any(map(self._is_chosen, files)), _latest(files)))
+        found |= self._best(
+            {each.path: {path: each} for each in best or in_place or alike or named}
+        )
+        if best and found[path] not in (*in_place, *alike, *named):
+            is_notebook = split(source := plain(found[path].path))[1] is Kind.NOTEBOOK
+            (self.doubts if is_notebook else self.notes).append(f"{source} was taken for {path}.")
+        if best:
+            self._note_rivals(path, chain(*worked))
+
+    def _note_rivals(self, path: str, copies: Iterable[ListedFile]) -> None:
+        taken, read = self._found[path], self._reader.read
+        source, content = plain(taken.path), read(taken, path).content
+        if rivals := [plain(each.path) for each in copies if read(each, path).content != content]:
+            self.rivals += [source, *rivals]
+        current = [each for each in rivals if recency(each) >= recency(source)]
+        if current and not self._is_chosen(taken):
+            self.doubts.append(f"{path} was read from {source}, not {listed(current)}.")
+
+    def _may_replace(self, file: ListedFile, path: str) -> bool:
+        """False for a helper of the answer that has been found, such as `shapes_utils.py`."""
+        if not (found := self._worked_on(path)) or self._is_chosen(file):
+            return True
+        if path.endswith(".py"):
+            if split(file.entry.name)[0] in imported_modules(self._reader.code(found, path).text):
+                return False
+            if self._reader.tasks(path):
+                return self._reader.has_most_tasks(file, path)
+        return recency(file.path) > recency(found.path)
 
     def _is_named_after(self, file: ListedFile, answer: str) -> bool:
         """Whether it is `answer` with a suffix, like `shapes_final.py`, and no course file."""
@@ -156,22 +182,21 @@ class AnswerFinder:
         )
 
     def _stands_for(self, file: ListedFile, path: str) -> bool:
-        """Whether a Python file of another name is the answer `path`, as a lone file is."""
+        """Whether a notebook, or a Python file of another name, is the answer `path`."""
         exercise = self._exercise
-        if not path.endswith(".py") or split(file.entry.name)[1] is not Kind.PYTHON:
+        if not (path.endswith(".py") and self._may_replace(file, path)):
             return False
         modules = [
-            each for each in self._expected if each.endswith(".py") and self._needs_work(each)
+            each
+            for each in self._expected
+            if each.endswith(".py") and self._reader.needs_work(each)
         ]
-        is_alone = len(self._inventory.python) == len(self._wanted) == 1
+        together = [f for f in self._inventory.python if recency(f.path) == recency(file.path)]
+        is_alone = together == [file] and len(self._wanted) == 1
         is_meant = self._is_chosen(file) or exercise.name in self._wanted.of_file(file.entry.name)
-        if modules == [path] and (is_alone or is_meant):
-            return True
-        tasks = sorted(defined_in_text(self._starter(path)).intersection(exercise.tasks) - {"main"})
-        with suppress(Unreadable):
-            text = self._inventory.source(file).text
-            return has_most(defined_in_text(text), tasks) and not is_untouched(text, tasks)
-        return False
+        return (modules == [path] and (is_alone or is_meant)) or self._reader.has_most_tasks(
+            file, path
+        )
 
     def _add_imported_modules(self) -> None:
         """Add the student's modules that an answer like src/shapes.py imports from its folder."""
@@ -183,7 +208,7 @@ class AnswerFinder:
         known = {name for path in paths for name in exercise.module_names(path)}
         for path in waiting:
             file = self._found[path]
-            tree = ast.Module(parse(decode_source(self._read(file, path).content)) or [], [])
+            tree = ast.Module(parse(decode_source(self._reader.read(file, path).content)) or [], [])
             folder, top = path.rpartition("/")[0], path.partition("/")[0]
             for other in imported_files(path, tree):
                 place = normpath(file.folder + relpath(other, folder))
@@ -200,17 +225,18 @@ class AnswerFinder:
         written = {}
         for place, source in self._main.written.items():
             path = place.removeprefix(self._main.folder)
-            if self._exercise.is_answer(path) and not is_untouched(source.text, self._blanks(path)):
+            if self._exercise.is_answer(path) and not is_untouched(
+                source.text, self._reader.blanks(path)
+            ):
                 written[path] = AnswerFile(f"{source.name}: {path}", source_bytes(source.text))
         return written
 
     def _without_leftover_stubs(self, path: str, file: AnswerFile) -> AnswerFile:
         if not path.endswith(".py"):
             return file
-        source = SourceFile(file.name, decode_source(file.content))
-        source, notes = without_leftover_stubs(source, self._blanks(path))
+        source, notes = without_leftover_stubs(file.source(), self._reader.blanks(path))
         self.notes += notes
-        return AnswerFile(source.name, source_bytes(source.text)) if notes else file
+        return AnswerFile(file.name, source_bytes(source.text), file.cells) if notes else file
 
     def _best(self, copies: Mapping[str, Copy]) -> Copy:
         """Choose among `copies`, which are keyed by place. Raises Unclear if the best ones differ.
@@ -223,7 +249,9 @@ class AnswerFinder:
         for copy in copies.values():
             if any(map(self._is_chosen, copy.values())):
                 return copy
-        worked = {place for place in list(copies)[:_MOST_COPIES] if self._has_work(copies[place])}
+        worked = {
+            place for place in list(copies)[:_MOST_COPIES] if self._reader.has_work(copies[place])
+        }
 
         def rank(place: str) -> tuple[bool, float, bool, bool]:
             folder = place.rpartition("/")[0]
@@ -231,7 +259,9 @@ class AnswerFinder:
             return place in worked, recency(place), is_home, folder.endswith(self._exercise.name)
 
         def content(copy: Copy) -> tuple[tuple[str, bytes], ...]:
-            return tuple((path, self._read(file, path).content) for path, file in copy.items())
+            return tuple(
+                (path, self._reader.read(file, path).content) for path, file in copy.items()
+            )
 
         top = max(map(rank, copies))
         best = [copy for place, copy in copies.items() if rank(place) == top]
@@ -260,39 +290,6 @@ class AnswerFinder:
     def _is_chosen(self, file: ListedFile) -> bool:
         return plain(file.path) == self._choice
 
-    def _needs_work(self, path: str) -> bool:
-        """False if the starter is already the solution, as an empty `__init__.py` is."""
-        solution = self._exercise.answer_files.get(path)
-        if solution is None or not path.endswith(".py"):
-            return True
-        return solution.read_bytes().split() != self._exercise.starters[path].split()
-
-    def _has_work(self, copy: Copy) -> bool:
-        for path, file in copy.items():
-            content = self._read(file, path).content
-            if path.endswith(".py") and is_untouched(decode_source(content), self._blanks(path)):
-                continue
-            if not self._exercise.is_as_handed_out(path, content):
-                return True
-        return False
-
-    def _starter(self, path: str) -> str:
-        return self._exercise.starters.get(path, b"").decode(errors="replace")
-
-    def _blanks(self, path: str) -> list[str]:
-        """The definitions that the starter of a module leaves empty."""
-        starter = parse(self._starter(path)) or ()
-        return sorted(bound_names(each for each in starter if is_placeholder(each)))
-
-    def _read(self, file: ListedFile, path: str) -> AnswerFile:
-        try:
-            content = self._inventory.load(file, limits.KEPT_FILE_BYTES)
-            if path.endswith(".py"):
-                self._inventory.source(file)  # Raises unless Python can read it.
-        except Unreadable as error:
-            raise Unclear(f"{UnreadFile(file.path, str(error))}.") from error
-        return AnswerFile(plain(file.path), content)
-
 
 def _same_name(given: str, wanted: str) -> bool:
     def key(name: str) -> tuple[str, str]:
@@ -301,3 +298,7 @@ def _same_name(given: str, wanted: str) -> bool:
 
     stem = split(wanted)[0]
     return key(given) == (folded(stem), key(wanted)[1])
+
+
+def _latest(files: Iterable[ListedFile]) -> float:
+    return max((recency(each.path) for each in files), default=0)

@@ -8,7 +8,7 @@ exercise unclear, and with it every exercise that imports it.
 
 from collections.abc import Mapping
 from functools import cached_property
-from importlib.util import decode_source
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -21,6 +21,7 @@ from grader.classroom.submissions.inventory import Inventory, UnreadFile
 from grader.classroom.submissions.limits import Unreadable
 from grader.classroom.submissions.matching import Match
 from grader.classroom.submissions.names import Kind, is_source, listed, recency, split
+from grader.classroom.submissions.own_data import own_data
 from grader.classroom.submissions.unused import UnusedFiles, edited_copies
 from grader.course.work import AnswerFile, SourceFile, Work
 from grader.text import one_line, plain, source_bytes
@@ -58,6 +59,7 @@ class Chooser:
         earlier_first = sorted(asking, key=lambda name: len(asking[name].settings.carried_over))
         with_work = {name for name in earlier_first if self._find_answers(name)}
         helpers = self._all_helpers()
+        self._add_own_data(helpers)
         self.started = {name for name, one in self._chosen.items() if one.has_work}
         self.started |= self._unclear.keys()
         self.answered = self.started | self._chosen.keys()
@@ -153,8 +155,8 @@ class Chooser:
             folder = first.name[: -len(path) if is_in_place else first.name.rfind("/") + 1]
             empty = SourceFile(exercise.stub.name, "")
             self._chosen[name] = Candidate(empty, folder, has_work=has_work)
-        if choice:
-            self.rivals[name] = [choice]
+        if not exercise.has_main and (choice or finder.rivals):
+            self.rivals[name] = [*dict.fromkeys(filter(None, [*finder.rivals, choice]))]
         return has_work
 
     def _best(self, exercise: str, worked: list[Candidate]) -> list[Candidate]:
@@ -246,8 +248,7 @@ class Chooser:
         found = helpers.of(candidate.source, candidate.folder, exercise)
         for path, file in self._answers.get(exercise, {}).items():
             if path.endswith(".py"):
-                source = SourceFile(file.name, decode_source(file.content))
-                found |= helpers.of(source, candidate.folder, exercise)
+                found |= helpers.of(file.source(), candidate.folder, exercise)
         if exercise not in self.wanted.without_main:
             return found
         # An answer that was handed in without its folder must not be a helper as well.
@@ -291,6 +292,13 @@ class Chooser:
                         f"{listed(versions[name].values())}. Each needs a name of its own."
                     )
         return found
+
+    def _add_own_data(self, helpers: dict[str, dict[str, SourceFile]]) -> None:
+        for name in self.wanted.without_main.intersection(self._chosen):
+            answers, exercise = self._answers[name], self.wanted.with_answers[name]
+            modules = (file.source() for path, file in answers.items() if path.endswith(".py"))
+            code = (each.text for each in chain(modules, helpers.get(name, {}).values()))
+            answers |= own_data(self.inventory, exercise, self._chosen[name].folder, code)
 
     def _mark_importers_unclear(self, helpers: dict[str, dict[str, SourceFile]]) -> None:
         """Mark exercises that import an unclear one as unclear too, or they would fail unfairly."""

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from grader.classroom.policy import Policy
 from grader.classroom.policy.lms import LmsKnowledge
+from grader.classroom.submissions.names import listed
 from grader.classroom.term.people import (
     DuplicateFinder,
     Person,
@@ -27,6 +28,7 @@ from grader.course import Assignment, Category, Course
 from grader.errors import GraderError
 from grader.results.folder import ResultsFolder
 from grader.results.model import Result
+from grader.results.report.attention import is_in_doubt
 from grader.text import count
 
 
@@ -148,7 +150,7 @@ def _read(
     position: int,
     lms: LmsKnowledge,
 ) -> list[Person]:
-    people, trials = [], 0
+    people, trials, in_doubt = [], 0, list[str]()
     own: list[Assignment] = []
     graded: set[str] = set()
     for result in results:
@@ -164,6 +166,7 @@ def _read(
         scores = list(scores_in(result, own or assignments, report, ended))
         people.append(person_of(result.student, result.identity, scores, position, lms))
         trials += result.stand_in_data
+        in_doubt += [result.student] * is_in_doubt(result)
     if not any(person.scores for person in people):
         raise GraderError(
             f"{folder.root} holds no results for an assignment in {book.course.root}/course.toml. "
@@ -174,6 +177,8 @@ def _read(
     if trials:
         said = f"{count(trials, 'result')} used generated data, so not real grades."
         book.notes.append(f"{folder.root}: {said}")
+    if in_doubt:
+        book.notes.append(f"{folder.root}: the score of {listed(in_doubt)} still needs a person.")
     return people
 
 

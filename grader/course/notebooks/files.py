@@ -14,6 +14,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from msgspec import Struct
 
+from grader.course.file_strings import constant_arguments, is_writing_call
 from grader.course.notebooks import code, nbgrader
 from grader.course.notebooks.model import Role, Source
 from grader.course.python_files import imported_modules
@@ -224,23 +225,10 @@ def _written(texts: list[tuple[str, bool]], present: list[str]) -> set[str]:
         calls = [node for node in _nodes(text) if isinstance(node, ast.Call)]
         read = set[str]()  # A file that the cell reads first is a store, which it updates.
         for call in sorted(calls, key=lambda call: (call.lineno, call.col_offset)):
-            paths = {each.removeprefix("./") for each in _constant_arguments(call)}
+            paths = {each.removeprefix("./") for each in constant_arguments(call)}
             if is_writing_call(call):
                 names |= paths - read
             else:
                 read |= paths
     saved = (name for name in present if {name, name.removesuffix(".npy")} & names)
     return {name for name in saved if not _is_spelt(name, displayed)}
-
-
-def is_writing_call(call: ast.Call) -> bool:
-    """Whether it looks like a call that writes a file, such as `savefig` or `open(name, "w")`."""
-    called = getattr(call.func, "attr", getattr(call.func, "id", ""))
-    if called == "open":
-        return not {"w", "wb", "wt"}.isdisjoint(_constant_arguments(call))
-    return bool(re.fullmatch(r"save\w*|imsave|to_\w+|dump|write_\w+", called))
-
-
-def _constant_arguments(call: ast.Call) -> list[str]:
-    arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
-    return [str(part.value) for part in arguments if isinstance(part, ast.Constant)]

@@ -12,6 +12,7 @@ from grader.classroom.submissions.names import listed
 from grader.errors import GraderError
 from grader.platforms.common.knowledge import LMS_KNOWLEDGE
 from grader.results.model import Identity, Result, is_open
+from grader.results.report.attention import is_in_doubt
 from grader.results.report.plain_text import why_no_score
 from grader.text import number
 
@@ -20,6 +21,7 @@ _HIDDEN_TOO_EARLY = (
     "A deadline has not passed, yet these scores and reports show how the hidden checks went. "
     'To hold that back, set feedback = "public" in course.toml, and grade again.'
 )
+_IN_DOUBT = "Some of these scores may change: see “Needs a person” on the dashboard."
 _OUTDATED = (
     "Some of these scores are from an earlier version of the course. Regrade to treat all alike."
 )
@@ -227,4 +229,6 @@ def caveats(result: Result) -> list[str]:
         notes.append(_HIDDEN_TOO_EARLY)
     if any(one.outdated for one in result.exercises):
         notes.append(_OUTDATED)
+    if is_in_doubt(result):
+        notes.append(_IN_DOUBT)
     return notes

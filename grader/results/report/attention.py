@@ -83,3 +83,8 @@ def _causes(exercise: ExerciseResult) -> list[tuple[str, str]]:
         for reason in reasons
         if reason.strip()
     ]
+
+
+def is_in_doubt(final: Result) -> bool:
+    """Whether it has a score that staff have been asked to look at, and have not."""
+    return final.score is not None and any(one.kind == "look" for one in concerns(final))

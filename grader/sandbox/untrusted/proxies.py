@@ -62,6 +62,9 @@ class Proxies:
         methods["__getattr__"] = get
         if handle.name_and_doc:
             methods["__name__"] = handle.name_and_doc[0]
+        module, _, name = next(iter(handle.classes), "").partition(":")
+        if isinstance(real := getattr(sys.modules.get(module), name, None), type):
+            methods["__class__"] = property(lambda _: real)  # For `isinstance`.
         if "__copy__" in methods:
             methods["__deepcopy__"] = lambda it, memo: applying("deepcopy")(it)
         if "__call__" in methods:

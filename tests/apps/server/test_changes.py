@@ -96,3 +96,16 @@ def test_a_used_extension_outlasts_a_change_of_section_and_a_choice_only_its_fil
     server.edit({"roster.csv": roster.replace(",A", ",B")})
     assert server.scores() == {"ann": "3"}
     hand_in(WRONG, RIGHT)
+
+
+def test_a_newcomer_shares_the_groups_work_and_an_id_may_lose_its_zeros(serve):
+    roster = COURSE["roster.csv"].replace("ann,", "007,")
+    server = serve(f"due = {in_hours(1)}", {"roster.csv": roster})
+    server.hand_in("007", RIGHT)
+    roster = roster.replace("007,", "7,").replace("A,,", "A,,new").replace("b>,,", "b>,,new")
+    server.edit({"roster.csv": roster})
+    assert "shared with" in server.text("007", "/assignments/first")
+    assert "Nothing has been handed in" in server.text("bob", "/assignments/first")
+    server.edit({"course.toml": settings(f"due = {in_hours(-1e-4)}")})
+    scores = server.scores()
+    assert scores["bob"] == scores["7"] != "0" and "007" not in scores
