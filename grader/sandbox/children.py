@@ -32,7 +32,8 @@ def install(prefix: str) -> None:
     vars(os)["process_cpu_count"] = os.cpu_count
     vars(os).update(utime=_only_look, chmod=_only_look)
     _retry(os, "fork")
-    after_import("subprocess", lambda subprocess: _retry(subprocess, "_fork_exec"))
+    _leave_room(os, "system", "posix_spawn")
+    after_import("subprocess", lambda subprocess: _leave_room(subprocess, "_fork_exec"))
     after_import("threading", lambda threading: _retry(threading.Thread, "start"))
     # scikit-learn would look for its libraries in /proc, which can be seen but not read.
     after_import("threadpoolctl", lambda library: vars(library).update(_HAS_PROCFS=False))
@@ -113,6 +114,28 @@ def _retry(owner: object, name: str) -> None:
         raise errors[0]
 
     setattr(owner, name, patiently)
+
+
+def _leave_room(owner: object, *names: str) -> None:
+    """A program such as a shell does not wait as `_retry` does. So it inherits the hard limit on
+    processes, and runaway forks and threads meet the soft one first."""
+
+    def with_hard_limit(start: "Any") -> "Any":
+        def started(*args: object, **kwargs: object) -> object:
+            soft, hard = resource.getrlimit(resource.RLIMIT_NPROC)
+            resource.setrlimit(resource.RLIMIT_NPROC, (hard, hard))
+            try:
+                return start(*args, **kwargs)
+            finally:
+                resource.setrlimit(resource.RLIMIT_NPROC, (soft, hard))
+
+        return started
+
+    import resource
+
+    for name in names:
+        setattr(owner, name, with_hard_limit(getattr(owner, name)))
+        _retry(owner, name)
 
 
 def _fork_only(multiprocessing: "Any") -> None:

@@ -49,8 +49,11 @@ def confine_server(scratch: Path, readable: Readable) -> tuple[dict[str, str], C
     if is_root and (user := _leave_root(keep_file_access=hidden)):
         layers["user"] = f"runs as user {user}"
     # The watchdog enforces the limit. This only holds a fork bomb until the watchdog next looks.
-    with contextlib.suppress(ValueError):
-        resource.setrlimit(resource.RLIMIT_NPROC, (others + 16 * MAX_THREADS,) * 2)
+    # `children` keeps the room above the soft limit for programs that workers start.
+    ceiling = resource.getrlimit(resource.RLIMIT_NPROC)[1]
+    wanted = (others + times * MAX_THREADS for times in (16, 24))
+    soft, hard = (min(one, ceiling) if ceiling >= 0 else one for one in wanted)
+    resource.setrlimit(resource.RLIMIT_NPROC, (soft, hard))
     programs.enter_environment(Path.cwd().parent / "python")
     if ruleset:
         ctypes.set_errno(0)

@@ -34,6 +34,7 @@ _SERVING = "kill prctl seccomp setrlimit"
 # A new namespace, or CLONE_PARENT or CLONE_PIDFD.
 _UNSAFE_CLONE_FLAGS = [1 << bit for bit in (12, 15, 17, 25, 26, 27, 28, 29, 30)]
 _PR_SET_SECCOMP, _SECCOMP_MODE_FILTER = 22, 2
+_KINDS_OF_LIMIT = 16
 
 
 class _Program(ctypes.Structure):
@@ -100,9 +101,10 @@ def worker_filter() -> Callable[[], None]:
     # No process can leave the worker's group, so all of them are measured and killed together.
     rules.add_rule(seccomp.ERRNO(0), "setpgid")
     # A worker that is still root could raise its limits. Deep recursions ask for a larger stack,
-    # which counts as memory anyway.
-    is_not_stack = seccomp.Arg(1, seccomp.NE, resource.RLIMIT_STACK)
-    rules.add_rule(refuse, "prlimit64", is_not_stack, seccomp.Arg(2, seccomp.NE, 0))
+    # which counts as memory anyway, and the limit on processes does not bind root.
+    for kind in {*range(_KINDS_OF_LIMIT)} - {resource.RLIMIT_STACK, resource.RLIMIT_NPROC}:
+        is_kind = seccomp.Arg(1, seccomp.MASKED_EQ, 0xFFFFFFFF, kind)
+        rules.add_rule(refuse, "prlimit64", is_kind, seccomp.Arg(2, seccomp.NE, 0))
     # Compile to BPF once here, since `rules.load` would compile again in every worker.
     read, write = os.pipe()
     with open(read, "rb") as compiled:

@@ -291,6 +291,7 @@ OVERRIDES = "student,exercise,score,reason,comment\n"
         ({"roster": "name\nStudent One\nStudent One"}, "also in row 2"),
         ({"roster": "student\n2.02701E+11"}, "rounded the id"),
         ({"roster (1)": "student\n", "roster - Sheet1": "student\n"}, "Keep one, as roster.csv"),
+        ({"roster (1)": "student\n", "Copy of roster": "student\n"}, "Keep one, as roster.csv"),
         ({"settings": COURSE.replace("New_York", "Nowhere")}, "not a time zone"),
         ({"settings": COURSE.replace('timezone = "America/New_York"', "")}, "has no time zone"),
         ({"settings": COURSE.replace("due = 2027-11-06", "")}, "late penalty but no `due`"),

@@ -49,7 +49,8 @@ def test_a_second_answer_is_flagged_and_staff_can_choose_it(tmp_path):
     book = ("gradebook", "../out", "--out", "../book.csv")
     assert "score of ann still needs a person" in grader(*book, cwd=course).stdout
     write_files(course, {"choices.csv": "student,exercise,file\nann,hw,stats_final.py\n"})
-    grader("grade", "--out", "../out", cwd=course)
+    write_files(course, {"choices_hw2.csv": "student,exercise,file\n"})
+    assert "choices_hw2.csv is not read" in grader("grade", "--out", "../out", cwd=course).stdout
     assert scores(tmp_path, "ann") == [2]
     assert "needs a person" not in grader(*book, cwd=course).stdout
 
