@@ -1,10 +1,11 @@
 """Which exercises a run covers, given what earlier runs left in the results folder."""
 
 import contextlib
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
-from grader.classroom.submissions import Submission, wanted_by
+from grader.classroom.submissions import Submission, Wanted, wanted_by
 from grader.classroom.submissions.definitions import defined_in_text, has_most
 from grader.classroom.submissions.names import folded, is_source
 from grader.course import Course
@@ -12,7 +13,7 @@ from grader.errors import GraderError
 from grader.files import BUILTIN
 from grader.results.folder import Contents, Damaged, ResultsFolder
 
-_SAMPLE = 100
+_SAMPLE, _SMALL_SAMPLE = 100, 20
 
 
 def course_folder(course: Course) -> str | None:
@@ -45,10 +46,9 @@ def exercises_of_run(
             [name for name in asked if name not in before], submissions, course
         )
         # Nor must the next assignment's download give it zeros for the last one.
-        most = max(started.values(), default=0)
-        again = _share_started(before if most else [], submissions, course)
-        passed_over = [name for name in again if again[name] < most / 2]
-        enough = min(most, 0.5) if passed_over else 0.5
+        is_one_job = len(before) == 1 and not any(started.values())
+        passed_over = [] if is_one_job else _no_longer_there(before, submissions, folder, course)
+        enough = min(filter(None, (0.5, max(started.values(), default=0)))) if passed_over else 0.5
         if few := [name for name, share in started.items() if 0 < share < enough]:
             notes.append(f"Not graded, since few handed it in: {', '.join(few)}. See --exercise.")
         asked = [n for n in asked if n not in passed_over and started.get(n, 1) >= enough]
@@ -89,17 +89,38 @@ def _share_started(
 ) -> dict[str, float]:
     wanted = wanted_by(course)
     sample = submissions[:: 1 + len(submissions) // _SAMPLE] if names else ()
-    counts = dict.fromkeys(names, 0)
-    for reading in (submission.inspect(wanted) for submission in sample):
-        for name in reading.started.intersection(names, reading.work.modules):
-            defined = defined_in_text(reading.work.modules[name].text, wanted.variables)
-            # A notebook that has a few of an exercise's functions as helpers is not work on it.
-            is_whole = name in wanted.notebooks or not wanted[name]
-            counts[name] += is_whole or has_most(defined, wanted[name])
-        for name in (name for name in names if not wanted.needs_code(name)):
-            files = reading.inventory.files if reading.inventory else ()
-            counts[name] += any(wanted.is_written_answer(f.entry.name, name) for f in files)
-    return {name: count / max(len(sample), 1) for name, count in counts.items()}
+    counts = Counter(name for one in sample for name in _started_in(one, names, wanted))
+    return {name: counts[name] / max(len(sample), 1) for name in names}
+
+
+def _no_longer_there(
+    names: Sequence[str], submissions: Sequence[Submission], folder: ResultsFolder, course: Course
+) -> list[str]:
+    """The exercises that most of those who had handed them in now have no work on."""
+    wanted, recorded = wanted_by(course), set(folder.recorded())
+    known = [one for one in submissions if one.id in recorded]
+    had, have = Counter[str](), Counter[str]()
+    for one in known[:: 1 + len(known) // _SMALL_SAMPLE]:
+        with contextlib.suppress(Damaged):
+            record = folder.record(one.id)
+            results = record.automatic.exercises if record else ()
+            had.update(each.name for each in results if each.is_started and each.sources)
+            have.update(one.inspect(wanted).answered)
+    # One student's missing file is no sign of another assignment.
+    return [name for name in names if had[name] > max(2 * have[name], 1)]
+
+
+def _started_in(submission: Submission, names: Sequence[str], wanted: Wanted) -> Iterator[str]:
+    reading = submission.inspect(wanted)
+    for name in reading.started.intersection(names, reading.work.modules):
+        defined = defined_in_text(reading.work.modules[name].text, wanted.variables)
+        # A notebook that has a few of an exercise's functions as helpers is not work on it.
+        if name in wanted.notebooks or not wanted[name] or has_most(defined, wanted[name]):
+            yield name
+    for name in (name for name in names if not wanted.needs_code(name)):
+        files = reading.inventory.files if reading.inventory else ()
+        if any(wanted.is_written_answer(each.entry.name, name) for each in files):
+            yield name
 
 
 def _never_started(names: Sequence[str], folder: ResultsFolder) -> set[str]:

@@ -444,7 +444,8 @@ class Exercise:
     def names_file(self, name: str) -> bool:
         """Whether the tests or the solution have this file name."""
         solved = self._solved_answers.values() if self.solution_folder.is_dir() else ()
-        return name in self._tests or any(source_bytes(name) in code for code in solved)
+        texts = (self._tests.text, *(each.decode(errors="replace") for each in solved))
+        return any(re.search(rf"(?<![\w.-]){re.escape(name)}\b", text) for text in texts)
 
     @cached_property
     def words_in_checks(self) -> set[str]:

@@ -84,8 +84,10 @@ def definitions_by_assignment(reference: Path) -> set[str]:
 
 
 def unread_constants(reference: Path, code: str) -> Iterator[str]:
-    """Its constants that occur only once in `code`. One of a plain class is `Class.name`."""
+    """Its constants that `code` does not use. One of a plain class is `Class.name`."""
     body, times = parse(reference).body, Counter(re.findall(r"\w+", code))
+    # Giving one a second name is no use of it.
+    times.subtract(re.findall(r"(?m)^\w+ *= *(\w+) *$", code))
     classes = (n for n in body if isinstance(n, ast.ClassDef) and not (n.bases or n.decorator_list))
     for prefix, statements in (("", body), *((f"{each.name}.", each.body) for each in classes)):
         for node in statements:

@@ -64,9 +64,9 @@ def test_killed_starved_and_doubled_runs_lose_nothing(school):
             time.sleep(0.005)
         killed.kill()
     kept = {path: path.read_bytes() for path in school.glob("out/students/*/result.json")}
-    # No file may grow past 8 kB: what a full disk looks like to a program.
+    # No file may grow past 12 kB: what a full disk looks like to a program.
     full = grader(
-        *command[3:], "--force", "-j1", cwd=school, prefix=["prlimit", "--fsize=8000"], expect=2
+        *command[3:], "--force", "-j1", cwd=school, prefix=["prlimit", "--fsize=12000"], expect=2
     )
     assert "disk space" in full.stderr and "report.html" in full.stderr
     export = ("export", "canvas", "--results", "out", "--out", "canvas.csv")

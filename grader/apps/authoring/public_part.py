@@ -7,7 +7,9 @@ from collections.abc import Iterator, Sequence
 from grader.course.python_files import first_line
 from grader.sandbox.names import DEFINITIONS, IMPORTS, bound_names
 
-_HIDES = re.compile(r"visibility\('(?!visible)|\bmark\.(?:hidden|secret|private)\b")
+_HIDES = re.compile(
+    r"visibility\('(?!visible)|(\bmark\.|marks=\[?|^(?=\w+$))(hidden|secret|private)\b"
+)
 
 
 def is_all_hidden(tree: ast.Module) -> bool:
@@ -15,24 +17,33 @@ def is_all_hidden(tree: ast.Module) -> bool:
 
 
 def hidden_tests(tree: ast.Module) -> list[ast.stmt]:
-    """The tests and classes that a mark hides. One hidden case hides its whole test."""
+    """The tests that a mark hides, with what marks them. One hidden case hides its whole test."""
     names = _hiding_names(tree.body, set())
-    return [
+    found: list[ast.stmt] = [
         node
         for node in ast.walk(tree)
         if isinstance(node, DEFINITIONS)
         if any(_hides(decorator, names) for decorator in node.decorator_list)
         or "pytestmark" in _hiding_names(node.body, names)
+        or (not isinstance(node, ast.ClassDef) and names & {one.arg for one in node.args.args})
     ]
+    return found and found + [node for node in tree.body if _extends(node) & names]
 
 
 def _hiding_names(body: Sequence[ast.stmt], outer: set[str]) -> set[str]:
-    """The variables that hold such a mark, as `hidden = pytest.mark.hidden` or a list of cases."""
+    """What holds such a mark: `hide = pytest.mark.hidden`, a list of cases, or a fixture."""
     names = set(outer)
     for node in body:
-        if isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign) and _hides(node, names):
-            names |= bound_names([node])
+        is_test = isinstance(node, ast.ClassDef) or getattr(node, "name", "").startswith("test")
+        if not is_test and _hides(node, names):
+            names |= _extends(node) or bound_names([node])
     return names
+
+
+def _extends(node: ast.stmt) -> set[str]:
+    """The lists that the statement adds to, as in `CASES.append(...)`."""
+    text = "" if isinstance(node, DEFINITIONS) else ast.unparse(node)
+    return set(re.findall(r"(\w+)(?:\.append\(|\.extend\(| \+= )", text))
 
 
 def _hides(code: ast.AST, names: set[str]) -> bool:

@@ -1,5 +1,6 @@
 """Reads a student's file as one of an exercise's `answers`, and compares it with the starter."""
 
+import re
 from contextlib import suppress
 from importlib.util import decode_source
 
@@ -24,6 +25,8 @@ from grader.sandbox.names import bound_names
 from grader.sandbox.statements import is_placeholder
 from grader.text import plain, source_bytes
 
+_IMPORT = re.compile(r"(?m)^[ \t]*(?:from|import) [^#\n]*")
+
 Copy = dict[str, ListedFile]
 """One copy of an answer, which may be a package: its files, by the path that is asked for."""
 
@@ -32,6 +35,7 @@ class AnswerReader:
     def __init__(self, inventory: Inventory, exercise: Exercise) -> None:
         self._inventory, self._exercise = inventory, exercise
         self._loaded: dict[tuple[str, str], AnswerFile] = {}
+        self._imports: dict[str, set[str]] = {}
         self._notebooks: dict[tuple[str, str], SourceFile] = {}
 
     def read(self, file: ListedFile, path: str) -> AnswerFile:
@@ -78,10 +82,23 @@ class AnswerReader:
         return solution.read_bytes().split() != self._exercise.starters[path].split()
 
     def has_most_tasks(self, file: ListedFile, path: str) -> bool:
+        return has_most(self.defined(file, path), self.tasks(path))
+
+    def defined(self, file: ListedFile, path: str) -> set[str]:
+        """What it defines, or nothing if it is unreadable or as untouched as the starter."""
         with suppress(Unreadable):
-            text, tasks = self.code(file, path).text, self.tasks(path)
-            return has_most(defined_in_text(text), tasks) and not is_untouched(text, tasks)
-        return False
+            if not is_untouched(text := self.code(file, path).text, self.tasks(path)):
+                return defined_in_text(text)
+        return set()
+
+    def imported_names(self, file: ListedFile) -> set[str]:
+        """Every word in its imports."""
+        if file.path not in self._imports:
+            self._imports[file.path] = set()
+            with suppress(Unreadable):
+                lines = _IMPORT.findall(self.code(file, "").text)
+                self._imports[file.path].update(re.findall(r"\w+", " ".join(lines)))
+        return self._imports[file.path]
 
     def tasks(self, path: str) -> list[str]:
         defined = defined_in_text(self._starter(path))

@@ -16,7 +16,7 @@ from grader.classroom.submissions.definitions import (
     is_untouched,
     without_leftover_stubs,
 )
-from grader.classroom.submissions.imports import Unclear, imported_modules
+from grader.classroom.submissions.imports import Unclear
 from grader.classroom.submissions.inventory import Inventory, ListedFile
 from grader.classroom.submissions.names import (
     Kind,
@@ -126,49 +126,65 @@ class AnswerFinder:
         if sum(basename(other) == name for other in self._expected) > 1:
             return
         alike = [each for each in others if _same_name(each.entry.name, name)]
-        named = [each for each in others if self._is_named_after(each, name)][:_MOST_COPIES]
-        named = [each for each in named if each not in alike and self._may_replace(each, path)]
         in_place = [found[path]] if path in found else []
         # The files with work, by how sure their names are.
-        worked = [
-            [each for each in files[:_MOST_COPIES] if self._reader.has_work({path: each})]
-            for files in (in_place, alike, named)
-        ]
+        worked = [self._with_work(in_place, path), self._with_work(alike, path)]
+        sure = max(chain(*worked), key=lambda each: recency(each.path), default=None)
+        named = [each for each in others if self._is_named_after(each, name)][:_MOST_COPIES]
+        named = [f for f in named if f not in alike and self._may_replace(f, path, sure)]
+        worked.append(self._with_work(named, path))
+        latest, loose = _latest(chain(*worked)), list[ListedFile]()
         if not (self._exercise.has_main or self._inventory.working_directory):
             # A file of any other name counts only if it was chosen, or is later than all of those.
-            latest = _latest(chain(*worked))
             later = (f for f in unexplained if self._is_chosen(f) or recency(f.path) > latest)
-            unused = [each for each in later if each not in chain(found.values(), alike, named)]
-            worked.append([each for each in unused[:_MOST_COPIES] if self._stands_for(each, path)])
+            loose = [f for f in later if f not in chain(found.values(), alike, named)]
+            worked.append([f for f in loose[:_MOST_COPIES] if self._stands_for(f, path, sure)])
         best = max(worked, key=lambda files: (any(map(self._is_chosen, files)), _latest(files)))
-        found |= self._best(
-            {each.path: {path: each} for each in best or in_place or alike or named}
-        )
-        if best and found[path] not in (*in_place, *alike, *named):
+        found |= self._best({f.path: {path: f} for f in best or in_place or alike or named})
+        if not best:
+            return
+        if found[path] not in (*in_place, *alike, *named):
             is_notebook = split(source := plain(found[path].path))[1] is Kind.NOTEBOOK
             (self.doubts if is_notebook else self.notes).append(f"{source} was taken for {path}.")
-        if best:
-            self._note_rivals(path, chain(*worked))
+        rivals = [*chain(*worked)]
+        if found[path] in (*in_place, *alike):
+            # Earlier attempts under its own name are simply replaced.
+            rivals = [each for each in rivals if recency(each.path) >= recency(found[path].path)]
+        if latest and path.endswith(".py") and found[path] not in loose:
+            rivals += (f for f in loose[:_MOST_COPIES] if not self._importers(f))
+        self._note_rivals(path, rivals)
+
+    def _with_work(self, files: Sequence[ListedFile], path: str) -> list[ListedFile]:
+        return [each for each in files[:_MOST_COPIES] if self._reader.has_work({path: each})]
 
     def _note_rivals(self, path: str, copies: Iterable[ListedFile]) -> None:
         taken, read = self._found[path], self._reader.read
         source, content = plain(taken.path), read(taken, path).content
-        if rivals := [plain(each.path) for each in copies if read(each, path).content != content]:
+        differing = (plain(each.path) for each in copies if read(each, path).content != content)
+        if rivals := [*dict.fromkeys(differing)]:
             self.rivals += [source, *rivals]
-        current = [each for each in rivals if recency(each) >= recency(source)]
-        if current and not self._is_chosen(taken):
-            self.doubts.append(f"{path} was read from {source}, not {listed(current)}.")
+        if rivals and not self._is_chosen(taken):
+            self.doubts.append(f"{path} was read from {source}, not {listed(rivals)}.")
 
-    def _may_replace(self, file: ListedFile, path: str) -> bool:
-        """False for a helper of the answer that has been found, such as `shapes_utils.py`."""
-        if not (found := self._worked_on(path)) or self._is_chosen(file):
+    def _may_replace(self, file: ListedFile, path: str, found: ListedFile | None) -> bool:
+        """False for a helper, such as `shapes_utils.py`, and for a script that uses `found`."""
+        reader = self._reader
+        if self._is_chosen(file):
             return True
-        if path.endswith(".py"):
-            if split(file.entry.name)[0] in imported_modules(self._reader.code(found, path).text):
-                return False
-            if self._reader.tasks(path):
-                return self._reader.has_most_tasks(file, path)
+        if not path.endswith(".py"):
+            return not found or recency(file.path) > recency(found.path)
+        importers, tasks = self._importers(file), reader.tasks(path)
+        if not found:
+            return not any(reader.has_most_tasks(each, path) for each in importers)
+        if importers or PurePosixPath(path).stem in reader.imported_names(file):
+            return False
+        if tasks:
+            return not reader.defined(file, path).isdisjoint(tasks)
         return recency(file.path) > recency(found.path)
+
+    def _importers(self, file: ListedFile) -> list[ListedFile]:
+        stem, files = split(file.entry.name)[0], self._inventory.python[: 5 * _MOST_COPIES]
+        return [f for f in files if f != file and stem in self._reader.imported_names(f)]
 
     def _is_named_after(self, file: ListedFile, answer: str) -> bool:
         """Whether it is `answer` with a suffix, like `shapes_final.py`, and no course file."""
@@ -181,10 +197,10 @@ class AnswerFinder:
             or self._wanted.of_file(name)
         )
 
-    def _stands_for(self, file: ListedFile, path: str) -> bool:
+    def _stands_for(self, file: ListedFile, path: str, found: ListedFile | None) -> bool:
         """Whether a notebook, or a Python file of another name, is the answer `path`."""
         exercise = self._exercise
-        if not (path.endswith(".py") and self._may_replace(file, path)):
+        if not (path.endswith(".py") and self._may_replace(file, path, found)):
             return False
         modules = [
             each
@@ -192,7 +208,7 @@ class AnswerFinder:
             if each.endswith(".py") and self._reader.needs_work(each)
         ]
         together = [f for f in self._inventory.python if recency(f.path) == recency(file.path)]
-        is_alone = together == [file] and len(self._wanted) == 1
+        is_alone = together == [file] and len(self._wanted) == 1 and not found
         is_meant = self._is_chosen(file) or exercise.name in self._wanted.of_file(file.entry.name)
         return (modules == [path] and (is_alone or is_meant)) or self._reader.has_most_tasks(
             file, path

@@ -4,13 +4,14 @@ For each exercise, the latest upload that has work on it counts. An upload with 
 as a write-up, adds its files, but replaces no code and makes none late.
 """
 
+import math
 from collections.abc import Sequence
 from datetime import datetime
 
 from msgspec import Struct
 
 from grader.classroom.submissions.entries import Entry, folder_of
-from grader.classroom.submissions.names import OTHER_ATTEMPTS, listed, original, split
+from grader.classroom.submissions.names import OTHER_ATTEMPTS, listed, original, recency, split
 from grader.classroom.submissions.submission import Submission, read_entries
 from grader.classroom.submissions.wanted import Wanted
 from grader.results.model import Identity
@@ -35,12 +36,14 @@ def from_attempts(
         files, origins = _merged(attempts, wanted)
         reading = read_entries(files, wanted)
         sources = {source.name.partition("/")[0] for source in reading.work.modules.values()}
-        answers = (file for files in reading.work.answers.values() for file in files.values())
+        answers = [file for files in reading.work.answers.values() for file in files.values()]
         with_answers = {file.name.partition("/")[0] for file in answers}
-        graded = [
+        # A later script may look like work by itself, and yet not replace the answer.
+        fallen_back = [int(at) for file in answers if (at := recency(file.name)) < math.inf]
+        graded = fallen_back + [
             number
             for name, (number, has_work) in origins.items()
-            if has_work
+            if (has_work and (name in sources or not fallen_back))
             or name in with_answers
             or wanted.is_written_answer(name)
             or _is_helper(name, sources, wanted)

@@ -8,7 +8,6 @@ exercise unclear, and with it every exercise that imports it.
 
 from collections.abc import Mapping
 from functools import cached_property
-from itertools import chain
 
 from msgspec.structs import replace
 
@@ -294,11 +293,16 @@ class Chooser:
         return found
 
     def _add_own_data(self, helpers: dict[str, dict[str, SourceFile]]) -> None:
-        for name in self.wanted.without_main.intersection(self._chosen):
-            answers, exercise = self._answers[name], self.wanted.with_answers[name]
+        for name in self.wanted.with_suites.keys() & self._chosen.keys():
+            answers, exercise = self._answers.setdefault(name, {}), self.wanted.with_suites[name]
             modules = (file.source() for path, file in answers.items() if path.endswith(".py"))
-            code = (each.text for each in chain(modules, helpers.get(name, {}).values()))
-            answers |= own_data(self.inventory, exercise, self._chosen[name].folder, code)
+            main = self._chosen[name]
+            code = [one.text for one in (main.source, *modules, *helpers.get(name, {}).values())]
+            others = [file.content for path, file in answers.items() if not path.endswith(".py")]
+            data = own_data(self.inventory, exercise, main.folder, code, others)
+            answers |= data.files
+            if data.doubt:
+                self._concerns.setdefault(name, data.doubt)
 
     def _mark_importers_unclear(self, helpers: dict[str, dict[str, SourceFile]]) -> None:
         """Mark exercises that import an unclear one as unclear too, or they would fail unfairly."""

@@ -169,6 +169,12 @@ class Wanted(dict[str, Sequence[str]]):
     def with_answers(self) -> dict[str, Exercise]:
         return {name: each for name, each in self._exercises.items() if each.settings.answers}
 
+    @cached_property
+    def with_suites(self) -> dict[str, Exercise]:
+        """The exercises that list their tests, as an imported suite does."""
+        exercises = self._exercises.items()
+        return {n: one for n, one in exercises if one.settings.tests or one.settings.hidden_tests}
+
     def course_modules(self, exercise: str) -> frozenset[str]:
         """The modules that the exercise provides or asks for, which are not students' helpers."""
         if not (found := self._exercises.get(exercise)):

@@ -32,13 +32,17 @@ def test_the_latest_attempt_counts_whatever_its_name_but_a_helper_replaces_nothi
         "di": (RIGHT, "mine.py", HALF),
         "ed": (helped, "stats_utils.py", "most = max\n"),
         "flo": (RIGHT, "scratch.py", "print(1)\n"),
+        "gus": (RIGHT, "extra.py", "import stats\n" + HALF),
     }
     for student, (first, name, second) in uploads.items():
         start = f"HW_{student}_attempt_2026-12-0"
         files = {f"{start}1-10-00-00_stats.py": first, f"{start}2-10-00-00_{name}": second}
         write_files(tmp_path / "download", files)
     grader("grade", "../download", "--out", "../out", cwd=tmp_path / "course")
-    assert scores(tmp_path, *uploads) == [2, 2, 2, 1, 2, 2]
+    assert scores(tmp_path, *uploads) == [2, 2, 2, 1, 2, 2, 2]
+    days = [result_of(tmp_path / "out", student)["submitted_at"][9] for student in uploads]
+    assert "".join(days) == "2222211"
+    assert (tmp_path / "out/grades.csv").read_text().count("needs a person") == 1
 
 
 def test_a_second_answer_is_flagged_and_staff_can_choose_it(tmp_path):
@@ -62,22 +66,29 @@ def test_a_notebook_can_be_the_module_and_code_gets_the_data_that_it_reads(tmp_p
     cell = {"cell_type": "code", "metadata": {}, "source": f"%matplotlib inline\n{logging}"}
     reading = "FIRST = open('data/first.txt').read()\nassert open(FIRST).read() == '1'\n"
     data = {"data/first.txt": "data/second.txt", "data/second.txt": "1", "log.txt": "old output"}
+    storing = "LOG = 'mine.log'\nassert open(LOG, 'a').tell() == 0\n"
     students = {
         "ann": {"stats.ipynb": json.dumps({"nbformat": 4, "metadata": {}, "cells": [cell]})},
         "bob": {"stats.py": reading + logging, **data},
+        "cy": {"stats.py": storing + logging, "mine.log": "old"},
     }
     graded(tmp_path, students)
-    assert scores(tmp_path, *students) == [3, 3]
+    assert scores(tmp_path, *students) == [3, 3, 3]
+
+    grader("release", "--out", "../handout", cwd=tmp_path / "course")
+    folder = write_files(tmp_path / "handout/exercises/hw", students["bob"])
+    assert "3 of 3" in grader("check", cwd=folder).stdout
 
 
 def test_the_next_assignments_download_leaves_the_last_ones_scores(tmp_path):
     imported(tmp_path, SUITE)
-    graded(tmp_path, {"ann": SUITE, "bob": {"stats.py": HALF}})
     one = {"one.py": "def one():\n    return 1\n"}
+    reading = {"one.py": "def one():\n    return int(open('one.txt').read())\n", "one.txt": "1"}
     tests = {"test_one.py": "import one\ndef test_one(): assert one.one() == 1\n"}
     write_files(tmp_path / "second", one | tests)
-    grader("import", "../second", cwd=tmp_path / "course")
+    grader("import", "../second", "--name", "one", cwd=tmp_path / "course")
+    graded(tmp_path, {"ann": SUITE, "bob": {"stats.py": HALF}})
     for student in ("ann", "bob"):
-        write_files(tmp_path / "next" / student, one)
+        write_files(tmp_path / "next" / student, reading)
     grader("grade", "../next", "--out", "../out", cwd=tmp_path / "course")
     assert scores(tmp_path, "ann", "bob") == [3, 2]

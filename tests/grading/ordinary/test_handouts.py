@@ -24,6 +24,17 @@ def test_public(): assert quiz.double(1) == 2
 @pytest.mark.parametrize("x", CASES)
 def test_cases(x): assert quiz.double(x) == x + x
 
+@pytest.fixture(params=[pytest.param("s3cret", marks=hide)])
+def word(request): return request.param
+
+def test_word(word): assert quiz.double(word) == word + word
+
+MORE = []
+MORE.append(pytest.param("s3cret", marks=pytest.mark.hidden))
+
+@pytest.mark.parametrize("x", MORE)
+def test_more(x): assert quiz.double(x) == x + x
+
 class TestMore:
     pytestmark = [hide]
     def test_date(self): assert quiz.Date.pattern == "s3cret"
@@ -39,7 +50,7 @@ def test_question(n): assert getattr(quiz, f"Q{n}") == "s3cret"
 
 def test_every_kind_of_mark_hides_and_no_constant_answers_a_test(tmp_path):
     said = imported(tmp_path, {"quiz.py": QUIZ, "test_a.py": MARKED, "test_b.py": WHOLE})
-    assert "5 of 5 tests carried over, worth 5 points; 4 hidden" in said
+    assert "7 of 7 tests carried over, worth 7 points; 6 hidden" in said
     grader("release", "--out", "../handout", cwd=tmp_path / "course")
     text = "".join(path.read_text() for path in tmp_path.glob("handout/exercises/hw/*.py"))
     assert "s3cret" not in text
