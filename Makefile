@@ -1,10 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
-# Many tests wait for a server or a time limit, so even two cores keep three busy.
-JOBS ?= 3
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
-PYTEST := $(BIN)/pytest --numprocesses $(JOBS) --dist loadfile
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 .PHONY: demo test test-slow lint
 

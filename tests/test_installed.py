@@ -98,6 +98,7 @@ def test_solutions_in_site_packages_cannot_be_read(installed, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_a_handout_installs_without_secrets(tmp_path):
     name = "linear_regression"
     grader("release", "--out", tmp_path / "handout", "--exercise", name)

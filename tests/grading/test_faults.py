@@ -130,6 +130,7 @@ def test_a_library_may_probe_for_a_package_that_is_not_allowed(school):
     assert_all_pass(grade(school, expect=0)["s"])
 
 
+@pytest.mark.slow
 def test_a_known_mistake_that_loops_hangs_nothing(school):
     looping = (
         'from grader.checks import mistake\n@mistake("total")\n'

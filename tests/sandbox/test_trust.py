@@ -173,6 +173,7 @@ def test_doctor_shows_each_layer():
     assert re.search(r"seccomp +on", said) and re.search(r"probe +passed", said)
 
 
+@pytest.mark.slow
 def test_verdicts_do_not_depend_on_load(tmp_path):
     slow = "def square(x):\n    return [item * item for item in x for _ in range(50)][::50]"
     for number in range(8):

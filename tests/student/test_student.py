@@ -146,6 +146,7 @@ def test_verdicts_and_hints_are_those_of_the_staff(handout, tmp_path):
         assert [check for check in checks if check[0] in at_grading] == list(at_grading.values())
 
 
+@pytest.mark.slow
 def test_without_fork_resource_landlock_or_utf8(handout, tmp_path):
     environment = {
         "PYTHONPATH": write_files(tmp_path / "site", {"sitecustomize.py": WITHOUT_UNIX}),
