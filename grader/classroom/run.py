@@ -129,7 +129,13 @@ class _Run:
         if settings.students:
             select(jobs, settings.students)
         selected, covered = scope.exercises_of_run(
-            course, asked, folder, submissions, summary.notes, whole_class=not settings.students
+            course,
+            self.wanted,
+            asked,
+            folder,
+            submissions,
+            summary.notes,
+            whole_class=not settings.students,
         )
         planner = Planner(
             course,

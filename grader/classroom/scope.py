@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
-from grader.classroom.submissions import Submission, Wanted, wanted_by
+from grader.classroom.submissions import Submission, Wanted
 from grader.classroom.submissions.definitions import defined_in_text, has_most
 from grader.classroom.submissions.names import folded, is_source
 from grader.course import Course
@@ -31,6 +31,7 @@ def refuse_other_course(course: Course, earlier: Contents, out: Path) -> None:
 
 def exercises_of_run(
     course: Course,
+    wanted: Wanted,
     asked: list[str],
     folder: ResultsFolder,
     submissions: Sequence[Submission],
@@ -43,12 +44,13 @@ def exercises_of_run(
     if before and len(asked) == len(course.exercises):
         # Forgetting --assignment once must not give the whole class zeros for the others.
         started = _share_started(
-            [name for name in asked if name not in before], submissions, course
+            [name for name in asked if name not in before], submissions, wanted
         )
         # Nor must the next assignment's download give it zeros for the last one.
         is_one_job = len(before) == 1 and not any(started.values())
-        passed_over = [] if is_one_job else _no_longer_there(before, submissions, folder, course)
-        enough = min(filter(None, (0.5, max(started.values(), default=0)))) if passed_over else 0.5
+        passed_over = [] if is_one_job else _no_longer_there(before, submissions, folder, wanted)
+        most = max(started.values(), default=0)
+        enough = most if passed_over and 0 < most < 0.5 else 0.5
         if few := [name for name, share in started.items() if 0 < share < enough]:
             notes.append(f"Not graded, since few handed it in: {', '.join(few)}. See --exercise.")
         asked = [n for n in asked if n not in passed_over and started.get(n, 1) >= enough]
@@ -85,19 +87,18 @@ def is_for_other_assignments(
 
 
 def _share_started(
-    names: Sequence[str], submissions: Sequence[Submission], course: Course
+    names: Sequence[str], submissions: Sequence[Submission], wanted: Wanted
 ) -> dict[str, float]:
-    wanted = wanted_by(course)
     sample = submissions[:: 1 + len(submissions) // _SAMPLE] if names else ()
     counts = Counter(name for one in sample for name in _started_in(one, names, wanted))
     return {name: counts[name] / max(len(sample), 1) for name in names}
 
 
 def _no_longer_there(
-    names: Sequence[str], submissions: Sequence[Submission], folder: ResultsFolder, course: Course
+    names: Sequence[str], submissions: Sequence[Submission], folder: ResultsFolder, wanted: Wanted
 ) -> list[str]:
     """The exercises that most of those who had handed them in now have no work on."""
-    wanted, recorded = wanted_by(course), set(folder.recorded())
+    recorded = set(folder.recorded())
     known = [one for one in submissions if one.id in recorded]
     had, have = Counter[str](), Counter[str]()
     for one in known[:: 1 + len(known) // _SMALL_SAMPLE]:

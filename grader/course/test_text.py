@@ -41,12 +41,12 @@ class TestText:
         private = re.findall(r"\.(_\w+)", self.text)
         return {*names, *(name for owner, name in attributes if owner in names), *quoted, *private}
 
-    @property
+    @cached_property
     def computes_names(self) -> bool:
         """Whether a test looks a name up that is only known when it runs."""
         return bool(_COMPUTED_NAME.search(self.text))
 
-    @property
+    @cached_property
     def attributes(self) -> set[str]:
         """Each `Class.name` that a test reads, unless the tests need it in order to be loaded."""
         loading = "\n".join(re.findall(r"(?m)^(?: *@|\w+ *=).*", self.text))

@@ -5,7 +5,7 @@ import importlib.util
 from collections.abc import Collection
 from pathlib import Path
 
-from grader.apps.authoring.suite_layout import files_in
+from grader.apps.authoring.suite_layout import files_in, local_names
 from grader.classroom.submissions.imports import imported_modules
 from grader.course import Course, read_source
 from grader.sandbox.names import DEFINITIONS
@@ -16,8 +16,7 @@ def missing_answers(course: Course, folder: Path) -> dict[str, Path]:
     """The modules of other exercises' answers that the folder's code imports, but lacks."""
     files = files_in(folder)
     texts = (read_source(folder / name) for name in files if name.endswith(".py"))
-    local = {part.removesuffix(".py") for name in files for part in name.split("/")}
-    lacking = {top for text in texts for top in imported_modules(text)} - local
+    lacking = {top for text in texts for top in imported_modules(text)} - local_names(files)
     return {
         path: file
         for exercise in course.exercises.values()

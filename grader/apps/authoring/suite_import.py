@@ -17,7 +17,7 @@ import tomlkit
 from grader.apps.authoring.earlier_labs import carried_over, missing_answers
 from grader.apps.authoring.importing import draft_course, install, name_for
 from grader.apps.authoring.leaks import same_code
-from grader.apps.authoring.named_files import Folder, start_of
+from grader.apps.authoring.named_files import start_of
 from grader.apps.authoring.outputs import (
     changes_by_solution,
     drop_outputs,
@@ -26,7 +26,14 @@ from grader.apps.authoring.outputs import (
 )
 from grader.apps.authoring.rival_copies import OnlyCopy
 from grader.apps.authoring.scaffolding import require_free_name
-from grader.apps.authoring.suite_layout import Layout, as_folders, files_in, lay_out
+from grader.apps.authoring.suite_layout import (
+    Layout,
+    as_folders,
+    edited_data,
+    files_in,
+    lay_out,
+    local_names,
+)
 from grader.apps.authoring.validation import confirmable
 from grader.classroom.submissions.names import listed
 from grader.course import Course, load_course, read_source
@@ -83,7 +90,8 @@ def import_suite(
     draft = _Draft(course, folder, name, answers, starter)
     proof = _with_what_is_missing(draft, layout)
     # If the tests need the solution's version of a file, such as a template, that is work too.
-    edited = _edited(folder, starter, layout) if starter and proof.failing and not answers else []
+    may_be_work = proof.failing and not answers
+    edited = edited_data(layout, folder, starter) if starter and may_be_work else []
     if edited and (other := draft.prove(layout.with_answers(edited))).passed > proof.passed:
         layout, proof = layout.with_answers(edited), other
     if len(proof.failing) == len(proof.checks):
@@ -112,19 +120,15 @@ def import_suite(
         proof = draft.prove(layout)
     with draft.written(layout, proof.failing) as root:
         install(root, course.root, name)
-    *lines, next_step = _report(name, draft.settings(layout), layout, proof)
-    return [*lines, *_cautions(folder, layout, proof), next_step]
-
-
-def _edited(folder: Path, starter: Path, layout: Layout) -> list[str]:
-    """The files that the code reads, and that differ between the starter and the solution."""
-    named = Folder(folder, files_in(folder)).named([*layout.answers, *layout.tests, *layout.hidden])
     return [
-        name
-        for name in layout.provided
-        if named[name] and not name.endswith(".py") and (starter / name).is_file()
-        if (starter / name).read_bytes().split() != (folder / name).read_bytes().split()
+        *_report(name, draft.settings(layout), layout, proof),
+        *_cautions(folder, layout, proof),
+        f"Next: look over exercises/{name}/exercise.toml, and run `grader release`.",
     ]
+
+
+def _text_of_tests(folder: Path, layout: Layout) -> str:
+    return "".join(start_of(folder / name) for name in (*layout.tests, *layout.hidden))
 
 
 def _solution(folder: Path, layout: Layout) -> ast.Module:
@@ -186,7 +190,7 @@ class _Draft:
                 checks = grader.checks(self.name)
                 on_starter = grader.grade(exercise.stub_work(), self.name).checks
                 data = {} if layout.outputs else {n: self.folder / n for n in layout.guessed_data}
-                tests = "".join(start_of(self.folder / n) for n in (*layout.tests, *layout.hidden))
+                tests = _text_of_tests(self.folder, layout)
                 run_without = partial(changes_by_solution, grader.examiner(self.name), data)
                 outputs = old_outputs(data, _solution(self.folder, layout), tests, run_without)
         failing = {
@@ -235,9 +239,8 @@ def _inside(folder: Path, path: str) -> str:
 
 
 def _packages(folder: Path, layout: Layout) -> set[str]:
-    files = files_in(folder)
     code = [name for name in (*layout.answers, *layout.provided) if name.endswith(".py")]
-    local = {part.removesuffix(".py") for name in files for part in name.split("/")}
+    local = local_names(files_in(folder))
     imported = imported_packages(folder / name for name in code) - local - sys.stdlib_module_names
     tests = " ".join(
         read_source(folder / n) for n in (*layout.tests, *layout.hidden) if n.endswith(".py")
@@ -336,13 +339,12 @@ def _report(name: str, settings: dict[str, Any], layout: Layout, proof: _Proof) 
         yield f"So are {len(failing) - _MOST_LISTED} more. They are under `left_out`."
     if on_starter:
         yield f"The untouched starter passes {number(on_starter)} of them."
-    yield f"Next: look over exercises/{name}/exercise.toml, and run `grader release`."
 
 
 def _cautions(folder: Path, layout: Layout, proof: _Proof) -> Iterator[str]:
     if selection := read_pytest_settings(folder).selection:
         yield f"All tests count, despite pytest's `{selection}`. To drop one, put it in `left_out`."
-    tests = "".join(start_of(folder / name) for name in (*layout.tests, *layout.hidden))
+    tests = _text_of_tests(folder, layout)
     named = sorted(set(re.findall(r"""["'](\.\./[\w./-]+)["']""", tests)))
     outside = [path for path in named if (folder / path).exists()]
     if outside and proof.failing:

@@ -223,6 +223,17 @@ def _hide_fixtures(layout: Layout, folder: Path) -> None:
             layout.hidden.append(name)
 
 
+def edited_data(layout: Layout, folder: Path, starter: Path) -> list[str]:
+    """The files that the code reads, and that differ between the starter and the solution."""
+    named = Folder(folder, files_in(folder)).named([*layout.answers, *layout.tests, *layout.hidden])
+    return [
+        name
+        for name in layout.provided
+        if named[name] and not name.endswith(".py") and (starter / name).is_file()
+        if _words(starter / name) != _words(folder / name)
+    ]
+
+
 def _may_be_secret(name: str) -> bool:
     return bool(_HIDDEN.search(name) or _MAY_HOLD_SOLUTION.search(name))
 
@@ -266,6 +277,11 @@ def files_in(folder: Path) -> list[str]:
                 f"{folder} has over {_MOST_FILES:,} files. Name one assignment's folder."
             )
     return sorted(found)
+
+
+def local_names(files: Iterable[str]) -> set[str]:
+    """The names by which an import could mean one of these files, or a folder of theirs."""
+    return {part.removesuffix(".py") for name in files for part in name.split("/")}
 
 
 def _kept_folders(root: Path) -> set[str]:

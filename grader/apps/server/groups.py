@@ -42,15 +42,15 @@ def share_with_newcomers(store: Store, term: Term, assignment: Assignment, now: 
 
     This waits until the groups are fixed, so that a slip in the roster shows no one's work.
     """
-    if not _is_over(term, assignment, store.state(assignment.name), now):
+    grouped = [one for one in term.people.values() if one.group and not one.is_staff]
+    if not (grouped and _is_over(term, assignment, store.state(assignment.name), now)):
         return
     attempts = dict(store.attempts.by_student(assignment.name))
-    for person in term.people.values():
-        if person.id not in attempts and not person.is_staff:
-            team = term.team_of(person)
-            own = {one for name in team for one in attempts.get(name, ()) if {*one.team} <= {*team}}
-            for attempt in own:
-                store.attempts.share(attempt, person.id)
+    for person in (one for one in grouped if one.id not in attempts):
+        team = term.team_of(person)
+        own = {one for name in team for one in attempts.get(name, ()) if {*one.team} <= {*team}}
+        for attempt in own:
+            store.attempts.share(attempt, person.id)
 
 
 def _is_over(term: Term, assignment: Assignment, state: State, now: float) -> bool:

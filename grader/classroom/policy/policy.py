@@ -266,7 +266,8 @@ def _beside(times: Path | None, name: str, folder: Path) -> Path | None:
 def find_sheet(folder: Path, name: str, notes: list[str]) -> Path | None:
     """The sheet of that name. One with a similar name is read, or else reported."""
     pattern = re.compile(_RENAMED.format(name.removesuffix("s")), re.IGNORECASE)
-    near = sorted(path for path in folder.iterdir() if pattern.fullmatch(path.name))
+    files = sorted(folder.iterdir())
+    near = [path for path in files if pattern.fullmatch(path.name)]
     exact = [path for path in near if path.name.lower() == f"{name}.csv"]
     texts = [path for path in near if path.suffix.lower() in (".csv", ".tsv", ".txt")]
     chosen = exact or texts
@@ -278,10 +279,10 @@ def find_sheet(folder: Path, name: str, notes: list[str]) -> Path | None:
         raise GraderError(f"{near[0]} is a workbook. {SAVE_AS_CSV} Name it {name}.csv.")
     notes += [f"{path} is not read, since {name}.csv is." for path in texts if path not in chosen]
     # As `extensions_hw1.csv`, or `excusals.csv` for `excused.csv`.
-    similar = sorted({*folder.glob("*.csv")} - {*near})
+    others = (path for path in files if path.suffix == ".csv" and path not in near)
     notes += [
         f"{path} is not read. If its rows should count, put them in {name}.csv."
-        for path in similar
+        for path in others
         if name[:5] in path.name.lower() and not path.name.startswith(".")
     ]
     return chosen[0] if chosen else None

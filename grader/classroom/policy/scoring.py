@@ -106,7 +106,7 @@ class Scoring:
         self._adjustments: list[Adjustment] = []
         self._lateness: list[Lateness] = []
         self._dues: list[tuple[datetime, bool, float]] = []
-        """Each assignment's deadline for this student, and whether that is an extension."""
+        """Each assignment's deadline for this student, whether it is extended, and its grace."""
         self._flags = [*recipient.flags, *marking.flags]
         self._flags += [flag for found in rulings.values() for flag in found.flags()]
         self._flags += [row.flag for row in self._entries(HandInTime) if row.flag]

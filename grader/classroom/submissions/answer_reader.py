@@ -5,18 +5,11 @@ from contextlib import suppress
 from importlib.util import decode_source
 
 from grader.classroom.submissions import limits
-from grader.classroom.submissions.definitions import (
-    defined_in_text,
-    has_most,
-    is_untouched,
-)
+from grader.classroom.submissions.definitions import defined_in_text, has_most, is_untouched
 from grader.classroom.submissions.imports import Unclear
 from grader.classroom.submissions.inventory import Inventory, ListedFile, UnreadFile
 from grader.classroom.submissions.limits import Unreadable
-from grader.classroom.submissions.names import (
-    Kind,
-    split,
-)
+from grader.classroom.submissions.names import Kind, split
 from grader.classroom.submissions.notebooks import Notebook
 from grader.course import Exercise
 from grader.course.notebooks.cells import parse

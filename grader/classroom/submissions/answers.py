@@ -4,7 +4,7 @@ import ast
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from importlib.util import decode_source
+from functools import cached_property
 from itertools import chain
 from pathlib import PurePosixPath
 from posixpath import basename, normpath, relpath
@@ -202,17 +202,17 @@ class AnswerFinder:
         exercise = self._exercise
         if not (path.endswith(".py") and self._may_replace(file, path, found)):
             return False
-        modules = [
-            each
-            for each in self._expected
-            if each.endswith(".py") and self._reader.needs_work(each)
-        ]
         together = [f for f in self._inventory.python if recency(f.path) == recency(file.path)]
         is_alone = together == [file] and len(self._wanted) == 1 and not found
         is_meant = self._is_chosen(file) or exercise.name in self._wanted.of_file(file.entry.name)
-        return (modules == [path] and (is_alone or is_meant)) or self._reader.has_most_tasks(
-            file, path
-        )
+        if self._modules_to_write == [path] and (is_alone or is_meant):
+            return True
+        return self._reader.has_most_tasks(file, path)
+
+    @cached_property
+    def _modules_to_write(self) -> list[str]:
+        modules = (path for path in self._expected if path.endswith(".py"))
+        return list(filter(self._reader.needs_work, modules))
 
     def _add_imported_modules(self) -> None:
         """Add the student's modules that an answer like src/shapes.py imports from its folder."""
@@ -224,7 +224,7 @@ class AnswerFinder:
         known = {name for path in paths for name in exercise.module_names(path)}
         for path in waiting:
             file = self._found[path]
-            tree = ast.Module(parse(decode_source(self._reader.read(file, path).content)) or [], [])
+            tree = ast.Module(parse(self._reader.read(file, path).source().text) or [], [])
             folder, top = path.rpartition("/")[0], path.partition("/")[0]
             for other in imported_files(path, tree):
                 place = normpath(file.folder + relpath(other, folder))

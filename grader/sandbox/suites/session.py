@@ -95,8 +95,8 @@ def start(
 ) -> "Session":
     pytest_internals.use_compiled(compiled)
     conftests = {above / "conftest.py" for file in files for above in Path(file).parents}
-    is_late = any(_EARLY_HOOK.search(path.read_bytes()) for path in conftests if path.is_file())
-    if _prepared and not is_late:
+    texts = (path.read_bytes() for path in conftests if path.is_file())
+    if _prepared and not any(map(_EARLY_HOOK.search, texts)):
         session, sys.path[:0] = _prepared.pop()
         session._forget_folders()
         pytest_internals.forget_conftests(session._session)
