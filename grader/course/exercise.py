@@ -443,9 +443,15 @@ class Exercise:
 
     def names_file(self, name: str) -> bool:
         """Whether the tests or the solution have this file name."""
-        solved = self._solved_answers.values() if self.solution_folder.is_dir() else ()
-        texts = (self._tests.text, *(each.decode(errors="replace") for each in solved))
-        return any(re.search(rf"(?<![\w.-]){re.escape(name)}\b", text) for text in texts)
+        pattern = re.compile(rf"(?<![\w.-]){re.escape(name)}\b")
+        return any(map(pattern.search, (self._tests.text, *self._solution_texts)))
+
+    @cached_property
+    def _solution_texts(self) -> list[str]:
+        if not self.solution_folder.is_dir():
+            return []
+        files = filter(Path.is_file, (self.reference, *self.answer_files.values()))
+        return [path.read_text("utf-8", "replace") for path in files]
 
     @cached_property
     def words_in_checks(self) -> set[str]:

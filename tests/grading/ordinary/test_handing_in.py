@@ -92,3 +92,12 @@ def test_the_next_assignments_download_leaves_the_last_ones_scores(tmp_path):
         write_files(tmp_path / "next" / student, reading)
     grader("grade", "../next", "--out", "../out", cwd=tmp_path / "course")
     assert scores(tmp_path, "ann", "bob") == [3, 2]
+
+
+def test_a_file_that_the_solution_names_is_not_the_students_own(tmp_path):
+    code = "import os\ndef is_new():\n    return not os.path.exists('seen.txt')\n"
+    imported(
+        tmp_path, {"hw.py": code, "test_hw.py": "import hw\ndef test_new(): assert hw.is_new()"}
+    )
+    graded(tmp_path, {"ann": {"hw.py": code, "seen.txt": "from an earlier run"}})
+    assert scores(tmp_path, "ann") == [1]
